@@ -1,0 +1,45 @@
+/* How Cairn's calls fail. Included by cairn.h. */
+#ifndef CAIRN_ERROR_H
+#define CAIRN_ERROR_H
+
+/* The numbers are those of `Code` in cairn.proto, which says what each one means. */
+enum cairn_code {
+    CAIRN_OK = 0,
+
+    /* Refusals: nothing changed, and asking again will not help. */
+    CAIRN_NOT_FOUND = 1,
+    CAIRN_EXISTS = 2,
+    CAIRN_NOT_DIRECTORY = 3,
+    CAIRN_IS_DIRECTORY = 4,
+    CAIRN_NOT_EMPTY = 5,
+    CAIRN_INVALID_PATH = 6,
+    CAIRN_INVALID_ARGUMENT = 7,
+    CAIRN_NAME_TOO_LONG = 8,
+    CAIRN_LIMIT_EXCEEDED = 9,
+    CAIRN_DENIED = 10,
+    CAIRN_UNSUPPORTED = 11,
+    CAIRN_WRONG_STATE = 12,
+
+    /* Nothing changed; another node or a later attempt may succeed. */
+    CAIRN_NOT_ACTIVE = 32,
+    CAIRN_NOT_FORMATTED = 33,
+    CAIRN_UNAVAILABLE = 34,
+
+    /* A write may or may not have taken effect. */
+    CAIRN_OUTCOME_UNKNOWN = 48,
+    CAIRN_UNKNOWN_SESSION = 49,
+
+    /* A disk or a file failed. */
+    CAIRN_IO = 64,
+    CAIRN_DAMAGED = 65,
+};
+
+#define CAIRN_MESSAGE_SIZE 1024
+
+struct cairn_error {
+    enum cairn_code code;
+    /* Names the cause. UTF-8 on one line, with control characters escaped. */
+    char message[CAIRN_MESSAGE_SIZE];
+};
+
+#endif

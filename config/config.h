@@ -1,0 +1,59 @@
+/* The cluster's configuration file: one INI file, the same on every host. */
+#ifndef CONFIG_CONFIG_H
+#define CONFIG_CONFIG_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/error.h"
+
+#define CONFIG_MAX_NODES 9
+#define CONFIG_MAX_NETWORKS 64
+#define NODE_ID_SIZE (32 + 1)
+#define ADDRESS_SIZE (255 + sizeof ":65535")
+#define CONFIG_PATH_SIZE 4096
+
+struct node_config {
+    char id[NODE_ID_SIZE];
+    char client_address[ADDRESS_SIZE]; /* HOST:PORT */
+    char peer_address[ADDRESS_SIZE];
+    char data_dir[CONFIG_PATH_SIZE]; /* Absolute. */
+};
+
+struct network {
+    uint8_t address[16]; /* IPv6, or IPv4 mapped into it. */
+    unsigned prefix_bits;
+};
+
+struct config {
+    char name[NODE_ID_SIZE];
+    struct network trusted_networks[CONFIG_MAX_NETWORKS];
+    size_t trusted_network_count;
+
+    uint64_t heartbeat_ms;
+    uint64_t lease_ms;
+
+    uint64_t checkpoint_log_bytes;
+    uint64_t checkpoint_period_ms;
+    uint64_t segment_bytes;
+
+    struct node_config nodes[CONFIG_MAX_NODES]; /* In the file's order. */
+    size_t node_count;
+};
+
+/* The default settings, and no nodes. */
+void config_init(struct config *config);
+
+/* Fails with CAIRN_INVALID_ARGUMENT and a message that names the file, the line and the cause, or
+ * with CAIRN_IO. */
+int config_load(struct config *config, const char *path, struct cairn_error *err);
+
+/* The node's index in `nodes`, or -1. */
+int config_find_node(const struct config *config, const char *id);
+
+struct sockaddr;
+
+/* Is this a loopback address, or one in a trusted network? */
+bool config_trusts(const struct config *config, const struct sockaddr *address);
+
+#endif

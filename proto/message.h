@@ -1,0 +1,45 @@
+/* protobuf-c with Cairn's buffers and arenas. */
+#ifndef PROTO_MESSAGE_H
+#define PROTO_MESSAGE_H
+
+#include <protobuf-c/protobuf-c.h>
+
+#include "base/arena.h"
+#include "base/buffer.h"
+#include "base/codec.h"
+
+static inline struct bytes from_pb(ProtobufCBinaryData field)
+{
+    return bytes_of(field.data, field.len);
+}
+
+/* The field borrows `bytes`; packing does not write to it. */
+static inline ProtobufCBinaryData to_pb(struct bytes bytes)
+{
+    return (ProtobufCBinaryData){bytes.size, (uint8_t *)bytes.data};
+}
+
+static inline ProtobufCBinaryData string_to_pb(const char *text)
+{
+    return to_pb(bytes_of_string(text));
+}
+
+/* Returns a message that lives in `arena` and borrows nothing, or NULL if `bytes` is malformed. */
+void *message_unpack(const ProtobufCMessageDescriptor *type, struct bytes bytes,
+                     struct arena *arena);
+
+/* Appends the packed message. */
+void message_pack(struct buffer *out, const ProtobufCMessage *message);
+
+/* Appends the message as field number `field` of an enclosing one. A message is the concatenation
+ * of its fields, so a repeated field can be written an element at a time. */
+void message_pack_field(struct buffer *out, uint32_t field, const ProtobufCMessage *message);
+
+/* Takes one element that message_pack_field wrote, still packed. */
+static inline struct bytes take_message_field(struct reader *reader)
+{
+    (void)take_varint(reader);
+    return take_sized(reader);
+}
+
+#endif

@@ -1,0 +1,105 @@
+#include "proto/protocol.h"
+
+#include <grpc/status.h>
+
+#define METHOD(service, name, operation, result)                                             \
+    {                                                                                        \
+        "/" service "/" name, PB__REQUEST__OPERATION_##operation, PB__REPLY__RESULT_##result \
+    }
+
+const struct method methods[] = {
+    METHOD(NAMESPACE_SERVICE, "Mkdir", MKDIR, WRITTEN),
+    METHOD(NAMESPACE_SERVICE, "Create", CREATE, WRITTEN),
+    METHOD(NAMESPACE_SERVICE, "Symlink", SYMLINK, WRITTEN),
+    METHOD(NAMESPACE_SERVICE, "Rename", RENAME, WRITTEN),
+    METHOD(NAMESPACE_SERVICE, "Delete", DELETE, WRITTEN),
+    METHOD(NAMESPACE_SERVICE, "SetAttributes", SET_ATTRIBUTES, WRITTEN),
+    METHOD(NAMESPACE_SERVICE, "Stat", STAT, INODE),
+    METHOD(NAMESPACE_SERVICE, "List", LIST, LISTING),
+    METHOD(NAMESPACE_SERVICE, "Usage", USAGE, TOTALS),
+    METHOD(NAMESPACE_SERVICE, "OpenSession", OPEN_SESSION, SESSION),
+    METHOD(NAMESPACE_SERVICE, "CloseSession", CLOSE_SESSION, WRITTEN),
+    METHOD(ADMIN_SERVICE, "Status", STATUS, STATUS),
+    METHOD(ADMIN_SERVICE, "Format", FORMAT, STATUS),
+    METHOD(ADMIN_SERVICE, "Checkpoint", CHECKPOINT, STATUS),
+    METHOD(ADMIN_SERVICE, "Digest", DIGEST, DIGEST),
+    METHOD(ADMIN_SERVICE, "Failover", FAILOVER, STATUS),
+};
+const size_t method_count = COUNT_OF(methods);
+
+const struct method *method_of(Pb__Request__OperationCase operation)
+{
+    for (size_t i = 0; i < method_count; i++)
+        if (methods[i].operation == operation)
+            return &methods[i];
+    return NULL;
+}
+
+const ProtobufCMessageDescriptor *method_request_type(const struct method *method)
+{
+    return protobuf_c_message_descriptor_get_field(&pb__request__descriptor, method->operation)
+        ->descriptor;
+}
+
+const ProtobufCMessageDescriptor *method_result_type(const struct method *method)
+{
+    return protobuf_c_message_descriptor_get_field(&pb__reply__descriptor, method->result)
+        ->descriptor;
+}
+
+/* The members of a oneof share their place, so any of them serves. */
+ProtobufCMessage **request_body(Pb__Request *request)
+{
+    return (ProtobufCMessage **)&request->mkdir;
+}
+
+ProtobufCMessage **reply_body(Pb__Reply *reply)
+{
+    return (ProtobufCMessage **)&reply->error;
+}
+
+const char *code_name(enum cairn_code code)
+{
+    const ProtobufCEnumValue *value =
+        protobuf_c_enum_descriptor_get_value(&pb__code__descriptor, (int)code);
+
+    return value != NULL ? value->name : "UNKNOWN";
+}
+
+int code_grpc_status(enum cairn_code code)
+{
+    switch (code) {
+    case CAIRN_OK:
+        return GRPC_STATUS_OK;
+    case CAIRN_NOT_FOUND:
+        return GRPC_STATUS_NOT_FOUND;
+    case CAIRN_EXISTS:
+        return GRPC_STATUS_ALREADY_EXISTS;
+    case CAIRN_NOT_DIRECTORY:
+    case CAIRN_IS_DIRECTORY:
+    case CAIRN_NOT_EMPTY:
+    case CAIRN_WRONG_STATE:
+        return GRPC_STATUS_FAILED_PRECONDITION;
+    case CAIRN_INVALID_PATH:
+    case CAIRN_INVALID_ARGUMENT:
+    case CAIRN_NAME_TOO_LONG:
+    case CAIRN_LIMIT_EXCEEDED:
+        return GRPC_STATUS_INVALID_ARGUMENT;
+    case CAIRN_DENIED:
+        return GRPC_STATUS_PERMISSION_DENIED;
+    case CAIRN_UNSUPPORTED:
+        return GRPC_STATUS_UNIMPLEMENTED;
+    case CAIRN_NOT_ACTIVE:
+    case CAIRN_NOT_FORMATTED:
+    case CAIRN_UNAVAILABLE:
+        return GRPC_STATUS_UNAVAILABLE;
+    case CAIRN_IO:
+        return GRPC_STATUS_INTERNAL;
+    case CAIRN_DAMAGED:
+        return GRPC_STATUS_DATA_LOSS;
+    case CAIRN_OUTCOME_UNKNOWN:
+    case CAIRN_UNKNOWN_SESSION:
+        break; /* Not UNAVAILABLE, which generic clients retry. */
+    }
+    return GRPC_STATUS_UNKNOWN;
+}

@@ -1,0 +1,50 @@
+/* The facts of cairn.proto that its generated code does not carry. */
+#ifndef PROTO_PROTOCOL_H
+#define PROTO_PROTOCOL_H
+
+#include "base/check.h"
+#include "cairn.pb-c.h"
+#include "cairn_error.h"
+
+#define NAMESPACE_SERVICE "cairn.v1.Namespace"
+#define ADMIN_SERVICE "cairn.v1.Admin"
+#define STREAM_METHOD "/" NAMESPACE_SERVICE "/Stream"
+
+#define HEADER_USER "cairn-user"
+#define HEADER_USER_BINARY "cairn-user-bin"
+#define HEADER_SESSION "cairn-session"
+#define HEADER_SEQUENCE "cairn-sequence"
+#define HEADER_ACKNOWLEDGED "cairn-acknowledged"
+#define TRAILER_CODE "cairn-code"
+#define TRAILER_ACTIVE "cairn-active"
+
+#define BATCH_MAX_BYTES MIB
+#define BATCH_MAX_REQUESTS 4096
+#define SESSION_MAX_UNACKNOWLEDGED 65536
+
+/* How an operation is called as a unary method. */
+struct method {
+    const char *path; /* "/cairn.v1.Namespace/Mkdir" */
+    Pb__Request__OperationCase operation;
+    Pb__Reply__ResultCase result; /* What a success holds. */
+};
+
+extern const struct method methods[];
+extern const size_t method_count;
+
+/* NULL for an operation that this build does not know. */
+const struct method *method_of(Pb__Request__OperationCase operation);
+const ProtobufCMessageDescriptor *method_request_type(const struct method *method);
+const ProtobufCMessageDescriptor *method_result_type(const struct method *method);
+
+/* The one message that a request or a reply holds, whichever it is. */
+ProtobufCMessage **request_body(Pb__Request *request);
+ProtobufCMessage **reply_body(Pb__Reply *reply);
+
+/* "NOT_FOUND" and so on; "UNKNOWN" for a number that is no code. */
+const char *code_name(enum cairn_code code);
+
+/* The nearest gRPC status. */
+int code_grpc_status(enum cairn_code code);
+
+#endif

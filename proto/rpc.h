@@ -1,0 +1,170 @@
+/* The one wrapper around grpc core, for clients, servers and peers. Messages are plain bytes.
+ *
+ * Everything hangs on a loop. A loop and what hangs on it belong to one thread at a time, and
+ * callbacks run only inside rpc_loop_poll, never inside the call that caused them. Bytes passed in
+ * are copied; bytes passed to a callback last until it returns. */
+#ifndef PROTO_RPC_H
+#define PROTO_RPC_H
+
+#include <grpc/status.h>
+
+#include "base/bytes.h"
+#include "base/error.h"
+
+/* The largest message that a channel receives. */
+#define RPC_MAX_MESSAGE_BYTES (8 * MIB)
+
+/* Servers allow keepalive pings this often, on idle connections too. */
+#define RPC_MIN_KEEPALIVE_MS 1000
+
+/* Loops */
+
+struct rpc_loop;
+
+struct rpc_loop *rpc_loop_create(void);
+
+/* Close the loop's streams, calls, channels and servers first. No callback runs. */
+void rpc_loop_destroy(struct rpc_loop *loop);
+
+/* Waits up to `timeout_ms` for an event and runs its callback. With 0 it still looks at the
+ * sockets. Returns false if the time ran out. */
+bool rpc_loop_poll(struct rpc_loop *loop, uint64_t timeout_ms);
+
+/* Makes the present or the next rpc_loop_poll return. Safe from any thread. */
+void rpc_loop_wake(struct rpc_loop *loop);
+
+/* How calls end */
+
+struct rpc_header {
+    const char *name; /* Static. */
+    struct bytes value;
+};
+
+struct rpc_status {
+    grpc_status_code code;
+    struct bytes message;
+    const struct rpc_header *trailers;
+    size_t trailer_count;
+};
+
+/* Channels: one TCP connection each, made on first use and again after a failure. */
+
+struct rpc_channel;
+
+/* `address` is HOST:PORT. A connection that is silent for `keepalive_ms` is pinged, and dropped if
+ * it stays silent as long again. */
+struct rpc_channel *rpc_channel_open(struct rpc_loop *loop, const char *address,
+                                     uint64_t keepalive_ms);
+
+/* Starts to connect, if need be, and says whether the connection is up. */
+bool rpc_channel_connect(struct rpc_channel *channel);
+
+/* Close its streams and cancel its calls first. */
+void rpc_channel_close(struct rpc_channel *channel);
+
+/* Streams, on either side */
+
+struct rpc_stream;
+
+struct rpc_stream_handler {
+    void (*on_message)(void *context, struct bytes message);
+    /* May be NULL. A message has left the queue. */
+    void (*on_sent)(void *context);
+    /* May be NULL. On a server: the client will send no more, but still listens. */
+    void (*on_half_close)(void *context);
+    /* The stream is over, and its owner must close it, here or later. No callback follows. */
+    void (*on_end)(void *context, const struct rpc_status *status);
+};
+
+/* Opens a client's stream. It ends with UNAVAILABLE if the connection cannot be made. `method` and
+ * `handler` are static. */
+struct rpc_stream *rpc_stream_open(struct rpc_channel *channel, const char *method,
+                                   const struct rpc_stream_handler *handler, void *context);
+
+/* Queues a message. The queue has no limit of its own: watch rpc_stream_queued_bytes. */
+void rpc_stream_send(struct rpc_stream *stream, struct bytes message);
+
+/* Queued or being written; 0 when the next message would leave at once. */
+size_t rpc_stream_queued_bytes(const struct rpc_stream *stream);
+
+/* While paused, at most one more message arrives, and flow control holds the sender back. */
+void rpc_stream_pause(struct rpc_stream *stream, bool paused);
+
+/* Cancels the stream if it has not ended, and releases it. No callback follows. Callbacks may
+ * call this. */
+void rpc_stream_close(struct rpc_stream *stream);
+
+/* On a server: like rpc_stream_close, but what is queued is sent first, and then `status`. */
+void rpc_stream_finish(struct rpc_stream *stream, const struct rpc_status *status);
+
+/* Unary calls, on a client */
+
+struct rpc_call;
+
+struct rpc_request {
+    const char *method; /* Static. */
+    struct bytes message;
+    const struct rpc_header *headers;
+    size_t header_count;
+    uint64_t timeout_ms;
+};
+
+/* `reply` is empty unless the status is OK. The call is gone when this returns. */
+typedef void rpc_reply_fn(void *context, const struct rpc_status *status, struct bytes reply);
+
+struct rpc_call *rpc_call_start(struct rpc_channel *channel, const struct rpc_request *request,
+                                void *context, rpc_reply_fn *on_reply);
+
+/* Releases a call whose callback has not run. It never will. */
+void rpc_call_cancel(struct rpc_call *call);
+
+/* Servers */
+
+struct rpc_server;
+
+/* A unary call that awaits its answer. */
+struct rpc_exchange;
+
+struct rpc_route {
+    const char *method; /* Static. */
+    void *context;
+    /* Exactly one of these two is set. A unary call must get one rpc_exchange_reply, here or later.
+     * A stream must get rpc_stream_accept or rpc_stream_finish here. */
+    void (*on_call)(void *context, struct rpc_exchange *exchange, struct bytes request);
+    void (*on_stream)(void *context, struct rpc_stream *stream);
+};
+
+struct sockaddr;
+
+struct rpc_server_options {
+    const char *address;            /* HOST:PORT */
+    const struct rpc_route *routes; /* Copied. Other methods get UNIMPLEMENTED. */
+    size_t route_count;
+    size_t max_message_bytes;
+    /* If set, a call from an address that this rejects gets PERMISSION_DENIED. */
+    bool (*admit)(const void *context, const struct sockaddr *caller);
+    const void *admit_context;
+};
+
+/* Fails with CAIRN_IO if the address cannot be bound, as when another process has it. */
+int rpc_server_start(struct rpc_loop *loop, const struct rpc_server_options *options,
+                     struct rpc_server **server, struct cairn_error *err);
+
+/* Stops listening, cancels what is still open and releases the server. Answer its exchanges and
+ * close its streams first. Not for callbacks. None of the server's callbacks follows. */
+void rpc_server_stop(struct rpc_server *server);
+
+void rpc_stream_accept(struct rpc_stream *stream, const struct rpc_stream_handler *handler,
+                       void *context);
+
+/* A request header's value, until the reply; empty if there is none. */
+struct bytes rpc_exchange_header(const struct rpc_exchange *exchange, const char *name);
+
+/* When the caller gives up, on clock_now_ms; UINT64_MAX for never. */
+uint64_t rpc_exchange_deadline_ms(const struct rpc_exchange *exchange);
+
+/* Answers and releases the exchange. `reply` is sent only with an OK status. */
+void rpc_exchange_reply(struct rpc_exchange *exchange, const struct rpc_status *status,
+                        struct bytes reply);
+
+#endif

@@ -1,0 +1,2 @@
+add_library(cairn_test_support STATIC scratch.c)
+target_link_libraries(cairn_test_support PUBLIC cairn_base)
