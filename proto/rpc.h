@@ -36,8 +36,8 @@ void rpc_loop_wake(struct rpc_loop *loop);
 /* How calls end */
 
 struct rpc_header {
-    const char *name; /* Static. */
-    struct bytes value;
+    const char *name;   /* Static, in what is sent. */
+    struct bytes value; /* Printable ASCII, unless the name ends in "-bin". */
 };
 
 struct rpc_status {
@@ -47,12 +47,23 @@ struct rpc_status {
     size_t trailer_count;
 };
 
+/* Borrows `message`. */
+static inline struct rpc_status rpc_status_of(grpc_status_code code, const char *message)
+{
+    return (struct rpc_status){.code = code, .message = bytes_of_string(message)};
+}
+
+/* A trailer's value; empty if there is none. */
+struct bytes rpc_status_trailer(const struct rpc_status *status, const char *name);
+
 /* Channels: one TCP connection each, made on first use and again after a failure. */
 
 struct rpc_channel;
 
 /* `address` is HOST:PORT. A connection that is silent for `keepalive_ms` is pinged, and dropped if
- * it stays silent as long again. */
+ * it stays silent as long again. Answers are read only while some loop of the process is polled.
+ * After a failure to connect, calls fail at once until an attempt succeeds; one is made every
+ * 100 ms. */
 struct rpc_channel *rpc_channel_open(struct rpc_loop *loop, const char *address,
                                      uint64_t keepalive_ms);
 
@@ -106,7 +117,7 @@ struct rpc_request {
     struct bytes message;
     const struct rpc_header *headers;
     size_t header_count;
-    uint64_t timeout_ms;
+    uint64_t timeout_ms; /* UINT64_MAX for none. */
 };
 
 /* `reply` is empty unless the status is OK. The call is gone when this returns. */

@@ -1,0 +1,94 @@
+/* Socket addresses, which grpc deals in only as text. */
+#include <arpa/inet.h>
+#include <errno.h>
+#include <grpc/support/alloc.h>
+#include <netdb.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "proto/rpc_private.h"
+
+/* Returns 0 or an errno. */
+static int try_bind(const struct addrinfo *address)
+{
+    int fd = socket(address->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    const int on = 1;
+    int failure = 0;
+
+    if (fd < 0)
+        return errno;
+    if (setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) != 0 ||
+        bind(fd, address->ai_addr, address->ai_addrlen) != 0)
+        failure = errno;
+    (void)close(fd);
+    return failure;
+}
+
+static int resolve(const char *address, struct addrinfo **found, struct cairn_error *err)
+{
+    const char *colon = strrchr(address, ':');
+    char host[NI_MAXHOST];
+
+    if (colon == NULL)
+        return error_set(err, CAIRN_IO, "cannot listen on %s: it is not HOST:PORT", address);
+    int brackets = address[0] == '[' && colon[-1] == ']';
+    (void)snprintf(host, sizeof host, "%.*s", (int)(colon - address) - 2 * brackets,
+                   address + brackets);
+    int failure =
+        getaddrinfo(host, colon + 1, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, found);
+    if (failure != 0)
+        return error_set(err, CAIRN_IO, "cannot listen on %s: %s", address, gai_strerror(failure));
+    return CAIRN_OK;
+}
+
+int rpc_check_bindable(const char *address, struct cairn_error *err)
+{
+    struct addrinfo *found = NULL;
+    bool any_bound = false;
+    int failure = 0;
+
+    /* A name may have addresses that this host lacks, but none that another process holds. */
+    TRY(resolve(address, &found, err));
+    for (struct addrinfo *each = found; each != NULL && failure != EADDRINUSE;
+         each = each->ai_next) {
+        failure = try_bind(each);
+        any_bound |= failure == 0;
+    }
+    freeaddrinfo(found);
+    if (any_bound && failure != EADDRINUSE)
+        return CAIRN_OK;
+    errno = failure;
+    return error_from_errno(err, "cannot listen on %s", address);
+}
+
+/* `uri` is "ipv4:10.0.0.1:80" or "ipv6:%5B::1%5D:80", where a zone may follow the address. */
+static bool parse_peer(char *uri, struct sockaddr_storage *address)
+{
+    struct sockaddr_in *ipv4 = (struct sockaddr_in *)address;
+    struct sockaddr_in6 *ipv6 = (struct sockaddr_in6 *)address;
+    const char *scheme = strsep(&uri, ":");
+
+    *address = (struct sockaddr_storage){0};
+    if (uri == NULL)
+        return false;
+    if (strcmp(scheme, "ipv4") == 0) {
+        ipv4->sin_family = AF_INET;
+        return inet_pton(AF_INET, strsep(&uri, ":"), &ipv4->sin_addr) == 1;
+    }
+    if (strcmp(scheme, "ipv6") == 0) {
+        uri += strncmp(uri, "%5B", 3) == 0 ? 3 : strspn(uri, "[");
+        ipv6->sin6_family = AF_INET6;
+        return inet_pton(AF_INET6, strsep(&uri, "%]"), &ipv6->sin6_addr) == 1;
+    }
+    return false;
+}
+
+bool rpc_peer_address(grpc_call *call, struct sockaddr_storage *address)
+{
+    char *uri = grpc_call_get_peer(call);
+    bool parsed = parse_peer(uri, address);
+
+    gpr_free(uri);
+    return parsed;
+}

@@ -1,0 +1,121 @@
+/* What the files behind rpc.h share. */
+#ifndef PROTO_RPC_PRIVATE_H
+#define PROTO_RPC_PRIVATE_H
+
+#include <grpc/grpc.h>
+#include <stdatomic.h>
+
+#include "base/arena.h"
+#include "proto/rpc.h"
+
+/* rpc_loop.c */
+
+/* The tag of something that grpc has been asked to do. It lives inside its owner, which must last
+ * until `run` has been called. */
+struct rpc_completion {
+    void (*run)(struct rpc_completion *completion, bool ok);
+};
+
+struct rpc_loop {
+    grpc_completion_queue *queue;
+    struct arena scratch; /* For what a callback is shown; reset after each completion. */
+    bool closing;         /* The queue takes no new operation. */
+
+    grpc_channel *wake_channel;
+    grpc_call *wake_call;
+    struct rpc_completion woken;
+    atomic_bool wake_pending;
+};
+
+void rpc_start_batch(grpc_call *call, const grpc_op *ops, size_t count,
+                     struct rpc_completion *completion);
+
+/* On grpc's clock. */
+gpr_timespec rpc_deadline_after(uint64_t timeout_ms);
+
+/* rpc_settings.c */
+
+/* Adjusts grpc as a whole, the first time that it is called. */
+void rpc_configure_process(void);
+
+grpc_channel *rpc_create_grpc_channel(const char *address, uint64_t keepalive_ms);
+grpc_server *rpc_create_grpc_server(void);
+
+/* rpc_channel.c */
+
+struct rpc_channel {
+    struct rpc_loop *loop;
+    grpc_channel *grpc;
+};
+
+grpc_call *rpc_channel_create_call(struct rpc_channel *channel, const char *method,
+                                   uint64_t timeout_ms);
+
+/* rpc_stream.c */
+
+/* A server's stream, which takes over `call`. */
+struct rpc_stream *rpc_stream_adopt(struct rpc_loop *loop, grpc_call *call,
+                                    size_t max_message_bytes);
+
+/* rpc_address.c */
+
+/* Fails with the reason if a server could not listen at `address`. grpc does not return one. */
+int rpc_check_bindable(const char *address, struct cairn_error *err);
+
+struct sockaddr_storage;
+
+/* Returns false if the other end has no IP address. */
+bool rpc_peer_address(grpc_call *call, struct sockaddr_storage *address);
+
+/* rpc_convert.c */
+
+static inline struct bytes rpc_slice_bytes(const grpc_slice *slice)
+{
+    return bytes_of(GRPC_SLICE_START_PTR(*slice), GRPC_SLICE_LENGTH(*slice));
+}
+
+grpc_byte_buffer *rpc_payload_create(struct bytes message);
+
+/* Borrows from `payload` or from `scratch`. */
+struct bytes rpc_payload_bytes(grpc_byte_buffer *payload, struct arena *scratch);
+
+/* NULL if the payload is within the limit; if not, a message in `scratch` that says so. */
+const char *rpc_payload_excess(grpc_byte_buffer *payload, size_t limit, struct arena *scratch);
+
+/* Headers or trailers on their way out. */
+struct rpc_metadata {
+    grpc_metadata *entries;
+    size_t count; /* Short of what was given if HTTP/2 cannot carry some value. */
+};
+
+struct rpc_metadata rpc_metadata_copy(const struct rpc_header *headers, size_t count);
+void rpc_metadata_free(struct rpc_metadata *metadata);
+
+/* A status on its way from a server. All zeros can be freed. */
+struct rpc_sent_status {
+    grpc_status_code code;
+    grpc_slice message;
+    struct rpc_metadata trailers;
+};
+
+struct rpc_sent_status rpc_sent_status_copy(const struct rpc_status *status);
+grpc_op rpc_sent_status_op(struct rpc_sent_status *status);
+void rpc_sent_status_free(struct rpc_sent_status *status);
+
+/* All that a client gets from a server but the messages. Starts as all zeros. */
+struct rpc_received_status {
+    grpc_metadata_array headers;
+    grpc_status_code code;
+    grpc_slice message;
+    grpc_metadata_array trailers;
+};
+
+grpc_op rpc_received_headers_op(struct rpc_received_status *status);
+grpc_op rpc_received_status_op(struct rpc_received_status *status);
+
+/* Borrows from `status`, from its call and from `scratch`. */
+struct rpc_status rpc_received_status_view(const struct rpc_received_status *status,
+                                           struct arena *scratch);
+void rpc_received_status_free(struct rpc_received_status *status);
+
+#endif

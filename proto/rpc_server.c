@@ -1,0 +1,266 @@
+/* Servers. Each route keeps one exchange waiting for its next call, and grpc queues the rest. A
+ * unary call arrives with its request and is answered in one batch. */
+#include <grpc/grpc_security.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+
+#include "base/clock.h"
+#include "proto/rpc_private.h"
+
+struct entrance {
+    struct rpc_server *server;
+    struct rpc_route route;
+    void *registration; /* NULL for the entrance that takes every unknown method. */
+};
+
+struct rpc_server {
+    struct rpc_loop *loop;
+    grpc_server *grpc;
+    struct rpc_server_options options; /* Its address and routes are not ours to keep. */
+    unsigned references;               /* The owner's, and one for each waiting exchange. */
+    bool stopping;
+    struct rpc_completion stopped;
+    struct entrance entrances[];
+};
+
+struct rpc_exchange {
+    struct rpc_completion completion; /* First of the arrival, then of the answer. */
+    struct entrance *entrance;        /* Until the arrival. */
+    grpc_call *call;
+    grpc_call_details details;
+    grpc_metadata_array headers;
+    grpc_byte_buffer *reply;
+    grpc_byte_buffer *request;
+    struct rpc_sent_status status;
+    int cancelled;
+};
+
+/* Exchanges */
+
+static void exchange_free(struct rpc_exchange *exchange)
+{
+    grpc_call_details_destroy(&exchange->details);
+    grpc_metadata_array_destroy(&exchange->headers);
+    grpc_byte_buffer_destroy(exchange->reply);
+    rpc_sent_status_free(&exchange->status);
+    if (exchange->call != NULL)
+        grpc_call_unref(exchange->call);
+    free(exchange);
+}
+
+struct bytes rpc_exchange_header(const struct rpc_exchange *exchange, const char *name)
+{
+    for (size_t i = 0; i < exchange->headers.count; i++) {
+        const grpc_metadata *header = &exchange->headers.metadata[i];
+
+        if (bytes_equal(rpc_slice_bytes(&header->key), bytes_of_string(name)))
+            return rpc_slice_bytes(&header->value);
+    }
+    return bytes_of(NULL, 0);
+}
+
+uint64_t rpc_exchange_deadline_ms(const struct rpc_exchange *exchange)
+{
+    gpr_timespec deadline = exchange->details.deadline;
+
+    if (gpr_time_cmp(deadline, gpr_inf_future(deadline.clock_type)) == 0)
+        return UINT64_MAX;
+    int32_t left_ms = gpr_time_to_millis(gpr_time_sub(deadline, gpr_now(deadline.clock_type)));
+    return clock_now_ms() + (uint64_t)MAX(left_ms, 0);
+}
+
+static void on_answered(struct rpc_completion *completion, bool ok)
+{
+    (void)ok;
+    exchange_free(CONTAINER_OF(completion, struct rpc_exchange, completion));
+}
+
+void rpc_exchange_reply(struct rpc_exchange *exchange, const struct rpc_status *status,
+                        struct bytes reply)
+{
+    bool with_reply = status->code == GRPC_STATUS_OK;
+
+    exchange->completion.run = on_answered;
+    exchange->status = rpc_sent_status_copy(status);
+    exchange->reply = with_reply ? rpc_payload_create(reply) : NULL;
+    const grpc_op ops[] = {
+        {.op = GRPC_OP_SEND_INITIAL_METADATA},
+        rpc_sent_status_op(&exchange->status),
+        {.op = GRPC_OP_RECV_CLOSE_ON_SERVER, .data.recv_close_on_server = {&exchange->cancelled}},
+        {.op = GRPC_OP_SEND_MESSAGE, .data.send_message = {exchange->reply}},
+    };
+    rpc_start_batch(exchange->call, ops, COUNT_OF(ops) - (with_reply ? 0 : 1),
+                    &exchange->completion);
+}
+
+/* Arrivals */
+
+static void refuse(struct rpc_exchange *exchange, grpc_status_code code, const char *reason)
+{
+    struct rpc_status status = rpc_status_of(code, reason);
+
+    rpc_exchange_reply(exchange, &status, bytes_of(NULL, 0));
+}
+
+static bool admits(const struct rpc_server_options *options, grpc_call *call)
+{
+    struct sockaddr_storage caller;
+
+    return options->admit == NULL ||
+           (rpc_peer_address(call, &caller) &&
+            options->admit(options->admit_context, (const struct sockaddr *)&caller));
+}
+
+static void dispatch_call(const struct entrance *entrance, struct rpc_exchange *exchange)
+{
+    struct rpc_server *server = entrance->server;
+    struct arena *scratch = &server->loop->scratch;
+
+    if (exchange->request == NULL) {
+        refuse(exchange, GRPC_STATUS_INVALID_ARGUMENT, "the call has no request");
+        return;
+    }
+    const char *excess =
+        rpc_payload_excess(exchange->request, server->options.max_message_bytes, scratch);
+    if (excess != NULL)
+        refuse(exchange, GRPC_STATUS_RESOURCE_EXHAUSTED, excess);
+    else
+        entrance->route.on_call(entrance->route.context, exchange,
+                                rpc_payload_bytes(exchange->request, scratch));
+}
+
+static void dispatch_stream(const struct entrance *entrance, struct rpc_exchange *exchange)
+{
+    struct rpc_server *server = entrance->server;
+    struct rpc_stream *stream =
+        rpc_stream_adopt(server->loop, exchange->call, server->options.max_message_bytes);
+
+    exchange->call = NULL;
+    exchange_free(exchange);
+    entrance->route.on_stream(entrance->route.context, stream);
+}
+
+static void dispatch(const struct entrance *entrance, struct rpc_exchange *exchange)
+{
+    if (!admits(&entrance->server->options, exchange->call))
+        refuse(exchange, GRPC_STATUS_PERMISSION_DENIED,
+               "the caller's address is not in a network that this server trusts");
+    else if (entrance->registration == NULL)
+        refuse(exchange, GRPC_STATUS_UNIMPLEMENTED, "this server has no such method");
+    else if (entrance->route.on_call != NULL)
+        dispatch_call(entrance, exchange);
+    else
+        dispatch_stream(entrance, exchange);
+}
+
+static void server_release(struct rpc_server *server)
+{
+    if (--server->references > 0)
+        return;
+    grpc_server_destroy(server->grpc);
+    free(server);
+}
+
+static void await_call(struct entrance *entrance);
+
+static void on_arrival(struct rpc_completion *completion, bool ok)
+{
+    struct rpc_exchange *exchange = CONTAINER_OF(completion, struct rpc_exchange, completion);
+    struct entrance *entrance = exchange->entrance;
+    struct rpc_server *server = entrance->server;
+    grpc_byte_buffer *request = exchange->request;
+
+    if (ok && !server->stopping)
+        dispatch(entrance, exchange);
+    else
+        exchange_free(exchange);
+    grpc_byte_buffer_destroy(request);
+    if (!server->stopping)
+        await_call(entrance);
+    server_release(server);
+}
+
+static void await_call(struct entrance *entrance)
+{
+    struct rpc_server *server = entrance->server;
+    grpc_completion_queue *queue = server->loop->queue;
+    struct rpc_exchange *exchange = must_malloc(sizeof *exchange);
+    grpc_call_error result;
+
+    *exchange = (struct rpc_exchange){.completion = {on_arrival}, .entrance = entrance};
+    server->references++;
+    if (entrance->registration == NULL)
+        result = grpc_server_request_call(server->grpc, &exchange->call, &exchange->details,
+                                          &exchange->headers, queue, queue, &exchange->completion);
+    else
+        result = grpc_server_request_registered_call(
+            server->grpc, entrance->registration, &exchange->call, &exchange->details.deadline,
+            &exchange->headers, entrance->route.on_call != NULL ? &exchange->request : NULL, queue,
+            queue, &exchange->completion);
+    CHECK(result == GRPC_CALL_OK);
+}
+
+/* Starting and stopping */
+
+static void on_stopped(struct rpc_completion *completion, bool ok)
+{
+    (void)ok;
+    server_release(CONTAINER_OF(completion, struct rpc_server, stopped));
+}
+
+void rpc_server_stop(struct rpc_server *server)
+{
+    server->stopping = true;
+    grpc_server_shutdown_and_notify(server->grpc, server->loop->queue, &server->stopped);
+    grpc_server_cancel_all_calls(server->grpc);
+}
+
+static struct entrance register_route(struct rpc_server *server, const struct rpc_route *route)
+{
+    CHECK((route->on_call == NULL) != (route->on_stream == NULL));
+    void *registration = grpc_server_register_method(
+        server->grpc, route->method, NULL,
+        route->on_call != NULL ? GRPC_SRM_PAYLOAD_READ_INITIAL_BYTE_BUFFER : GRPC_SRM_PAYLOAD_NONE,
+        0);
+
+    CHECK(registration != NULL);
+    return (struct entrance){server, *route, registration};
+}
+
+static bool listen_at(grpc_server *server, const char *address)
+{
+    grpc_server_credentials *plaintext = grpc_insecure_server_credentials_create();
+    int port = grpc_server_add_http2_port(server, address, plaintext);
+
+    grpc_server_credentials_release(plaintext);
+    return port != 0;
+}
+
+int rpc_server_start(struct rpc_loop *loop, const struct rpc_server_options *options,
+                     struct rpc_server **server, struct cairn_error *err)
+{
+    TRY(rpc_check_bindable(options->address, err));
+    grpc_server *grpc = rpc_create_grpc_server();
+    grpc_server_register_completion_queue(grpc, loop->queue, NULL);
+    if (!listen_at(grpc, options->address)) {
+        grpc_server_destroy(grpc);
+        TRY(rpc_check_bindable(options->address, err)); /* Someone may have come between. */
+        return error_set(err, CAIRN_IO, "cannot listen on %s; GRPC_VERBOSITY=ERROR shows why",
+                         options->address);
+    }
+
+    size_t entrance_count = options->route_count + 1;
+    struct rpc_server *started =
+        must_malloc(sizeof *started + entrance_count * sizeof(struct entrance));
+    *started = (struct rpc_server){
+        .loop = loop, .grpc = grpc, .options = *options, .references = 1, .stopped = {on_stopped}};
+    for (size_t i = 0; i < options->route_count; i++)
+        started->entrances[i] = register_route(started, &options->routes[i]);
+    started->entrances[options->route_count] = (struct entrance){.server = started};
+
+    grpc_server_start(grpc);
+    for (size_t i = 0; i < entrance_count; i++)
+        await_call(&started->entrances[i]);
+    *server = started;
+    return CAIRN_OK;
+}
