@@ -45,7 +45,7 @@ struct config {
 void config_init(struct config *config);
 
 /* Fails with CAIRN_INVALID_ARGUMENT and a message that names the file, the line and the cause, or
- * with CAIRN_IO. */
+ * with CAIRN_IO. Resolves no names. One thread at a time: inih's switches are process-wide. */
 int config_load(struct config *config, const char *path, struct cairn_error *err);
 
 /* The node's index in `nodes`, or -1. */
@@ -55,5 +55,9 @@ struct sockaddr;
 
 /* Is this a loopback address, or one in a trusted network? */
 bool config_trusts(const struct config *config, const struct sockaddr *address);
+
+/* Call before binding. Resolves the node's two addresses, and fails with CAIRN_INVALID_ARGUMENT
+ * unless all that they resolve to is trusted, or with CAIRN_IO if a name does not resolve. */
+int config_check_listen(const struct config *config, int node, struct cairn_error *err);
 
 #endif
