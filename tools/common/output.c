@@ -1,0 +1,73 @@
+#include "tools/common/output.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/text.h"
+#include "tools/common/report.h"
+
+void output_json(json_t *value)
+{
+    CHECK(value != NULL);
+    (void)json_dumpf(value, stdout, JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15));
+    (void)putchar('\n');
+    json_decref(value);
+}
+
+json_t *output_count(uint64_t count)
+{
+    return count <= INT64_MAX ? json_integer((json_int_t)count) : json_real((double)count);
+}
+
+void output_name(const char *name, bool to_terminal)
+{
+    struct buffer escaped = {0};
+
+    if (!to_terminal || *name == '\0') {
+        (void)fputs(name, stdout);
+        return;
+    }
+    text_escape(&escaped, bytes_of_string(name));
+    (void)fwrite(escaped.data, 1, escaped.size, stdout);
+    buffer_free(&escaped);
+}
+
+static uint64_t divide_up(uint64_t dividend, uint64_t divisor)
+{
+    return dividend / divisor + (dividend % divisor != 0);
+}
+
+struct size_text output_size(uint64_t bytes, bool human)
+{
+    const char *prefix = "KMGTPE";
+    uint64_t unit = KIB;
+    struct size_text size;
+
+    if (!human || bytes < KIB) {
+        (void)snprintf(size.text, sizeof size.text, "%" PRIu64, bytes);
+        return size;
+    }
+    for (; divide_up(bytes, unit) >= KIB; unit *= KIB)
+        prefix++;
+    unsigned tenths = (unsigned)(bytes / unit * 10 + divide_up(bytes % unit * 10, unit));
+    if (tenths < 100)
+        (void)snprintf(size.text, sizeof size.text, "%u.%u%c", tenths / 10, tenths % 10, *prefix);
+    else
+        (void)snprintf(size.text, sizeof size.text, "%" PRIu64 "%c", divide_up(bytes, unit),
+                       *prefix);
+    return size;
+}
+
+int output_close(int status)
+{
+    struct cairn_error err;
+
+    if (fflush(stdout) != 0)
+        error_from_errno(&err, "cannot write to standard output");
+    else if (ferror(stdout))
+        error_set(&err, CAIRN_IO, "cannot write to standard output");
+    else
+        return status;
+    int failure = report_error(&err);
+    return MAX(status, failure);
+}

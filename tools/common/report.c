@@ -1,0 +1,58 @@
+#include "tools/common/report.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+/* Any other code is a refusal whose message says it all. */
+static const struct consequence {
+    enum cairn_code code;
+    enum exit_status status;
+    const char *next_step;
+} consequences[] = {
+    {CAIRN_NOT_ACTIVE, EXIT_UNREACHABLE, "`cairn admin status` shows which nodes are up"},
+    {CAIRN_NOT_FORMATTED, EXIT_UNREACHABLE,
+     "if this is a new cluster, start every node and run `cairn admin format`"},
+    {CAIRN_UNAVAILABLE, EXIT_UNREACHABLE,
+     "check that the cluster is running (`cairn dev` starts a local one), and that --config or "
+     "--endpoints names it"},
+    {CAIRN_OUTCOME_UNKNOWN, EXIT_UNREACHABLE,
+     "the change may have been made; look with `cairn fs stat` before you repeat it"},
+    {CAIRN_UNKNOWN_SESSION, EXIT_UNREACHABLE,
+     "the change may have been made; look with `cairn fs stat` before you repeat it"},
+    {CAIRN_UNSUPPORTED, EXIT_REFUSED, "`cairn admin status --json` shows each node's version"},
+};
+
+static struct consequence consequence_of(enum cairn_code code)
+{
+    for (size_t i = 0; i < COUNT_OF(consequences); i++)
+        if (consequences[i].code == code)
+            return consequences[i];
+    return (struct consequence){code, EXIT_REFUSED, NULL};
+}
+
+enum exit_status exit_status_of(enum cairn_code code)
+{
+    return consequence_of(code).status;
+}
+
+int report(enum exit_status status, const char *format, ...)
+{
+    char message[2 * CAIRN_MESSAGE_SIZE];
+    va_list args;
+
+    va_start(args, format);
+    (void)vsnprintf(message, sizeof message, format, args);
+    va_end(args);
+    (void)fflush(stdout); /* Keeps the order where both streams go to one place. */
+    (void)fprintf(stderr, "cairn: %s\n", message);
+    return (int)status;
+}
+
+int report_error(const struct cairn_error *err)
+{
+    struct consequence consequence = consequence_of(err->code);
+
+    if (consequence.next_step == NULL)
+        return report(consequence.status, "%s", err->message);
+    return report(consequence.status, "%s\n  next: %s", err->message, consequence.next_step);
+}
