@@ -27,7 +27,10 @@ struct rpc_loop *rpc_loop_create(void);
 void rpc_loop_destroy(struct rpc_loop *loop);
 
 /* Waits up to `timeout_ms` for an event and runs its callback. With 0 it still looks at the
- * sockets. Returns false if the time ran out. */
+ * sockets. Returns false if the time ran out.
+ *
+ * Waking a core that has gone idle can cost more than the call itself: two ends that wait make a
+ * round trip in about 45 us, and two that poll with 0 in 11 us. */
 bool rpc_loop_poll(struct rpc_loop *loop, uint64_t timeout_ms);
 
 /* Makes the present or the next rpc_loop_poll return. Safe from any thread. */
@@ -105,7 +108,8 @@ void rpc_stream_pause(struct rpc_stream *stream, bool paused);
  * call this. */
 void rpc_stream_close(struct rpc_stream *stream);
 
-/* On a server: like rpc_stream_close, but what is queued is sent first, and then `status`. */
+/* On a server: like rpc_stream_close, but unless the stream has ended, what is queued is sent
+ * first, and then `status`. */
 void rpc_stream_finish(struct rpc_stream *stream, const struct rpc_status *status);
 
 /* Unary calls, on a client */

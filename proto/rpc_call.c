@@ -22,16 +22,10 @@ static void deliver_reply(struct rpc_call *call)
     struct rpc_status status = rpc_received_status_view(&call->status, scratch);
     struct bytes reply = {0};
 
-    if (status.code == GRPC_STATUS_OK && call->reply == NULL) {
+    if (status.code == GRPC_STATUS_OK && call->reply == NULL)
         status = rpc_status_of(GRPC_STATUS_INTERNAL, "the server sent no reply");
-    } else if (status.code == GRPC_STATUS_OK) {
-        const char *excess = rpc_payload_excess(call->reply, RPC_MAX_MESSAGE_BYTES, scratch);
-
-        if (excess != NULL)
-            status = rpc_status_of(GRPC_STATUS_RESOURCE_EXHAUSTED, excess);
-        else
-            reply = rpc_payload_bytes(call->reply, scratch);
-    }
+    if (status.code == GRPC_STATUS_OK)
+        reply = rpc_payload_bytes(call->reply, scratch);
     call->on_reply(call->context, &status, reply);
 }
 

@@ -1,5 +1,4 @@
 /* Messages, headers and statuses, to and from grpc's types. */
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "proto/rpc_private.h"
@@ -30,18 +29,6 @@ struct bytes rpc_payload_bytes(grpc_byte_buffer *payload, struct arena *scratch)
     for (size_t i = 0; i < pieces->count; i++)
         end = bytes_copy(end, rpc_slice_bytes(&pieces->slices[i]));
     return bytes_of(whole, pieces->length);
-}
-
-const char *rpc_payload_excess(grpc_byte_buffer *payload, size_t limit, struct arena *scratch)
-{
-    size_t size = grpc_byte_buffer_length(payload);
-    char text[128];
-
-    if (size <= limit)
-        return NULL;
-    (void)snprintf(text, sizeof text, "a message of %zu bytes is over the limit of %zu", size,
-                   limit);
-    return (const char *)arena_copy(scratch, bytes_of_string(text)).data;
 }
 
 struct rpc_metadata rpc_metadata_copy(const struct rpc_header *headers, size_t count)

@@ -39,7 +39,7 @@ gpr_timespec rpc_deadline_after(uint64_t timeout_ms);
 void rpc_configure_process(void);
 
 grpc_channel *rpc_create_grpc_channel(const char *address, uint64_t keepalive_ms);
-grpc_server *rpc_create_grpc_server(void);
+grpc_server *rpc_create_grpc_server(size_t max_message_bytes);
 
 /* rpc_channel.c */
 
@@ -54,8 +54,7 @@ grpc_call *rpc_channel_create_call(struct rpc_channel *channel, const char *meth
 /* rpc_stream.c */
 
 /* A server's stream, which takes over `call`. */
-struct rpc_stream *rpc_stream_adopt(struct rpc_loop *loop, grpc_call *call,
-                                    size_t max_message_bytes);
+struct rpc_stream *rpc_stream_adopt(struct rpc_loop *loop, grpc_call *call);
 
 /* rpc_address.c */
 
@@ -78,9 +77,6 @@ grpc_byte_buffer *rpc_payload_create(struct bytes message);
 
 /* Borrows from `payload` or from `scratch`. */
 struct bytes rpc_payload_bytes(grpc_byte_buffer *payload, struct arena *scratch);
-
-/* NULL if the payload is within the limit; if not, a message in `scratch` that says so. */
-const char *rpc_payload_excess(grpc_byte_buffer *payload, size_t limit, struct arena *scratch);
 
 /* Headers or trailers on their way out. */
 struct rpc_metadata {

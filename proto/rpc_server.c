@@ -111,29 +111,9 @@ static bool admits(const struct rpc_server_options *options, grpc_call *call)
             options->admit(options->admit_context, (const struct sockaddr *)&caller));
 }
 
-static void dispatch_call(const struct entrance *entrance, struct rpc_exchange *exchange)
-{
-    struct rpc_server *server = entrance->server;
-    struct arena *scratch = &server->loop->scratch;
-
-    if (exchange->request == NULL) {
-        refuse(exchange, GRPC_STATUS_INVALID_ARGUMENT, "the call has no request");
-        return;
-    }
-    const char *excess =
-        rpc_payload_excess(exchange->request, server->options.max_message_bytes, scratch);
-    if (excess != NULL)
-        refuse(exchange, GRPC_STATUS_RESOURCE_EXHAUSTED, excess);
-    else
-        entrance->route.on_call(entrance->route.context, exchange,
-                                rpc_payload_bytes(exchange->request, scratch));
-}
-
 static void dispatch_stream(const struct entrance *entrance, struct rpc_exchange *exchange)
 {
-    struct rpc_server *server = entrance->server;
-    struct rpc_stream *stream =
-        rpc_stream_adopt(server->loop, exchange->call, server->options.max_message_bytes);
+    struct rpc_stream *stream = rpc_stream_adopt(entrance->server->loop, exchange->call);
 
     exchange->call = NULL;
     exchange_free(exchange);
@@ -142,15 +122,21 @@ static void dispatch_stream(const struct entrance *entrance, struct rpc_exchange
 
 static void dispatch(const struct entrance *entrance, struct rpc_exchange *exchange)
 {
-    if (!admits(&entrance->server->options, exchange->call))
+    struct rpc_server *server = entrance->server;
+    const struct rpc_route *route = &entrance->route;
+
+    if (!admits(&server->options, exchange->call))
         refuse(exchange, GRPC_STATUS_PERMISSION_DENIED,
                "the caller's address is not in a network that this server trusts");
     else if (entrance->registration == NULL)
         refuse(exchange, GRPC_STATUS_UNIMPLEMENTED, "this server has no such method");
-    else if (entrance->route.on_call != NULL)
-        dispatch_call(entrance, exchange);
-    else
+    else if (route->on_stream != NULL)
         dispatch_stream(entrance, exchange);
+    else if (exchange->request == NULL)
+        refuse(exchange, GRPC_STATUS_INVALID_ARGUMENT, "the call has no request");
+    else
+        route->on_call(route->context, exchange,
+                       rpc_payload_bytes(exchange->request, &server->loop->scratch));
 }
 
 static void server_release(struct rpc_server *server)
@@ -240,7 +226,7 @@ int rpc_server_start(struct rpc_loop *loop, const struct rpc_server_options *opt
                      struct rpc_server **server, struct cairn_error *err)
 {
     TRY(rpc_check_bindable(options->address, err));
-    grpc_server *grpc = rpc_create_grpc_server();
+    grpc_server *grpc = rpc_create_grpc_server(options->max_message_bytes);
     grpc_server_register_completion_queue(grpc, loop->queue, NULL);
     if (!listen_at(grpc, options->address)) {
         grpc_server_destroy(grpc);

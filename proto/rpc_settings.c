@@ -22,22 +22,24 @@
         .type = GRPC_ARG_INTEGER, .key = (char *)(name), .value.integer = number \
     }
 
-/* The minimal stack checks no sizes and cannot decompress. We do the first ourselves and refuse
- * the second, since grpc puts no limit on what a message inflates to. */
-#define SETTINGS_OF_BOTH_ENDS(keepalive_ms)                                                   \
-    SETTING(GRPC_ARG_MINIMAL_STACK, 1), SETTING(GRPC_ARG_ENABLE_CHANNELZ, 0),                 \
-        SETTING(GRPC_COMPRESSION_CHANNEL_ENABLED_ALGORITHMS_BITSET, 1 << GRPC_COMPRESS_NONE), \
-        SETTING(GRPC_ARG_KEEPALIVE_TIME_MS, keepalive_ms),                                    \
-        SETTING(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, keepalive_ms),                                 \
-        SETTING(GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1),                                  \
+/* Compression is refused, because grpc puts no limit on what a message inflates to.
+ *
+ * Two settings that look promising are not: the minimal stack is no faster and checks no sizes, and
+ * a fixed window in place of BDP probing nearly halves the rate of large messages. */
+#define SETTINGS_OF_BOTH_ENDS(max_message_bytes, keepalive_ms)                                   \
+    SETTING(GRPC_ARG_MAX_RECEIVE_MESSAGE_LENGTH, (int)(max_message_bytes)),                      \
+        SETTING(GRPC_COMPRESSION_CHANNEL_ENABLED_ALGORITHMS_BITSET, 1 << GRPC_COMPRESS_NONE),    \
+        SETTING(GRPC_ARG_ENABLE_PER_MESSAGE_DECOMPRESSION, 0),                                   \
+        SETTING(GRPC_ARG_ENABLE_CHANNELZ, 0), SETTING(GRPC_ARG_KEEPALIVE_TIME_MS, keepalive_ms), \
+        SETTING(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, keepalive_ms),                                    \
+        SETTING(GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1),                                     \
         SETTING(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0)
 
 grpc_channel *rpc_create_grpc_channel(const char *address, uint64_t keepalive_ms)
 {
     int patience_ms = (int)MIN(MAX(keepalive_ms, RPC_MIN_KEEPALIVE_MS), INT_MAX);
     grpc_arg settings[] = {
-        SETTINGS_OF_BOTH_ENDS(patience_ms),
-        SETTING(GRPC_ARG_ENABLE_DEADLINE_CHECKS, 1),
+        SETTINGS_OF_BOTH_ENDS(RPC_MAX_MESSAGE_BYTES, patience_ms),
         SETTING(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, RECONNECT_BACKOFF_MS),
         SETTING(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, RECONNECT_BACKOFF_MS),
         /* In spite of its name, this is how long an attempt to connect may take. */
@@ -62,10 +64,10 @@ grpc_channel *rpc_create_grpc_channel(const char *address, uint64_t keepalive_ms
     return channel;
 }
 
-grpc_server *rpc_create_grpc_server(void)
+grpc_server *rpc_create_grpc_server(size_t max_message_bytes)
 {
     grpc_arg settings[] = {
-        SETTINGS_OF_BOTH_ENDS(SERVER_KEEPALIVE_MS),
+        SETTINGS_OF_BOTH_ENDS(max_message_bytes, SERVER_KEEPALIVE_MS),
         /* Half, because pings that left on time may be read closer together. */
         SETTING(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, RPC_MIN_KEEPALIVE_MS / 2),
         SETTING(GRPC_ARG_MAX_CONCURRENT_STREAMS, MAX_CALLS_PER_CONNECTION),
@@ -84,7 +86,8 @@ static void log_only_crashes(gpr_log_func_args *line)
 }
 
 /* Debian 12 builds abseil without NDEBUG, so each of grpc's locks updates a global graph of lock
- * orders. The switch is absl::SetMutexDeadlockDetectionMode(kIgnore), which has no C name. */
+ * orders, which is 4% of a round trip. The switch, absl::SetMutexDeadlockDetectionMode(kIgnore),
+ * has no C name. */
 static void disable_deadlock_detection(void)
 {
     void (*set_mode)(int) = (void (*)(int))dlsym(

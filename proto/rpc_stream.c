@@ -27,7 +27,6 @@ struct rpc_stream {
     struct rpc_completion sent;
     struct rpc_completion edge_sent; /* A client's headers, or a server's status. */
 
-    size_t max_message_bytes;
     bool receiving;
     bool paused;
     bool input_over;
@@ -193,22 +192,16 @@ static void receive_next(struct rpc_stream *stream)
 
 static void deliver_incoming(struct rpc_stream *stream, bool ok)
 {
-    struct arena *scratch = &stream->loop->scratch;
+    const struct rpc_stream_handler *handler = stream->handler;
 
-    if (!ok || stream->incoming == NULL) {
-        stream->input_over = true;
-        if (ok && stream->on_server && !stream->call_over && stream->handler->on_half_close != NULL)
-            stream->handler->on_half_close(stream->context);
+    if (ok && stream->incoming != NULL) {
+        handler->on_message(stream->context,
+                            rpc_payload_bytes(stream->incoming, &stream->loop->scratch));
         return;
     }
-    const char *excess = rpc_payload_excess(stream->incoming, stream->max_message_bytes, scratch);
-    if (excess != NULL) {
-        stream->input_over = true;
-        (void)grpc_call_cancel_with_status(stream->call, GRPC_STATUS_RESOURCE_EXHAUSTED, excess,
-                                           NULL);
-        return;
-    }
-    stream->handler->on_message(stream->context, rpc_payload_bytes(stream->incoming, scratch));
+    stream->input_over = true;
+    if (ok && stream->on_server && !stream->call_over && handler->on_half_close != NULL)
+        handler->on_half_close(stream->context);
 }
 
 static void on_received(struct rpc_completion *completion, bool ok)
@@ -233,8 +226,7 @@ void rpc_stream_pause(struct rpc_stream *stream, bool paused)
 
 /* Starting */
 
-static struct rpc_stream *stream_create(struct rpc_loop *loop, grpc_call *call,
-                                        size_t max_message_bytes)
+static struct rpc_stream *stream_create(struct rpc_loop *loop, grpc_call *call)
 {
     struct rpc_stream *stream = must_malloc(sizeof *stream);
 
@@ -245,7 +237,6 @@ static struct rpc_stream *stream_create(struct rpc_loop *loop, grpc_call *call,
         .queue = STAILQ_HEAD_INITIALIZER(stream->queue),
         .sent = {on_sent},
         .edge_sent = {on_edge_sent},
-        .max_message_bytes = max_message_bytes,
         .received = {on_received},
         .ended = {on_ended},
     };
@@ -263,8 +254,8 @@ void rpc_stream_accept(struct rpc_stream *stream, const struct rpc_stream_handle
 struct rpc_stream *rpc_stream_open(struct rpc_channel *channel, const char *method,
                                    const struct rpc_stream_handler *handler, void *context)
 {
-    struct rpc_stream *stream = stream_create(
-        channel->loop, rpc_channel_create_call(channel, method, UINT64_MAX), RPC_MAX_MESSAGE_BYTES);
+    struct rpc_stream *stream =
+        stream_create(channel->loop, rpc_channel_create_call(channel, method, UINT64_MAX));
     const grpc_op await_end[] = {rpc_received_headers_op(&stream->status),
                                  rpc_received_status_op(&stream->status)};
 
@@ -275,10 +266,9 @@ struct rpc_stream *rpc_stream_open(struct rpc_channel *channel, const char *meth
     return stream;
 }
 
-struct rpc_stream *rpc_stream_adopt(struct rpc_loop *loop, grpc_call *call,
-                                    size_t max_message_bytes)
+struct rpc_stream *rpc_stream_adopt(struct rpc_loop *loop, grpc_call *call)
 {
-    struct rpc_stream *stream = stream_create(loop, call, max_message_bytes);
+    struct rpc_stream *stream = stream_create(loop, call);
     const grpc_op await_end = {.op = GRPC_OP_RECV_CLOSE_ON_SERVER,
                                .data.recv_close_on_server = {&stream->cancelled}};
 
