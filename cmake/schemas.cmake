@@ -20,6 +20,23 @@ function(cairn_schema target schema prefix)
         COMMAND ${PROTOC} --plugin=${PROTOC_GEN_C} -I${out} --c_out=${out} ${name}.proto
         DEPENDS ${out}/${name}.proto)
     add_library(${target} STATIC ${out}/${name}.pb-c.c)
+    # protoc-gen-c initializes a oneof that starts with `bytes` as {0}.
+    target_compile_options(${target} PRIVATE -Wno-missing-braces)
     target_include_directories(${target} SYSTEM PUBLIC ${out})
     target_link_libraries(${target} PUBLIC PkgConfig::libprotobuf-c)
+endfunction()
+
+# cairn_descriptors(FILE ROOTS DIR... SCHEMAS FILE...): writes FILE in the build directory, with the
+# schemas' FileDescriptorSet, comments included, as the numbers of a C array's initializer.
+function(cairn_descriptors file)
+    cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "ROOTS;SCHEMAS")
+    list(TRANSFORM arg_ROOTS PREPEND -I)
+    add_custom_command(
+        OUTPUT ${file}
+        BYPRODUCTS ${file}.pb
+        COMMAND ${PROTOC} ${arg_ROOTS} --include_source_info -o ${file}.pb ${arg_SCHEMAS}
+        COMMAND ${CMAKE_COMMAND} -DINPUT=${file}.pb -DOUTPUT=${file}
+                -P ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/embed.cmake
+        DEPENDS ${arg_SCHEMAS} ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/embed.cmake
+        VERBATIM)
 endfunction()
