@@ -1,0 +1,117 @@
+/* What protocol.c and cairn_error.h say again must be what cairn.proto says. */
+#include <grpc/status.h>
+#include <stdlib.h>
+
+#include "proto/protocol.h"
+#include "tests/support/test.h"
+
+static const struct method *method_at(const char *path)
+{
+    for (size_t i = 0; i < method_count; i++)
+        if (strcmp(methods[i].path, path) == 0)
+            return &methods[i];
+    return NULL;
+}
+
+/* Returns how many unary methods the service has. */
+static size_t assert_service_is_listed(const char *name, const ProtobufCServiceDescriptor *service)
+{
+    size_t count = 0;
+
+    assert_string_equal(strrchr(name, '.') + 1, service->short_name);
+    for (unsigned i = 0; i < service->n_methods; i++) {
+        const ProtobufCMethodDescriptor *declared = &service->methods[i];
+        char *path = must_format("/%s/%s", name, declared->name);
+
+        if (strcmp(path, STREAM_METHOD) != 0) {
+            const struct method *method = method_at(path);
+
+            assert_non_null(method);
+            assert_ptr_equal(method_request_type(method), declared->input);
+            assert_ptr_equal(method_result_type(method), declared->output);
+            count++;
+        }
+        free(path);
+    }
+    return count;
+}
+
+static void the_table_has_each_unary_method_with_its_types(void **state)
+{
+    (void)state;
+    assert_int_equal(assert_service_is_listed(NAMESPACE_SERVICE, &pb__namespace__descriptor) +
+                         assert_service_is_listed(ADMIN_SERVICE, &pb__admin__descriptor),
+                     method_count);
+}
+
+static void each_operation_of_a_batch_has_a_method(void **state)
+{
+    (void)state;
+    for (unsigned i = 0; i < pb__request__descriptor.n_fields; i++) {
+        const ProtobufCFieldDescriptor *field = &pb__request__descriptor.fields[i];
+
+        assert_int_equal(method_of(field->id) != NULL,
+                         (field->flags & PROTOBUF_C_FIELD_FLAG_ONEOF) != 0);
+    }
+    assert_null(method_of(PB__REQUEST__OPERATION__NOT_SET));
+}
+
+#define CODE(name)          \
+    {                       \
+        CAIRN_##name, #name \
+    }
+
+static void codes_have_the_numbers_and_names_of_the_schema(void **state)
+{
+    static const struct {
+        enum cairn_code code;
+        const char *name;
+    } codes[] = {
+        CODE(OK),
+        CODE(NOT_FOUND),
+        CODE(EXISTS),
+        CODE(NOT_DIRECTORY),
+        CODE(IS_DIRECTORY),
+        CODE(NOT_EMPTY),
+        CODE(INVALID_PATH),
+        CODE(INVALID_ARGUMENT),
+        CODE(NAME_TOO_LONG),
+        CODE(LIMIT_EXCEEDED),
+        CODE(DENIED),
+        CODE(UNSUPPORTED),
+        CODE(WRONG_STATE),
+        CODE(NOT_ACTIVE),
+        CODE(NOT_FORMATTED),
+        CODE(UNAVAILABLE),
+        CODE(OUTCOME_UNKNOWN),
+        CODE(UNKNOWN_SESSION),
+        CODE(IO),
+        CODE(DAMAGED),
+    };
+
+    (void)state;
+    assert_int_equal(COUNT_OF(codes), pb__code__descriptor.n_values);
+    for (size_t i = 0; i < COUNT_OF(codes); i++)
+        assert_string_equal(code_name(codes[i].code), codes[i].name);
+    assert_string_equal(code_name(1000), "UNKNOWN");
+}
+
+static void generic_clients_are_not_invited_to_repeat_a_write(void **state)
+{
+    (void)state;
+    assert_int_equal(code_grpc_status(CAIRN_NOT_ACTIVE), GRPC_STATUS_UNAVAILABLE);
+    assert_int_equal(code_grpc_status(CAIRN_OUTCOME_UNKNOWN), GRPC_STATUS_UNKNOWN);
+    assert_int_equal(code_grpc_status(CAIRN_UNKNOWN_SESSION), GRPC_STATUS_UNKNOWN);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_table_has_each_unary_method_with_its_types),
+        cmocka_unit_test(each_operation_of_a_batch_has_a_method),
+        cmocka_unit_test(codes_have_the_numbers_and_names_of_the_schema),
+        cmocka_unit_test(generic_clients_are_not_invited_to_repeat_a_write),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
