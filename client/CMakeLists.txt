@@ -1,0 +1,20 @@
+add_library(cairn_client STATIC client.c cluster.c endpoint.c engine.c link.c locator.c
+            operations.c pool.c results.c router.c settings.c survey.c unary.c wire.c)
+target_include_directories(cairn_client PUBLIC include)
+target_link_libraries(cairn_client PUBLIC cairn_config cairn_proto)
+
+# libcairn.so. Structs may grow with each minor version, so that is part of the soname.
+add_library(cairn_shared SHARED $<TARGET_OBJECTS:cairn_client>)
+target_include_directories(cairn_shared INTERFACE include)
+target_link_libraries(cairn_shared PRIVATE cairn_config cairn_proto)
+target_link_options(cairn_shared PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+set_target_properties(cairn_shared PROPERTIES
+    OUTPUT_NAME cairn
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
+    LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map
+    VERSION ${PROJECT_VERSION}
+    SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+
+include(GNUInstallDirs)
+install(TARGETS cairn_shared)
+install(FILES include/cairn.h ${PROJECT_SOURCE_DIR}/base/include/cairn_error.h TYPE INCLUDE)

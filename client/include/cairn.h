@@ -26,6 +26,7 @@
  *   CAIRN_OUTCOME_UNKNOWN  no answer to a write, which may have taken effect or may yet
  *   CAIRN_NOT_FORMATTED    no node belongs to a cluster
  *   CAIRN_LIMIT_EXCEEDED   the request is too large to send
+ *   CAIRN_IO               the node's disk failed, or its result is malformed
  * If memory runs out, the process aborts. */
 #ifndef CAIRN_H
 #define CAIRN_H
@@ -87,6 +88,15 @@ const char *cairn_code_name(enum cairn_code code);
 #define CAIRN_MAX_OUTSTANDING_CALLS 16384
 #define CAIRN_MAX_OUTSTANDING_BYTES ((size_t)32 << 20)
 
+struct cairn_pool_statistics {
+    uint64_t open; /* Connections now, idle ones included. */
+    uint64_t idle;
+    uint64_t opened;
+    uint64_t closed_idle;     /* For max_idle, or to make room under max_open. */
+    uint64_t closed_lifetime; /* For max_lifetime_ms. */
+    uint64_t waits;           /* Times that max_open held a call back. */
+};
+
 struct cairn_statistics {
     uint64_t calls;       /* Started. */
     uint64_t outstanding; /* Started and not ended. */
@@ -95,14 +105,7 @@ struct cairn_statistics {
     uint64_t resends;     /* Attempts after a call's first. */
     uint64_t failovers;   /* Times that the answers began to come from another node. */
     uint64_t sessions;    /* Opened. */
-    struct cairn_pool_statistics {
-        uint64_t open; /* Connections now, idle ones included. */
-        uint64_t idle;
-        uint64_t opened;
-        uint64_t closed_idle;     /* For max_idle, or to make room under max_open. */
-        uint64_t closed_lifetime; /* For max_lifetime_ms. */
-        uint64_t waits;           /* Times that max_open held a call back. */
-    } pool;
+    struct cairn_pool_statistics pool;
 };
 
 void cairn_get_statistics(struct cairn *client, struct cairn_statistics *statistics);
@@ -399,7 +402,7 @@ struct cairn_report {
 };
 
 /* The next three can fail and still give a report, to show which node is at fault: always pass
- * `*report` to cairn_free. It is NULL if no node answered. */
+ * `*report` to cairn_free. It is NULL if no node answered, or none was asked to act. */
 
 /* Asks every member at once. Succeeds if any answers. */
 int cairn_cluster_status(struct cairn *client, struct cairn_report **report,

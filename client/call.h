@@ -1,0 +1,48 @@
+/* One call on its way through the client. It is on one list at a time, and belongs to the owner of
+ * that list. */
+#ifndef CLIENT_CALL_H
+#define CLIENT_CALL_H
+
+#include <utlist.h>
+
+#include "proto/message.h"
+#include "proto/protocol.h"
+
+enum route {
+    ROUTE_READ,  /* To the active, as often as it takes. */
+    ROUTE_WRITE, /* The same, but in the session, so that it takes effect once. */
+    ROUTE_NODE,  /* To one node, once. */
+};
+
+struct outcome {
+    enum cairn_code code;
+    struct bytes message;           /* Of a failure; not yet safe to print. */
+    const ProtobufCMessage *result; /* Of a success; of the type that the method returns. */
+};
+
+struct call {
+    struct call *prev, *next;
+
+    Pb__Request__OperationCase operation;
+    enum route route;
+    struct buffer body;   /* The packed request. */
+    char *address;        /* Owned. With ROUTE_NODE. */
+    uint64_t deadline_ms; /* UINT64_MAX for none. */
+
+    /* The router's. All zeros in a new call. */
+    struct attempts {
+        uint64_t id;       /* Of the request that awaits its reply; else 0. */
+        uint64_t sequence; /* In the present session; 0 until the write is first sent there. */
+        bool made;
+        bool may_have_run; /* An attempt at this write ended without a definite refusal. */
+    } attempts;
+
+    struct outcome outcome; /* Borrows from whoever finished the call. */
+};
+
+static inline struct outcome outcome_of_failure(enum cairn_code code, const char *message)
+{
+    return (struct outcome){.code = code, .message = bytes_of_string(message)};
+}
+
+#endif

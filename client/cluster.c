@@ -1,0 +1,297 @@
+/* The procedures that involve the whole cluster. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "client/survey.h"
+#include "client/wire.h"
+
+#define STARTUP_WAIT_MS 5000
+#define RETRY_PAUSE_MS 20
+#define VERIFY_ATTEMPTS 3
+
+/* Pauses and returns true, unless time is up. */
+static bool pause_before(uint64_t deadline_ms)
+{
+    if (clock_now_ms() + RETRY_PAUSE_MS >= deadline_ms)
+        return false;
+    (void)usleep(RETRY_PAUSE_MS * 1000);
+    return true;
+}
+
+static int blame(const struct cairn_node_report *node, struct cairn_error *err)
+{
+    *err = node->error;
+    return error_wrap(err, "%s at %s", node->id, node->address);
+}
+
+/* The first node whose error has this code; with CAIRN_OK, the first that has any error. */
+static const struct cairn_node_report *find_failure(const struct survey *survey,
+                                                    enum cairn_code code)
+{
+    for (size_t i = 0; i < survey->report.count; i++) {
+        const struct cairn_node_report *node = &survey->nodes[i];
+        if (node->error.code != CAIRN_OK && (code == CAIRN_OK || node->error.code == code))
+            return node;
+    }
+    return NULL;
+}
+
+static int check_all_succeeded(const struct survey *survey, struct cairn_error *err)
+{
+    const struct cairn_node_report *failed = find_failure(survey, CAIRN_OK);
+
+    return failed != NULL ? blame(failed, err) : CAIRN_OK;
+}
+
+static size_t count_in_role(const struct survey *survey, enum cairn_role role)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < survey->report.count; i++)
+        count += survey->nodes[i].status != NULL && survey->nodes[i].status->role == role;
+    return count;
+}
+
+static int check_formatted(const struct survey *survey, struct cairn_error *err)
+{
+    if (count_in_role(survey, CAIRN_UNFORMATTED) == survey->report.count)
+        return error_set(err, CAIRN_NOT_FORMATTED, NOT_FORMATTED_ADVICE);
+    return CAIRN_OK;
+}
+
+static uint64_t highest_applied_txid(const struct survey *survey)
+{
+    uint64_t txid = 0;
+
+    for (size_t i = 0; i < survey->report.count; i++)
+        if (survey->nodes[i].status != NULL)
+            txid = MAX(txid, survey->nodes[i].status->applied_txid);
+    return txid;
+}
+
+int cairn_cluster_status(struct cairn *client, struct cairn_report **report,
+                         struct cairn_error *err)
+{
+    struct survey *survey;
+    int rc = survey_take(client, &survey, err);
+
+    *report = survey != NULL ? &survey->report : NULL;
+    return rc;
+}
+
+/* Checkpoint */
+
+static int keep_only(struct survey *survey, const char *id, struct cairn_error *err)
+{
+    for (size_t i = 0; i < survey->report.count; i++) {
+        if (strcmp(survey->nodes[i].id, id) == 0) {
+            survey->nodes[0] = survey->nodes[i];
+            survey->report.count = 1;
+            return CAIRN_OK;
+        }
+    }
+    return error_set(err, CAIRN_INVALID_ARGUMENT, "the cluster has no node %s", QUOTED_STRING(id));
+}
+
+int cairn_cluster_checkpoint(struct cairn *client, const char *id, struct cairn_report **report,
+                             struct cairn_error *err)
+{
+    Pb__CheckpointRequest body = PB__CHECKPOINT_REQUEST__INIT;
+    struct survey *survey;
+
+    *report = NULL;
+    TRY(survey_take(client, &survey, err));
+    body.min_txid = highest_applied_txid(survey);
+    int rc = check_formatted(survey, err);
+    if (rc == CAIRN_OK && id != NULL && id[0] != '\0')
+        rc = keep_only(survey, id, err);
+    if (rc != CAIRN_OK) {
+        cairn_free(survey);
+        return rc;
+    }
+    survey_ask(client, survey, PB__REQUEST__OPERATION_CHECKPOINT, &body.base, NO_TIMEOUT);
+    *report = &survey->report;
+    return check_all_succeeded(survey, err);
+}
+
+/* Verify */
+
+/* Returns true if a node that had answered no longer knew its digest at the txid. */
+static bool collect_digests(struct cairn *client, struct survey *survey)
+{
+    Pb__DigestRequest body = PB__DIGEST_REQUEST__INIT;
+    bool too_late = false;
+
+    body.txid = highest_applied_txid(survey);
+    survey_ask(client, survey, PB__REQUEST__OPERATION_DIGEST, &body.base, NO_TIMEOUT);
+    for (size_t i = 0; i < survey->report.count; i++) {
+        struct cairn_node_report *node = &survey->nodes[i];
+        if (node->error.code == CAIRN_OK && node->digest.txid != body.txid)
+            (void)error_set(&node->error, CAIRN_IO,
+                            "gave its digest at txid %" PRIu64 ", not %" PRIu64, node->digest.txid,
+                            body.txid);
+        too_late |= node->status != NULL && node->error.code == CAIRN_UNAVAILABLE;
+    }
+    return too_late;
+}
+
+/* Marks each node whose digest is not that of most of those compared. */
+static void compare_digests(struct survey *survey)
+{
+    struct cairn_node_report *compared[MAX_ENDPOINTS];
+    size_t count = 0;
+
+    for (size_t i = 0; i < survey->report.count; i++)
+        if (survey->nodes[i].error.code == CAIRN_OK)
+            compared[count++] = &survey->nodes[i];
+    for (size_t i = 0; i < count; i++) {
+        size_t agreeing = 0;
+        for (size_t other = 0; other < count; other++)
+            agreeing += compared[other]->digest.digest == compared[i]->digest.digest;
+        if (2 * agreeing <= count)
+            (void)error_set(&compared[i]->error, CAIRN_DAMAGED,
+                            "its digest at txid %" PRIu64 " differs from that of %zu other node%s",
+                            compared[i]->digest.txid, count - agreeing,
+                            count - agreeing == 1 ? "" : "s");
+    }
+}
+
+int cairn_cluster_verify(struct cairn *client, struct cairn_report **report,
+                         struct cairn_error *err)
+{
+    *report = NULL;
+    for (unsigned attempt = 1;; attempt++) {
+        struct survey *survey;
+
+        TRY(survey_take(client, &survey, err));
+        if (check_formatted(survey, err) != CAIRN_OK) {
+            cairn_free(survey);
+            return (int)err->code;
+        }
+        bool too_late = collect_digests(client, survey);
+        compare_digests(survey);
+        const struct cairn_node_report *damaged = find_failure(survey, CAIRN_DAMAGED);
+        if (damaged != NULL || !too_late || attempt == VERIFY_ATTEMPTS) {
+            *report = &survey->report;
+            return damaged != NULL ? blame(damaged, err) : check_all_succeeded(survey, err);
+        }
+        cairn_free(survey);
+    }
+}
+
+/* Format */
+
+/* Waiting for the silent nodes is no use if one that answers is formatted. */
+static bool is_worth_asking_to_format(const struct survey *survey)
+{
+    size_t answered = 0;
+
+    for (size_t i = 0; i < survey->report.count; i++)
+        answered += survey->nodes[i].status != NULL;
+    return answered == survey->report.count || answered > count_in_role(survey, CAIRN_UNFORMATTED);
+}
+
+static int try_format(struct cairn *client, struct cairn_node_status **status,
+                      struct cairn_error *err)
+{
+    struct survey *survey;
+
+    TRY(survey_take(client, &survey, err));
+    const struct cairn_node_report *first = &survey->nodes[0];
+    int rc;
+    if (!is_worth_asking_to_format(survey)) {
+        (void)check_all_succeeded(survey, err);
+        rc = error_wrap(err, "every node must be running");
+    } else if (first->status == NULL) {
+        rc = error_set(err, CAIRN_WRONG_STATE, "the cluster is already formatted");
+    } else {
+        rc = cairn_node_format(client, &(struct cairn_node_format_request){first->address}, status,
+                               err);
+    }
+    cairn_free(survey);
+    return rc;
+}
+
+int cairn_cluster_format(struct cairn *client, struct cairn_node_status **status,
+                         struct cairn_error *err)
+{
+    uint64_t deadline_ms = clock_now_ms() + MIN(client_timeout_ms(client), STARTUP_WAIT_MS);
+    int rc;
+
+    *status = NULL;
+    do
+        rc = try_format(client, status, err);
+    while (rc == CAIRN_UNAVAILABLE && pause_before(deadline_ms));
+    return rc;
+}
+
+/* Failover */
+
+static uint64_t epoch_of(const struct cairn_node_status *status)
+{
+    return status->epoch;
+}
+
+static uint64_t log_end_of(const struct cairn_node_status *status)
+{
+    return status->last_log_txid;
+}
+
+/* The node in `role` that ranks highest; NULL if there is none. */
+static const struct cairn_node_report *find_best(const struct survey *survey, enum cairn_role role,
+                                                 uint64_t (*rank)(const struct cairn_node_status *))
+{
+    const struct cairn_node_report *best = NULL;
+
+    for (size_t i = 0; i < survey->report.count; i++) {
+        const struct cairn_node_status *status = survey->nodes[i].status;
+        if (status != NULL && status->role == role &&
+            (best == NULL || rank(status) > rank(best->status)))
+            best = &survey->nodes[i];
+    }
+    return best;
+}
+
+/* Sets `*target` if it is NULL. A later attempt names the same node, and so cannot fail over twice.
+ */
+static int hand_over(struct cairn *client, const struct survey *survey, char **target,
+                     struct cairn_node_status **status, struct cairn_error *err)
+{
+    const struct cairn_node_report *active = find_best(survey, CAIRN_ACTIVE, epoch_of);
+
+    TRY(check_formatted(survey, err));
+    if (active == NULL)
+        return error_set(err, CAIRN_UNAVAILABLE, "no node is active; see `cairn admin status`");
+    if (*target == NULL) {
+        const struct cairn_node_report *standby = find_best(survey, CAIRN_STANDBY, log_end_of);
+        if (standby == NULL)
+            return error_set(err, CAIRN_WRONG_STATE,
+                             "no standby could take over; see `cairn admin status`");
+        *target = must_strdup(standby->id);
+    }
+    return cairn_node_failover(
+        client, &(struct cairn_node_failover_request){active->address, *target}, status, err);
+}
+
+int cairn_cluster_failover(struct cairn *client, const char *to, struct cairn_node_status **status,
+                           struct cairn_error *err)
+{
+    uint64_t deadline_ms = clock_now_ms() + client_timeout_ms(client);
+    char *target = to != NULL && to[0] != '\0' ? must_strdup(to) : NULL;
+    int rc;
+
+    *status = NULL;
+    do {
+        struct survey *survey;
+        rc = survey_take(client, &survey, err);
+        if (rc == CAIRN_OK)
+            rc = hand_over(client, survey, &target, status, err);
+        cairn_free(survey);
+    } while ((rc == CAIRN_UNAVAILABLE || rc == CAIRN_NOT_ACTIVE || rc == CAIRN_OUTCOME_UNKNOWN) &&
+             pause_before(deadline_ms));
+    free(target);
+    return rc;
+}

@@ -1,0 +1,260 @@
+#include "client/locator.h"
+
+#include "base/random.h"
+#include "client/wire.h"
+
+#define PROBE_PERIOD_MS 50
+
+/* Pauses stay short for about two seconds, which covers any failover, and then grow. */
+#define SHORT_PAUSE_MS 8
+#define SHORT_ROUNDS 250
+#define LONG_PAUSE_MS 250
+
+#define NO_NODE (-1)
+
+_Static_assert(MAX_ENDPOINTS <= 8 * sizeof(node_set), "a node_set has a bit for each address");
+
+static node_set only(size_t node)
+{
+    return (node_set)1 << node;
+}
+
+void locator_init(struct locator *locator, const struct endpoint_list *endpoints, uint64_t seed)
+{
+    CHECK(endpoints->count > 0);
+    *locator = (struct locator){.addresses = *endpoints, .random = seed};
+}
+
+/* What is known of the nodes */
+
+static void note(struct known_node *node, struct outcome said)
+{
+    node->last_code = said.code;
+    wire_copy_message(node->last_words, sizeof node->last_words, said.message);
+}
+
+static void note_silence(struct known_node *node)
+{
+    note(node, outcome_of_failure(CAIRN_UNAVAILABLE, "no answer"));
+}
+
+static struct outcome refusal_in_role(Pb__Role role)
+{
+    switch (role) {
+    case PB__ROLE__UNFORMATTED:
+        return outcome_of_failure(CAIRN_NOT_FORMATTED, "not formatted");
+    case PB__ROLE__REBUILDING:
+        return outcome_of_failure(CAIRN_NOT_ACTIVE, "rebuilding");
+    case PB__ROLE__STANDBY:
+        return outcome_of_failure(CAIRN_NOT_ACTIVE, "a standby");
+    case PB__ROLE__CANDIDATE:
+        return outcome_of_failure(CAIRN_NOT_ACTIVE, "a candidate");
+    case PB__ROLE__ACTIVE:
+        return outcome_of_failure(CAIRN_OK, "active");
+    default:
+        return outcome_of_failure(CAIRN_NOT_ACTIVE, "in an unknown role");
+    }
+}
+
+static int find_id(const struct locator *locator, ProtobufCBinaryData id)
+{
+    for (size_t i = 0; id.len > 0 && i < locator->addresses.count; i++)
+        if (bytes_equal(bytes_of_string(locator->nodes[i].id), from_pb(id)))
+            return (int)i;
+    return NO_NODE;
+}
+
+static int find_or_add_address(struct locator *locator, struct bytes text)
+{
+    struct endpoint endpoint;
+    struct cairn_error ignored;
+
+    if (text.size == 0 || endpoint_parse(&endpoint, text, &ignored) != CAIRN_OK)
+        return NO_NODE;
+    return endpoint_list_add(&locator->addresses, &endpoint);
+}
+
+static void set_id(struct known_node *node, ProtobufCBinaryData id)
+{
+    if (id.len < sizeof node->id)
+        *bytes_copy(node->id, from_pb(id)) = '\0';
+}
+
+/* A node that is known by its id keeps the address at which it was reached: the one in the
+ * configuration may not work from here. Returns the active that `status` names. */
+static int learn(struct locator *locator, size_t speaker, const Pb__NodeStatus *status)
+{
+    set_id(&locator->nodes[speaker], status->id);
+    for (size_t i = 0; i < status->n_members; i++) {
+        const Pb__Member *member = status->members[i];
+        if (find_id(locator, member->id) != NO_NODE)
+            continue;
+        int added = find_or_add_address(locator, from_pb(member->address));
+        if (added != NO_NODE)
+            set_id(&locator->nodes[added], member->id);
+    }
+    return status->role == PB__ROLE__ACTIVE ? (int)speaker : find_id(locator, status->active_id);
+}
+
+enum cairn_code locator_verdict(const struct locator *locator)
+{
+    enum cairn_code verdict = CAIRN_OK;
+    bool members_known = false;
+
+    for (size_t i = 0; i < locator->addresses.count; i++)
+        members_known |= locator->nodes[i].id[0] != '\0';
+    for (size_t i = 0; i < locator->addresses.count; i++) {
+        const struct known_node *node = &locator->nodes[i];
+        if (members_known && node->id[0] == '\0')
+            continue;
+        if (node->last_code != CAIRN_NOT_FORMATTED && node->last_code != CAIRN_DENIED)
+            return CAIRN_OK;
+        if (verdict != CAIRN_DENIED)
+            verdict = node->last_code;
+    }
+    return verdict;
+}
+
+void locator_explain(const struct locator *locator, struct cairn_error *err)
+{
+    const char *separator = ": ";
+
+    for (size_t i = 0; i < locator->addresses.count; i++) {
+        if (locator->nodes[i].last_words[0] == '\0')
+            continue;
+        struct cairn_error so_far = *err;
+        (void)error_set(err, so_far.code, "%s%s%s (%s)", so_far.message, separator,
+                        locator->addresses.items[i].text, locator->nodes[i].last_words);
+        separator = ", ";
+    }
+}
+
+/* The search */
+
+static uint64_t next_pause_ms(struct locator *locator)
+{
+    unsigned rounds = locator->rounds++;
+    uint64_t pause_ms =
+        rounds < SHORT_ROUNDS
+            ? MIN(1 + rounds, SHORT_PAUSE_MS)
+            : MIN(SHORT_PAUSE_MS * (uint64_t)(rounds - SHORT_ROUNDS + 1), LONG_PAUSE_MS);
+
+    return pause_ms + random_below(&locator->random, pause_ms / 2 + 1);
+}
+
+uint64_t locator_next_try_ms(struct locator *locator, uint64_t now_ms)
+{
+    struct known_node *node = &locator->nodes[locator->current];
+
+    if (locator->pause_owed)
+        locator->paused_until_ms = now_ms + next_pause_ms(locator);
+    locator->pause_owed = false;
+    if (node->last_words[0] == '\0')
+        note_silence(node);
+    return locator->paused_until_ms;
+}
+
+void locator_pause(struct locator *locator)
+{
+    locator->pause_owed = true;
+}
+
+static void move_to(struct locator *locator, size_t node)
+{
+    locator->current = node;
+    locator->epoch = 0;
+}
+
+static void move_on(struct locator *locator, struct outcome why, int hint)
+{
+    size_t count = locator->addresses.count;
+    size_t next = hint != NO_NODE ? (size_t)hint : (locator->current + 1) % count;
+
+    note(&locator->nodes[locator->current], why);
+    locator->tried |= only(locator->current);
+    if ((size_t)__builtin_popcount(locator->tried) == count) {
+        locator->tried = 0;
+        locator_pause(locator);
+    }
+    while (locator->tried & only(next))
+        next = (next + 1) % count;
+    move_to(locator, next);
+}
+
+void locator_move_on(struct locator *locator, const struct outcome *why, struct bytes hint)
+{
+    move_on(locator, *why, find_or_add_address(locator, hint));
+}
+
+bool locator_greeted(struct locator *locator, const Pb__NodeStatus *status)
+{
+    int active = learn(locator, locator->current, status);
+    bool candidate = status->role == PB__ROLE__CANDIDATE;
+
+    if (status->role != PB__ROLE__ACTIVE && !candidate) {
+        move_on(locator, refusal_in_role(status->role), active);
+        return false;
+    }
+    /* A candidate holds requests until it serves, but may lose its epoch to another node. */
+    locator->epoch = status->epoch - (candidate && status->epoch > 0);
+    note_silence(&locator->nodes[locator->current]);
+    return true;
+}
+
+void locator_end_search(struct locator *locator)
+{
+    if (locator->tried == 0 && locator->rounds == 0 && !locator->pause_owed)
+        return;
+    locator->tried = 0;
+    locator->rounds = 0;
+    locator->pause_owed = false;
+    locator->paused_until_ms = 0;
+    for (size_t i = 0; i < locator->addresses.count; i++)
+        locator->nodes[i].last_code = CAIRN_OK;
+}
+
+/* Probes */
+
+node_set locator_start_probes(struct locator *locator, uint64_t now_ms)
+{
+    node_set started = 0;
+
+    if (now_ms < locator->next_probe_ms)
+        return started;
+    locator->next_probe_ms = now_ms + PROBE_PERIOD_MS;
+    note_silence(&locator->nodes[locator->current]);
+    for (size_t i = 0; i < locator->addresses.count; i++) {
+        if (i == locator->current || (locator->probing & only(i)))
+            continue;
+        started |= only(i);
+        if (locator->nodes[i].last_words[0] == '\0')
+            note_silence(&locator->nodes[i]);
+    }
+    locator->probing |= started;
+    return started;
+}
+
+bool locator_probed(struct locator *locator, size_t node, const struct outcome *outcome,
+                    bool may_move)
+{
+    const Pb__NodeStatus *status = (const Pb__NodeStatus *)outcome->result;
+
+    locator->probing &= ~only(node);
+    if (outcome->code != CAIRN_OK) {
+        note(&locator->nodes[node], *outcome);
+        return false;
+    }
+    note(&locator->nodes[node], refusal_in_role(status->role));
+
+    int active = learn(locator, node, status);
+    if (!may_move || active == NO_NODE || (size_t)active == locator->current ||
+        status->epoch <= locator->epoch)
+        return false;
+    locator->tried |= only(locator->current);
+    locator->tried &= ~only((size_t)active);
+    move_to(locator, (size_t)active);
+    /* Should that one be silent too, a node that still names an older active must not draw us back.
+     */
+    locator->epoch = status->epoch;
+    return true;
+}

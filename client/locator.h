@@ -1,0 +1,71 @@
+/* Which node to talk to, and when. Part of the router: no I/O and no clock.
+ *
+ * The search for the active goes in rounds. A round tries each node at most once, in the order of
+ * the hints that they give, so that stale hints cannot make it spin. Rounds are a pause apart. */
+#ifndef CLIENT_LOCATOR_H
+#define CLIENT_LOCATOR_H
+
+#include "client/call.h"
+#include "client/endpoint.h"
+
+/* A set of indexes into `addresses`. */
+typedef uint32_t node_set;
+
+struct known_node {
+    char id[NODE_ID_SIZE]; /* Empty until some node's status names it. */
+    enum cairn_code last_code;
+    char last_words[160]; /* Empty if it was never asked. */
+};
+
+struct locator {
+    struct endpoint_list addresses; /* Only grows. */
+    struct known_node nodes[MAX_ENDPOINTS];
+
+    size_t current; /* In use, or the next to try. */
+    uint64_t epoch; /* An active of a higher epoch is not the current node. */
+
+    node_set tried;  /* In this round. */
+    unsigned rounds; /* Since the search began. */
+    bool pause_owed;
+    uint64_t paused_until_ms;
+    uint64_t random;
+
+    node_set probing;
+    uint64_t next_probe_ms;
+};
+
+/* `seed` decides the pauses' jitter. */
+void locator_init(struct locator *locator, const struct endpoint_list *endpoints, uint64_t seed);
+
+/* When the current node may be tried. */
+uint64_t locator_next_try_ms(struct locator *locator, uint64_t now_ms);
+
+/* Puts a pause before the next try. */
+void locator_pause(struct locator *locator);
+
+/* Takes the current node's status. Returns true if it may serve, and otherwise moves on. */
+bool locator_greeted(struct locator *locator, const Pb__NodeStatus *status);
+
+/* The current node does not serve: moves on, to `hint` if that is an address. */
+void locator_move_on(struct locator *locator, const struct outcome *why, struct bytes hint);
+
+/* The active has answered, or nobody wants it any more. The next search starts afresh. */
+void locator_end_search(struct locator *locator);
+
+/* The current node is silent. Returns the others whose status to ask for now; call again at
+ * `next_probe_ms`. Each probe must be followed by locator_probed. */
+node_set locator_start_probes(struct locator *locator, uint64_t now_ms);
+
+/* Takes the outcome of a probe. With `may_move`, moves to a newer active if the probe names one,
+ * and returns true. */
+bool locator_probed(struct locator *locator, size_t node, const struct outcome *outcome,
+                    bool may_move);
+
+/* CAIRN_NOT_FORMATTED or CAIRN_DENIED if that is the last word of every node, and it is no use
+ * waiting; else CAIRN_OK. */
+enum cairn_code locator_verdict(const struct locator *locator);
+
+/* Appends what each node last said to the message of `err`. */
+void locator_explain(const struct locator *locator, struct cairn_error *err);
+
+#endif

@@ -1,0 +1,192 @@
+#include "client/results.h"
+
+#include <stdalign.h>
+#include <stdlib.h>
+
+#include "client/endpoint.h"
+#include "proto/protocol.h"
+
+struct owned {
+    struct arena arena;
+    alignas(max_align_t) char result[];
+};
+
+void *owned_create(size_t size)
+{
+    struct owned *owned = must_calloc(1, sizeof *owned + size);
+
+    return owned->result;
+}
+
+struct arena *owned_arena(void *result)
+{
+    return &CONTAINER_OF(result, struct owned, result)->arena;
+}
+
+void cairn_free(void *result)
+{
+    if (result == NULL)
+        return;
+    struct owned *owned = CONTAINER_OF(result, struct owned, result);
+    arena_free(&owned->arena);
+    free(owned);
+}
+
+/* A conversion in progress. It is checked once, at the end. */
+struct conversion {
+    struct arena *arena;
+    bool valid;
+};
+
+static const char *convert_string(struct conversion *conversion, ProtobufCBinaryData field)
+{
+    if (field.len == 0)
+        return "";
+    conversion->valid &= memchr(field.data, '\0', field.len) == NULL;
+    return (const char *)arena_copy(conversion->arena, from_pb(field)).data;
+}
+
+/* Defines NAME_result around convert_NAME, which takes a MESSAGE. */
+#define RESULT_TYPE(name, Message)                                                              \
+    static bool convert_any_##name(const ProtobufCMessage *message, void *result,               \
+                                   struct arena *arena)                                         \
+    {                                                                                           \
+        struct conversion conversion = {arena, true};                                           \
+        *(struct cairn_##name *)result = convert_##name(&conversion, (const Message *)message); \
+        return conversion.valid;                                                                \
+    }                                                                                           \
+    static void call_back_##name(any_fn *done, void *context, const struct cairn_error *err,    \
+                                 const void *result)                                            \
+    {                                                                                           \
+        ((cairn_##name##_fn *)done)(context, err, result);                                      \
+    }                                                                                           \
+    const struct result_type name##_result = {sizeof(struct cairn_##name), convert_any_##name,  \
+                                              call_back_##name}
+
+static struct cairn_written convert_written(struct conversion *conversion, const Pb__Written *from)
+{
+    (void)conversion;
+    return (struct cairn_written){.txid = from->txid, .inode_id = from->inode_id};
+}
+RESULT_TYPE(written, Pb__Written);
+
+static struct cairn_inode convert_inode(struct conversion *conversion, const Pb__Inode *from)
+{
+    conversion->valid &=
+        from->type >= PB__INODE_TYPE__FILE && from->type <= PB__INODE_TYPE__SYMLINK;
+    return (struct cairn_inode){
+        .name = convert_string(conversion, from->name),
+        .id = from->id,
+        .type = (enum cairn_inode_type)from->type,
+        .mode = from->mode,
+        .owner = convert_string(conversion, from->owner),
+        .group = convert_string(conversion, from->group),
+        .mtime_ms = from->mtime_ms,
+        .atime_ms = from->atime_ms,
+        .length = from->length,
+        .content = convert_string(conversion, from->content),
+        .target = convert_string(conversion, from->target),
+        .children = from->children,
+    };
+}
+RESULT_TYPE(inode, Pb__Inode);
+
+/* Programs join these names to paths, local ones too, and descend into them. */
+static bool is_entry_name(const char *name)
+{
+    return name[0] != '\0' && strchr(name, '/') == NULL && strcmp(name, ".") != 0 &&
+           strcmp(name, "..") != 0;
+}
+
+static struct cairn_listing convert_listing(struct conversion *conversion, const Pb__Listing *from)
+{
+    struct cairn_inode *entries = arena_alloc(conversion->arena, from->n_entries * sizeof *entries);
+
+    for (size_t i = 0; i < from->n_entries; i++) {
+        entries[i] = convert_inode(conversion, from->entries[i]);
+        bool lists_itself = from->n_entries == 1 && !from->more && entries[i].name[0] == '\0' &&
+                            entries[i].type != CAIRN_DIRECTORY;
+        conversion->valid &= lists_itself || is_entry_name(entries[i].name);
+    }
+    conversion->valid &= from->n_entries > 0 || !from->more;
+    return (struct cairn_listing){.entries = entries, .count = from->n_entries, .more = from->more};
+}
+RESULT_TYPE(listing, Pb__Listing);
+
+static struct cairn_totals convert_totals(struct conversion *conversion, const Pb__Totals *from)
+{
+    (void)conversion;
+    return (struct cairn_totals){
+        .files = from->files, .directories = from->directories, .bytes = from->bytes};
+}
+RESULT_TYPE(totals, Pb__Totals);
+
+/* For ids, addresses and versions, which go into messages and tables as they are. */
+static const char *convert_word(struct conversion *conversion, ProtobufCBinaryData field)
+{
+    for (size_t i = 0; i < field.len; i++)
+        conversion->valid &= field.data[i] >= ' ' && field.data[i] <= '~';
+    return convert_string(conversion, field);
+}
+
+static struct cairn_node_status convert_node_status(struct conversion *conversion,
+                                                    const Pb__NodeStatus *from)
+{
+    struct cairn_member *members =
+        arena_alloc(conversion->arena, from->n_members * sizeof *members);
+
+    conversion->valid &= from->n_members >= 1 && from->n_members <= MAX_ENDPOINTS;
+    for (size_t i = 0; i < from->n_members; i++)
+        members[i] = (struct cairn_member){
+            .id = convert_word(conversion, from->members[i]->id),
+            .address = convert_word(conversion, from->members[i]->address),
+        };
+    return (struct cairn_node_status){
+        .id = convert_word(conversion, from->id),
+        .role = (enum cairn_role)from->role,
+        .epoch = from->epoch,
+        .active_id = convert_word(conversion, from->active_id),
+        .cluster_id = convert_word(conversion, from->cluster_id),
+        .members = members,
+        .member_count = from->n_members,
+        .applied_txid = from->applied_txid,
+        .checkpoint_txid = from->checkpoint_txid,
+        .first_log_txid = from->first_log_txid,
+        .last_log_txid = from->last_log_txid,
+        .has_controller = from->has_controller,
+        .store_bytes = from->store_bytes,
+        .image_bytes = from->image_bytes,
+        .memory_bytes = from->memory_bytes,
+        .version = convert_word(conversion, from->version),
+    };
+}
+RESULT_TYPE(node_status, Pb__NodeStatus);
+
+static struct cairn_digest convert_digest(struct conversion *conversion, const Pb__NodeDigest *from)
+{
+    (void)conversion;
+    return (struct cairn_digest){.txid = from->txid, .digest = from->digest, .rows = from->rows};
+}
+RESULT_TYPE(digest, Pb__NodeDigest);
+
+const char *cairn_code_name(enum cairn_code code)
+{
+    return code_name(code);
+}
+
+const char *cairn_role_name(enum cairn_role role)
+{
+    switch (role) {
+    case CAIRN_UNFORMATTED:
+        return "unformatted";
+    case CAIRN_REBUILDING:
+        return "rebuilding";
+    case CAIRN_STANDBY:
+        return "standby";
+    case CAIRN_CANDIDATE:
+        return "candidate";
+    case CAIRN_ACTIVE:
+        return "active";
+    }
+    return "unknown";
+}

@@ -1,0 +1,28 @@
+/* The results that users get, made from the messages that nodes send. */
+#ifndef CLIENT_RESULTS_H
+#define CLIENT_RESULTS_H
+
+#include "cairn.h"
+#include "proto/message.h"
+
+/* Stands for any cairn_*_fn, and is called only after a cast back to that. */
+typedef void any_fn(void);
+
+struct result_type {
+    size_t size;
+    /* Fills `result`, and puts what it points to in `arena`. Returns false if `message` breaks a
+     * promise of cairn.h. */
+    bool (*convert)(const ProtobufCMessage *message, void *result, struct arena *arena);
+    void (*call_back)(any_fn *done, void *context, const struct cairn_error *err,
+                      const void *result);
+};
+
+/* NAME_result describes struct cairn_NAME and cairn_NAME_fn. */
+extern const struct result_type written_result, inode_result, listing_result, totals_result,
+    node_status_result, digest_result;
+
+/* A zeroed result for cairn_free to release, together with its arena. */
+void *owned_create(size_t size);
+struct arena *owned_arena(void *result);
+
+#endif

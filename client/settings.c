@@ -1,0 +1,140 @@
+#include "client/settings.h"
+
+#include <pthread.h>
+#include <pwd.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "proto/rpc.h"
+
+#define DEV_ENDPOINTS "127.0.0.1:7400,127.0.0.1:7410,127.0.0.1:7420"
+
+/* As good as for ever, and safe to add to a time. */
+#define LONGEST_MS (UINT64_MAX / 4)
+
+static bool is_set(const char *text)
+{
+    return text != NULL && text[0] != '\0';
+}
+
+static int add_endpoint(struct endpoint_list *endpoints, struct bytes text, struct cairn_error *err)
+{
+    struct endpoint endpoint;
+
+    if (endpoint_parse(&endpoint, text, err) != CAIRN_OK)
+        return error_wrap(err, "bad endpoint");
+    if (endpoint_list_add(endpoints, &endpoint) < 0)
+        return error_set(err, CAIRN_INVALID_ARGUMENT, "there are over %d endpoints", MAX_ENDPOINTS);
+    return CAIRN_OK;
+}
+
+static int parse_endpoints(struct endpoint_list *endpoints, const char *list,
+                           struct cairn_error *err)
+{
+    do {
+        list += strspn(list, " ");
+        size_t size = strcspn(list, ",");
+        TRY(add_endpoint(endpoints, bytes_of(list, size), err));
+        list += size;
+    } while (*list++ == ',');
+    return CAIRN_OK;
+}
+
+static int load_endpoints(struct endpoint_list *endpoints, const char *path,
+                          struct cairn_error *err)
+{
+    static pthread_mutex_t one_load_at_a_time = PTHREAD_MUTEX_INITIALIZER;
+    struct config *config = must_malloc(sizeof *config);
+
+    pthread_mutex_lock(&one_load_at_a_time);
+    int rc = config_load(config, path, err);
+    pthread_mutex_unlock(&one_load_at_a_time);
+    for (size_t i = 0; rc == CAIRN_OK && i < config->node_count; i++)
+        rc = add_endpoint(endpoints, bytes_of_string(config->nodes[i].client_address), err);
+    free(config);
+    return rc;
+}
+
+static int find_endpoints(struct endpoint_list *endpoints, const struct cairn_options *options,
+                          struct cairn_error *err)
+{
+    if (is_set(options->config) && is_set(options->endpoints))
+        return error_set(err, CAIRN_INVALID_ARGUMENT,
+                         "give a configuration file or endpoints, not both");
+    if (is_set(options->config))
+        return load_endpoints(endpoints, options->config, err);
+    if (is_set(options->endpoints))
+        return parse_endpoints(endpoints, options->endpoints, err);
+
+    const char *path = secure_getenv("CAIRN_CONFIG");
+    if (is_set(path))
+        return load_endpoints(endpoints, path, err) ? error_wrap(err, "CAIRN_CONFIG") : CAIRN_OK;
+    const char *list = secure_getenv("CAIRN_ENDPOINTS");
+    if (parse_endpoints(endpoints, is_set(list) ? list : DEV_ENDPOINTS, err) != CAIRN_OK)
+        return error_wrap(err, "CAIRN_ENDPOINTS");
+    return CAIRN_OK;
+}
+
+/* An account with no name, as is common in containers, goes by its number. */
+static void name_own_account(char user[USER_SIZE])
+{
+    struct passwd entry;
+    struct passwd *found = NULL;
+    char scratch[4096];
+
+    if (getpwuid_r(geteuid(), &entry, scratch, sizeof scratch, &found) == 0 && found != NULL)
+        (void)snprintf(user, USER_SIZE, "%s", found->pw_name);
+    else
+        (void)snprintf(user, USER_SIZE, "%u", (unsigned)geteuid());
+}
+
+static int find_user(char user[USER_SIZE], const char *given, struct cairn_error *err)
+{
+    if (!is_set(given)) {
+        name_own_account(user);
+        return CAIRN_OK;
+    }
+    struct bytes name = bytes_of_string(given);
+    if (name.size >= USER_SIZE || !text_is_valid(name))
+        return error_set(err, CAIRN_INVALID_ARGUMENT,
+                         "the user %s is not UTF-8 of at most %d bytes", QUOTED(name),
+                         USER_SIZE - 1);
+    *bytes_copy(user, name) = '\0';
+    return CAIRN_OK;
+}
+
+static uint64_t duration_or(uint64_t given_ms, uint64_t default_ms)
+{
+    return given_ms != 0 ? MIN(given_ms, LONGEST_MS) : default_ms;
+}
+
+static int check_pool(const struct cairn_pool_options *pool, struct cairn_error *err)
+{
+    if (pool->max_open < 2)
+        return error_set(err, CAIRN_INVALID_ARGUMENT,
+                         "max_open must be at least 2, to see past a frozen node");
+    if (pool->keepalive_ms < RPC_MIN_KEEPALIVE_MS)
+        return error_set(err, CAIRN_INVALID_ARGUMENT, "keepalive_ms must be at least %d",
+                         RPC_MIN_KEEPALIVE_MS);
+    return CAIRN_OK;
+}
+
+int settings_resolve(struct settings *settings, const struct cairn_options *options,
+                     struct cairn_error *err)
+{
+    const struct cairn_pool_options *pool = &options->pool;
+
+    *settings = (struct settings){
+        .timeout_ms = duration_or(options->timeout_ms, 30000),
+        .pool.max_open = pool->max_open != 0 ? pool->max_open : 16,
+        .pool.max_idle = pool->max_idle != 0 ? pool->max_idle : 8,
+        .pool.max_lifetime_ms = duration_or(pool->max_lifetime_ms, 3600000),
+        .pool.keepalive_ms = duration_or(pool->keepalive_ms, 10000),
+        .unary = options->unary,
+    };
+    TRY(check_pool(&settings->pool, err));
+    TRY(find_user(settings->user, options->user, err));
+    return find_endpoints(&settings->endpoints, options, err);
+}

@@ -1,0 +1,41 @@
+/* Requests as unary gRPC calls, over the pool's connections. */
+#ifndef CLIENT_UNARY_H
+#define CLIENT_UNARY_H
+
+#include "client/pool.h"
+#include "client/wire.h"
+
+struct unary_answer {
+    uint64_t id;            /* The request's. */
+    Pb__Reply *reply;       /* As the stream would have put it; NULL if the node gave none. */
+    struct outcome outcome; /* What the reply says, or why there is none. */
+};
+
+/* What `answer` points to lives in the set's arena. */
+typedef void unary_answer_fn(void *context, const struct unary_answer *answer);
+
+/* Calls that are cancelled together. Fill in the first four fields and zero the rest. */
+struct unary_set {
+    struct pool *pool;
+    struct arena *arena;
+    struct bytes user;
+    unary_answer_fn *on_answer; /* Runs in rpc_loop_poll or unary_start_queued. */
+
+    struct unary_call *queued; /* For want of a connection. */
+    struct unary_call *running;
+};
+
+/* Starts a call for each request. All is copied. `deadline_ms` is UINT64_MAX for none. */
+void unary_send(struct unary_set *set, const char *address, const struct batch *batch,
+                uint64_t deadline_ms, uint64_t now_ms, void *context);
+
+/* Starts the queued calls that now have a connection, and fails those that are out of time. */
+void unary_start_queued(struct unary_set *set, uint64_t now_ms);
+
+/* No callback follows for the calls that were in the set. */
+void unary_cancel_all(struct unary_set *set);
+
+/* Why gRPC ended a call or a stream, borrowing from `status`. */
+struct outcome outcome_of_rpc_failure(const struct rpc_status *status);
+
+#endif
