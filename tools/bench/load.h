@@ -1,0 +1,43 @@
+/* Runs a workload on several clients at once, and measures it. */
+#ifndef TOOLS_BENCH_LOAD_H
+#define TOOLS_BENCH_LOAD_H
+
+#include "tools/bench/histogram.h"
+#include "tools/bench/workload.h"
+
+#define UNLIMITED UINT64_MAX
+
+struct participant {
+    struct cairn *client;
+    struct share share;
+    uint64_t calls; /* The most that it makes. */
+};
+
+struct load_options {
+    const struct workload *workload;
+    unsigned depth; /* Calls that each client keeps in flight. With 1, they are blocking ones. */
+    uint64_t duration_ms;
+    bool stop_at_error;
+};
+
+struct measurement {
+    struct histogram latencies; /* Of the calls that succeeded. */
+    uint64_t elapsed_ns;
+    uint64_t longest_gap_ns; /* That any one client went without a success. */
+    uint64_t errors;
+    struct cairn_error first_error;
+};
+
+struct load;
+
+/* The participants are the load's until it is finished. */
+struct load *load_start(const struct load_options *options, struct participant *participants,
+                        size_t count);
+
+/* Waits up to `wait_ms` for the last call to end, and says whether it has. */
+bool load_wait(struct load *load, uint64_t wait_ms);
+
+/* Waits for the load to end, and releases it. */
+void load_finish(struct load *load, struct measurement *measurement);
+
+#endif

@@ -1,0 +1,93 @@
+#include "tools/bench/summary.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "tools/common/output.h"
+
+struct figures {
+    double seconds;
+    uint64_t ops_per_second;
+    double p50_us, p99_us, p999_us, max_us;
+    double longest_gap_ms;
+};
+
+/* To one decimal place. */
+static double in_units(uint64_t ns, uint64_t unit_ns)
+{
+    uint64_t tenths = (10 * ns + unit_ns / 2) / unit_ns;
+
+    return (double)tenths / 10;
+}
+
+static struct figures figures_of(const struct measurement *measurement)
+{
+    const struct histogram *latencies = &measurement->latencies;
+    double seconds = (double)measurement->elapsed_ns / 1e9;
+
+    return (struct figures){
+        .seconds = seconds,
+        .ops_per_second = seconds > 0 ? (uint64_t)((double)latencies->count / seconds) : 0,
+        .p50_us = in_units(histogram_quantile(latencies, 500), 1000),
+        .p99_us = in_units(histogram_quantile(latencies, 990), 1000),
+        .p999_us = in_units(histogram_quantile(latencies, 999), 1000),
+        .max_us = in_units(latencies->max, 1000),
+        .longest_gap_ms = in_units(measurement->longest_gap_ns, 1000000),
+    };
+}
+
+static void print_json(const struct summary *summary, const struct arguments *arguments,
+                       const struct figures *figures)
+{
+    json_t *object = json_object();
+
+    json_object_set_new(object, "benchmark", json_string(arguments->benchmark->name));
+    json_object_set_new(object, "clients", output_count(arguments->clients));
+    json_object_set_new(object, "depth", output_count(arguments->depth));
+    json_object_set_new(object, "unary", json_boolean(arguments->client.cairn.unary));
+    json_object_set_new(object, "directory", json_string(summary->directory));
+    json_object_set_new(object, "seconds", json_real(figures->seconds));
+    json_object_set_new(object, "ops", output_count(summary->measurement.latencies.count));
+    json_object_set_new(object, "errors", output_count(summary->measurement.errors));
+    json_object_set_new(object, "ops_per_second", output_count(figures->ops_per_second));
+    json_object_set_new(object, "p50_us", json_real(figures->p50_us));
+    json_object_set_new(object, "p99_us", json_real(figures->p99_us));
+    json_object_set_new(object, "p999_us", json_real(figures->p999_us));
+    json_object_set_new(object, "max_us", json_real(figures->max_us));
+    json_object_set_new(object, "longest_gap_ms", json_real(figures->longest_gap_ms));
+    if (arguments->benchmark->fails_over) {
+        json_object_set_new(object, "failovers", output_count(summary->failovers));
+        json_object_set_new(object, "lost", output_count(summary->unconfirmed));
+    }
+    output_json(object);
+}
+
+static void print_text(const struct summary *summary, const struct arguments *arguments,
+                       const struct figures *figures)
+{
+    printf("%s, %u client%s, depth %u%s, in ", arguments->benchmark->name, arguments->clients,
+           arguments->clients == 1 ? "" : "s", arguments->depth,
+           arguments->client.cairn.unary ? ", unary" : "");
+    output_name(summary->directory, isatty(STDOUT_FILENO));
+    printf("\n  rate         %" PRIu64 " a second (%" PRIu64 " in %.2f s)\n",
+           figures->ops_per_second, summary->measurement.latencies.count, figures->seconds);
+    printf("  latency      p50 %.1f us, p99 %.1f us, p99.9 %.1f us, max %.1f us\n", figures->p50_us,
+           figures->p99_us, figures->p999_us, figures->max_us);
+    printf("  longest gap  %.1f ms\n", figures->longest_gap_ms);
+    printf("  errors       %" PRIu64 "\n", summary->measurement.errors);
+    if (arguments->benchmark->fails_over) {
+        printf("  failovers    %" PRIu64 "\n", summary->failovers);
+        printf("  lost writes  %" PRIu64 "\n", summary->unconfirmed);
+    }
+}
+
+void summary_print(const struct summary *summary, const struct arguments *arguments)
+{
+    struct figures figures = figures_of(&summary->measurement);
+
+    if (arguments->client.json)
+        print_json(summary, arguments, &figures);
+    else
+        print_text(summary, arguments, &figures);
+}

@@ -1,0 +1,18 @@
+/* A benchmark's result, as text or JSON. */
+#ifndef TOOLS_BENCH_SUMMARY_H
+#define TOOLS_BENCH_SUMMARY_H
+
+#include "tools/bench/arguments.h"
+
+struct summary {
+    const char *directory; /* That the run wrote in, or else read. */
+    struct measurement measurement;
+
+    /* Of the failover benchmark. */
+    uint64_t failovers;   /* That the first client saw. */
+    uint64_t unconfirmed; /* Acknowledged files that were not found afterwards. */
+};
+
+void summary_print(const struct summary *summary, const struct arguments *arguments);
+
+#endif

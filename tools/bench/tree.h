@@ -1,0 +1,26 @@
+/* The paths that a benchmark uses, shaped like a warehouse's tables:
+ *
+ *     BASE/table-0000/day-017/part-000123.parquet
+ *
+ * A file's number gives its path. Consecutive numbers fill 16 directories at once, 1,000 to each.
+ */
+#ifndef TOOLS_BENCH_TREE_H
+#define TOOLS_BENCH_TREE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define TREE_MAX_ROOT_BYTES 512
+#define TREE_PATH_SIZE (TREE_MAX_ROOT_BYTES + 256)
+
+struct tree {
+    char base[TREE_MAX_ROOT_BYTES + 128];
+    bool random_names; /* 16 hexadecimal digits in place of "part-000123". */
+};
+
+/* Each writes a path of less than TREE_PATH_SIZE bytes, with room for a short suffix, and returns
+ * the place of its NUL. */
+char *tree_directory_of(const struct tree *tree, uint64_t file, char *path);
+char *tree_path_of(const struct tree *tree, uint64_t file, char *path);
+
+#endif
