@@ -1,1 +1,3 @@
 add_subdirectory(common)
+add_subdirectory(bench)
+add_subdirectory(cairn)

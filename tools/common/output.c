@@ -9,8 +9,8 @@
 void output_json(json_t *value)
 {
     CHECK(value != NULL);
-    (void)json_dumpf(value, stdout, JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15));
-    (void)putchar('\n');
+    json_dumpf(value, stdout, JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15));
+    putchar('\n');
     json_decref(value);
 }
 
@@ -24,12 +24,19 @@ void output_name(const char *name, bool to_terminal)
     struct buffer escaped = {0};
 
     if (!to_terminal || *name == '\0') {
-        (void)fputs(name, stdout);
+        fputs(name, stdout);
         return;
     }
     text_escape(&escaped, bytes_of_string(name));
-    (void)fwrite(escaped.data, 1, escaped.size, stdout);
+    fwrite(escaped.data, 1, escaped.size, stdout);
     buffer_free(&escaped);
+}
+
+void output_padded(const char *name, size_t width, bool to_terminal)
+{
+    output_name(name, to_terminal);
+    for (size_t size = strlen(name); size < width; size++)
+        putchar(' ');
 }
 
 static uint64_t divide_up(uint64_t dividend, uint64_t divisor)
@@ -44,17 +51,16 @@ struct size_text output_size(uint64_t bytes, bool human)
     struct size_text size;
 
     if (!human || bytes < KIB) {
-        (void)snprintf(size.text, sizeof size.text, "%" PRIu64, bytes);
+        snprintf(size.text, sizeof size.text, "%" PRIu64, bytes);
         return size;
     }
     for (; divide_up(bytes, unit) >= KIB; unit *= KIB)
         prefix++;
     unsigned tenths = (unsigned)(bytes / unit * 10 + divide_up(bytes % unit * 10, unit));
     if (tenths < 100)
-        (void)snprintf(size.text, sizeof size.text, "%u.%u%c", tenths / 10, tenths % 10, *prefix);
+        snprintf(size.text, sizeof size.text, "%u.%u%c", tenths / 10, tenths % 10, *prefix);
     else
-        (void)snprintf(size.text, sizeof size.text, "%" PRIu64 "%c", divide_up(bytes, unit),
-                       *prefix);
+        snprintf(size.text, sizeof size.text, "%" PRIu64 "%c", divide_up(bytes, unit), *prefix);
     return size;
 }
 

@@ -15,6 +15,9 @@ json_t *output_count(uint64_t count);
 /* Prints a name that somebody else chose: escaped for a terminal, else byte for byte. */
 void output_name(const char *name, bool to_terminal);
 
+/* The same, followed by spaces up to `width` bytes. */
+void output_padded(const char *name, size_t width, bool to_terminal);
+
 struct size_text {
     char text[24];
 };

@@ -9,7 +9,8 @@ static const struct consequence {
     enum exit_status status;
     const char *next_step;
 } consequences[] = {
-    {CAIRN_NOT_ACTIVE, EXIT_UNREACHABLE, "`cairn admin status` shows which nodes are up"},
+    {CAIRN_NOT_ACTIVE, EXIT_UNREACHABLE,
+     "check that each node's server and controller are running"},
     {CAIRN_NOT_FORMATTED, EXIT_UNREACHABLE,
      "if this is a new cluster, start every node and run `cairn admin format`"},
     {CAIRN_UNAVAILABLE, EXIT_UNREACHABLE,

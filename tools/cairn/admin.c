@@ -1,0 +1,313 @@
+/* `cairn admin`. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "tools/cairn/commands.h"
+#include "tools/common/output.h"
+
+enum {
+    OPTION_NODE = 1,
+    OPTION_TO
+};
+
+/* How a command shows what each node answered. */
+struct report_format {
+    const char *headings;
+    void (*print_row)(const struct cairn_node_report *node); /* Not for a node that failed. */
+    void (*add_json)(json_t *member, const struct cairn_node_report *node); /* May be NULL. */
+};
+
+static const char *role_of(const struct cairn_node_report *node)
+{
+    if (node->status != NULL)
+        return cairn_role_name(node->status->role);
+    return node->error.code == CAIRN_UNAVAILABLE ? "unreachable" : "unknown";
+}
+
+/* Of two nodes that both say so, the one in the older epoch has yet to hear that it is not. */
+static const struct cairn_node_report *find_active(const struct cairn_report *cluster)
+{
+    const struct cairn_node_report *active = NULL;
+
+    for (size_t i = 0; i < cluster->count; i++) {
+        const struct cairn_node_status *status = cluster->nodes[i].status;
+        if (status != NULL && status->role == CAIRN_ACTIVE &&
+            (active == NULL || status->epoch > active->status->epoch))
+            active = &cluster->nodes[i];
+    }
+    return active;
+}
+
+static json_t *member_json(const struct cairn_node_report *node)
+{
+    const struct cairn_node_status *status =
+        node->status != NULL ? node->status : &(struct cairn_node_status){0};
+    const struct {
+        const char *name;
+        json_t *value;
+    } facts[] = {
+        {"epoch", output_count(status->epoch)},
+        {"applied_txid", output_count(status->applied_txid)},
+        {"checkpoint_txid", output_count(status->checkpoint_txid)},
+        {"first_log_txid", output_count(status->first_log_txid)},
+        {"last_log_txid", output_count(status->last_log_txid)},
+        {"has_controller", json_boolean(status->has_controller)},
+        {"store_bytes", output_count(status->store_bytes)},
+        {"image_bytes", output_count(status->image_bytes)},
+        {"memory_bytes", output_count(status->memory_bytes)},
+        {"cluster_id", json_string(status->cluster_id)},
+        {"version", json_string(status->version)},
+    };
+    json_t *member =
+        json_pack("{ss ss ss ss*}", "id", node->id, "address", node->address, "role", role_of(node),
+                  "error", node->error.code != CAIRN_OK ? node->error.message : NULL);
+
+    for (size_t i = 0; i < COUNT_OF(facts); i++) {
+        json_object_set(member, facts[i].name, node->status != NULL ? facts[i].value : json_null());
+        json_decref(facts[i].value);
+    }
+    return member;
+}
+
+static void print_json(const struct cairn_report *cluster, const struct report_format *format,
+                       bool succeeded)
+{
+    const struct cairn_node_report *active = find_active(cluster);
+    json_t *members = json_array();
+
+    for (size_t i = 0; i < cluster->count; i++) {
+        json_t *member = member_json(&cluster->nodes[i]);
+        if (format->add_json != NULL && cluster->nodes[i].error.code == CAIRN_OK)
+            format->add_json(member, &cluster->nodes[i]);
+        json_array_append_new(members, member);
+    }
+    output_json(json_pack("{sb ss? so}", "ok", succeeded, "active",
+                          active != NULL ? active->id : NULL, "members", members));
+}
+
+static void print_table(const struct invocation *invocation, const struct cairn_report *cluster,
+                        const struct report_format *format)
+{
+    size_t id_width = strlen("ID");
+    size_t address_width = strlen("ADDRESS");
+
+    for (size_t i = 0; i < cluster->count; i++) {
+        id_width = MAX(id_width, strlen(cluster->nodes[i].id));
+        address_width = MAX(address_width, strlen(cluster->nodes[i].address));
+    }
+    printf("%-*s  %-*s  %-11s  %s\n", (int)id_width, "ID", (int)address_width, "ADDRESS", "ROLE",
+           format->headings);
+    for (size_t i = 0; i < cluster->count; i++) {
+        const struct cairn_node_report *node = &cluster->nodes[i];
+        output_padded(node->id, id_width + 2, invocation->to_terminal);
+        output_padded(node->address, address_width + 2, invocation->to_terminal);
+        printf("%-11s  ", role_of(node));
+        if (node->error.code != CAIRN_OK)
+            fputs(node->error.message, stdout);
+        else if (node->status != NULL)
+            format->print_row(node);
+        putchar('\n');
+    }
+}
+
+/* Shows and frees `cluster`, which may be NULL. Returns the exit status for `rc` and `err`. */
+static int conclude(const struct invocation *invocation, struct cairn_report *cluster,
+                    const struct report_format *format, int rc, const struct cairn_error *err)
+{
+    if (cluster != NULL && invocation->options.json)
+        print_json(cluster, format, rc == 0);
+    else if (cluster != NULL)
+        print_table(invocation, cluster, format);
+    cairn_free(cluster);
+    return rc == 0 ? 0 : report_error(err);
+}
+
+static void print_status_row(const struct cairn_node_report *node)
+{
+    const struct cairn_node_status *status = node->status;
+    const char *without_controller = status->member_count == 1 ? "not needed" : "down";
+
+    printf("%5" PRIu64 "  %12" PRIu64 "  %15" PRIu64 "  %s", status->epoch, status->applied_txid,
+           status->checkpoint_txid, status->has_controller ? "up" : without_controller);
+}
+
+static int explain_no_active(const struct cairn_report *cluster, struct cairn_error *err)
+{
+    size_t answered = 0;
+    size_t formatted = 0;
+    size_t controllers = 0;
+
+    for (size_t i = 0; i < cluster->count; i++) {
+        const struct cairn_node_status *status = cluster->nodes[i].status;
+        answered += status != NULL;
+        formatted += status != NULL && status->role != CAIRN_UNFORMATTED;
+        controllers += status != NULL && status->has_controller;
+    }
+    if (formatted == 0)
+        return error_set(err, CAIRN_NOT_FORMATTED, "no node that answered belongs to a cluster");
+    if (answered <= cluster->count / 2)
+        return error_set(err, CAIRN_NOT_ACTIVE,
+                         "there is no active: %zu of %zu nodes answered, and it takes a majority",
+                         answered, cluster->count);
+    if (controllers == 0 && cluster->count > 1)
+        return error_set(err, CAIRN_NOT_ACTIVE,
+                         "there is no active, and no `cairn controller` is running to elect one");
+    return error_set(err, CAIRN_NOT_ACTIVE, "there is no active; an election may be under way");
+}
+
+static int run_status(struct invocation *invocation)
+{
+    static const struct report_format format = {
+        .headings = "EPOCH  APPLIED TXID  CHECKPOINT TXID  CONTROLLER",
+        .print_row = print_status_row,
+    };
+    struct cairn_report *cluster = NULL;
+    struct cairn_error err;
+    int rc = cairn_cluster_status(invocation->client, &cluster, &err);
+
+    if (rc == 0 && find_active(cluster) == NULL)
+        rc = explain_no_active(cluster, &err);
+    return conclude(invocation, cluster, &format, rc, &err);
+}
+
+static const struct command status_command = {
+    .name = "status",
+    .summary = "Show each node's role and progress",
+    .details = "It fails only if there is no active.",
+    .example = "cairn admin status --json",
+    .run = run_status,
+};
+
+static void print_checkpoint_row(const struct cairn_node_report *node)
+{
+    printf("%15" PRIu64 "  %10s", node->status->checkpoint_txid,
+           output_size(node->status->image_bytes, true).text);
+}
+
+static int run_checkpoint(struct invocation *invocation)
+{
+    static const struct report_format format = {
+        .headings = "CHECKPOINT TXID  IMAGE SIZE",
+        .print_row = print_checkpoint_row,
+    };
+    struct cairn_report *cluster = NULL;
+    struct cairn_error err;
+    int rc = cairn_cluster_checkpoint(invocation->client, invocation->given[OPTION_NODE], &cluster,
+                                      &err);
+
+    return conclude(invocation, cluster, &format, rc, &err);
+}
+
+static const struct command checkpoint_command = {
+    .name = "checkpoint",
+    .summary = "Have every node write an image now",
+    .details = "It returns when the images are written and verified. Service does not pause.",
+    .example = "cairn admin checkpoint",
+    .options = OPTIONS({"node", OPTION_NODE, "ID", 0, "Only this node", 0}),
+    .run = run_checkpoint,
+};
+
+static void print_digest_row(const struct cairn_node_report *node)
+{
+    printf("%12" PRIu64 "  %12" PRIu64 "  %016" PRIx64, node->digest.txid, node->digest.rows,
+           node->digest.digest);
+}
+
+static void add_digest_json(json_t *member, const struct cairn_node_report *node)
+{
+    json_object_set_new(member, "txid", output_count(node->digest.txid));
+    json_object_set_new(member, "rows", output_count(node->digest.rows));
+    json_object_set_new(member, "digest", json_sprintf("%016" PRIx64, node->digest.digest));
+}
+
+static int run_verify(struct invocation *invocation)
+{
+    static const struct report_format format = {
+        .headings = "        TXID          ROWS  DIGEST",
+        .print_row = print_digest_row,
+        .add_json = add_digest_json,
+    };
+    struct cairn_report *cluster = NULL;
+    struct cairn_error err;
+    int rc = cairn_cluster_verify(invocation->client, &cluster, &err);
+
+    TRY(conclude(invocation, cluster, &format, rc, &err));
+    if (!invocation->options.json)
+        puts("every node holds the same namespace");
+    return 0;
+}
+
+static const struct command verify_command = {
+    .name = "verify",
+    .summary = "Check that all nodes hold the same namespace",
+    .details = "Every node reads all of its rows, and their digests are compared at one txid. A "
+               "node that cannot be compared is a failure too.",
+    .example = "cairn admin verify",
+    .run = run_verify,
+};
+
+static int run_format(struct invocation *invocation)
+{
+    struct cairn_node_status *status = NULL;
+    struct cairn_error err;
+
+    if (cairn_cluster_format(invocation->client, &status, &err) != 0)
+        return report_error(&err);
+    if (invocation->options.json) {
+        output_json(json_pack("{ss so}", "cluster_id", status->cluster_id, "nodes",
+                              output_count(status->member_count)));
+    } else {
+        printf("formatted a cluster of %zu, with the id ", status->member_count);
+        output_name(status->cluster_id, invocation->to_terminal);
+        putchar('\n');
+    }
+    cairn_free(status);
+    return 0;
+}
+
+static const struct command format_command = {
+    .name = "format",
+    .summary = "Create the cluster, once, from running and empty servers",
+    .details = "It is refused unless every node in the configuration answers and holds nothing, so "
+               "it never destroys data. A node with a new disk needs no format: it copies the "
+               "namespace from the active.",
+    .example = "cairn admin format --config /etc/cairn/cluster.ini",
+    .run = run_format,
+};
+
+static int run_failover(struct invocation *invocation)
+{
+    struct cairn_node_status *status = NULL;
+    struct cairn_error err;
+
+    if (cairn_cluster_failover(invocation->client, invocation->given[OPTION_TO], &status, &err) !=
+        0)
+        return report_error(&err);
+    if (invocation->options.json) {
+        output_json(json_pack("{ss so}", "active", status->active_id, "epoch",
+                              output_count(status->epoch)));
+    } else {
+        output_name(status->active_id, invocation->to_terminal);
+        printf(" is active, in epoch %" PRIu64 "\n", status->epoch);
+    }
+    cairn_free(status);
+    return 0;
+}
+
+static const struct command failover_command = {
+    .name = "failover",
+    .summary = "Have the active hand over to a standby",
+    .details = "Clients follow by themselves, and see no error.",
+    .example = "cairn admin failover --to n2",
+    .options = OPTIONS(
+        {"to", OPTION_TO, "ID", 0, "The next active (default: the standby furthest ahead)", 0}),
+    .run = run_failover,
+};
+
+const struct command admin_command = {
+    .name = "admin",
+    .summary = "Inspect and manage a cluster",
+    .example = "cairn admin status",
+    .subcommands = SUBCOMMANDS(&status_command, &format_command, &checkpoint_command,
+                               &failover_command, &verify_command),
+};

@@ -1,0 +1,245 @@
+#include "tools/cairn/command.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "config/spelling.h"
+
+static const struct argp_child client_children[] = {
+    {&client_argp, 0, "Options of every client command:", -2},
+    {0},
+};
+
+bool invocation_fail(struct invocation *invocation, const struct cairn_error *err)
+{
+    int status = report_error(err);
+
+    invocation->status = MAX(invocation->status, status);
+    return status != EXIT_UNREACHABLE;
+}
+
+int invocation_for_each(struct invocation *invocation, operand_fn *each, const void *context)
+{
+    struct cairn_error err;
+
+    if (invocation->operand_count == 0 && each(invocation, "/", context, &err) != 0)
+        invocation_fail(invocation, &err);
+    for (size_t i = 0; i < invocation->operand_count && invocation->status != EXIT_UNREACHABLE; i++)
+        if (each(invocation, invocation->operands[i], context, &err) != 0)
+            invocation_fail(invocation, &err);
+    return invocation->status;
+}
+
+const char *invocation_take_first(struct invocation *invocation)
+{
+    CHECK(invocation->operand_count-- > 0);
+    return *invocation->operands++;
+}
+
+const char *invocation_take_last(struct invocation *invocation)
+{
+    CHECK(invocation->operand_count > 0);
+    return invocation->operands[--invocation->operand_count];
+}
+
+/* The text before and, past the \v, after the options in --help. The caller frees it. */
+static char *describe(const struct command *command)
+{
+    char *text = NULL;
+    size_t size = 0;
+    FILE *out = open_memstream(&text, &size);
+
+    CHECK(out != NULL);
+    fprintf(out, "%s.", command->summary);
+    if (command->subcommands != NULL) {
+        fputs("\n\nCommands, each with its own --help:", out);
+        for (const struct command *const *sub = command->subcommands; *sub != NULL; sub++)
+            fprintf(out, "\n  %-12s%s", (*sub)->name, (*sub)->summary);
+    }
+    fputc('\v', out);
+    if (command->details != NULL)
+        fprintf(out, "%s\n\n", command->details);
+    fprintf(out, "Example:\n  %s", command->example);
+    CHECK(fclose(out) == 0);
+    return text;
+}
+
+/* A command */
+
+static int run(struct invocation *invocation)
+{
+    const struct command *command = invocation->command;
+
+    if (!command->is_local)
+        TRY(options_open_client(&invocation->options, &invocation->client));
+    int status = command->each != NULL ? invocation_for_each(invocation, command->each, NULL)
+                                       : command->run(invocation);
+    cairn_close(invocation->client);
+    return status;
+}
+
+static void check_operand_count(const struct invocation *invocation)
+{
+    const struct command *command = invocation->command;
+
+    if (invocation->operand_count < command->min_operands)
+        argp_error(invocation->parser, "expected %s, as in: %s", command->operands,
+                   command->example);
+    if (invocation->operand_count > command->max_operands)
+        argp_error(invocation->parser, "unexpected argument %s",
+                   QUOTED_STRING(invocation->operands[command->max_operands]));
+}
+
+/* NOLINTNEXTLINE(readability-non-const-parameter): argp sets the type. */
+static error_t parse_command(int key, char *text, struct argp_state *state)
+{
+    struct invocation *invocation = state->input;
+
+    if (key > 0 && key < OPTION_KEY_LIMIT) {
+        invocation->given[key] = text != NULL ? text : "";
+    } else if (key == ARGP_KEY_INIT && !invocation->command->is_local) {
+        state->child_inputs[0] = &invocation->options;
+    } else if (key == ARGP_KEY_ARGS) {
+        invocation->operands = state->argv + state->next;
+        invocation->operand_count = (size_t)(state->argc - state->next);
+    } else if (key == ARGP_KEY_SUCCESS) {
+        /* Here, while there is a parser to word the command's own usage errors. */
+        invocation->parser = state;
+        check_operand_count(invocation);
+        invocation->status = run(invocation);
+    } else {
+        return ARGP_ERR_UNKNOWN;
+    }
+    return 0;
+}
+
+static int parse_and_run(const struct command *command, int argc, char **argv)
+{
+    struct invocation invocation = {.command = command, .to_terminal = isatty(STDOUT_FILENO)};
+    char *doc = describe(command);
+    const struct argp argp = {
+        .options = command->options,
+        .parser = parse_command,
+        .args_doc = command->operands,
+        .doc = doc,
+        .children = command->is_local ? NULL : client_children,
+    };
+
+    CHECK(argp_parse(&argp, argc, argv, command->parse_flags, NULL, &invocation) == 0);
+    free(doc);
+    return invocation.status;
+}
+
+/* A group of commands */
+
+struct choice {
+    const struct command *group;
+    const struct command *chosen;
+    int index;                     /* Of its name in argv. */
+    struct client_options skipped; /* The chosen command parses them again. */
+};
+
+static const struct command *find_subcommand(const struct command *group, const char *name)
+{
+    for (const struct command *const *sub = group->subcommands; sub != NULL && *sub != NULL; sub++)
+        if (strcmp((*sub)->name, name) == 0)
+            return *sub;
+    return NULL;
+}
+
+static void refuse_unknown(const struct argp_state *state, const struct command *group,
+                           const char *name)
+{
+    struct spelling spelling = {.typed = name};
+
+    for (const struct command *const *sub = group->subcommands; *sub != NULL; sub++) {
+        if (find_subcommand(*sub, name) != NULL)
+            argp_error(state, "unknown command %s; did you mean `%s %s %s`?", QUOTED_STRING(name),
+                       state->name, (*sub)->name, name);
+        spelling_offer(&spelling, (*sub)->name);
+    }
+    if (spelling.nearest != NULL)
+        argp_error(state, "unknown command %s; did you mean `%s %s`?", QUOTED_STRING(name),
+                   state->name, spelling.nearest);
+    argp_error(state, "unknown command %s", QUOTED_STRING(name));
+}
+
+static error_t parse_group(int key, char *text, struct argp_state *state)
+{
+    struct choice *choice = state->input;
+
+    switch (key) {
+    case ARGP_KEY_INIT:
+        state->child_inputs[0] = &choice->skipped;
+        return 0;
+    case 'h':
+        argp_state_help(state, stdout, ARGP_HELP_STD_HELP);
+        return 0;
+    case ARGP_KEY_NO_ARGS:
+        argp_state_help(state, stderr,
+                        (ARGP_HELP_STD_HELP & ~ARGP_HELP_EXIT_OK) | ARGP_HELP_EXIT_ERR);
+        return 0;
+    case ARGP_KEY_ARG:
+        choice->chosen = find_subcommand(choice->group, text);
+        if (choice->chosen == NULL)
+            refuse_unknown(state, choice->group, text);
+        choice->index = state->next - 1;
+        state->next = state->argc;
+        return 0;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+/* Takes the subcommand's name out of argv, and leaves the options on either side of it. */
+static const struct command *choose(const struct command *group, int *argc, char **argv)
+{
+    struct choice choice = {.group = group};
+    char *doc = describe(group);
+    const struct argp argp = {
+        .options = OPTIONS({.key = 'h', .flags = OPTION_HIDDEN}),
+        .parser = parse_group,
+        .args_doc = "COMMAND [ARGUMENT...]",
+        .doc = doc,
+        .children = client_children,
+    };
+
+    CHECK(argp_parse(&argp, *argc, argv, ARGP_IN_ORDER, NULL, &choice) == 0);
+    CHECK(choice.chosen != NULL);
+    free(doc);
+    memmove(argv + choice.index, argv + choice.index + 1,
+            (size_t)(*argc - choice.index) * sizeof *argv);
+    --*argc;
+    return choice.chosen;
+}
+
+/* "cairn help fs ls" becomes "cairn fs ls --help". */
+static void move_help_to_the_end(int argc, char **argv)
+{
+    if (argc < 2 || strcmp(argv[1], "help") != 0)
+        return;
+    memmove(argv + 1, argv + 2, (size_t)(argc - 2) * sizeof *argv);
+    argv[argc - 1] = "--help";
+}
+
+int command_main(const struct command *root, int argc, char **argv)
+{
+    const struct command *command = root;
+    char *program = argv[0];
+    char title[64];
+
+    /* argp takes the name for its messages from argv[0]. */
+    snprintf(title, sizeof title, "%s", root->name);
+    argv[0] = title;
+    move_help_to_the_end(argc, argv);
+    while (command->subcommands != NULL) {
+        command = choose(command, &argc, argv);
+        size_t size = strlen(title);
+        snprintf(title + size, sizeof title - size, " %s", command->name);
+    }
+    int status =
+        command->main != NULL ? command->main(argc, argv) : parse_and_run(command, argc, argv);
+    argv[0] = program;
+    return status;
+}

@@ -1,0 +1,71 @@
+/* Commands as data. One description gives a command its parsing, its help and its client. */
+#ifndef TOOLS_CAIRN_COMMAND_H
+#define TOOLS_CAIRN_COMMAND_H
+
+#include "tools/common/options.h"
+#include "tools/common/report.h"
+
+/* An option's key is its letter, or a number from 1 to 31 if it has only a long name. */
+#define OPTION_KEY_LIMIT 128
+#define OPTIONS(...) ((const struct argp_option[]){__VA_ARGS__, {0}})
+#define SUBCOMMANDS(...) ((const struct command *const[]){__VA_ARGS__, NULL})
+#define ANY_NUMBER SIZE_MAX
+
+/* One run of a command. The strings are borrowed from argv. */
+struct invocation {
+    const struct command *command;
+    const char *given[OPTION_KEY_LIMIT]; /* By key: the argument, "" for a flag, NULL if absent. */
+    char **operands;
+    size_t operand_count;
+    struct client_options options;
+    struct cairn *client;      /* NULL for a local command. */
+    struct argp_state *parser; /* For options_number. */
+    bool to_terminal;          /* Is stdout one? */
+    bool has_printed;          /* For commands that put a gap between their sections. */
+    int status;
+};
+
+/* Does a command's work on one operand. Returns CAIRN_OK or the code that it puts in `err`. */
+typedef int operand_fn(struct invocation *invocation, const char *operand, const void *context,
+                       struct cairn_error *err);
+
+struct command {
+    const char *name;
+    const char *summary; /* One line, with no full stop. */
+    const char *details; /* May be NULL. */
+    const char *example;
+    const struct argp_option *options;
+    const char *operands; /* As the usage line shows them. */
+    size_t min_operands;
+    size_t max_operands;
+    bool is_local;        /* It takes no client options, and is given no client. */
+    unsigned parse_flags; /* For argp_parse. */
+
+    /* Exactly one of these is set. `run` and `main` return the exit status. */
+    const struct command *const *subcommands;
+    operand_fn *each;
+    int (*run)(struct invocation *invocation);
+    int (*main)(int argc, char **argv);
+};
+
+/* Finds the command that argv names under `root`, and runs it. Reorders argv. */
+int command_main(const struct command *root, int argc, char **argv);
+
+static inline bool invocation_has(const struct invocation *invocation, int key)
+{
+    return invocation->given[key] != NULL;
+}
+
+/* Reports a failure and counts it in the exit status. Returns whether it is worth going on, which
+ * it is not once the cluster is out of reach. */
+bool invocation_fail(struct invocation *invocation, const struct cairn_error *err);
+
+/* Calls `each` on the operands, or on "/" if none, going on past refusals. Returns the exit status.
+ */
+int invocation_for_each(struct invocation *invocation, operand_fn *each, const void *context);
+
+/* Takes the first or the last operand out of the list. */
+const char *invocation_take_first(struct invocation *invocation);
+const char *invocation_take_last(struct invocation *invocation);
+
+#endif

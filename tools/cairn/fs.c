@@ -1,0 +1,139 @@
+#include "tools/cairn/fs.h"
+
+#include <sys/stat.h>
+
+#include "base/text.h"
+#include "tools/cairn/mode.h"
+#include "tools/common/output.h"
+
+const char *fs_join(struct buffer *path, const char *directory, struct bytes name)
+{
+    path->size = 0;
+    buffer_append(path, bytes_of_string(directory));
+    if (path->size == 0 || path->data[path->size - 1] != '/')
+        buffer_append(path, bytes_of_string("/"));
+    buffer_append(path, name);
+    *buffer_reserve(path, 1) = '\0';
+    return (const char *)path->data;
+}
+
+int fs_stat(const struct invocation *invocation, const char *path, struct cairn_inode **inode,
+            struct cairn_error *err)
+{
+    return cairn_stat(invocation->client, &(struct cairn_stat_request){path}, inode, err);
+}
+
+int fs_type(const struct invocation *invocation, const char *path, enum cairn_inode_type *type,
+            struct cairn_error *err)
+{
+    struct cairn_inode *inode = NULL;
+
+    TRY(fs_stat(invocation, path, &inode, err));
+    *type = inode->type;
+    cairn_free(inode);
+    return 0;
+}
+
+int fs_for_each_source(struct invocation *invocation, operand_fn *each)
+{
+    struct destination destination = {.path = invocation_take_last(invocation)};
+    enum cairn_inode_type type = CAIRN_FILE;
+    struct cairn_error err;
+
+    if (invocation_has(invocation, 'T')) {
+        if (invocation->operand_count > 1)
+            return report(EXIT_USAGE, "-T takes exactly two paths");
+    } else if (fs_type(invocation, destination.path, &type, &err) != 0 &&
+               err.code != CAIRN_NOT_FOUND) {
+        return report_error(&err);
+    }
+    destination.is_directory = type == CAIRN_DIRECTORY;
+    if (invocation->operand_count > 1 && !destination.is_directory)
+        return report(EXIT_REFUSED, "%s is not a directory, so it cannot take several entries",
+                      QUOTED_STRING(destination.path));
+    return invocation_for_each(invocation, each, &destination);
+}
+
+static struct bytes last_name(const char *path)
+{
+    const char *end = strchr(path, '\0');
+
+    while (end > path && end[-1] == '/')
+        end--;
+    const char *start = end;
+    while (start > path && start[-1] != '/')
+        start--;
+    return bytes_of(start, (size_t)(end - start));
+}
+
+const char *fs_destination_of(const struct destination *destination, const char *source,
+                              struct buffer *storage)
+{
+    return destination->is_directory ? fs_join(storage, destination->path, last_name(source))
+                                     : destination->path;
+}
+
+int fs_change_mode(const char *change, bool is_directory, uint32_t *mode, struct cairn_error *err)
+{
+    mode_t mask = umask(0);
+
+    umask(mask);
+    if (mode_apply(change, is_directory, mask, mode))
+        return 0;
+    return error_set(err, CAIRN_INVALID_ARGUMENT,
+                     "%s is not a mode; write one such as 750 or u+x,go=r", QUOTED_STRING(change));
+}
+
+int fs_set_attributes(const struct invocation *invocation, const char *path,
+                      const struct cairn_attributes *attributes, struct cairn_error *err)
+{
+    const struct cairn_set_attributes_request request = {path, *attributes};
+    struct cairn_written written;
+
+    TRY(cairn_set_attributes(invocation->client, &request, &written, err));
+    fs_print_written(invocation, path, &written);
+    return 0;
+}
+
+void fs_print_written(const struct invocation *invocation, const char *path,
+                      const struct cairn_written *written)
+{
+    if (invocation->options.json)
+        output_json(json_pack("{ss so so}", "path", path, "id", output_count(written->inode_id),
+                              "txid", output_count(written->txid)));
+}
+
+const char *fs_type_name(enum cairn_inode_type type)
+{
+    switch (type) {
+    case CAIRN_FILE:
+        return "file";
+    case CAIRN_DIRECTORY:
+        return "directory";
+    case CAIRN_SYMLINK:
+        return "symlink";
+    }
+    return "unknown";
+}
+
+void fs_print_inode_json(const char *path, const struct cairn_inode *inode)
+{
+    json_t *object = json_object();
+
+    json_object_set_new(object, "path", json_string(path));
+    json_object_set_new(object, "type", json_string(fs_type_name(inode->type)));
+    json_object_set_new(object, "id", output_count(inode->id));
+    json_object_set_new(object, "mode", json_sprintf("%04o", inode->mode));
+    json_object_set_new(object, "owner", json_string(inode->owner));
+    json_object_set_new(object, "group", json_string(inode->group));
+    json_object_set_new(object, "mtime_ms", output_count(inode->mtime_ms));
+    json_object_set_new(object, "atime_ms", output_count(inode->atime_ms));
+    json_object_set_new(object, "length", output_count(inode->length));
+    if (inode->type == CAIRN_DIRECTORY)
+        json_object_set_new(object, "children", output_count(inode->children));
+    else if (inode->type == CAIRN_SYMLINK)
+        json_object_set_new(object, "target", json_string(inode->target));
+    else
+        json_object_set_new(object, "content", json_string(inode->content));
+    output_json(object);
+}
