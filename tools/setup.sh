@@ -1,0 +1,59 @@
+# shellcheck shell=bash
+# Sourced by the scripts beside it: installs missing Debian packages, and builds.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+
+build_packages=(
+    build-essential cmake ninja-build pkg-config
+    libgrpc-dev grpc-proto libprotobuf-c-dev protobuf-c-compiler protobuf-compiler
+    liblmdb-dev uuid-dev libinih-dev libjansson-dev libzstd-dev libxxhash-dev libunistring-dev
+    uthash-dev
+)
+
+say() {
+    echo "${0##*/}: $*" >&2
+}
+
+die() {
+    say "$@"
+    exit 1
+}
+
+# install_packages [PACKAGE...]: those, and all that the build needs.
+install_packages() {
+    local package missing=() as_root=()
+
+    if ! command -v apt-get >/dev/null; then
+        say "there is no apt-get, so assuming the equivalents of: ${build_packages[*]} $*"
+        return
+    fi
+    for package in "${build_packages[@]}" "$@"; do
+        dpkg-query --show --showformat='${db:Status-Status}\n' "$package" 2>/dev/null |
+            grep -x installed >/dev/null || missing+=("$package")
+    done
+    ((${#missing[@]} > 0)) || return 0
+
+    if ((EUID != 0)); then
+        command -v sudo >/dev/null ||
+            die "there is no sudo; have root run: apt-get install ${missing[*]}"
+        as_root=(sudo)
+    fi
+    say "installing with ${as_root[*]/%/ }apt-get: ${missing[*]}"
+    "${as_root[@]}" apt-get update -qq >&2
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -qq --yes --no-install-recommends "${missing[@]}" >&2
+}
+
+# configure DIR [CMAKE_OPTION...]: a directory that is already configured keeps its generator.
+configure() {
+    local dir=$1
+    shift
+    CMAKE_GENERATOR=Ninja cmake -S "$root" -B "$dir" --log-level=WARNING "$@" >&2
+}
+
+# build DIR [TARGET...]
+build() {
+    local dir=$1
+    shift
+    cmake --build "$dir" --parallel "$(nproc)" ${1:+--target} "$@" >&2
+}
