@@ -156,7 +156,7 @@ int network_parse(const char *text, struct network *network, struct cairn_error 
     char host[INET6_ADDRSTRLEN + 1]; /* So that what is cut short is no address. */
     struct in6_addr ip;
 
-    (void)snprintf(host, sizeof host, "%.*s", (int)(slash - text), text);
+    snprintf(host, sizeof host, "%.*s", (int)(slash - text), text);
     unsigned long width = strchr(host, ':') != NULL ? 128 : 32;
     unsigned long bits = *slash == '/' ? parse_number(slash + 1) : width;
     if (!parse_ip(host, &ip) || bits > width)

@@ -294,8 +294,7 @@ static int refuse_unknown_key(struct loader *loader, const char *name)
         spelling_offer(&spelling, key->name);
         size_t size = strlen(known);
         if (key->section == loader->section)
-            (void)snprintf(known + size, sizeof known - size, "%s%s", size > 0 ? ", " : "",
-                           key->name);
+            snprintf(known + size, sizeof known - size, "%s%s", size > 0 ? ", " : "", key->name);
     }
     if (spelling.nearest != NULL)
         return REFUSE(loader, "unknown key %s; did you mean %s?", QUOTED_STRING(name),

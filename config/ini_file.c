@@ -35,7 +35,7 @@ static int read_line(struct reading *reading, char *line, size_t capacity)
     }
     line[size] = '\0';
     if (byte == '\r' && (byte = getc(reading->file)) != '\n')
-        (void)ungetc(byte, reading->file);
+        ungetc(byte, reading->file);
     return ferror(reading->file) ? error_from_errno(reading->err, "cannot read it") : 0;
 }
 
@@ -123,7 +123,7 @@ int ini_file_read(const char *path, const struct ini_visitor *visitor, int *line
     if (ini_parse_stream(next_line, &reading, on_entry, &reading) != 0 && reading.rc == 0)
         reading.rc = error_set(err, CAIRN_INVALID_ARGUMENT,
                                "expected KEY = VALUE, a [SECTION] or a # comment");
-    (void)fclose(reading.file);
+    fclose(reading.file);
     if (reading.rc != CAIRN_IO)
         *line = reading.line;
     return reading.rc;

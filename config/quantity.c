@@ -97,10 +97,10 @@ struct quantity_text quantity_format(enum dimension dimension, uint64_t value)
     const struct unit *best = dimensions[dimension].units;
     struct quantity_text formatted;
 
-    for (const struct unit *unit = best; unit->factor != 0 && unit->factor <= value; unit++)
+    for (const struct unit *unit = best + 1; unit->factor != 0 && unit->factor <= value; unit++)
         if (value % unit->factor == 0)
             best = unit;
-    (void)snprintf(formatted.text, sizeof formatted.text, "%" PRIu64 "%s", value / best->factor,
-                   best->names[0]);
+    snprintf(formatted.text, sizeof formatted.text, "%" PRIu64 "%s", value / best->factor,
+             best->names[0]);
     return formatted;
 }

@@ -30,7 +30,7 @@ static int check_resolved(const struct config *config, const char *text,
         return 0;
 
     char ip[NI_MAXHOST] = "";
-    (void)getnameinfo(found->ai_addr, found->ai_addrlen, ip, sizeof ip, NULL, 0, NI_NUMERICHOST);
+    getnameinfo(found->ai_addr, found->ai_addrlen, ip, sizeof ip, NULL, 0, NI_NUMERICHOST);
     return error_set(err, CAIRN_INVALID_ARGUMENT,
                      "will not listen at %s: %s is neither loopback nor in trusted_networks; add "
                      "its network to that key in [cluster]",

@@ -144,7 +144,9 @@ static int explain_no_active(const struct cairn_report *cluster, struct cairn_er
         controllers += status != NULL && status->has_controller;
     }
     if (formatted == 0)
-        return error_set(err, CAIRN_NOT_FORMATTED, "no node that answered belongs to a cluster");
+        return error_set(
+            err, CAIRN_NOT_FORMATTED,
+            "no node that answered is formatted: if the cluster is new, run `cairn admin format`");
     if (answered <= cluster->count / 2)
         return error_set(err, CAIRN_NOT_ACTIVE,
                          "there is no active: %zu of %zu nodes answered, and it takes a majority",

@@ -181,36 +181,36 @@ static int start(struct dev *dev, struct cairn_error *err)
 
 /* Running */
 
-static void print_shell_word(const char *word)
+/* `word` as it must be typed into a shell. The caller frees it. */
+static char *shell_word(const char *word)
 {
-    putchar('\'');
-    for (; *word != '\0'; word++) {
-        if (*word == '\'')
-            fputs("'\\'", stdout);
-        putchar(*word);
-    }
-    putchar('\'');
+    if (strpbrk(word, " \t\n!\"#$&'()*;<>?[\\]`{|}~") == NULL)
+        return must_strdup(word);
+
+    char *quoted = must_malloc(strlen(word) * strlen("'\\''") + sizeof "''");
+    char *end = stpcpy(quoted, "'");
+    for (; *word != '\0'; word++)
+        end = stpcpy(end, *word == '\'' ? "'\\''" : (char[]){*word, '\0'});
+    stpcpy(end, "'");
+    return quoted;
 }
 
 static void print_next_steps(const struct dev *dev, const char *endpoints)
 {
     const struct config *config = &dev->dir.config;
-    const char *cairn = program_invocation_name;
+    int active = config_find_node(config, dev->active_id);
+    char *cairn = shell_word(program_invocation_name);
 
     puts("\nIn another terminal, try:");
     if (dev_port_of(config->nodes[0].client_address) != DEV_DEFAULT_PORT)
         printf("  export CAIRN_ENDPOINTS=%s\n", endpoints);
     printf("  %s fs load /usr /usr\n", cairn);
+    if (active >= 0 && config->node_count >= 3)
+        printf("  kill -9 %d    # the active's server\n", dev->children[active].pid);
     printf("  %s fs ls -l /usr\n", cairn);
-    for (size_t i = 0; i < config->node_count && config->node_count >= 3; i++) {
-        if (strcmp(config->nodes[i].id, dev->active_id) == 0) {
-            fputs("  kill -9 \"$(cat ", stdout);
-            print_shell_word(dev->children[i].pid_path);
-            puts(")\"    # the active");
-        }
-    }
     printf("  %s admin status\n", cairn);
     puts("\nCtrl-C stops the cluster. The next run carries on with its data.");
+    free(cairn);
 }
 
 static void announce(const struct dev *dev, bool json)
@@ -231,21 +231,29 @@ static void announce(const struct dev *dev, bool json)
     fflush(stdout);
 }
 
+static void report_end(const struct dev *dev, const struct child *child)
+{
+    char *cairn = shell_word(program_invocation_name);
+    char *config = shell_word(dev->dir.config_path);
+    struct cairn_error end;
+
+    child_describe_end(child, &end);
+    report(EXIT_REFUSED, "%s\n  to start it again: %s %s --config %s --node %s", end.message, cairn,
+           child->command, config, child->node_id);
+    free(config);
+    free(cairn);
+}
+
 static int supervise(struct dev *dev)
 {
     size_t running = dev->child_count;
-    struct cairn_error end;
 
     for (; !dev->is_stopping; await_signal(dev, false)) {
         for (size_t i = 0; i < dev->child_count; i++) {
-            struct child *child = &dev->children[i];
-            if (!child_reap(child))
-                continue;
-            running--;
-            child_describe_end(child, &end);
-            report(EXIT_REFUSED, "%s\n  to start it again: %s %s --config %s --node %s",
-                   end.message, program_invocation_name, child->command,
-                   QUOTED_STRING(dev->dir.config_path), child->node_id);
+            if (child_reap(&dev->children[i])) {
+                report_end(dev, &dev->children[i]);
+                running--;
+            }
         }
         if (running == 0)
             return report(EXIT_REFUSED, "every process of the cluster has ended");

@@ -11,8 +11,7 @@ static const struct consequence {
 } consequences[] = {
     {CAIRN_NOT_ACTIVE, EXIT_UNREACHABLE,
      "check that each node's server and controller are running"},
-    {CAIRN_NOT_FORMATTED, EXIT_UNREACHABLE,
-     "if this is a new cluster, start every node and run `cairn admin format`"},
+    {CAIRN_NOT_FORMATTED, EXIT_UNREACHABLE, NULL},
     {CAIRN_UNAVAILABLE, EXIT_UNREACHABLE,
      "check that the cluster is running (`cairn dev` starts a local one), and that --config or "
      "--endpoints names it"},
@@ -42,10 +41,10 @@ int report(enum exit_status status, const char *format, ...)
     va_list args;
 
     va_start(args, format);
-    (void)vsnprintf(message, sizeof message, format, args);
+    vsnprintf(message, sizeof message, format, args);
     va_end(args);
-    (void)fflush(stdout); /* Keeps the order where both streams go to one place. */
-    (void)fprintf(stderr, "cairn: %s\n", message);
+    fflush(stdout); /* Keeps the order where both streams go to one place. */
+    fprintf(stderr, "cairn: %s\n", message);
     return (int)status;
 }
 
