@@ -8,6 +8,6 @@ function(cairn_test name label)
     set_tests_properties(${name} PROPERTIES LABELS ${label} TIMEOUT 600)
 endfunction()
 
-foreach(subject support config proto client server cluster)
+foreach(subject support config proto client server cluster cli)
     add_subdirectory(${subject})
 endforeach()

@@ -1,0 +1,9 @@
+add_library(cairn_test_shell STATIC shell.c)
+target_link_libraries(cairn_test_shell PUBLIC cairn_test_support PkgConfig::cmocka)
+target_compile_definitions(cairn_test_shell PRIVATE BUILD_DIR="${PROJECT_BINARY_DIR}")
+add_dependencies(cairn_test_shell cairn)
+
+cairn_test(formats_test unit cairn_cli_formats cairn_cli_common)
+cairn_test(usage_test unit cairn_test_shell)
+cairn_test(fs_command_test cluster cairn_test_shell)
+cairn_test(dev_command_test cluster cairn_test_shell)

@@ -1,0 +1,175 @@
+/* `cairn fs` against one `cairn dev`. Each test has a directory of its own there. */
+#include <signal.h>
+
+#include "tests/cli/shell.h"
+#include "tests/support/test.h"
+
+static int start_cluster(void **state)
+{
+    shell_setup(state);
+    start_dev(*state, "--port $PORT");
+    return 0;
+}
+
+static void mkdir_makes_parents_only_when_asked(void **state)
+{
+    expect_failure(*state, "cairn fs mkdir /mkdir/a", 1, "/mkdir");
+    expect_output(*state, "cairn fs mkdir -p /mkdir/a /mkdir/a; cairn fs mkdir -m go= /mkdir/b",
+                  "");
+    expect_failure(*state, "cairn fs mkdir /mkdir/a /mkdir/c", 1, "\"/mkdir/a\" already exists");
+    expect_output(*state, "cairn fs ls -l /mkdir | awk '{print $1, $NF}'",
+                  "drwxr-xr-x a\ndrwx------ b\ndrwxr-xr-x c\n");
+    expect_failure(*state, "cairn fs mkdir relative", 1, "relative");
+}
+
+static void attributes_are_set_and_shown(void **state)
+{
+    expect_output(*state,
+                  "cairn fs mkdir /attributes\n"
+                  "cairn fs touch /attributes/f\n"
+                  "cairn fs touch -d '2024-05-01 12:30' /attributes/f /attributes\n"
+                  "cairn fs touch -a -t 202001020304.05 /attributes/f\n"
+                  "cairn fs touch -c /attributes/absent\n"
+                  "cairn fs chown ada:staff /attributes /attributes/f\n"
+                  "cairn fs chgrp ops /attributes/f\n"
+                  "cairn fs chmod 640 /attributes/f\n"
+                  "cairn fs chmod u+x,o=g /attributes/f\n"
+                  "cairn fs ls -ld /attributes\n"
+                  "cairn fs ls -l /attributes\n"
+                  "cairn fs stat /attributes/f | grep Accessed\n"
+                  "cairn --json fs stat /attributes/f | sed 's/\"id\":[0-9]*,//'",
+                  "drwxr-xr-x 1 ada staff 0 2024-05-01 12:30 /attributes\n"
+                  "-rwxr--r-- 1 ada ops 0 2024-05-01 12:30 f\n"
+                  "Accessed: 2020-01-02 03:04:05.000 +0000\n"
+                  "{\"path\":\"/attributes/f\",\"type\":\"file\",\"mode\":\"0744\","
+                  "\"owner\":\"ada\",\"group\":\"ops\",\"mtime_ms\":1714566600000,"
+                  "\"atime_ms\":1577934245000,\"length\":0,\"content\":\"\"}\n");
+}
+
+static void mv_goes_into_a_directory_and_replaces_only_with_f(void **state)
+{
+    expect_output(*state, "cairn fs mkdir -p /mv/{d,e,empty}; cairn fs touch /mv/{a,b,c}", "");
+    expect_failure(*state, "cairn fs mv /mv/a /mv/b", 1, "without -f");
+    expect_failure(*state, "cairn fs mv /mv/a /mv/b /mv/c", 1, "is not a directory");
+    expect_failure(*state, "cairn fs mv /mv/a /mv/absent/", 1, "is not a directory");
+    expect_output(*state,
+                  "cairn fs mv -f /mv/a /mv/b; cairn fs mv /mv/b /mv/c /mv/e/ /mv/d\n"
+                  "cairn fs mv -fT /mv/d /mv/empty; cairn fs find /mv",
+                  "/mv\n/mv/empty\n/mv/empty/b\n/mv/empty/c\n/mv/empty/e\n");
+}
+
+static void rm_and_rmdir_keep_to_their_kinds(void **state)
+{
+    expect_output(*state, "cairn fs mkdir -p /rm/{empty,full/d}; cairn fs touch /rm/f", "");
+    expect_failure(*state, "cairn fs rm /rm/empty", 1, "is a directory; -r");
+    expect_failure(*state, "cairn fs rmdir /rm/f", 1, "is a file");
+    expect_failure(*state, "cairn fs rmdir /rm/full", 1, "not empty");
+    expect_failure(*state, "cairn fs rm /rm/absent /rm/f", 1, "/rm/absent");
+    expect_output(
+        *state, "cairn fs rmdir /rm/empty; cairn fs rm -Rf /rm/absent /rm/full; cairn fs find /rm",
+        "/rm\n");
+}
+
+static void symlinks_are_stored_and_never_followed(void **state)
+{
+    expect_output(*state,
+                  "cairn fs mkdir /ln; cairn fs ln -s ../a/b /ln; cairn fs ln -s /ln /ln/self\n"
+                  "cairn fs readlink /ln/b; cairn fs ln -sf c /ln/b; cairn fs readlink /ln/b\n"
+                  "cairn fs find /ln/",
+                  "../a/b\nc\n/ln/\n/ln/b\n/ln/self\n");
+    expect_failure(*state, "cairn fs readlink /ln", 1, "not a symlink");
+}
+
+static void ls_recurses_as_coreutils_does(void **state)
+{
+    expect_output(*state,
+                  "cairn fs mkdir -p /ls/{a/x,b}; cairn fs touch /ls/{a/y,c}; cairn fs ls -R /ls",
+                  "/ls:\na\nb\nc\n\n/ls/a:\nx\ny\n\n/ls/a/x:\n\n/ls/b:\n");
+    expect_failure(*state, "cairn fs ls /ls > /dev/full", 1, "cannot write");
+}
+
+static void names_are_raw_in_a_pipe_and_escaped_on_a_terminal(void **state)
+{
+    expect_output(*state,
+                  "cairn fs mkdir -p $'/names/a\\e[2J\\nb'\n"
+                  "cairn fs find /names -print0 | tr '\\0' '|'\n"
+                  "script -qec 'cairn fs ls /names' /dev/null < /dev/null",
+                  "/names|/names/a\033[2J\nb|a\\x1b[2J\\x0ab\r\n");
+}
+
+static void load_copies_every_attribute_and_can_be_repeated(void **state)
+{
+    expect_output(
+        *state,
+        "mkdir -p tree/d/empty; truncate -s 5000000000 tree/d/big; mkfifo tree/fifo\n"
+        "ln -s d tree/link; touch 'tree/caf\xc3\xa9: x'; chmod 4711 tree/d/big\n"
+        "chmod 555 tree/d; touch -d 2001-02-03 tree tree/d tree/d/empty tree/d/big\n"
+        "for round in 1 2; do\n"
+        "  cairn fs load tree /load/tree --json | cut -d, -f1-4\n"
+        "  find tree -printf '%M %u %g %TF %TH:%TM /load/%p\\n' | sed s/^p/-/ | sort > local\n"
+        "  cairn fs find /load/tree -print0 | xargs -0 cairn fs ls -ld |\n"
+        "    cut -d' ' -f1,3,4,6- | sed 's/ -> d$//' | sort | diff local -\n"
+        "done\n"
+        "cairn fs du -h /load/tree; cairn fs du --json /load/tree/d",
+        "{\"files\":4,\"directories\":3,\"bytes\":5000000000,\"errors\":0\n"
+        "{\"files\":4,\"directories\":3,\"bytes\":5000000000,\"errors\":0\n"
+        "4.7G\t4 files\t3 directories\t/load/tree\n"
+        "{\"path\":\"/load/tree/d\",\"files\":1,\"directories\":2,\"bytes\":5000000000}\n");
+}
+
+static void load_and_find_take_wide_and_deep_trees(void **state)
+{
+    expect_output(*state,
+                  "mkdir -p shapes/{1..1100}/d shapes/wide; touch shapes/wide/{1..2500}\n"
+                  "mkdir -p shapes/$(printf 'abcdef/%.0s' {1..900})\n"
+                  "(ulimit -Sn 256; cairn fs load shapes /shapes > /dev/null)\n"
+                  "find shapes -printf '/%p\\n' | sort > local\n"
+                  "cairn fs find /shapes | sort | cmp local -; cairn fs ls /shapes/wide | wc -l",
+                  "2500\n");
+}
+
+static void load_reports_what_it_cannot_store_and_loads_the_rest(void **state)
+{
+    expect_output(
+        *state,
+        "mkdir -p odd/{$'dir\\xff',clash}; touch odd/{good,$'file\\xff'} odd/{dir*,clash}/in\n"
+        "cairn fs mkdir /odd; cairn fs touch /odd/clash\n"
+        "(cairn fs load odd /odd 2>&1 > /dev/null || echo $?) | cut -d: -f2 | sort\n"
+        "cairn fs ls -l /odd | awk '{print $1, $NF}'",
+        " 3 entries were not loaded; the rest was\n"
+        " cannot store \"odd/file\\xff\"\n"
+        " cannot store anything in \"odd/clash\"\n"
+        " cannot store anything in \"odd/dir\\xff\"\n"
+        "1\n"
+        "-rw-r--r-- clash\n-rw-r--r-- good\n");
+    expect_failure(*state,
+                   "mkdir -p abyss/$(printf 'd/%.0s' {1..1200}); cairn fs load abyss /abyss", 1,
+                   "1 entry was not loaded");
+    expect_failure(*state, "cairn fs load absent /absent", 1, "cannot read \"absent\"");
+    expect_failure(*state, "cairn fs stat /absent", 1, "/absent");
+}
+
+/* A test of its own, because cmocka does not count a failure in a group's teardown. */
+static void the_cluster_then_stops_cleanly(void **state)
+{
+    assert_int_equal(stop_dev(*state, SIGINT), 0);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(mkdir_makes_parents_only_when_asked),
+        cmocka_unit_test(attributes_are_set_and_shown),
+        cmocka_unit_test(mv_goes_into_a_directory_and_replaces_only_with_f),
+        cmocka_unit_test(rm_and_rmdir_keep_to_their_kinds),
+        cmocka_unit_test(symlinks_are_stored_and_never_followed),
+        cmocka_unit_test(ls_recurses_as_coreutils_does),
+        cmocka_unit_test(names_are_raw_in_a_pipe_and_escaped_on_a_terminal),
+        cmocka_unit_test(load_copies_every_attribute_and_can_be_repeated),
+        cmocka_unit_test(load_and_find_take_wide_and_deep_trees),
+        cmocka_unit_test(load_reports_what_it_cannot_store_and_loads_the_rest),
+        cmocka_unit_test(the_cluster_then_stops_cleanly),
+    };
+
+    return cmocka_run_group_tests(tests, start_cluster, shell_teardown);
+}
