@@ -8,6 +8,11 @@
 #include "proto/message.h"
 #include "proto/protocol.h"
 
+#define NO_TIMEOUT UINT64_MAX
+
+/* How long a node gets to say how it is. */
+#define STATUS_TIMEOUT_MS 1000
+
 enum route {
     ROUTE_READ,  /* To the active, as often as it takes. */
     ROUTE_WRITE, /* The same, but in the session, so that it takes effect once. */
@@ -26,8 +31,9 @@ struct call {
     Pb__Request__OperationCase operation;
     enum route route;
     struct buffer body;   /* The packed request. */
-    char *address;        /* Owned. With ROUTE_NODE. */
-    uint64_t deadline_ms; /* UINT64_MAX for none. */
+    uint64_t deadline_ms; /* Of a read or a write. */
+    char *address;        /* Owned. These two with ROUTE_NODE. */
+    uint64_t timeout_ms;
 
     /* The router's. All zeros in a new call. */
     struct attempts {

@@ -245,13 +245,13 @@ static struct call *take_spare(struct cairn *client)
     return call;
 }
 
-static void address_to_node(struct call *call, const struct task *task, uint64_t now_ms)
+static void address_to_node(struct call *call, const struct task *task)
 {
     struct endpoint checked;
     struct cairn_error ignored;
 
     call->address = must_strdup(task->address != NULL ? task->address : "");
-    call->deadline_ms = task->timeout_ms == NO_TIMEOUT ? UINT64_MAX : now_ms + task->timeout_ms;
+    call->timeout_ms = task->timeout_ms;
     if (endpoint_parse(&checked, bytes_of_string(call->address), &ignored) != CAIRN_OK)
         call->outcome =
             outcome_of_failure(CAIRN_INVALID_ARGUMENT, "the node's address is not HOST:PORT");
@@ -261,19 +261,18 @@ static void address_to_node(struct call *call, const struct task *task, uint64_t
 static struct call *enqueue(struct cairn *client, const struct task *task, struct waiter *waiter)
 {
     struct call *call = take_spare(client);
-    uint64_t now_ms = clock_now_ms();
 
     *call = (struct call){
         .operation = task->operation,
         .route = task->route,
         .body = {.data = call->body.data, .capacity = call->body.capacity},
-        .deadline_ms = now_ms + client->settings.timeout_ms,
+        .deadline_ms = clock_now_ms() + client->settings.timeout_ms,
     };
     job_of(call)->receiver = task->receiver;
     job_of(call)->waiter = waiter;
     message_pack(&call->body, task->body);
     if (task->route == ROUTE_NODE)
-        address_to_node(call, task, now_ms);
+        address_to_node(call, task);
     if (call->body.size > REQUEST_MAX_BYTES)
         call->outcome = outcome_of_failure(CAIRN_LIMIT_EXCEEDED, "the request is over 1,023 KiB");
 

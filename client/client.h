@@ -6,11 +6,6 @@
 #include "client/endpoint.h"
 #include "client/results.h"
 
-#define NO_TIMEOUT UINT64_MAX
-
-/* How long a node gets to say how it is. */
-#define STATUS_TIMEOUT_MS 1000
-
 /* Where a call's outcome goes: to `done` if that is set, and otherwise to the last three. */
 struct receiver {
     const struct result_type *type;

@@ -5,8 +5,6 @@
 #include "base/clock.h"
 #include "client/link.h"
 
-#define PROBE_TIMEOUT_MS 1000
-
 /* How often calls that wait for a connection are looked at, if nothing else happens. */
 #define QUEUE_LOOK_MS 10
 
@@ -44,8 +42,8 @@ static void start_probes(struct engine *engine, node_set nodes)
                                 .operation = PB__REQUEST__OPERATION_STATUS};
 
         unary_send(&engine->probes, engine_addresses(engine)->items[probe.id].text,
-                   &(struct batch){.requests = &probe, .count = 1},
-                   engine->now_ms + PROBE_TIMEOUT_MS, engine->now_ms, engine);
+                   &(struct batch){.requests = &probe, .count = 1}, STATUS_TIMEOUT_MS,
+                   engine->now_ms, engine);
     }
 }
 
@@ -70,7 +68,7 @@ static void start_node_call(struct engine *engine, struct call *call)
 
     *pending = (struct node_call){engine, call};
     unary_send(&engine->node_calls, call->address,
-               &(struct batch){.requests = &request, .count = 1}, call->deadline_ms, engine->now_ms,
+               &(struct batch){.requests = &request, .count = 1}, call->timeout_ms, engine->now_ms,
                pending);
 }
 
@@ -78,7 +76,7 @@ struct engine *engine_create(const struct settings *settings)
 {
     struct engine *engine = must_calloc(1, sizeof *engine);
     struct unary_set unary = {
-        .pool = &engine->pool, .arena = &engine->replies, .user = bytes_of_string(settings->user)};
+        .pool = &engine->pool, .arena = &engine->replies, .settings = settings};
 
     engine->loop = rpc_loop_create();
     engine->router = router_create(&(struct router_options){

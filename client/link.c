@@ -38,11 +38,8 @@ void link_init(struct link *link, const struct settings *settings, struct router
 {
     *link = (struct link){
         .router = router,
-        .unary = settings->unary,
-        .calls = {.pool = pool,
-                  .arena = arena,
-                  .user = bytes_of_string(settings->user),
-                  .on_answer = on_unary_answer},
+
+        .calls = {.pool = pool, .arena = arena, .settings = settings, .on_answer = on_unary_answer},
     };
 }
 
@@ -80,7 +77,7 @@ static bool open_stream(struct link *link, bool first_try, uint64_t now_ms)
 static void send_on_stream(struct link *link, const struct router_work *work, uint64_t now_ms)
 {
     if (work->batch.count > 0)
-        wire_pack_batch(&link->unsent, &work->batch, link->calls.user);
+        wire_pack_batch(&link->unsent, &work->batch, bytes_of_string(link->calls.settings->user));
     if (link->unsent.size == 0)
         return;
     if (link->stream == NULL && !open_stream(link, work->open_link != NULL, now_ms))
@@ -99,9 +96,9 @@ void link_perform(struct link *link, const struct router_work *work, uint64_t no
         link->address = work->open_link;
     if (link->address == NULL)
         return;
-    if (link->unary) {
+    if (link->calls.settings->unary) {
         unary_start_queued(&link->calls, now_ms);
-        unary_send(&link->calls, link->address, &work->batch, UINT64_MAX, now_ms, link);
+        unary_send(&link->calls, link->address, &work->batch, NO_TIMEOUT, now_ms, link);
     } else {
         send_on_stream(link, work, now_ms);
     }

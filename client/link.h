@@ -4,15 +4,14 @@
 #define CLIENT_LINK_H
 
 #include "client/router.h"
-#include "client/settings.h"
 #include "client/unary.h"
 
 struct link {
     struct router *router;
-    bool unary;
+
     const char *address; /* The router's. NULL while the link is closed. */
 
-    struct unary_set calls; /* Its pool, arena and user serve the stream too. */
+    struct unary_set calls; /* Its pool, arena and settings serve the stream too. */
 
     struct connection *connection; /* These two are NULL while the pool has no room. */
     struct rpc_stream *stream;

@@ -416,26 +416,19 @@ static uint64_t oldest_sequence(const struct router *router, const struct call *
     return next->attempts.sequence;
 }
 
-/* Puts the session in the batch, for its first write. If there is none, asks for one instead. */
-static bool add_session(struct router *router, struct batch *batch, const struct call *write,
-                        uint64_t now_ms)
+/* Asks for a session if there is none. `in_use` if an unfinished write has a sequence. */
+static bool have_session(struct router *router, struct batch *batch, bool in_use, uint64_t now_ms)
 {
     struct session *session = &router->session;
-    uint64_t oldest = oldest_sequence(router, write);
 
-    if (oldest == 0 && router->link.writes == 0 && now_ms - session->used_at_ms > SESSION_IDLE_MS)
+    if (!in_use && router->link.writes == 0 && now_ms - session->used_at_ms > SESSION_IDLE_MS)
         session->id_size = 0;
-    if (session->id_size == 0) {
-        if (!router->link.opening_session)
-            add_request(router, batch,
-                        (struct request){.operation = PB__REQUEST__OPERATION_OPEN_SESSION}, NULL);
+    if (session->id_size == 0 && !router->link.opening_session) {
+        add_request(router, batch,
+                    (struct request){.operation = PB__REQUEST__OPERATION_OPEN_SESSION}, NULL);
         router->link.opening_session = true;
-        return false;
     }
-    session->used_at_ms = now_ms;
-    batch->session = bytes_of(session->id, session->id_size);
-    batch->acknowledged = oldest != 0 ? oldest - 1 : session->last_sequence;
-    return true;
+    return session->id_size > 0;
 }
 
 /* Gives the write a sequence, unless it has one. Returns false if it has to wait. */
@@ -446,13 +439,19 @@ static bool admit_write(struct router *router, struct batch *batch, struct call 
 
     if (router->unordered && router->link.writes > 0)
         return false;
-    if (batch->session.size == 0 && !add_session(router, batch, write, now_ms))
-        return false;
-    if (write->attempts.sequence != 0)
-        return true;
-    if (session->last_sequence - batch->acknowledged >= SESSION_MAX_UNACKNOWLEDGED)
-        return false;
-    write->attempts.sequence = ++session->last_sequence;
+    if (batch->session.size == 0) {
+        uint64_t oldest = oldest_sequence(router, write);
+        if (!have_session(router, batch, oldest != 0, now_ms))
+            return false;
+        batch->acknowledged = oldest != 0 ? oldest - 1 : session->last_sequence;
+    }
+    if (write->attempts.sequence == 0) {
+        if (session->last_sequence - batch->acknowledged >= SESSION_MAX_UNACKNOWLEDGED)
+            return false;
+        write->attempts.sequence = ++session->last_sequence;
+    }
+    batch->session = bytes_of(session->id, session->id_size);
+    session->used_at_ms = now_ms;
     return true;
 }
 

@@ -8,7 +8,8 @@ struct unary_call {
     struct unary_call *prev, *next;
     struct unary_set *set;
     void *context;
-    uint64_t deadline_ms;
+    uint64_t queued_at_ms;
+    uint64_t timeout_ms;
 
     /* The bytes of these three are in `copies`. */
     const char *address;
@@ -120,18 +121,17 @@ static struct bytes write_decimal(struct decimal *to, uint64_t number)
     return bytes_of_string(to->digits);
 }
 
-static void run(struct unary_call *call, uint64_t now_ms)
+static void run(struct unary_call *call)
 {
     struct decimal sequence, acknowledged;
-    struct rpc_header headers[4] = {{HEADER_USER_BINARY, call->set->user}};
+    struct rpc_header headers[4] = {
+        {HEADER_USER_BINARY, bytes_of_string(call->set->settings->user)}};
     struct rpc_request request = {
         .method = method_of(call->request.operation)->path,
         .message = call->request.body,
         .headers = headers,
         .header_count = 1,
-        .timeout_ms = call->deadline_ms == UINT64_MAX
-                          ? UINT64_MAX
-                          : call->deadline_ms - MIN(now_ms, call->deadline_ms),
+        .timeout_ms = call->timeout_ms,
     };
 
     if (call->request.sequence != 0) {
@@ -155,7 +155,7 @@ static struct bytes keep_copy(uint8_t **room, struct bytes bytes)
 }
 
 void unary_send(struct unary_set *set, const char *address, const struct batch *batch,
-                uint64_t deadline_ms, uint64_t now_ms, void *context)
+                uint64_t timeout_ms, uint64_t now_ms, void *context)
 {
     struct bytes terminated = bytes_of(address, strlen(address) + 1);
 
@@ -168,7 +168,8 @@ void unary_send(struct unary_set *set, const char *address, const struct batch *
         *call = (struct unary_call){
             .set = set,
             .context = context,
-            .deadline_ms = deadline_ms,
+            .queued_at_ms = now_ms,
+            .timeout_ms = timeout_ms,
             .request = *request,
             .acknowledged = batch->acknowledged,
             .connection = pool_acquire(set->pool, address, true, now_ms),
@@ -177,7 +178,7 @@ void unary_send(struct unary_set *set, const char *address, const struct batch *
         call->session = keep_copy(&room, batch->session);
         call->request.body = keep_copy(&room, request->body);
         if (call->connection != NULL)
-            run(call, now_ms);
+            run(call);
         else
             DL_APPEND(set->queued, call);
     }
@@ -188,7 +189,7 @@ void unary_start_queued(struct unary_set *set, uint64_t now_ms)
     struct unary_call *call, *next;
 
     DL_FOREACH_SAFE (set->queued, call, next) {
-        if (call->deadline_ms <= now_ms) {
+        if (now_ms - call->queued_at_ms >= set->settings->timeout_ms) {
             struct unary_answer answer = {
                 .id = call->request.id,
                 .outcome = outcome_of_failure(CAIRN_UNAVAILABLE,
@@ -197,9 +198,12 @@ void unary_start_queued(struct unary_set *set, uint64_t now_ms)
             DL_DELETE(set->queued, call);
             set->on_answer(call->context, &answer);
             free(call);
-        } else if ((call->connection = pool_acquire(set->pool, call->address, false, now_ms))) {
+            continue;
+        }
+        call->connection = pool_acquire(set->pool, call->address, false, now_ms);
+        if (call->connection != NULL) {
             DL_DELETE(set->queued, call);
-            run(call, now_ms);
+            run(call);
         }
     }
 }

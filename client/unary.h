@@ -3,6 +3,7 @@
 #define CLIENT_UNARY_H
 
 #include "client/pool.h"
+#include "client/settings.h"
 #include "client/wire.h"
 
 struct unary_answer {
@@ -14,20 +15,21 @@ struct unary_answer {
 /* What `answer` points to lives in the set's arena. */
 typedef void unary_answer_fn(void *context, const struct unary_answer *answer);
 
-/* Calls that are cancelled together. Fill in the first four fields and zero the rest. */
+/* Calls that are cancelled together. */
 struct unary_set {
     struct pool *pool;
     struct arena *arena;
-    struct bytes user;
+    const struct settings *settings;
     unary_answer_fn *on_answer; /* Runs in rpc_loop_poll or unary_start_queued. */
 
-    struct unary_call *queued; /* For want of a connection. */
+    struct unary_call *queued; /* For want of a connection, and at most the client's timeout. */
     struct unary_call *running;
 };
 
-/* Starts a call for each request. All is copied. `deadline_ms` is UINT64_MAX for none. */
+/* Starts a call for each request. All is copied. The timeout runs from when the call has a
+ * connection, so that a frozen node cannot use up the time of those that are asked after it. */
 void unary_send(struct unary_set *set, const char *address, const struct batch *batch,
-                uint64_t deadline_ms, uint64_t now_ms, void *context);
+                uint64_t timeout_ms, uint64_t now_ms, void *context);
 
 /* Starts the queued calls that now have a connection, and fails those that are out of time. */
 void unary_start_queued(struct unary_set *set, uint64_t now_ms);

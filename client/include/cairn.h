@@ -324,7 +324,7 @@ struct cairn_node_status {
 typedef void cairn_node_status_fn(void *context, const struct cairn_error *err,
                                   const struct cairn_node_status *status);
 
-/* Waits a second at most. */
+/* The node gets a second at most. */
 struct cairn_node_status_request {
     const char *address;
 };

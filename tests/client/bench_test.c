@@ -1,0 +1,92 @@
+/* The parts of `cairn bench` that its figures rest on. */
+#include <stdlib.h>
+
+#include "tests/support/test.h"
+#include "tools/bench/histogram.h"
+#include "tools/bench/workload.h"
+
+static const struct tree tree = {.base = "/b"};
+
+static void quantiles_are_within_a_hundredth(void **state)
+{
+    struct histogram *odd = must_calloc(1, sizeof *odd), *all = must_calloc(1, sizeof *all);
+
+    (void)state;
+    assert_int_equal(histogram_quantile(all, 500), 0);
+    for (uint64_t value = 1; value <= 100000; value++)
+        histogram_add(value % 2 == 1 ? odd : all, value);
+    histogram_merge(all, odd);
+    assert_int_equal(histogram_quantile(all, 1), 100);
+    assert_in_range(histogram_quantile(all, 500), 50000, 50500);
+    assert_in_range(histogram_quantile(all, 990), 99000, 99990);
+    histogram_add(all, UINT64_MAX);
+    assert_true(histogram_quantile(all, 1000) == UINT64_MAX);
+    free(odd);
+    free(all);
+}
+
+static void sixteen_directories_fill_at_once(void **state)
+{
+    const struct {
+        uint64_t file;
+        const char *path;
+    } cases[] = {
+        {0, "/b/table-0000/day-000/part-000000.parquet"},
+        {17, "/b/table-0000/day-001/part-000001.parquet"},
+        {15999, "/b/table-0000/day-015/part-000999.parquet"},
+        {16000, "/b/table-0000/day-016/part-000000.parquet"},
+        {368000, "/b/table-0001/day-003/part-000000.parquet"},
+    };
+    char path[TREE_PATH_SIZE];
+
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        tree_path_of(&tree, cases[i].file, path);
+        assert_string_equal(path, cases[i].path);
+    }
+}
+
+static void a_client_renames_its_own_files_there_and_back(void **state)
+{
+    struct share share = {.written = &tree, .file_count = 5, .lane = 1, .lanes = 2};
+    struct step there, back;
+
+    (void)state;
+    rename_workload.plan(&share, 1, &there);
+    rename_workload.plan(&share, 3, &back);
+    assert_string_equal(there.path, "/b/table-0000/day-003/part-000000.parquet");
+    assert_string_equal(back.path, there.destination);
+    assert_string_equal(back.destination, there.path);
+}
+
+static void the_audit_misses_only_what_was_acknowledged(void **state)
+{
+    const struct cairn_error unknown = {.code = CAIRN_OUTCOME_UNKNOWN};
+    const struct cairn_error missing = {.code = CAIRN_NOT_FOUND};
+    struct share share = {.written = &tree, .lanes = 1};
+    struct step step;
+
+    (void)state;
+    ledger_workload.plan(&share, 0, &step);
+    ledger_workload.plan(&share, 1, &step);
+    assert_null(ledger_workload.judge(&share, 0, NULL, 42));
+    assert_ptr_equal(ledger_workload.judge(&share, 1, &unknown, 0), &unknown);
+
+    assert_null(audit_workload.judge(&share, 0, NULL, 42));
+    assert_non_null(audit_workload.judge(&share, 0, NULL, 43));
+    assert_ptr_equal(audit_workload.judge(&share, 0, &missing, 0), &missing);
+    assert_null(audit_workload.judge(&share, 1, &missing, 0));
+    free(share.ledger);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(quantiles_are_within_a_hundredth),
+        cmocka_unit_test(sixteen_directories_fill_at_once),
+        cmocka_unit_test(a_client_renames_its_own_files_there_and_back),
+        cmocka_unit_test(the_audit_misses_only_what_was_acknowledged),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

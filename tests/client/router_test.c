@@ -1,0 +1,725 @@
+/* The retry logic, as traces: each step's work is written out as text and compared.
+ *
+ *   close          close the link            open 1     open one to node 1
+ *   status, open_session, stat, create#3     requests; #3 is a sequence
+ *   [s1 ack 2]     the batch's session       probe 2    ask node 2 for its status
+ *   done 0=OK      call 0 finished */
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "client/router.h"
+#include "tests/support/test.h"
+
+#define NODES 3
+#define TIMEOUT_MS 30000
+#define MAX_CALLS 70000
+
+static const char *const ids[NODES] = {"n0", "n1", "n2"};
+static const char *const addresses[NODES] = {"node0:1", "node1:1", "node2:1"};
+
+struct rig {
+    struct router *router;
+    struct arena arena;
+    uint64_t now_ms;
+    struct router_work work;
+    uint64_t last_id; /* Of the latest request. */
+    size_t call_count;
+    struct call calls[MAX_CALLS];
+};
+
+static void rebuild(struct rig *rig, size_t endpoint_count, bool unordered)
+{
+    struct endpoint_list endpoints = {.count = endpoint_count};
+
+    for (size_t i = 0; i < endpoint_count; i++)
+        (void)snprintf(endpoints.items[i].text, ADDRESS_SIZE, "%s", addresses[i]);
+    if (rig->router != NULL)
+        router_destroy(rig->router);
+    rig->router =
+        router_create(&(struct router_options){.endpoints = &endpoints, .unordered = unordered});
+}
+
+static int setup(void **state)
+{
+    struct rig *rig = must_calloc(1, sizeof *rig);
+
+    rig->now_ms = 1000000;
+    rebuild(rig, NODES, false);
+    *state = rig;
+    return 0;
+}
+
+static int teardown(void **state)
+{
+    struct rig *rig = *state;
+
+    router_step(rig->router, UINT64_MAX / 2, &rig->work);
+    router_destroy(rig->router);
+    arena_free(&rig->arena);
+    free(rig);
+    return 0;
+}
+
+/* Steps */
+
+static void describe_batch(FILE *out, const struct batch *batch)
+{
+    for (size_t i = 0; i < batch->count; i++) {
+        const struct request *request = &batch->requests[i];
+        fprintf(
+            out, " %s",
+            protobuf_c_message_descriptor_get_field(&pb__request__descriptor, request->operation)
+                ->name);
+        if (request->sequence != 0)
+            fprintf(out, "#%" PRIu64, request->sequence);
+    }
+    if (batch->session.size > 0)
+        fprintf(out, " [%.*s ack %" PRIu64 "]", (int)batch->session.size, batch->session.data,
+                batch->acknowledged);
+}
+
+static const char *step(struct rig *rig)
+{
+    const struct router_work *work = &rig->work;
+    const struct call *call;
+    char *text;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+
+    router_step(rig->router, rig->now_ms, &rig->work);
+    if (work->batch.count > 0)
+        rig->last_id = work->batch.requests[work->batch.count - 1].id;
+    if (work->close_link)
+        fprintf(out, " close");
+    if (work->open_link != NULL)
+        fprintf(out, " open %c", work->open_link[strlen("node")]);
+    describe_batch(out, &work->batch);
+    for (unsigned node = 0; node < MAX_ENDPOINTS; node++)
+        if (work->probes >> node & 1)
+            fprintf(out, " probe %u", node);
+    DL_FOREACH (work->finished, call)
+        fprintf(out, " done %td=%s", call - rig->calls, code_name(call->outcome.code));
+    assert_int_equal(fclose(out), 0);
+
+    struct bytes kept = arena_copy(&rig->arena, bytes_after(bytes_of(text, size), size > 0));
+    free(text);
+    return (const char *)kept.data;
+}
+
+#define expect(rig, trace) assert_string_equal(step(rig), trace)
+
+#define expect_after(rig, wait_ms, trace) \
+    do {                                  \
+        (rig)->now_ms += (wait_ms);       \
+        expect(rig, trace);               \
+    } while (0)
+
+/* Events */
+
+static struct call *submit(struct rig *rig, enum route route)
+{
+    struct call *call = &rig->calls[rig->call_count++];
+
+    *call = (struct call){
+        .operation =
+            route == ROUTE_WRITE ? PB__REQUEST__OPERATION_CREATE : PB__REQUEST__OPERATION_STAT,
+        .route = route,
+        .deadline_ms = rig->now_ms + TIMEOUT_MS,
+    };
+    router_on_call(rig->router, call);
+    return call;
+}
+
+static void *new_message(struct rig *rig, const ProtobufCMessageDescriptor *type)
+{
+    void *message = arena_alloc(&rig->arena, type->sizeof_message);
+
+    protobuf_c_message_init(type, message);
+    return message;
+}
+
+static void reply(struct rig *rig, uint64_t id, Pb__Reply__ResultCase result, void *body)
+{
+    Pb__Reply *message = new_message(rig, &pb__reply__descriptor);
+
+    message->id = id;
+    message->result_case = result;
+    *reply_body(message) = body;
+    router_on_reply(rig->router, message);
+}
+
+static void answer(struct rig *rig, const struct call *call)
+{
+    const struct method *method = method_of(call->operation);
+
+    reply(rig, call->attempts.id, method->result, new_message(rig, method_result_type(method)));
+}
+
+static void refuse_id(struct rig *rig, uint64_t id, enum cairn_code code, const char *hint)
+{
+    Pb__Error *error = new_message(rig, &pb__error__descriptor);
+
+    error->code = (Pb__Code)code;
+    error->message = string_to_pb("refused");
+    error->active_address = string_to_pb(hint);
+    reply(rig, id, PB__REPLY__RESULT_ERROR, error);
+}
+
+static void refuse(struct rig *rig, const struct call *call, enum cairn_code code)
+{
+    refuse_id(rig, call->attempts.id, code, "");
+}
+
+static Pb__NodeStatus *status_of(struct rig *rig, int node, Pb__Role role, uint64_t epoch,
+                                 const char *active_id)
+{
+    Pb__NodeStatus *status = new_message(rig, &pb__node_status__descriptor);
+
+    status->id = string_to_pb(ids[node]);
+    status->role = role;
+    status->epoch = epoch;
+    status->active_id = string_to_pb(active_id);
+    status->n_members = NODES;
+    status->members = arena_alloc(&rig->arena, NODES * sizeof(Pb__Member *));
+    for (size_t i = 0; i < NODES; i++) {
+        status->members[i] = new_message(rig, &pb__member__descriptor);
+        status->members[i]->id = string_to_pb(ids[i]);
+        status->members[i]->address = string_to_pb(addresses[i]);
+    }
+    return status;
+}
+
+static void greet(struct rig *rig, int node, Pb__Role role, uint64_t epoch, const char *active_id)
+{
+    reply(rig, rig->last_id, PB__REPLY__RESULT_STATUS,
+          status_of(rig, node, role, epoch, active_id));
+}
+
+static void greet_as_active(struct rig *rig, int node, uint64_t epoch)
+{
+    greet(rig, node, PB__ROLE__ACTIVE, epoch, ids[node]);
+}
+
+static void answer_probe(struct rig *rig, int node, uint64_t epoch, const char *active_id)
+{
+    Pb__NodeStatus *status = status_of(rig, node, PB__ROLE__STANDBY, epoch, active_id);
+
+    router_on_probe(rig->router, (size_t)node, &(struct outcome){.result = &status->base});
+}
+
+static void grant_session(struct rig *rig, const char *id)
+{
+    Pb__Session *session = new_message(rig, &pb__session__descriptor);
+
+    session->id = string_to_pb(id);
+    reply(rig, rig->last_id, PB__REPLY__RESULT_SESSION, session);
+}
+
+static void break_link(struct rig *rig)
+{
+    struct outcome why = outcome_of_failure(CAIRN_UNAVAILABLE, "Connection refused");
+
+    router_on_link_broken(rig->router, &why);
+}
+
+/* Leaves a link to node 0, active in epoch 5, with session s1 and sequence 1 used by call 0. */
+static struct rig *established(struct rig *rig)
+{
+    struct call *call = submit(rig, ROUTE_WRITE);
+
+    expect(rig, "open 0 status");
+    greet_as_active(rig, 0, 5);
+    expect(rig, "open_session");
+    grant_session(rig, "s1");
+    expect(rig, "create#1 [s1 ack 0]");
+    answer(rig, call);
+    expect(rig, "done 0=OK");
+    return rig;
+}
+
+static const char *message_of(struct rig *rig, const struct call *call)
+{
+    return (const char *)arena_copy(&rig->arena, call->outcome.message).data;
+}
+
+/* Finding the active */
+
+static void an_idle_router_does_nothing(void **state)
+{
+    struct rig *rig = *state;
+
+    expect(rig, "");
+    assert_true(rig->work.step_at_ms == UINT64_MAX);
+    router_on_close(rig->router, rig->now_ms);
+    assert_true(router_is_closed(rig->router));
+}
+
+static void reads_need_no_session(void **state)
+{
+    struct rig *rig = *state;
+    struct call *first = submit(rig, ROUTE_READ);
+    struct call *second = submit(rig, ROUTE_READ);
+
+    expect(rig, "open 0 status");
+    greet_as_active(rig, 0, 1);
+    expect(rig, "stat stat");
+    answer(rig, second);
+    refuse(rig, first, CAIRN_NOT_FOUND);
+    expect(rig, "done 1=OK done 0=NOT_FOUND");
+}
+
+static void one_endpoint_leads_to_the_others(void **state)
+{
+    struct rig *rig = *state;
+
+    rebuild(rig, 1, false);
+    submit(rig, ROUTE_READ);
+    expect(rig, "open 0 status");
+    greet(rig, 0, PB__ROLE__STANDBY, 1, "n2");
+    expect(rig, "close open 2 status");
+    break_link(rig);
+    expect(rig, "close open 1 status");
+}
+
+static void a_hint_may_name_a_new_address_but_not_nonsense(void **state)
+{
+    struct rig *rig = established(*state);
+    struct call *call = submit(rig, ROUTE_READ);
+
+    expect(rig, "stat");
+    refuse_id(rig, call->attempts.id, CAIRN_NOT_ACTIVE, "unix:/tmp/socket");
+    expect(rig, "close open 1 status");
+    greet_as_active(rig, 1, 6);
+    expect(rig, "stat");
+    refuse_id(rig, call->attempts.id, CAIRN_NOT_ACTIVE, "node7:1");
+    expect(rig, "close open 7 status");
+}
+
+static void stale_hints_do_not_make_it_spin(void **state)
+{
+    struct rig *rig = *state;
+
+    submit(rig, ROUTE_READ);
+    expect(rig, "open 0 status");
+    greet(rig, 0, PB__ROLE__STANDBY, 1, "n1");
+    expect(rig, "close open 1 status");
+    greet(rig, 1, PB__ROLE__STANDBY, 1, "n0");
+    expect(rig, "close open 2 status");
+    greet(rig, 2, PB__ROLE__STANDBY, 1, "n1");
+    expect(rig, "close");
+    assert_int_equal(rig->work.step_at_ms, rig->now_ms + 1);
+    expect_after(rig, 1, "open 1 status");
+}
+
+static void pauses_are_short_at_first_and_always_bounded(void **state)
+{
+    struct rig *rig = *state;
+    struct call *call = submit(rig, ROUTE_READ);
+    uint64_t start_ms = rig->now_ms;
+    size_t attempts = 0;
+
+    for (step(rig); rig->work.finished == NULL; step(rig)) {
+        if (rig->work.open_link != NULL) {
+            attempts++;
+            break_link(rig);
+            continue;
+        }
+        assert_in_range(rig->work.step_at_ms - rig->now_ms, 1,
+                        rig->now_ms - start_ms < 2000 ? 12 : 375);
+        rig->now_ms = rig->work.step_at_ms;
+    }
+    assert_int_equal(rig->now_ms - start_ms, TIMEOUT_MS);
+    assert_in_range(attempts, 600, 1200);
+    assert_int_equal(call->outcome.code, CAIRN_UNAVAILABLE);
+}
+
+static void an_unformatted_cluster_fails_calls_at_once(void **state)
+{
+    struct rig *rig = *state;
+    struct call *call = submit(rig, ROUTE_WRITE);
+
+    expect(rig, "open 0 status");
+    greet(rig, 0, PB__ROLE__UNFORMATTED, 0, "");
+    expect(rig, "close open 1 status");
+    greet(rig, 1, PB__ROLE__UNFORMATTED, 0, "");
+    expect(rig, "close open 2 status");
+    greet(rig, 2, PB__ROLE__UNFORMATTED, 0, "");
+    expect(rig, "close done 0=NOT_FORMATTED");
+    assert_contains(message_of(rig, call), "cairn admin format");
+
+    submit(rig, ROUTE_READ);
+    expect(rig, "open 0 status");
+}
+
+static void one_unformatted_endpoint_is_no_verdict(void **state)
+{
+    struct rig *rig = *state;
+
+    rebuild(rig, 1, false);
+    submit(rig, ROUTE_READ);
+    expect(rig, "open 0 status");
+    greet(rig, 0, PB__ROLE__UNFORMATTED, 0, "");
+    expect(rig, "close open 1 status");
+}
+
+/* Silence */
+
+static void a_slow_active_is_kept_until_a_newer_one_is_named(void **state)
+{
+    struct rig *rig = established(*state);
+
+    submit(rig, ROUTE_WRITE);
+    expect(rig, "create#2 [s1 ack 1]");
+    expect_after(rig, 99, "");
+    expect_after(rig, 1, "probe 1 probe 2");
+    answer_probe(rig, 1, 5, "n0");
+    expect_after(rig, 50, "probe 1");
+    answer_probe(rig, 1, 4, "n2");
+    answer_probe(rig, 2, 6, "");
+    expect_after(rig, 20000, "probe 1 probe 2");
+    answer_probe(rig, 1, 6, "n2");
+    expect(rig, "close open 2 status");
+    greet_as_active(rig, 2, 6);
+    expect(rig, "create#2 [s1 ack 1]");
+}
+
+static void a_frozen_first_endpoint_is_passed_over(void **state)
+{
+    struct rig *rig = *state;
+
+    submit(rig, ROUTE_READ);
+    expect(rig, "open 0 status");
+    assert_int_equal(rig->work.step_at_ms, rig->now_ms + 100);
+    expect_after(rig, 100, "probe 1 probe 2");
+    answer_probe(rig, 2, 1, "n1");
+    expect(rig, "close open 1 status");
+}
+
+static void a_probe_cannot_take_it_from_a_node_that_answers(void **state)
+{
+    struct rig *rig = established(*state);
+    struct call *call = submit(rig, ROUTE_READ);
+
+    expect(rig, "stat");
+    expect_after(rig, 100, "probe 1 probe 2");
+    answer(rig, call);
+    answer_probe(rig, 1, 6, "n2");
+    expect(rig, "done 1=OK");
+}
+
+static void a_candidate_is_left_for_the_winner_of_its_epoch(void **state)
+{
+    struct rig *rig = *state;
+
+    submit(rig, ROUTE_READ);
+    expect(rig, "open 0 status");
+    greet(rig, 0, PB__ROLE__CANDIDATE, 6, "");
+    expect(rig, "stat");
+    expect_after(rig, 100, "probe 1 probe 2");
+    answer_probe(rig, 1, 5, "n2");
+    expect(rig, "");
+    answer_probe(rig, 2, 6, "n1");
+    expect(rig, "close open 1 status");
+}
+
+/* Exactly once */
+
+static void unanswered_writes_are_sent_again_in_order(void **state)
+{
+    struct rig *rig = established(*state);
+    struct cairn_statistics statistics;
+    struct call *first = submit(rig, ROUTE_WRITE);
+    struct call *second = submit(rig, ROUTE_WRITE);
+
+    submit(rig, ROUTE_WRITE);
+    expect(rig, "create#2 create#3 create#4 [s1 ack 1]");
+    answer(rig, second);
+    refuse(rig, first, CAIRN_OUTCOME_UNKNOWN);
+    submit(rig, ROUTE_WRITE);
+    expect(rig, "close open 1 status done 2=OK");
+    greet_as_active(rig, 1, 6);
+    expect(rig, "create#2 create#4 create#5 [s1 ack 1]");
+    answer(rig, first);
+    submit(rig, ROUTE_WRITE);
+    expect(rig, "create#6 [s1 ack 3] done 1=OK");
+
+    router_get_statistics(rig->router, &statistics);
+    assert_int_equal(statistics.resends, 2);
+    assert_int_equal(statistics.failovers, 1);
+    assert_int_equal(statistics.sessions, 1);
+}
+
+static void the_deadline_tells_not_run_from_unknown(void **state)
+{
+    struct rig *rig = established(*state);
+    struct call *unanswered = submit(rig, ROUTE_WRITE);
+    struct call *refused = submit(rig, ROUTE_WRITE);
+
+    submit(rig, ROUTE_WRITE);
+    submit(rig, ROUTE_READ);
+    expect(rig, "create#2 create#3 create#4 stat [s1 ack 1]");
+    refuse(rig, refused, CAIRN_NOT_ACTIVE);
+    submit(rig, ROUTE_WRITE);
+    expect(rig, "close open 1 status");
+    break_link(rig);
+    expect(rig, "close open 2 status");
+    expect_after(rig, TIMEOUT_MS,
+                 "done 1=OUTCOME_UNKNOWN done 2=UNAVAILABLE done 3=UNAVAILABLE done 4=UNAVAILABLE "
+                 "done 5=UNAVAILABLE");
+    assert_contains(message_of(rig, unanswered), "may or may not");
+    assert_contains(message_of(rig, refused),
+                    "node0:1 (refused), node1:1 (Connection refused), node2:1 (no answer)");
+}
+
+static void a_refusal_does_not_settle_an_earlier_attempt(void **state)
+{
+    struct rig *rig = established(*state);
+    struct call *first = submit(rig, ROUTE_WRITE);
+    struct call *second = submit(rig, ROUTE_WRITE);
+
+    expect(rig, "create#2 create#3 [s1 ack 1]");
+    break_link(rig);
+    expect(rig, "close open 1 status");
+    greet_as_active(rig, 1, 6);
+    expect(rig, "create#2 create#3 [s1 ack 1]");
+    refuse(rig, first, CAIRN_UNAVAILABLE);
+    expect(rig, "done 1=OUTCOME_UNKNOWN");
+    refuse(rig, second, CAIRN_NOT_ACTIVE);
+    expect_after(rig, TIMEOUT_MS, "close done 2=OUTCOME_UNKNOWN");
+}
+
+static void an_abandoned_write_is_acknowledged_and_its_late_reply_ignored(void **state)
+{
+    struct rig *rig = established(*state);
+    struct call stale = *submit(rig, ROUTE_WRITE);
+
+    expect(rig, "create#2 [s1 ack 1]");
+    stale.attempts.id = rig->last_id;
+    expect_after(rig, TIMEOUT_MS, "done 1=OUTCOME_UNKNOWN");
+    answer(rig, &stale);
+    submit(rig, ROUTE_WRITE);
+    expect(rig, "create#3 [s1 ack 2]");
+}
+
+static void only_writes_that_cannot_have_run_move_to_a_new_session(void **state)
+{
+    struct rig *rig = established(*state);
+    struct call *in_doubt = submit(rig, ROUTE_WRITE);
+
+    expect(rig, "create#2 [s1 ack 1]");
+    break_link(rig);
+    struct call *fresh = submit(rig, ROUTE_WRITE);
+    expect(rig, "close open 1 status");
+    greet_as_active(rig, 1, 6);
+    expect(rig, "create#2 create#3 [s1 ack 1]");
+
+    refuse(rig, fresh, CAIRN_UNKNOWN_SESSION);
+    submit(rig, ROUTE_WRITE);
+    expect(rig, "");
+    refuse(rig, in_doubt, CAIRN_UNKNOWN_SESSION);
+    expect(rig, "close done 1=OUTCOME_UNKNOWN");
+    expect_after(rig, 1, "open 1 status");
+    greet_as_active(rig, 1, 6);
+    expect(rig, "open_session");
+    grant_session(rig, "s2");
+    expect(rig, "create#1 create#2 [s2 ack 0]");
+}
+
+static void an_idle_session_is_replaced_before_it_can_expire(void **state)
+{
+    struct rig *rig = established(*state);
+
+    rig->now_ms += 6 * 60 * 1000;
+    submit(rig, ROUTE_WRITE);
+    expect(rig, "open_session");
+    grant_session(rig, "s2");
+    expect(rig, "create#1 [s2 ack 0]");
+}
+
+static void a_refused_session_fails_writes_but_not_reads(void **state)
+{
+    struct rig *rig = *state;
+
+    submit(rig, ROUTE_WRITE);
+    submit(rig, ROUTE_READ);
+    expect(rig, "open 0 status");
+    greet_as_active(rig, 0, 1);
+    expect(rig, "open_session");
+    refuse_id(rig, rig->last_id, CAIRN_LIMIT_EXCEEDED, "");
+    expect(rig, "stat done 0=LIMIT_EXCEEDED");
+}
+
+static void an_unordered_link_carries_one_write_at_a_time(void **state)
+{
+    struct rig *rig = *state;
+
+    rebuild(rig, NODES, true);
+    struct call *first = submit(established(rig), ROUTE_WRITE);
+    submit(rig, ROUTE_READ);
+    submit(rig, ROUTE_WRITE);
+    expect(rig, "create#2 stat [s1 ack 1]");
+    expect(rig, "");
+    answer(rig, first);
+    expect(rig, "create#3 [s1 ack 2] done 1=OK");
+}
+
+static void an_aged_link_is_drained_before_it_is_replaced(void **state)
+{
+    struct rig *rig = established(*state);
+    struct call *first = submit(rig, ROUTE_WRITE);
+
+    expect(rig, "create#2 [s1 ack 1]");
+    router_on_link_aged(rig->router);
+    submit(rig, ROUTE_WRITE);
+    expect(rig, "");
+    answer(rig, first);
+    expect(rig, "close open 0 status done 1=OK");
+}
+
+static void senseless_replies_end_the_link(void **state)
+{
+    struct rig *rig = established(*state);
+    struct call *call = submit(rig, ROUTE_READ);
+
+    expect(rig, "stat");
+    refuse_id(rig, call->attempts.id + 1, CAIRN_NOT_FOUND, "");
+    expect(rig, "close open 1 status");
+    greet_as_active(rig, 1, 6);
+    expect(rig, "stat");
+    reply(rig, call->attempts.id, PB__REPLY__RESULT_WRITTEN,
+          new_message(rig, &pb__written__descriptor));
+    expect(rig, "close open 2 status");
+    greet_as_active(rig, 2, 7);
+    expect(rig, "stat");
+    refuse(rig, call, CAIRN_OK);
+    expect(rig, "close");
+}
+
+/* Bounds */
+
+static void batches_and_the_window_are_bounded(void **state)
+{
+    struct rig *rig = established(*state);
+    size_t sent = 0;
+
+    for (size_t i = 0; i < 10000; i++)
+        submit(rig, ROUTE_READ);
+    for (step(rig); rig->work.batch.count > 0; step(rig)) {
+        assert_int_equal(rig->work.batch.count, BATCH_USUAL_REQUESTS);
+        sent += rig->work.batch.count;
+    }
+    assert_int_equal(sent, 8192);
+    assert_false(rig->work.eager);
+    answer(rig, &rig->calls[1]);
+    expect(rig, "stat done 1=OK");
+}
+
+static void batches_are_split_by_bytes(void **state)
+{
+    struct rig *rig = established(*state);
+    const size_t sizes[] = {100 * KIB, 100 * KIB, 100 * KIB, REQUEST_MAX_BYTES, 1};
+
+    for (size_t i = 0; i < COUNT_OF(sizes); i++)
+        submit(rig, ROUTE_READ)->body.size = sizes[i];
+    expect(rig, "stat stat");
+    expect(rig, "stat");
+    expect(rig, "stat");
+    expect(rig, "stat");
+}
+
+static void a_trickle_of_calls_gathers_while_the_node_is_busy(void **state)
+{
+    struct rig *rig = established(*state);
+
+    for (int i = 0; i < 4; i++) {
+        assert_true(rig->work.eager);
+        submit(rig, ROUTE_READ);
+        expect(rig, "stat");
+    }
+    assert_false(rig->work.eager);
+    submit(rig, ROUTE_READ);
+    submit(rig, ROUTE_READ);
+    expect(rig, "");
+    assert_int_equal(rig->work.step_at_ms, rig->now_ms + 1);
+    expect_after(rig, 1, "stat stat");
+}
+
+static void sequences_stay_within_reach_of_the_oldest_write(void **state)
+{
+    struct rig *rig = established(*state);
+    struct call *stuck = submit(rig, ROUTE_WRITE);
+
+    expect(rig, "create#2 [s1 ack 1]");
+    for (size_t i = 1; i < SESSION_MAX_UNACKNOWLEDGED; i++) {
+        struct call *call = submit(rig, ROUTE_WRITE);
+        router_step(rig->router, rig->now_ms, &rig->work);
+        assert_int_equal(rig->work.batch.count, 1);
+        answer(rig, call);
+    }
+    submit(rig, ROUTE_WRITE);
+    expect(rig, "done 65536=OK");
+    answer(rig, stuck);
+    expect(rig, "create#65538 [s1 ack 65537] done 1=OK");
+}
+
+/* Closing */
+
+static void closing_ends_the_session(void **state)
+{
+    struct rig *rig = established(*state);
+
+    router_on_close(rig->router, rig->now_ms);
+    expect(rig, "close_session");
+    assert_false(router_is_closed(rig->router));
+    reply(rig, rig->last_id, PB__REPLY__RESULT_WRITTEN, new_message(rig, &pb__written__descriptor));
+    assert_true(router_is_closed(rig->router));
+}
+
+static void closing_does_not_wait_long_for_a_silent_node(void **state)
+{
+    struct rig *rig = established(*state);
+
+    router_on_close(rig->router, rig->now_ms);
+    expect(rig, "close_session");
+    expect_after(rig, 50, "");
+    assert_true(router_is_closed(rig->router));
+}
+
+#define TEST(name) cmocka_unit_test_setup_teardown(name, setup, teardown)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(an_idle_router_does_nothing),
+        TEST(reads_need_no_session),
+        TEST(one_endpoint_leads_to_the_others),
+        TEST(a_hint_may_name_a_new_address_but_not_nonsense),
+        TEST(stale_hints_do_not_make_it_spin),
+        TEST(pauses_are_short_at_first_and_always_bounded),
+        TEST(an_unformatted_cluster_fails_calls_at_once),
+        TEST(one_unformatted_endpoint_is_no_verdict),
+        TEST(a_slow_active_is_kept_until_a_newer_one_is_named),
+        TEST(a_frozen_first_endpoint_is_passed_over),
+        TEST(a_probe_cannot_take_it_from_a_node_that_answers),
+        TEST(a_candidate_is_left_for_the_winner_of_its_epoch),
+        TEST(unanswered_writes_are_sent_again_in_order),
+        TEST(the_deadline_tells_not_run_from_unknown),
+        TEST(a_refusal_does_not_settle_an_earlier_attempt),
+        TEST(an_abandoned_write_is_acknowledged_and_its_late_reply_ignored),
+        TEST(only_writes_that_cannot_have_run_move_to_a_new_session),
+        TEST(an_idle_session_is_replaced_before_it_can_expire),
+        TEST(a_refused_session_fails_writes_but_not_reads),
+        TEST(an_unordered_link_carries_one_write_at_a_time),
+        TEST(an_aged_link_is_drained_before_it_is_replaced),
+        TEST(senseless_replies_end_the_link),
+        TEST(batches_and_the_window_are_bounded),
+        TEST(batches_are_split_by_bytes),
+        TEST(a_trickle_of_calls_gathers_while_the_node_is_busy),
+        TEST(sequences_stay_within_reach_of_the_oldest_write),
+        TEST(closing_ends_the_session),
+        TEST(closing_does_not_wait_long_for_a_silent_node),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
