@@ -153,7 +153,9 @@ static bool inbox_is_due(const struct cairn *client)
 /* Returns false if no call finished. */
 static bool advance(struct cairn *client)
 {
-    struct call *calls = client->inbox, *call, *next;
+    struct call *calls = client->inbox;
+    struct call *call;
+    struct call *next;
 
     client->inbox = NULL;
     client->inbox_urgent = false;
@@ -221,7 +223,8 @@ static void *run_thread(void *argument)
 /* Signals are the program's business, so the thread takes none. */
 static void start_thread(struct cairn *client)
 {
-    sigset_t all, before;
+    sigset_t all;
+    sigset_t before;
 
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
@@ -395,7 +398,8 @@ static void stop_thread(struct cairn *client)
 
 void cairn_close(struct cairn *client)
 {
-    struct call *call, *next;
+    struct call *call;
+    struct call *next;
 
     if (client == NULL)
         return;

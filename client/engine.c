@@ -109,7 +109,8 @@ void engine_destroy(struct engine *engine)
 
 static void take_calls(struct engine *engine, struct call *calls)
 {
-    struct call *call, *next;
+    struct call *call;
+    struct call *next;
 
     DL_FOREACH_SAFE (calls, call, next) {
         if (call->outcome.code != CAIRN_OK)

@@ -3,13 +3,13 @@
 #include "client/client.h"
 
 /* Runs or starts the task, as its receiver asks. */
-static void submit(struct cairn *client, struct task *task, const ProtobufCMessage *body)
+static void submit(struct cairn *client, struct task task, const ProtobufCMessage *body)
 {
-    task->body = body;
-    if (task->receiver.done != NULL)
-        client_start(client, task);
+    task.body = body;
+    if (task.receiver.done != NULL)
+        client_start(client, &task);
     else
-        client_run(client, task, 1);
+        client_run(client, &task, 1);
 }
 
 static void *keep_on_success(void *owned, const struct cairn_error *err)
@@ -20,48 +20,53 @@ static void *keep_on_success(void *owned, const struct cairn_error *err)
     return NULL;
 }
 
-#define TASK(OPERATION, ROUTE, type_name, ...)                                   \
-    &(struct task)                                                               \
-    {                                                                            \
-        .operation = PB__REQUEST__OPERATION_##OPERATION, .route = ROUTE_##ROUTE, \
-        .receiver = {.type = &type_name##_result, __VA_ARGS__},                  \
-    }
+static struct task task_of(Pb__Request__OperationCase operation, enum route route,
+                           const struct result_type *type)
+{
+    return (struct task){.operation = operation, .route = route, .receiver.type = type};
+}
+
+#define TASK(OPERATION, ROUTE, type) \
+    task_of(PB__REQUEST__OPERATION_##OPERATION, ROUTE_##ROUTE, &type##_result)
 
 #define ASYNC_CALL(name, OPERATION, ROUTE, type)                                                  \
     void cairn_##name##_async(struct cairn *client, const struct cairn_##name##_request *request, \
-                              void *user_context, cairn_##type##_fn *callback)                    \
+                              void *context, cairn_##type##_fn *done)                             \
     {                                                                                             \
-        CHECK(callback != NULL);                                                                  \
-        send_##name(                                                                              \
-            client, request,                                                                      \
-            TASK(OPERATION, ROUTE, type, .done = (any_fn *)callback, .context = user_context));   \
+        struct task task = TASK(OPERATION, ROUTE, type);                                          \
+        CHECK(done != NULL);                                                                      \
+        task.receiver.done = (any_fn *)done;                                                      \
+        task.receiver.context = context;                                                          \
+        send_##name(client, request, task);                                                       \
     }
 
 /* An operation whose result has no pointers, and goes in the caller's struct. */
-#define PLAIN_CALL(name, OPERATION, ROUTE, type)                                                  \
-    int cairn_##name(struct cairn *client, const struct cairn_##name##_request *request,          \
-                     struct cairn_##type *out, struct cairn_error *error)                         \
-    {                                                                                             \
-        struct cairn_##type unwanted;                                                             \
-        send_##name(                                                                              \
-            client, request,                                                                      \
-            TASK(OPERATION, ROUTE, type, .result = out != NULL ? out : &unwanted, .err = error)); \
-        return (int)error->code;                                                                  \
-    }                                                                                             \
+#define PLAIN_CALL(name, OPERATION, ROUTE, type)                                         \
+    int cairn_##name(struct cairn *client, const struct cairn_##name##_request *request, \
+                     struct cairn_##type *result, struct cairn_error *err)               \
+    {                                                                                    \
+        struct task task = TASK(OPERATION, ROUTE, type);                                 \
+        struct cairn_##type unwanted;                                                    \
+        task.receiver.result = result != NULL ? result : &unwanted;                      \
+        task.receiver.err = err;                                                         \
+        send_##name(client, request, task);                                              \
+        return (int)err->code;                                                           \
+    }                                                                                    \
     ASYNC_CALL(name, OPERATION, ROUTE, type)
 
 /* An operation whose result the caller releases with cairn_free. */
-#define OWNED_CALL(name, OPERATION, ROUTE, type)                                               \
-    int cairn_##name(struct cairn *client, const struct cairn_##name##_request *request,       \
-                     struct cairn_##type **out, struct cairn_error *error)                     \
-    {                                                                                          \
-        void *owned = owned_create(sizeof **out);                                              \
-        send_##name(client, request,                                                           \
-                    TASK(OPERATION, ROUTE, type, .result = owned, .arena = owned_arena(owned), \
-                         .err = error));                                                       \
-        *out = keep_on_success(owned, error);                                                  \
-        return (int)error->code;                                                               \
-    }                                                                                          \
+#define OWNED_CALL(name, OPERATION, ROUTE, type)                                         \
+    int cairn_##name(struct cairn *client, const struct cairn_##name##_request *request, \
+                     struct cairn_##type **result, struct cairn_error *err)              \
+    {                                                                                    \
+        struct task task = TASK(OPERATION, ROUTE, type);                                 \
+        task.receiver.result = owned_create(sizeof **result);                            \
+        task.receiver.arena = owned_arena(task.receiver.result);                         \
+        task.receiver.err = err;                                                         \
+        send_##name(client, request, task);                                              \
+        *result = keep_on_success(task.receiver.result, err);                            \
+        return (int)err->code;                                                           \
+    }                                                                                    \
     ASYNC_CALL(name, OPERATION, ROUTE, type)
 
 static ProtobufCBinaryData text(const char *string)
@@ -102,7 +107,7 @@ static Pb__Attributes *unless_empty(Pb__Attributes *attributes)
 }
 
 static void send_mkdir(struct cairn *client, const struct cairn_mkdir_request *request,
-                       struct task *task)
+                       struct task task)
 {
     Pb__Attributes attributes = attributes_to_pb(&request->attributes);
     Pb__MkdirRequest body = PB__MKDIR_REQUEST__INIT;
@@ -115,7 +120,7 @@ static void send_mkdir(struct cairn *client, const struct cairn_mkdir_request *r
 PLAIN_CALL(mkdir, MKDIR, WRITE, written)
 
 static void send_create(struct cairn *client, const struct cairn_create_request *request,
-                        struct task *task)
+                        struct task task)
 {
     Pb__Attributes attributes = attributes_to_pb(&request->attributes);
     Pb__CreateRequest body = PB__CREATE_REQUEST__INIT;
@@ -131,7 +136,7 @@ static void send_create(struct cairn *client, const struct cairn_create_request 
 PLAIN_CALL(create, CREATE, WRITE, written)
 
 static void send_symlink(struct cairn *client, const struct cairn_symlink_request *request,
-                         struct task *task)
+                         struct task task)
 {
     Pb__Attributes attributes = attributes_to_pb(&request->attributes);
     Pb__SymlinkRequest body = PB__SYMLINK_REQUEST__INIT;
@@ -146,7 +151,7 @@ static void send_symlink(struct cairn *client, const struct cairn_symlink_reques
 PLAIN_CALL(symlink, SYMLINK, WRITE, written)
 
 static void send_rename(struct cairn *client, const struct cairn_rename_request *request,
-                        struct task *task)
+                        struct task task)
 {
     Pb__RenameRequest body = PB__RENAME_REQUEST__INIT;
 
@@ -158,7 +163,7 @@ static void send_rename(struct cairn *client, const struct cairn_rename_request 
 PLAIN_CALL(rename, RENAME, WRITE, written)
 
 static void send_delete(struct cairn *client, const struct cairn_delete_request *request,
-                        struct task *task)
+                        struct task task)
 {
     Pb__DeleteRequest body = PB__DELETE_REQUEST__INIT;
 
@@ -170,7 +175,7 @@ PLAIN_CALL(delete, DELETE, WRITE, written)
 
 static void send_set_attributes(struct cairn *client,
                                 const struct cairn_set_attributes_request *request,
-                                struct task *task)
+                                struct task task)
 {
     Pb__Attributes attributes = attributes_to_pb(&request->attributes);
     Pb__SetAttributesRequest body = PB__SET_ATTRIBUTES_REQUEST__INIT;
@@ -184,7 +189,7 @@ PLAIN_CALL(set_attributes, SET_ATTRIBUTES, WRITE, written)
 /* Reads */
 
 static void send_stat(struct cairn *client, const struct cairn_stat_request *request,
-                      struct task *task)
+                      struct task task)
 {
     Pb__StatRequest body = PB__STAT_REQUEST__INIT;
 
@@ -194,7 +199,7 @@ static void send_stat(struct cairn *client, const struct cairn_stat_request *req
 OWNED_CALL(stat, STAT, READ, inode)
 
 static void send_list(struct cairn *client, const struct cairn_list_request *request,
-                      struct task *task)
+                      struct task task)
 {
     Pb__ListRequest body = PB__LIST_REQUEST__INIT;
 
@@ -206,7 +211,7 @@ static void send_list(struct cairn *client, const struct cairn_list_request *req
 OWNED_CALL(list, LIST, READ, listing)
 
 static void send_usage(struct cairn *client, const struct cairn_usage_request *request,
-                       struct task *task)
+                       struct task task)
 {
     Pb__UsageRequest body = PB__USAGE_REQUEST__INIT;
 
@@ -217,16 +222,16 @@ PLAIN_CALL(usage, USAGE, READ, totals)
 
 /* One node */
 
-static void submit_to(struct cairn *client, struct task *task, const ProtobufCMessage *body,
+static void submit_to(struct cairn *client, struct task task, const ProtobufCMessage *body,
                       const char *address, uint64_t timeout_ms)
 {
-    task->address = address;
-    task->timeout_ms = timeout_ms;
+    task.address = address;
+    task.timeout_ms = timeout_ms;
     submit(client, task, body);
 }
 
 static void send_node_status(struct cairn *client, const struct cairn_node_status_request *request,
-                             struct task *task)
+                             struct task task)
 {
     Pb__StatusRequest body = PB__STATUS_REQUEST__INIT;
 
@@ -236,7 +241,7 @@ static void send_node_status(struct cairn *client, const struct cairn_node_statu
 OWNED_CALL(node_status, STATUS, NODE, node_status)
 
 static void send_node_format(struct cairn *client, const struct cairn_node_format_request *request,
-                             struct task *task)
+                             struct task task)
 {
     Pb__FormatRequest body = PB__FORMAT_REQUEST__INIT;
 
@@ -245,7 +250,7 @@ static void send_node_format(struct cairn *client, const struct cairn_node_forma
 OWNED_CALL(node_format, FORMAT, NODE, node_status)
 
 static void send_node_failover(struct cairn *client,
-                               const struct cairn_node_failover_request *request, struct task *task)
+                               const struct cairn_node_failover_request *request, struct task task)
 {
     Pb__FailoverRequest body = PB__FAILOVER_REQUEST__INIT;
 
@@ -256,7 +261,7 @@ OWNED_CALL(node_failover, FAILOVER, NODE, node_status)
 
 static void send_node_checkpoint(struct cairn *client,
                                  const struct cairn_node_checkpoint_request *request,
-                                 struct task *task)
+                                 struct task task)
 {
     Pb__CheckpointRequest body = PB__CHECKPOINT_REQUEST__INIT;
 
@@ -266,7 +271,7 @@ static void send_node_checkpoint(struct cairn *client,
 OWNED_CALL(node_checkpoint, CHECKPOINT, NODE, node_status)
 
 static void send_node_digest(struct cairn *client, const struct cairn_node_digest_request *request,
-                             struct task *task)
+                             struct task task)
 {
     Pb__DigestRequest body = PB__DIGEST_REQUEST__INIT;
 

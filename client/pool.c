@@ -39,7 +39,8 @@ static bool evict_one(struct pool *pool)
 
 void pool_expire(struct pool *pool, uint64_t now_ms)
 {
-    struct connection *connection, *next;
+    struct connection *connection;
+    struct connection *next;
 
     DL_FOREACH_SAFE (pool->connections, connection, next) {
         if (connection->users == 0 && connection->expires_ms <= now_ms) {

@@ -156,7 +156,8 @@ static void abandon_attempt(struct router *router, struct call *call)
 
 static void leave_lost_session(struct router *router)
 {
-    struct call *call, *next;
+    struct call *call;
+    struct call *next;
 
     DL_FOREACH_SAFE (router->waiting, call, next) {
         call->attempts.sequence = 0;
@@ -249,7 +250,8 @@ static void on_greeting(struct router *router, const struct outcome *outcome)
 
 static void on_session_opened(struct router *router, const struct outcome *outcome)
 {
-    struct call *call, *next;
+    struct call *call;
+    struct call *next;
 
     router->link.opening_session = false;
     if (outcome->code != CAIRN_OK) {
@@ -493,7 +495,8 @@ static bool in_long_burst(const struct link_view *link, uint64_t now_ms)
 
 static bool full_batch_waits(const struct router *router)
 {
-    size_t count = 0, bytes = 0;
+    size_t count = 0;
+    size_t bytes = 0;
     const struct call *call;
 
     DL_FOREACH (router->waiting, call) {

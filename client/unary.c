@@ -123,7 +123,8 @@ static struct bytes write_decimal(struct decimal *to, uint64_t number)
 
 static void run(struct unary_call *call)
 {
-    struct decimal sequence, acknowledged;
+    struct decimal sequence;
+    struct decimal acknowledged;
     struct rpc_header headers[4] = {
         {HEADER_USER_BINARY, bytes_of_string(call->set->settings->user)}};
     struct rpc_request request = {
@@ -186,7 +187,8 @@ void unary_send(struct unary_set *set, const char *address, const struct batch *
 
 void unary_start_queued(struct unary_set *set, uint64_t now_ms)
 {
-    struct unary_call *call, *next;
+    struct unary_call *call;
+    struct unary_call *next;
 
     DL_FOREACH_SAFE (set->queued, call, next) {
         if (now_ms - call->queued_at_ms >= set->settings->timeout_ms) {
@@ -210,7 +212,8 @@ void unary_start_queued(struct unary_set *set, uint64_t now_ms)
 
 void unary_cancel_all(struct unary_set *set)
 {
-    struct unary_call *call, *next;
+    struct unary_call *call;
+    struct unary_call *next;
 
     DL_FOREACH_SAFE (set->running, call, next) {
         rpc_call_cancel(call->rpc);

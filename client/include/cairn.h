@@ -142,7 +142,7 @@ struct cairn_mkdir_request {
 };
 
 int cairn_mkdir(struct cairn *client, const struct cairn_mkdir_request *request,
-                struct cairn_written *written, struct cairn_error *err);
+                struct cairn_written *result, struct cairn_error *err);
 void cairn_mkdir_async(struct cairn *client, const struct cairn_mkdir_request *request,
                        void *context, cairn_written_fn *done);
 
@@ -156,7 +156,7 @@ struct cairn_create_request {
 };
 
 int cairn_create(struct cairn *client, const struct cairn_create_request *request,
-                 struct cairn_written *written, struct cairn_error *err);
+                 struct cairn_written *result, struct cairn_error *err);
 void cairn_create_async(struct cairn *client, const struct cairn_create_request *request,
                         void *context, cairn_written_fn *done);
 
@@ -169,7 +169,7 @@ struct cairn_symlink_request {
 };
 
 int cairn_symlink(struct cairn *client, const struct cairn_symlink_request *request,
-                  struct cairn_written *written, struct cairn_error *err);
+                  struct cairn_written *result, struct cairn_error *err);
 void cairn_symlink_async(struct cairn *client, const struct cairn_symlink_request *request,
                          void *context, cairn_written_fn *done);
 
@@ -180,7 +180,7 @@ struct cairn_rename_request {
 };
 
 int cairn_rename(struct cairn *client, const struct cairn_rename_request *request,
-                 struct cairn_written *written, struct cairn_error *err);
+                 struct cairn_written *result, struct cairn_error *err);
 void cairn_rename_async(struct cairn *client, const struct cairn_rename_request *request,
                         void *context, cairn_written_fn *done);
 
@@ -190,7 +190,7 @@ struct cairn_delete_request {
 };
 
 int cairn_delete(struct cairn *client, const struct cairn_delete_request *request,
-                 struct cairn_written *written, struct cairn_error *err);
+                 struct cairn_written *result, struct cairn_error *err);
 void cairn_delete_async(struct cairn *client, const struct cairn_delete_request *request,
                         void *context, cairn_written_fn *done);
 
@@ -200,7 +200,7 @@ struct cairn_set_attributes_request {
 };
 
 int cairn_set_attributes(struct cairn *client, const struct cairn_set_attributes_request *request,
-                         struct cairn_written *written, struct cairn_error *err);
+                         struct cairn_written *result, struct cairn_error *err);
 void cairn_set_attributes_async(struct cairn *client,
                                 const struct cairn_set_attributes_request *request, void *context,
                                 cairn_written_fn *done);
@@ -236,7 +236,7 @@ struct cairn_stat_request {
 };
 
 int cairn_stat(struct cairn *client, const struct cairn_stat_request *request,
-               struct cairn_inode **inode, struct cairn_error *err);
+               struct cairn_inode **result, struct cairn_error *err);
 void cairn_stat_async(struct cairn *client, const struct cairn_stat_request *request, void *context,
                       cairn_inode_fn *done);
 
@@ -258,7 +258,7 @@ struct cairn_list_request {
 };
 
 int cairn_list(struct cairn *client, const struct cairn_list_request *request,
-               struct cairn_listing **listing, struct cairn_error *err);
+               struct cairn_listing **result, struct cairn_error *err);
 void cairn_list_async(struct cairn *client, const struct cairn_list_request *request, void *context,
                       cairn_listing_fn *done);
 
@@ -277,7 +277,7 @@ struct cairn_usage_request {
 };
 
 int cairn_usage(struct cairn *client, const struct cairn_usage_request *request,
-                struct cairn_totals *totals, struct cairn_error *err);
+                struct cairn_totals *result, struct cairn_error *err);
 void cairn_usage_async(struct cairn *client, const struct cairn_usage_request *request,
                        void *context, cairn_totals_fn *done);
 
@@ -330,7 +330,7 @@ struct cairn_node_status_request {
 };
 
 int cairn_node_status(struct cairn *client, const struct cairn_node_status_request *request,
-                      struct cairn_node_status **status, struct cairn_error *err);
+                      struct cairn_node_status **result, struct cairn_error *err);
 void cairn_node_status_async(struct cairn *client, const struct cairn_node_status_request *request,
                              void *context, cairn_node_status_fn *done);
 
@@ -339,7 +339,7 @@ struct cairn_node_format_request {
 };
 
 int cairn_node_format(struct cairn *client, const struct cairn_node_format_request *request,
-                      struct cairn_node_status **status, struct cairn_error *err);
+                      struct cairn_node_status **result, struct cairn_error *err);
 void cairn_node_format_async(struct cairn *client, const struct cairn_node_format_request *request,
                              void *context, cairn_node_status_fn *done);
 
@@ -349,7 +349,7 @@ struct cairn_node_failover_request {
 };
 
 int cairn_node_failover(struct cairn *client, const struct cairn_node_failover_request *request,
-                        struct cairn_node_status **status, struct cairn_error *err);
+                        struct cairn_node_status **result, struct cairn_error *err);
 void cairn_node_failover_async(struct cairn *client,
                                const struct cairn_node_failover_request *request, void *context,
                                cairn_node_status_fn *done);
@@ -362,7 +362,7 @@ struct cairn_node_checkpoint_request {
 };
 
 int cairn_node_checkpoint(struct cairn *client, const struct cairn_node_checkpoint_request *request,
-                          struct cairn_node_status **status, struct cairn_error *err);
+                          struct cairn_node_status **result, struct cairn_error *err);
 void cairn_node_checkpoint_async(struct cairn *client,
                                  const struct cairn_node_checkpoint_request *request, void *context,
                                  cairn_node_status_fn *done);
@@ -382,7 +382,7 @@ struct cairn_node_digest_request {
 };
 
 int cairn_node_digest(struct cairn *client, const struct cairn_node_digest_request *request,
-                      struct cairn_digest *digest, struct cairn_error *err);
+                      struct cairn_digest *result, struct cairn_error *err);
 void cairn_node_digest_async(struct cairn *client, const struct cairn_node_digest_request *request,
                              void *context, cairn_digest_fn *done);
 

@@ -9,7 +9,8 @@ static const struct tree tree = {.base = "/b"};
 
 static void quantiles_are_within_a_hundredth(void **state)
 {
-    struct histogram *odd = must_calloc(1, sizeof *odd), *all = must_calloc(1, sizeof *all);
+    struct histogram *odd = must_calloc(1, sizeof *odd);
+    struct histogram *all = must_calloc(1, sizeof *all);
 
     (void)state;
     assert_int_equal(histogram_quantile(all, 500), 0);
@@ -49,7 +50,8 @@ static void sixteen_directories_fill_at_once(void **state)
 static void a_client_renames_its_own_files_there_and_back(void **state)
 {
     struct share share = {.written = &tree, .file_count = 5, .lane = 1, .lanes = 2};
-    struct step there, back;
+    struct step there;
+    struct step back;
 
     (void)state;
     rename_workload.plan(&share, 1, &there);

@@ -434,7 +434,8 @@ struct mock *mock_start(void)
 
 void mock_stop(struct mock *mock)
 {
-    struct held *held, *next;
+    struct held *held;
+    struct held *next;
 
     mock_lock(mock);
     mock->stopping = true;
