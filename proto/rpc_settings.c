@@ -17,9 +17,9 @@
 
 #define MAX_CALLS_PER_CONNECTION 1024
 
-#define SETTING(name, number)                                                    \
-    {                                                                            \
-        .type = GRPC_ARG_INTEGER, .key = (char *)(name), .value.integer = number \
+#define SETTING(name, number)                                                      \
+    {                                                                              \
+        .type = GRPC_ARG_INTEGER, .key = (char *)(name), .value.integer = (number) \
     }
 
 /* Compression is refused, because grpc puts no limit on what a message inflates to.

@@ -39,6 +39,7 @@ static void declare_others(struct reflection_index *index, struct declaration sc
         declare(index, scope, DECLARATION_OTHER, others[i]->name);
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): as deep as our own schemas nest. */
 static void declare_messages(struct reflection_index *index, struct declaration scope,
                              Outline__Message *const *messages, size_t count)
 {
