@@ -30,7 +30,7 @@ static int stat_root(struct cairn *client, struct cairn_error *err)
 
 static const Pb__Request *last_request(struct fixture *f)
 {
-    return mock_peek(f->mock).last_request;
+    return mock_last_request(f->mock, &f->arena);
 }
 
 static void fail_over(struct fixture *f, int to)

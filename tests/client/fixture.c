@@ -38,6 +38,7 @@ int fixture_teardown(void **state)
 
     cairn_close(fixture->client);
     mock_stop(fixture->mock);
+    arena_free(&fixture->arena);
     free(fixture);
     return 0;
 }

@@ -12,6 +12,7 @@ struct fixture {
     struct cairn *client;
     bool unary;
     struct cairn_error err;
+    struct arena arena;
 };
 
 int fixture_setup(void **state);

@@ -44,7 +44,7 @@ struct mock {
     bool stopping;
     struct mock_state state;
     struct arena scratch; /* For one message. */
-    struct arena last_request;
+    struct buffer last_request;
     uint64_t last_sequence;
     uint64_t txid_of_sequence[MAX_SEQUENCE];
 };
@@ -166,13 +166,8 @@ static void run_read(struct mock *mock, const Pb__Request *request, Pb__Reply *r
 
 static void remember(struct mock *mock, const Pb__Batch *batch, const Pb__Request *request)
 {
-    struct buffer packed = {0};
-
-    message_pack(&packed, &request->base);
-    arena_reset(&mock->last_request);
-    mock->state.last_request =
-        message_unpack(&pb__request__descriptor, buffer_bytes(&packed), &mock->last_request);
-    buffer_free(&packed);
+    mock->last_request.size = 0;
+    message_pack(&mock->last_request, &request->base);
     *bytes_copy(mock->state.last_user, from_pb(batch->user)) = '\0';
 }
 
@@ -451,7 +446,7 @@ void mock_stop(struct mock *mock)
     }
     rpc_loop_destroy(mock->loop);
     arena_free(&mock->scratch);
-    arena_free(&mock->last_request);
+    buffer_free(&mock->last_request);
     free(mock->endpoints);
     free(mock);
 }
@@ -483,4 +478,13 @@ struct mock_state mock_peek(struct mock *mock)
 
     mock_unlock(mock);
     return state;
+}
+
+Pb__Request *mock_last_request(struct mock *mock, struct arena *arena)
+{
+    mock_lock(mock);
+    Pb__Request *request =
+        message_unpack(&pb__request__descriptor, buffer_bytes(&mock->last_request), arena);
+    mock_unlock(mock);
+    return request;
 }

@@ -33,7 +33,6 @@ struct mock_state {
     unsigned session; /* The one that is open, by its number; 0 for none. */
     unsigned failovers;
     size_t unary_calls;
-    Pb__Request *last_request; /* Of the namespace's; valid until the next. */
     char last_user[256];
 };
 
@@ -59,5 +58,8 @@ void mock_unlock(struct mock *mock);
     } while (0)
 
 struct mock_state mock_peek(struct mock *mock);
+
+/* A copy of the latest read or write. */
+Pb__Request *mock_last_request(struct mock *mock, struct arena *arena);
 
 #endif
