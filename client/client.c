@@ -175,9 +175,11 @@ static bool advance(struct cairn *client)
 
 static void sleep_in_engine(struct cairn *client)
 {
+    bool lone_caller = client->async_calls == 0 && client->statistics.outstanding == 1;
+
     client->driver_asleep = true;
     pthread_mutex_unlock(&client->lock);
-    engine_wait(client->engine);
+    engine_wait(client->engine, lone_caller);
     pthread_mutex_lock(&client->lock);
     client->driver_asleep = false;
 }

@@ -1,5 +1,6 @@
 #include "client/engine.h"
 
+#include <sched.h>
 #include <stdlib.h>
 
 #include "base/clock.h"
@@ -10,6 +11,10 @@
 
 /* Nobody watches the sockets between calls. After this long, look at them before sending. */
 #define UNWATCHED_MS 10
+
+/* Waking a sleeping core takes as long as a whole read on a nearby node. While answers come within
+ * this time, a blocked caller stays awake for them. */
+#define SPIN_NS 80000
 
 struct engine {
     struct rpc_loop *loop;
@@ -25,6 +30,9 @@ struct engine {
     uint64_t now_ms; /* Of the last advance. */
     uint64_t step_at_ms;
     bool eager;
+
+    uint64_t sent_at_ns; /* Of the last batch. */
+    bool answers_are_quick;
 };
 
 /* A probe's id is its node. */
@@ -94,7 +102,7 @@ void engine_destroy(struct engine *engine)
     router_on_close(engine->router, clock_now_ms());
     while (!router_is_closed(engine->router)) {
         CHECK(engine_advance(engine, NULL) == NULL);
-        engine_wait(engine);
+        engine_wait(engine, false);
     }
 
     CHECK(engine->node_calls.running == NULL && engine->node_calls.queued == NULL);
@@ -122,7 +130,7 @@ static void take_calls(struct engine *engine, struct call *calls)
     }
 }
 
-static void step_router(struct engine *engine)
+static void step_router(struct engine *engine, uint64_t now_ns)
 {
     struct router_work work;
 
@@ -131,6 +139,10 @@ static void step_router(struct engine *engine)
         link_perform(&engine->link, &work, engine->now_ms);
         start_probes(engine, work.probes);
         DL_CONCAT(engine->finished, work.finished);
+        if (work.finished != NULL)
+            engine->answers_are_quick = now_ns - engine->sent_at_ns < SPIN_NS;
+        if (work.batch.count > 0)
+            engine->sent_at_ns = now_ns;
     } while (work.batch.count > 0 && work.step_at_ms <= engine->now_ms);
     engine->step_at_ms = work.step_at_ms;
     engine->eager = work.eager;
@@ -138,7 +150,8 @@ static void step_router(struct engine *engine)
 
 struct call *engine_advance(struct engine *engine, struct call *calls)
 {
-    uint64_t now_ms = clock_now_ms();
+    uint64_t now_ns = clock_now_ns();
+    uint64_t now_ms = now_ns / 1000000;
 
     /* A write that went into a connection that has died meanwhile would be in doubt. */
     if (now_ms - engine->now_ms >= UNWATCHED_MS && engine->pool.connections != NULL)
@@ -150,7 +163,7 @@ struct call *engine_advance(struct engine *engine, struct call *calls)
 
     unary_start_queued(&engine->probes, now_ms);
     take_calls(engine, calls);
-    step_router(engine);
+    step_router(engine, now_ns);
     unary_start_queued(&engine->node_calls, now_ms);
 
     struct call *finished = engine->finished;
@@ -163,7 +176,18 @@ bool engine_is_eager(const struct engine *engine)
     return engine->eager;
 }
 
-void engine_wait(struct engine *engine)
+/* Returns true if something happened. It yields, in case the node needs this very core. */
+static bool spin(struct engine *engine)
+{
+    while (engine->answers_are_quick && clock_now_ns() - engine->sent_at_ns < SPIN_NS) {
+        if (rpc_loop_poll(engine->loop, 0))
+            return true;
+        (void)sched_yield();
+    }
+    return false;
+}
+
+void engine_wait(struct engine *engine, bool may_spin)
 {
     uint64_t wait_ms = engine->step_at_ms - MIN(engine->now_ms, engine->step_at_ms);
 
@@ -171,7 +195,8 @@ void engine_wait(struct engine *engine)
         engine->node_calls.queued != NULL)
         wait_ms = MIN(wait_ms, QUEUE_LOOK_MS);
     arena_reset(&engine->replies);
-    (void)rpc_loop_poll(engine->loop, wait_ms);
+    if (!may_spin || !spin(engine))
+        (void)rpc_loop_poll(engine->loop, wait_ms);
 }
 
 void engine_wake(struct engine *engine)

@@ -22,8 +22,8 @@ struct call *engine_advance(struct engine *engine, struct call *calls);
  * return, which it will in good time. */
 bool engine_is_eager(const struct engine *engine);
 
-/* Waits until there is a reason to advance. */
-void engine_wait(struct engine *engine);
+/* Waits until there is a reason to advance. With `may_spin` it spends some CPU time on latency. */
+void engine_wait(struct engine *engine, bool may_spin);
 
 /* Ends the present or the next wait. Safe from any thread. */
 void engine_wake(struct engine *engine);

@@ -57,7 +57,8 @@ struct session {
     size_t id_size; /* 0 if there is no session. */
     uint64_t last_sequence;
     uint64_t used_at_ms;
-    bool lost; /* The cluster does not know it. */
+    bool has_stray; /* An abandoned write may yet run, until a later one here has. */
+    bool lost;      /* The cluster does not know it. */
 };
 
 struct router {
@@ -274,6 +275,8 @@ static void on_answer(struct router *router, struct call *call, struct outcome o
 {
     if (outcome.code == CAIRN_UNAVAILABLE && call->attempts.may_have_run)
         outcome.code = CAIRN_OUTCOME_UNKNOWN;
+    if (call->route == ROUTE_WRITE && outcome.code == CAIRN_OK)
+        router->session.has_stray = false;
     note_served(router);
     finish(router, &router->sent, call, outcome);
 }
@@ -343,6 +346,7 @@ static void give_up(struct router *router, uint64_t until_ms, enum cairn_code co
 
     while ((call = oldest_call(router)) != NULL && call->deadline_ms <= until_ms) {
         abandon_attempt(router, call);
+        router->session.has_stray |= call->attempts.may_have_run;
         const struct cairn_error *err =
             call->attempts.may_have_run ? &router->in_doubt : &router->not_run;
         finish(router, router->sent != NULL ? &router->sent : &router->waiting, call,
@@ -423,7 +427,8 @@ static bool have_session(struct router *router, struct batch *batch, bool in_use
 {
     struct session *session = &router->session;
 
-    if (!in_use && router->link.writes == 0 && now_ms - session->used_at_ms > SESSION_IDLE_MS)
+    if (!in_use && !session->has_stray && router->link.writes == 0 &&
+        now_ms - session->used_at_ms > SESSION_IDLE_MS)
         session->id_size = 0;
     if (session->id_size == 0 && !router->link.opening_session) {
         add_request(router, batch,

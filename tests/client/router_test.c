@@ -537,6 +537,20 @@ static void an_idle_session_is_replaced_before_it_can_expire(void **state)
     expect(rig, "create#1 [s2 ack 0]");
 }
 
+static void an_idle_session_is_kept_while_an_abandoned_write_could_run(void **state)
+{
+    struct rig *rig = established(*state);
+
+    submit(rig, ROUTE_WRITE);
+    expect(rig, "create#2 [s1 ack 1]");
+    break_link(rig);
+    expect_after(rig, 6 * 60 * 1000, "close done 1=OUTCOME_UNKNOWN");
+    submit(rig, ROUTE_WRITE);
+    expect(rig, "open 1 status");
+    greet_as_active(rig, 1, 6);
+    expect(rig, "create#3 [s1 ack 2]");
+}
+
 static void a_refused_session_fails_writes_but_not_reads(void **state)
 {
     struct rig *rig = *state;
@@ -709,6 +723,7 @@ int main(void)
         TEST(an_abandoned_write_is_acknowledged_and_its_late_reply_ignored),
         TEST(only_writes_that_cannot_have_run_move_to_a_new_session),
         TEST(an_idle_session_is_replaced_before_it_can_expire),
+        TEST(an_idle_session_is_kept_while_an_abandoned_write_could_run),
         TEST(a_refused_session_fails_writes_but_not_reads),
         TEST(an_unordered_link_carries_one_write_at_a_time),
         TEST(an_aged_link_is_drained_before_it_is_replaced),
