@@ -3,19 +3,17 @@
 #include <stdlib.h>
 
 #include "tests/cluster/cluster.h"
-
-#define EXIT_REFUSED 1
-#define EXIT_UNREACHABLE 3
+#include "tools/common/report.h"
 
 /* The server gets what `sed_script` makes of the configuration. */
 static void assert_server_refuses(struct cluster *cluster, const char *id, const char *sed_script,
-                                  const char *cause)
+                                  int exit_status, const char *cause)
 {
     char *line = must_format("sed '%s' cluster.ini >other.ini\n"
                              "timeout --foreground 60 cairn server --config other.ini --node %s",
                              sed_script, id);
 
-    expect_failure(&cluster->shell, line, EXIT_REFUSED, cause);
+    expect_failure(&cluster->shell, line, exit_status, cause);
     free(line);
 }
 
@@ -78,8 +76,8 @@ static void an_empty_majority_does_not_format_over_the_last_copy(struct cluster 
 static void a_second_server_gets_neither_the_directory_nor_the_port(struct cluster *cluster)
 {
     (void)cluster_start(cluster, 1);
-    assert_server_refuses(cluster, "n1", "s/127.0.0.1/127.0.0.2/", "in use");
-    assert_server_refuses(cluster, "n1", "s/data_dir = n1/data_dir = new/",
+    assert_server_refuses(cluster, "n1", "s/127.0.0.1/127.0.0.2/", EXIT_REFUSED, "in use");
+    assert_server_refuses(cluster, "n1", "s/data_dir = n1/data_dir = new/", EXIT_REFUSED,
                           "Address already in use");
     must_mkdir(cluster->client, "/unharmed");
 }
@@ -90,8 +88,8 @@ static void a_directory_belongs_to_one_node_of_one_cluster(struct cluster *clust
 
     must_mkdir(cluster->client, "/kept");
     process_stop(&node->server);
-    assert_server_refuses(cluster, "other", "s/node n1/node other/", "belongs to");
-    assert_server_refuses(cluster, "n1", "s/name = test/name = other/", "belongs to");
+    assert_server_refuses(cluster, "other", "s/node n1/node other/", EXIT_USAGE, "belongs to");
+    assert_server_refuses(cluster, "n1", "s/name = test/name = other/", EXIT_USAGE, "belongs to");
     node_start(node);
     assert_stat(cluster->client, "/kept", CAIRN_OK);
 }
@@ -133,7 +131,7 @@ static void damage_inside_the_log_stops_the_start_and_names_the_file(struct clus
                   "LC_ALL=C sed -i s/needle/noodle/ n1/log/*.log; cp -r n1/log damaged", "");
 
     assert_int_equal(glob(pattern, 0, NULL, &segments), 0);
-    assert_server_refuses(cluster, "n1", "", segments.gl_pathv[0]);
+    assert_server_refuses(cluster, "n1", "", EXIT_REFUSED, segments.gl_pathv[0]);
     expect_output(&cluster->shell, "diff -r damaged n1/log", "");
     globfree(&segments);
     free(pattern);
