@@ -24,6 +24,7 @@ static void mkdir_makes_parents_only_when_asked(void **state)
 
 static void attributes_are_set_and_shown(void **state)
 {
+    expect_failure(*state, "cairn fs touch /attributes/", 1, "does not exist");
     expect_output(*state,
                   "cairn fs mkdir /attributes\n"
                   "cairn fs touch /attributes/f\n"
@@ -130,18 +131,18 @@ static void load_and_find_take_wide_and_deep_trees(void **state)
 
 static void load_reports_what_it_cannot_store_and_loads_the_rest(void **state)
 {
-    expect_output(
-        *state,
-        "mkdir -p odd/{$'dir\\xff',clash}; touch odd/{good,$'file\\xff'} odd/{dir*,clash}/in\n"
-        "cairn fs mkdir /odd; cairn fs touch /odd/clash\n"
-        "(cairn fs load odd /odd 2>&1 > /dev/null || echo $?) | cut -d: -f2 | sort\n"
-        "cairn fs ls -l /odd | awk '{print $1, $NF}'",
-        " 3 entries were not loaded; the rest was\n"
-        " cannot store \"odd/file\\xff\"\n"
-        " cannot store anything in \"odd/clash\"\n"
-        " cannot store anything in \"odd/dir\\xff\"\n"
-        "1\n"
-        "-rw-r--r-- clash\n-rw-r--r-- good\n");
+    expect_output(*state,
+                  "mkdir -p odd/{$'dir\\xff',clash}; touch odd/{good,$'file\\xff'}\n"
+                  "touch odd/{$'dir\\xff',clash}/in\n"
+                  "cairn fs mkdir /odd; cairn fs touch /odd/clash\n"
+                  "(cairn fs load odd /odd 2>&1 > /dev/null || echo $?) | cut -d: -f2 | sort\n"
+                  "cairn fs ls -l /odd | awk '{print $1, $NF}'",
+                  " 3 entries were not loaded; the rest was\n"
+                  " cannot store \"odd/file\\xff\"\n"
+                  " cannot store anything in \"odd/clash\"\n"
+                  " cannot store anything in \"odd/dir\\xff\"\n"
+                  "1\n"
+                  "-rw-r--r-- clash\n-rw-r--r-- good\n");
     expect_failure(*state,
                    "mkdir -p abyss/$(printf 'd/%.0s' {1..1200}); cairn fs load abyss /abyss", 1,
                    "1 entry was not loaded");

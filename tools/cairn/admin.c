@@ -114,11 +114,15 @@ static void print_table(const struct invocation *invocation, const struct cairn_
 static int conclude(const struct invocation *invocation, struct cairn_report *cluster,
                     const struct report_format *format, int rc, const struct cairn_error *err)
 {
-    if (cluster != NULL && invocation->options.json)
+    if (cluster == NULL)
+        return report_error(err);
+    if (invocation->options.json)
         print_json(cluster, format, rc == 0);
-    else if (cluster != NULL)
+    else
         print_table(invocation, cluster, format);
     cairn_free(cluster);
+    if (rc == CAIRN_UNAVAILABLE) /* The cluster was found, so the usual advice does not fit. */
+        return report(EXIT_UNREACHABLE, "%s\n  next: try again when that node is up", err->message);
     return rc == 0 ? 0 : report_error(err);
 }
 

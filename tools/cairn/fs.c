@@ -6,11 +6,16 @@
 #include "tools/cairn/mode.h"
 #include "tools/common/output.h"
 
+bool fs_ends_in_slash(const char *path)
+{
+    return *path != '\0' && path[strlen(path) - 1] == '/';
+}
+
 const char *fs_join(struct buffer *path, const char *directory, struct bytes name)
 {
     path->size = 0;
     buffer_append(path, bytes_of_string(directory));
-    if (path->size == 0 || path->data[path->size - 1] != '/')
+    if (!fs_ends_in_slash(directory))
         buffer_append(path, bytes_of_string("/"));
     buffer_append(path, name);
     *buffer_reserve(path, 1) = '\0';

@@ -8,6 +8,9 @@
 /* Replaces the contents of `path` with "DIRECTORY/NAME", and returns that as a string. */
 const char *fs_join(struct buffer *path, const char *directory, struct bytes name);
 
+/* Such a path is meant as a directory, though the cluster would take it for anything. */
+bool fs_ends_in_slash(const char *path);
+
 int fs_stat(const struct invocation *invocation, const char *path, struct cairn_inode **inode,
             struct cairn_error *err);
 int fs_type(const struct invocation *invocation, const char *path, enum cairn_inode_type *type,

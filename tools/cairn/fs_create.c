@@ -63,6 +63,8 @@ static int touch(struct invocation *invocation, const char *path, const void *co
         int rc = fs_set_attributes(invocation, path, times, err);
         return rc == CAIRN_NOT_FOUND ? 0 : rc;
     }
+    if (fs_ends_in_slash(path))
+        return fs_set_attributes(invocation, path, times, err);
     int rc = cairn_create(invocation->client, &request, &written, err);
     if (rc == 0)
         fs_print_written(invocation, path, &written);

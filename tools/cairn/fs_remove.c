@@ -7,10 +7,9 @@
 static int check_trailing_slash(const struct invocation *invocation, const char *source,
                                 const struct destination *destination, struct cairn_error *err)
 {
-    const char *slash = strrchr(destination->path, '/');
     enum cairn_inode_type type = CAIRN_FILE;
 
-    if (destination->is_directory || slash == NULL || slash[1] != '\0')
+    if (destination->is_directory || !fs_ends_in_slash(destination->path))
         return 0;
     TRY(fs_type(invocation, source, &type, err));
     if (type == CAIRN_DIRECTORY)
@@ -35,7 +34,7 @@ static int move(struct invocation *invocation, const char *source, const void *d
 
     if (rc == 0)
         fs_print_written(invocation, request.destination, &written);
-    else if (rc == CAIRN_EXISTS && !request.overwrite)
+    else if (rc == CAIRN_EXISTS && !request.overwrite && strcmp(source, request.destination) != 0)
         error_wrap(err, "nothing is replaced without -f");
     buffer_free(&storage);
     return rc;
