@@ -16,3 +16,7 @@ add_library(cairn_rpc_standard STATIC health.c reflection.c reflection_index.c d
 target_include_directories(cairn_rpc_standard PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(cairn_rpc_standard PUBLIC cairn_proto
                       PRIVATE cairn_health_pb cairn_reflection_pb cairn_outline_pb)
+
+# Cairn's own: clients' requests, and the links between nodes.
+add_library(cairn_transport STATIC link.c peers.c streams.c unary.c)
+target_link_libraries(cairn_transport PUBLIC cairn_node)

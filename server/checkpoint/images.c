@@ -1,0 +1,142 @@
+#include "server/checkpoint/images.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/logger.h"
+
+#define IMAGE_SUFFIX ".image"
+#define DRAFT_SUFFIX ".draft"
+
+char *images_path(const struct images *images, uint64_t txid)
+{
+    return must_format("%s/%020" PRIu64 IMAGE_SUFFIX, images->directory, txid);
+}
+
+char *images_draft_path(const struct images *images, const char *purpose)
+{
+    return must_format("%s/%s" DRAFT_SUFFIX, images->directory, purpose);
+}
+
+/* 0 if the name is not an image's. */
+static uint64_t txid_of(const char *name)
+{
+    char *suffix;
+    uint64_t txid = strtoull(name, &suffix, 10);
+
+    return strcmp(suffix, IMAGE_SUFFIX) == 0 ? txid : 0;
+}
+
+static void remove_file(const struct images *images, const char *name)
+{
+    char *path = must_format("%s/%s", images->directory, name);
+    struct cairn_error err;
+
+    if (path_remove(path, &err) != 0)
+        LOG_WARNING(images->host->name, "%s", err.message);
+    free(path);
+}
+
+struct opening {
+    struct images *images;
+    const uint8_t *cluster_id;
+};
+
+static void consider_file(void *context, const char *name)
+{
+    const struct opening *opening = context;
+    struct images *images = opening->images;
+    const char *suffix = strrchr(name, '.');
+    uint64_t txid = txid_of(name);
+    struct image_reader reader;
+    struct cairn_error err;
+
+    if (suffix != NULL && strcmp(suffix, DRAFT_SUFFIX) == 0)
+        remove_file(images, name);
+    if (txid == 0)
+        return;
+    char *path = images_path(images, txid);
+    if (image_reader_open(&reader, path, &err) != 0)
+        LOG_WARNING(images->host->name, "not using an image: %s", err.message);
+    else if (uuid_compare(reader.header.cluster_id, opening->cluster_id) != 0 ||
+             reader.header.mark.position.txid != txid)
+        LOG_WARNING(images->host->name, "not using %s: it is of another cluster or txid", path);
+    else
+        images_add(images, &reader.header);
+    image_reader_close(&reader);
+    free(path);
+}
+
+int images_open(struct images *images, struct host *host, const char *directory,
+                const uuid_t cluster_id, struct cairn_error *err)
+{
+    struct opening opening = {images, cluster_id};
+
+    *images = (struct images){.host = host, .directory = must_strdup(directory)};
+    TRY(path_make_directory(directory, err));
+    return path_list(directory, &opening, consider_file, err);
+}
+
+void images_close(struct images *images)
+{
+    free(images->directory);
+    *images = (struct images){0};
+}
+
+int images_publish(const struct images *images, const char *draft_path, uint64_t txid,
+                   struct cairn_error *err)
+{
+    char *path = images_path(images, txid);
+    int rc = path_rename(draft_path, path, err);
+
+    free(path);
+    return rc;
+}
+
+void images_add(struct images *images, const struct image_header *header)
+{
+    uint64_t txid = header->mark.position.txid;
+
+    if (txid > images->newest.mark.position.txid) {
+        images->older = images->newest;
+        images->newest = *header;
+    } else if (txid > images->older.mark.position.txid &&
+               txid < images->newest.mark.position.txid) {
+        images->older = *header;
+    }
+}
+
+static void remove_if_old(void *context, const char *name)
+{
+    const struct images *images = context;
+    uint64_t txid = txid_of(name);
+
+    if (txid != 0 && txid < images->tidy_below_txid)
+        remove_file(images, name);
+}
+
+static int run_tidy(struct job *job, struct cairn_error *err)
+{
+    struct images *images = CONTAINER_OF(job, struct images, job);
+
+    return path_list(images->directory, images, remove_if_old, err);
+}
+
+static void finish_tidy(struct job *job)
+{
+    struct images *images = CONTAINER_OF(job, struct images, job);
+
+    if (job->result != 0)
+        LOG_WARNING(images->host->name, "%s", job->error.message);
+    images->tidying = false;
+}
+
+void images_step(struct images *images)
+{
+    if (images->tidying || images->tidy_below_txid == images->older.mark.position.txid)
+        return;
+    images->tidy_below_txid = images->older.mark.position.txid;
+    images->tidying = true;
+    images->job = (struct job){.run = run_tidy, .done = finish_tidy};
+    images->host->submit(images->host, LANE_BACKGROUND, &images->job);
+}

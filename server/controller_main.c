@@ -1,0 +1,141 @@
+/* `cairn controller`: the failover controller's process. */
+#include <poll.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/logger.h"
+#include "server/failover/controller.h"
+#include "server/io/lock.h"
+#include "server/io/signals.h"
+#include "server/rpc/link.h"
+#include "server/server.h"
+
+#define TICK_MS 10
+#define NOTE_INTERVAL_MS 5000
+
+struct process {
+    struct link_owner links;
+    struct dialer servers[CONFIG_MAX_NODES];
+    struct controller controller;
+
+    int pidfd; /* Of its own server; -1 if that cannot be seen from here. */
+    uint64_t watched_incarnation;
+
+    enum server_health noted_health;
+    uint64_t next_campaign_note_ms;
+};
+
+static void stop_watching(struct process *process)
+{
+    if (process->pidfd >= 0)
+        close(process->pidfd);
+    process->pidfd = -1;
+}
+
+static void check_for_exit(struct process *process)
+{
+    struct pollfd exit = {.fd = process->pidfd, .events = POLLIN};
+
+    if (process->pidfd < 0 || poll(&exit, 1, 0) != 1)
+        return;
+    controller_on_exit(&process->controller, clock_now_ms(), process->watched_incarnation);
+    stop_watching(process);
+}
+
+static void on_message(struct link_owner *links, int from, Peer__LinkKind kind,
+                       const Peer__Message *message)
+{
+    struct process *process = CONTAINER_OF(links, struct process, links);
+
+    (void)kind;
+    if (from != links->self || message->body_case != PEER__MESSAGE__BODY_REPORT)
+        return;
+    if (message->incarnation != process->watched_incarnation) {
+        check_for_exit(process);
+        stop_watching(process);
+        process->pidfd =
+            lock_watch_holder(links->config->nodes[from].data_dir, &process->watched_incarnation);
+        if (process->pidfd < 0) {
+            process->watched_incarnation = message->incarnation;
+            LOG_WARNING(links->name, "cannot see its server's process from here, so failover after "
+                                     "a crash will wait for the lease");
+        }
+    }
+    controller_on_report(&process->controller, clock_now_ms(), message->incarnation,
+                         message->report->vacant);
+}
+
+static void carry_out(struct process *process, struct controller_orders orders)
+{
+    struct link_owner *links = &process->links;
+    Peer__Message message = PEER__MESSAGE__INIT;
+    Peer__Release release = PEER__RELEASE__INIT;
+    Peer__Empty campaign = PEER__EMPTY__INIT;
+
+    if (orders.released_incarnation != 0) {
+        release.incarnation = orders.released_incarnation;
+        release.epoch = UINT64_MAX;
+        message.body_case = PEER__MESSAGE__BODY_RELEASE;
+        message.release = &release;
+        for (size_t node = 0; node < links->config->node_count; node++)
+            link_send(links, process->servers[node].stream, &message);
+    }
+    if (orders.campaign) {
+        message.body_case = PEER__MESSAGE__BODY_CAMPAIGN;
+        message.campaign = &campaign;
+        link_send(links, process->servers[links->self].stream, &message);
+    }
+    if (orders.campaign && clock_now_ms() >= process->next_campaign_note_ms) {
+        process->next_campaign_note_ms = clock_now_ms() + NOTE_INTERVAL_MS;
+        LOG_INFO(links->name, "no active is heard: its server stands for election");
+    }
+}
+
+static void note_health(struct process *process)
+{
+    static const char *const news[] = {
+        [SERVER_HEALTHY] = "its server is healthy",
+        [SERVER_SILENT] = "its server has stopped reporting",
+        [SERVER_EXITED] = "its server has exited, which ends any lease that it held",
+    };
+    enum server_health health = process->controller.health;
+
+    if (health != process->noted_health)
+        logger_write(health == SERVER_HEALTHY ? "info" : "warning", process->links.name, "%s",
+                     news[health]);
+    process->noted_health = health;
+}
+
+int controller_run(const struct config *config, int node, struct cairn_error *err)
+{
+    struct process process = {.pidfd = -1};
+
+    (void)err;
+    signals_hold();
+    process.links = (struct link_owner){.loop = rpc_loop_create(),
+                                        .config = config,
+                                        .self = node,
+                                        .name = config->nodes[node].id,
+                                        .on_message = on_message};
+    controller_init(&process.controller, config->lease_ms, clock_now_ns());
+    for (int i = 0; i < (int)config->node_count; i++)
+        dialer_open(&process.servers[i], &process.links, i, PEER__LINK_KIND__CONTROLLER);
+    LOG_INFO(process.links.name, "controller of the server at %s",
+             config->nodes[node].peer_address);
+
+    while (!signals_ask_to_stop()) {
+        rpc_loop_poll(process.links.loop, TICK_MS);
+        check_for_exit(&process);
+        for (size_t i = 0; i < config->node_count; i++)
+            dialer_tick(&process.servers[i]);
+        carry_out(&process, controller_step(&process.controller, clock_now_ms()));
+        note_health(&process);
+    }
+
+    stop_watching(&process);
+    for (size_t i = 0; i < config->node_count; i++)
+        dialer_close(&process.servers[i]);
+    rpc_loop_destroy(process.links.loop);
+    link_owner_free(&process.links);
+    return 0;
+}

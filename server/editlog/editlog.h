@@ -1,0 +1,58 @@
+/* The edit log: the durable order of changes, as a chain of batches. It knows nothing of what they
+ * hold.
+ *
+ * Changes take effect in memory at once, and on disk in the same order: whatever gathers while one
+ * sync runs goes into the next. All calls are for the loop. A failed write or sync raises the
+ * host's fault, and nothing is written after it. */
+#ifndef SERVER_EDITLOG_EDITLOG_H
+#define SERVER_EDITLOG_EDITLOG_H
+
+#include "server/editlog/batch.h"
+#include "server/io/host.h"
+
+struct editlog;
+
+/* Makes an empty log in `directory`, in place of any that is there. */
+int editlog_create(const char *directory, uint64_t segment_bytes, struct cairn_error *err);
+
+/* Drops a torn tail, and fails with CAIRN_DAMAGED on damage before it. Only the segments from
+ * `base` on are read in full; `has_base` says whether the log passes through that position. */
+int editlog_open(struct host *host, const char *directory, uint64_t segment_bytes,
+                 struct position base, struct editlog **log, bool *has_base,
+                 struct cairn_error *err);
+
+/* Its jobs must not be running. */
+void editlog_close(struct editlog *log);
+
+/* The log holds the edits after editlog_start_txid, up to editlog_last. */
+uint64_t editlog_start_txid(const struct editlog *log);
+struct position editlog_last(const struct editlog *log);
+uint64_t editlog_synced_txid(const struct editlog *log);
+
+/* Frames carry the commit point, so that a restart can apply that far without waiting. */
+uint64_t editlog_committed_txid(const struct editlog *log);
+void editlog_note_commit(struct editlog *log, uint64_t txid);
+
+/* About how much has been written since `txid`. */
+uint64_t editlog_bytes_after(const struct editlog *log, uint64_t txid);
+
+/* Gives the batches after `txid` until they pass `max_bytes`: at least one, or none if no batch in
+ * the log starts there. They last until the next call of any kind. */
+struct bytes editlog_read(struct editlog *log, uint64_t txid, size_t max_bytes);
+
+/* The batch must follow editlog_last. */
+void editlog_append(struct editlog *log, const struct batch *batch);
+
+/* Drops the batches after `position`, which must be in the log. */
+void editlog_truncate(struct editlog *log, struct position position);
+
+/* Drops everything. The log goes on from `position`, which the store already holds durably. */
+void editlog_reset(struct editlog *log, struct position position);
+
+/* Drops the segments that hold nothing after `txid`. */
+void editlog_purge(struct editlog *log, uint64_t txid);
+
+/* Starts whatever jobs are due. */
+void editlog_step(struct editlog *log);
+
+#endif

@@ -1,0 +1,109 @@
+#include "server/editlog/recovery.h"
+
+#include <stdlib.h>
+
+static int read_headers(const struct writer *writer, struct segments *segments,
+                        struct cairn_error *err)
+{
+    for (uint64_t serial = writer->bounds.first_serial; serial <= writer->bounds.last_serial;
+         serial++) {
+        struct segment_reader reader;
+        int rc = segment_open(&reader, writer->directory, serial, err);
+        if (rc == 0)
+            segments_add(segments, reader.segment);
+        segment_close(&reader);
+        TRY(rc);
+    }
+    CHECK(segments->count > 0);
+    return 0;
+}
+
+static void note_position(struct recovery *recovery, struct position position, struct position base)
+{
+    recovery->last = position;
+    recovery->has_base = recovery->has_base || position_equal(position, base);
+}
+
+static int read_batches(struct segment_reader *reader, uint64_t end_txid, struct position base,
+                        struct recovery *recovery, struct cairn_error *err)
+{
+    if (!position_equal(reader->position, recovery->last))
+        return error_set(err, CAIRN_DAMAGED, "%s does not follow on from the segment before it",
+                         reader->file.path);
+    while (reader->position.txid < end_txid) {
+        struct frame frame;
+        int rc = end_txid == UINT64_MAX ? segment_next(reader, &frame, err)
+                                        : segment_expect(reader, &frame, err);
+        if (rc == CAIRN_NOT_FOUND)
+            break;
+        TRY(rc);
+        note_position(recovery, reader->position, base);
+        recovery->committed_txid = MAX(recovery->committed_txid, frame.committed_txid);
+    }
+    return 0;
+}
+
+/* A torn write is erased, or its remains could pass for later frames. */
+static int settle_tail(struct writer *writer, struct segment_reader *reader,
+                       struct recovery *recovery, struct cairn_error *err)
+{
+    bool is_blank;
+
+    TRY(segment_check_tail(reader, &is_blank, err));
+    recovery->end_offset = reader->offset;
+    recovery->dropped_torn_tail = !is_blank;
+    TRY(file_open(&writer->file, reader->file.path, FILE_UPDATE, err));
+    /* This also syncs batches that a killed process left in the page cache. */
+    return file_fill(&writer->file, is_blank ? reader->file_size : reader->offset,
+                     reader->file_size, err);
+}
+
+struct leftovers {
+    const struct writer *writer;
+    int result;
+    struct cairn_error *err;
+};
+
+static void remove_if_left_over(void *context, const char *name)
+{
+    struct leftovers *leftovers = context;
+    const struct writer *writer = leftovers->writer;
+    char *suffix;
+    uint64_t serial = strtoull(name, &suffix, 10);
+
+    if (leftovers->result != 0 || strcmp(suffix, ".log") != 0 ||
+        (serial >= writer->bounds.first_serial && serial <= writer->bounds.last_serial))
+        return;
+    char *path = segment_path(writer->directory, serial);
+    leftovers->result = path_remove(path, leftovers->err);
+    free(path);
+}
+
+int recover_log(struct writer *writer, struct segments *segments, struct position base,
+                struct recovery *recovery, struct cairn_error *err)
+{
+    *recovery = (struct recovery){0};
+    TRY(bounds_read(writer->directory, &writer->bounds, err));
+    TRY(read_headers(writer, segments, err));
+
+    const struct segment *segment = segments_find(segments, base.txid);
+    if (segment == NULL)
+        segment = segments_last(segments);
+    note_position(recovery, segment->after, base);
+    for (uint64_t end_txid = 0; end_txid != UINT64_MAX;
+         segment = segments_find(segments, end_txid)) {
+        struct segment_reader reader;
+        end_txid = segments_end_of(segments, segment);
+        int rc = segment_open(&reader, writer->directory, segment->serial, err);
+        if (rc == 0)
+            rc = read_batches(&reader, end_txid, base, recovery, err);
+        if (rc == 0 && end_txid == UINT64_MAX)
+            rc = settle_tail(writer, &reader, recovery, err);
+        segment_close(&reader);
+        TRY(rc);
+    }
+
+    struct leftovers leftovers = {.writer = writer, .err = err};
+    TRY(path_list(writer->directory, &leftovers, remove_if_left_over, err));
+    return leftovers.result;
+}

@@ -1,0 +1,20 @@
+/* Finding out what the log holds after a stop of any kind. Private to the log. */
+#ifndef SERVER_EDITLOG_RECOVERY_H
+#define SERVER_EDITLOG_RECOVERY_H
+
+#include "server/editlog/writer.h"
+
+struct recovery {
+    struct position last;
+    uint64_t end_offset; /* In the last segment. */
+    uint64_t committed_txid;
+    bool has_base;
+    bool dropped_torn_tail;
+};
+
+/* Fills `segments`, and readies `writer`, whose directory is set. Checks every segment's header,
+ * and every batch in the segments from the one that holds `base`. All that it finds is synced. */
+int recover_log(struct writer *writer, struct segments *segments, struct position base,
+                struct recovery *recovery, struct cairn_error *err);
+
+#endif

@@ -1,0 +1,123 @@
+#include "server/editlog/writer.h"
+
+#include <stdlib.h>
+
+#define PAGE_SIZE ((size_t)4096)
+
+struct run *group_add_run(struct group *group, struct run run)
+{
+    group->runs = must_grow(group->runs, group->run_count, &group->run_capacity, sizeof run);
+    group->runs[group->run_count] = run;
+    return &group->runs[group->run_count++];
+}
+
+void group_free(struct group *group)
+{
+    for (size_t i = 0; i < group->run_count; i++)
+        buffer_free(&group->runs[i].frames);
+    free(group->runs);
+    *group = (struct group){0};
+}
+
+static char *spare_path(const char *directory)
+{
+    return must_format("%s/spare", directory);
+}
+
+int writer_make_spare(const char *directory, uint64_t size, struct cairn_error *err)
+{
+    char *path = spare_path(directory);
+    char *draft = must_format("%s.new", path);
+    struct file file = {0};
+    int rc = 0;
+
+    if (!path_exists(path)) {
+        rc = file_open(&file, draft, FILE_CREATE, err);
+        if (rc == 0)
+            rc = file_fill(&file, 0, size, err);
+        if (rc == 0)
+            rc = path_rename(draft, path, err);
+    }
+    file_close(&file);
+    free(draft);
+    free(path);
+    return rc;
+}
+
+/* Leaves `file` open on at least `size` bytes of zeros at `path`. */
+static int open_blank(struct file *file, const char *path, const char *spare, uint64_t size,
+                      struct cairn_error *err)
+{
+    uint64_t filled = 0;
+
+    if (path_exists(spare)) {
+        TRY(path_rename(spare, path, err));
+        TRY(file_open(file, path, FILE_UPDATE, err));
+        TRY(file_size(file, &filled, err));
+    } else {
+        TRY(file_open(file, path, FILE_CREATE, err));
+        TRY(path_sync_name(path, err));
+    }
+    return filled < size ? file_fill(file, filled, size, err) : 0;
+}
+
+static int set_bounds(struct writer *writer, struct bounds bounds, struct cairn_error *err)
+{
+    writer->bounds = bounds;
+    return bounds_write(writer->directory, bounds, err);
+}
+
+static int start_segment(struct writer *writer, const struct run *run, struct cairn_error *err)
+{
+    char *path = segment_path(writer->directory, run->segment.serial);
+    char *spare = spare_path(writer->directory);
+
+    file_close(&writer->file);
+    int rc = open_blank(&writer->file, path, spare, run->segment.size, err);
+    free(spare);
+    free(path);
+    TRY(rc);
+    TRY(segment_write_header(&writer->file, &run->segment, err));
+    TRY(file_sync(&writer->file, err));
+    return set_bounds(writer, (struct bounds){run->first_serial, run->segment.serial}, err);
+}
+
+/* Pads with zeros to the end of a page, or the kernel would first read that page from the disk. */
+static int write_frames(struct writer *writer, struct run *run, struct cairn_error *err)
+{
+    size_t size = run->frames.size;
+    size_t end = run->offset + size + FRAME_HEADER_SIZE;
+    size_t padding = FRAME_HEADER_SIZE + (PAGE_SIZE - end % PAGE_SIZE) % PAGE_SIZE;
+
+    memset(buffer_reserve(&run->frames, padding), 0, padding);
+    TRY(file_write(&writer->file, run->offset, bytes_of(run->frames.data, size + padding), err));
+    return file_sync(&writer->file, err);
+}
+
+/* Not synced: it only helps to tell damage from a torn write. */
+static int vouch(struct writer *writer, const struct group *group, struct run *run,
+                 struct cairn_error *err)
+{
+    struct frame frame = {.synced_txid = group->last_txid, .committed_txid = group->committed_txid};
+    uint64_t offset = run->offset + run->frames.size;
+
+    run->frames.size = 0;
+    frame_encode(&run->frames, offset, &frame);
+    return file_write(&writer->file, offset, buffer_bytes(&run->frames), err);
+}
+
+int writer_write(struct writer *writer, struct group *group, struct cairn_error *err)
+{
+    for (size_t i = 0; i < group->run_count; i++) {
+        struct run *run = &group->runs[i];
+        if (run->starts_segment)
+            TRY(start_segment(writer, run, err));
+        TRY(write_frames(writer, run, err));
+        if (i + 1 == group->run_count)
+            TRY(vouch(writer, group, run, err));
+    }
+    if (group->first_serial == writer->bounds.first_serial)
+        return 0;
+    return set_bounds(writer, (struct bounds){group->first_serial, writer->bounds.last_serial},
+                      err);
+}

@@ -1,0 +1,184 @@
+#include "server/io/file.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+int file_open(struct file *file, const char *path, enum file_mode mode, struct cairn_error *err)
+{
+    static const int flags[] = {
+        [FILE_READ] = O_RDONLY,
+        [FILE_UPDATE] = O_RDWR,
+        [FILE_UPDATE_OR_CREATE] = O_RDWR | O_CREAT,
+        [FILE_CREATE] = O_RDWR | O_CREAT | O_TRUNC,
+    };
+
+    *file = (struct file){.fd = open(path, flags[mode] | O_CLOEXEC, 0600)};
+    if (file->fd < 0)
+        return error_from_errno(err, "cannot open %s", path);
+    file->path = must_strdup(path);
+    return 0;
+}
+
+void file_close(struct file *file)
+{
+    if (file_is_open(file))
+        close(file->fd);
+    free(file->path);
+    *file = (struct file){0};
+}
+
+int file_size(const struct file *file, uint64_t *size, struct cairn_error *err)
+{
+    struct stat info;
+
+    if (fstat(file->fd, &info) != 0)
+        return error_from_errno(err, "cannot examine %s", file->path);
+    *size = (uint64_t)info.st_size;
+    return 0;
+}
+
+int file_read(const struct file *file, uint64_t offset, void *to, size_t size,
+              struct cairn_error *err)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t count = pread(file->fd, (char *)to + done, size - done, (off_t)(offset + done));
+        if (count < 0)
+            return error_from_errno(err, "cannot read %s", file->path);
+        if (count == 0)
+            return error_set(err, CAIRN_DAMAGED, "%s is damaged: it is cut short", file->path);
+        done += (size_t)count;
+    }
+    return 0;
+}
+
+int file_write(const struct file *file, uint64_t offset, struct bytes bytes,
+               struct cairn_error *err)
+{
+    while (bytes.size > 0) {
+        ssize_t count = pwrite(file->fd, bytes.data, bytes.size, (off_t)offset);
+        if (count < 0)
+            return error_from_errno(err, "cannot write %s", file->path);
+        bytes = bytes_after(bytes, (size_t)count);
+        offset += (uint64_t)count;
+    }
+    return 0;
+}
+
+int file_fill(const struct file *file, uint64_t offset, uint64_t end, struct cairn_error *err)
+{
+    uint8_t *zeros = must_calloc(1, MIB);
+    int rc = 0;
+
+    for (; rc == 0 && offset < end; offset += MIB) {
+        rc = file_write(file, offset, bytes_of(zeros, MIN(MIB, end - offset)), err);
+        file_start_sync(file);
+    }
+    free(zeros);
+    TRY(rc);
+    TRY(file_sync(file, err));
+    /* Big writes leave big pages in the cache, and a small sync would write all of one. */
+    file_drop_cache(file);
+    return 0;
+}
+
+int file_sync(const struct file *file, struct cairn_error *err)
+{
+    return fdatasync(file->fd) == 0 ? 0 : error_from_errno(err, "cannot sync %s", file->path);
+}
+
+void file_start_sync(const struct file *file)
+{
+    (void)sync_file_range(file->fd, 0, 0, SYNC_FILE_RANGE_WRITE); /* file_sync reports errors. */
+}
+
+void file_drop_cache(const struct file *file)
+{
+    (void)posix_fadvise(file->fd, 0, 0, POSIX_FADV_DONTNEED);
+}
+
+bool path_exists(const char *path)
+{
+    /* On any other error the file may be there, and opening it will say what is wrong. */
+    return access(path, F_OK) == 0 || errno != ENOENT;
+}
+
+int path_sync_name(const char *path, struct cairn_error *err)
+{
+    char *copy = must_strdup(path);
+    struct file parent;
+
+    int rc = file_open(&parent, dirname(copy), FILE_READ, err);
+    if (rc == 0 && fsync(parent.fd) != 0)
+        rc = error_from_errno(err, "cannot sync the directory of %s", path);
+    file_close(&parent);
+    free(copy);
+    return rc;
+}
+
+int path_rename(const char *from, const char *to, struct cairn_error *err)
+{
+    if (rename(from, to) != 0)
+        return error_from_errno(err, "cannot rename %s to %s", from, to);
+    return path_sync_name(to, err);
+}
+
+static int make_one_directory(const char *path, struct cairn_error *err)
+{
+    if (path_exists(path))
+        return 0;
+    if (mkdir(path, 0700) != 0 && errno != EEXIST)
+        return error_from_errno(err, "cannot make the directory %s", path);
+    return path_sync_name(path, err);
+}
+
+int path_make_directory(const char *path, struct cairn_error *err)
+{
+    char *copy = must_strdup(path);
+    int rc = 0;
+
+    for (char *slash = copy; rc == 0 && (slash = strchr(slash + 1, '/')) != NULL;) {
+        *slash = '\0';
+        rc = make_one_directory(copy, err);
+        *slash = '/';
+    }
+    free(copy);
+    return rc != 0 ? rc : make_one_directory(path, err);
+}
+
+int path_remove(const char *path, struct cairn_error *err)
+{
+    if (unlink(path) != 0 && errno != ENOENT)
+        return error_from_errno(err, "cannot remove %s", path);
+    return 0;
+}
+
+int path_list(const char *path, void *context, void (*visit)(void *context, const char *name),
+              struct cairn_error *err)
+{
+    struct dirent **entries;
+
+    int count = scandir(path, &entries, NULL, NULL);
+    if (count < 0)
+        return error_from_errno(err, "cannot list %s", path);
+    for (int i = 0; i < count; i++) {
+        const char *name = entries[i]->d_name;
+        if (strcmp(name, ".") != 0 && strcmp(name, "..") != 0)
+            visit(context, name);
+        free(entries[i]);
+    }
+    free((void *)entries);
+    return 0;
+}
+
+uint64_t path_allocated_bytes(const char *path)
+{
+    struct stat info;
+
+    return stat(path, &info) == 0 ? (uint64_t)info.st_blocks * 512 : 0;
+}

@@ -1,0 +1,66 @@
+/* Files, for all of a node but LMDB. Each call is whole or fails, and each error names the path. */
+#ifndef SERVER_IO_FILE_H
+#define SERVER_IO_FILE_H
+
+#include "base/bytes.h"
+#include "base/error.h"
+
+/* All zeros is a closed file. */
+struct file {
+    char *path; /* Owned; NULL while closed. */
+    int fd;
+};
+
+enum file_mode {
+    FILE_READ,
+    FILE_UPDATE,
+    FILE_UPDATE_OR_CREATE,
+    FILE_CREATE, /* Empties a file that is there. */
+};
+
+int file_open(struct file *file, const char *path, enum file_mode mode, struct cairn_error *err);
+void file_close(struct file *file);
+
+static inline bool file_is_open(const struct file *file)
+{
+    return file->path != NULL;
+}
+
+int file_size(const struct file *file, uint64_t *size, struct cairn_error *err);
+
+/* Fails with CAIRN_DAMAGED if the file ends too soon. */
+int file_read(const struct file *file, uint64_t offset, void *to, size_t size,
+              struct cairn_error *err);
+int file_write(const struct file *file, uint64_t offset, struct bytes bytes,
+               struct cairn_error *err);
+
+/* Writes zeros from `offset` to `end`, and syncs. Later syncs of that range touch no metadata. */
+int file_fill(const struct file *file, uint64_t offset, uint64_t end, struct cairn_error *err);
+
+/* After a failure the file's unsynced contents are unknown: never try again. */
+int file_sync(const struct file *file, struct cairn_error *err);
+
+/* Starts to write out what is dirty, so that the final sync does not hold up other files'. */
+void file_start_sync(const struct file *file);
+
+/* Drops the file's synced pages from the page cache. */
+void file_drop_cache(const struct file *file);
+
+bool path_exists(const char *path);
+
+/* These three are durable on return. */
+int path_rename(const char *from, const char *to, struct cairn_error *err);
+int path_make_directory(const char *path, struct cairn_error *err); /* Like mkdir -p. */
+int path_sync_name(const char *path, struct cairn_error *err);
+
+/* A file that is not there is a success. */
+int path_remove(const char *path, struct cairn_error *err);
+
+/* Calls `visit` with each name but "." and "..", in no order. */
+int path_list(const char *path, void *context, void (*visit)(void *context, const char *name),
+              struct cairn_error *err);
+
+/* 0 if the file is not there. */
+uint64_t path_allocated_bytes(const char *path);
+
+#endif

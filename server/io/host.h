@@ -1,0 +1,61 @@
+/* What a node needs from the process around it: threads, a network, clocks and chance. The server
+ * supplies real ones; a test can run several nodes on one thread.
+ *
+ * A node lives on one thread, "the loop". Only a job's `run` happens elsewhere. */
+#ifndef SERVER_IO_HOST_H
+#define SERVER_IO_HOST_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <uuid/uuid.h>
+
+#include "base/error.h"
+
+/* A lane runs its jobs one at a time, in order. */
+enum lane {
+    LANE_LOG,        /* Syncs that a commit or a vote waits for. */
+    LANE_FLUSH,      /* Writes to LMDB. */
+    LANE_FILES,      /* Making and removing log segments. */
+    LANE_BACKGROUND, /* Images and scans, a slice to a job. */
+    LANE_COUNT,
+};
+
+/* Embedded in its owner, which leaves alone what `run` uses until `done`. When the host stops,
+ * it lets a running job end and calls no more of either. */
+struct job {
+    int (*run)(struct job *job, struct cairn_error *err);
+    void (*done)(struct job *job); /* On the loop. `result` is what `run` returned. */
+    int result;
+    struct cairn_error error;
+    struct job *prev, *next; /* The host's. */
+};
+
+struct Peer__Message;
+
+struct host {
+    void (*submit)(struct host *host, enum lane lane, struct job *job);
+    /* `to` is an index into the configuration's nodes. A message may be lost. */
+    void (*send)(struct host *host, int to, const struct Peer__Message *message);
+    uint64_t (*now_ms)(struct host *host);  /* As clock_now_ms. */
+    uint64_t (*wall_ms)(struct host *host); /* As clock_wall_ms. */
+    void (*new_uuid)(struct host *host, uuid_t uuid);
+
+    const char *name; /* The node's id, for its log lines. */
+
+    /* Set by the first failure that the node cannot go on from, such as a failed sync or a damaged
+     * row. From then on it acknowledges and answers nothing, and the host stops it. */
+    struct cairn_error fault;
+};
+
+static inline bool host_has_fault(const struct host *host)
+{
+    return host->fault.code != CAIRN_OK;
+}
+
+static inline void host_raise_fault(struct host *host, const struct cairn_error *err)
+{
+    if (!host_has_fault(host))
+        host->fault = *err;
+}
+
+#endif

@@ -1,0 +1,30 @@
+#include "server/io/signals.h"
+
+#include <signal.h>
+#include <stddef.h>
+
+static sigset_t stop_signals(void)
+{
+    sigset_t signals;
+
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGINT);
+    sigaddset(&signals, SIGTERM);
+    return signals;
+}
+
+void signals_hold(void)
+{
+    sigset_t signals = stop_signals();
+
+    pthread_sigmask(SIG_BLOCK, &signals, NULL);
+    signal(SIGPIPE, SIG_IGN); /* A closed stderr must not end the service. */
+    signal(SIGXFSZ, SIG_IGN); /* The write then fails, with an error that names the file. */
+}
+
+bool signals_ask_to_stop(void)
+{
+    sigset_t signals = stop_signals();
+
+    return sigtimedwait(&signals, NULL, &(struct timespec){0}) > 0;
+}

@@ -1,0 +1,12 @@
+/* SIGINT and SIGTERM, as something for a loop to ask about. */
+#ifndef SERVER_IO_SIGNALS_H
+#define SERVER_IO_SIGNALS_H
+
+#include <stdbool.h>
+
+/* Call before any thread starts. */
+void signals_hold(void);
+
+bool signals_ask_to_stop(void);
+
+#endif

@@ -1,0 +1,62 @@
+#include "server/io/twin.h"
+
+#include <stdlib.h>
+
+#include "server/io/file.h"
+
+/* Starts with copy number `first`. The other must be sound, or the file new. */
+static int write_copies(const char *path, enum file_mode mode, const uint8_t *copy, size_t first,
+                        struct cairn_error *err)
+{
+    struct file file;
+
+    int rc = file_open(&file, path, mode, err);
+    for (size_t i = 0; rc == 0 && i < 2; i++) {
+        rc = file_write(&file, (first + i) % 2 * TWIN_COPY_SIZE, bytes_of(copy, TWIN_COPY_SIZE),
+                        err);
+        if (rc == 0)
+            rc = file_sync(&file, err);
+    }
+    file_close(&file);
+    return rc;
+}
+
+int twin_read(const char *path, const struct format *format, struct twin *twin, struct reader *body,
+              struct cairn_error *err)
+{
+    struct file file;
+
+    int rc = file_open(&file, path, FILE_READ, err);
+    if (rc == 0)
+        rc = file_read(&file, 0, twin->copies, sizeof twin->copies, err);
+    file_close(&file);
+    TRY(rc);
+
+    for (size_t i = 0; i < 2; i++) {
+        rc = sealed_open(bytes_of(twin->copies[i], TWIN_COPY_SIZE), format, path, body, err);
+        /* Written back even if the copies agree: what was read may only be in the page cache. */
+        if (rc == 0)
+            return write_copies(path, FILE_UPDATE, twin->copies[i], 1 - i, err);
+        if (rc != CAIRN_DAMAGED)
+            break;
+    }
+    return rc;
+}
+
+int twin_write(const char *path, const struct format *format, struct bytes body,
+               struct cairn_error *err)
+{
+    uint8_t copy[TWIN_COPY_SIZE] = {0};
+
+    CHECK(SEALED_SIZE(body.size) <= sizeof copy);
+    put_sealed(copy, format, body);
+    if (path_exists(path))
+        return write_copies(path, FILE_UPDATE, copy, 0, err);
+
+    char *draft = must_format("%s.new", path);
+    int rc = write_copies(draft, FILE_CREATE, copy, 0, err);
+    if (rc == 0)
+        rc = path_rename(draft, path, err);
+    free(draft);
+    return rc;
+}

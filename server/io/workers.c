@@ -1,0 +1,113 @@
+#include "server/io/workers.h"
+
+#include <pthread.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <utlist.h>
+
+struct worker {
+    struct workers *workers;
+    pthread_t thread;
+    pthread_cond_t has_work;
+    struct job *queue;
+};
+
+struct workers {
+    pthread_mutex_t mutex; /* Guards the queues, `finished` and `stopping`. */
+    struct worker lanes[LANE_COUNT];
+    struct job *finished;
+    bool stopping;
+    void *context;
+    void (*wake)(void *context);
+};
+
+/* Returns NULL when it is time to stop. */
+static struct job *await_job(struct worker *worker)
+{
+    struct workers *workers = worker->workers;
+
+    pthread_mutex_lock(&workers->mutex);
+    while (worker->queue == NULL && !workers->stopping)
+        pthread_cond_wait(&worker->has_work, &workers->mutex);
+    struct job *job = workers->stopping ? NULL : worker->queue;
+    if (job != NULL)
+        DL_DELETE(worker->queue, job);
+    pthread_mutex_unlock(&workers->mutex);
+    return job;
+}
+
+static void *work(void *argument)
+{
+    struct worker *worker = argument;
+    struct workers *workers = worker->workers;
+
+    for (struct job *job; (job = await_job(worker)) != NULL;) {
+        job->result = job->run(job, &job->error);
+        pthread_mutex_lock(&workers->mutex);
+        DL_APPEND(workers->finished, job);
+        pthread_mutex_unlock(&workers->mutex);
+        workers->wake(workers->context);
+    }
+    return NULL;
+}
+
+struct workers *workers_start(void *context, void (*wake)(void *context))
+{
+    static const char *const names[LANE_COUNT] = {
+        [LANE_LOG] = "log",
+        [LANE_FLUSH] = "flush",
+        [LANE_FILES] = "files",
+        [LANE_BACKGROUND] = "background",
+    };
+    struct workers *workers = must_calloc(1, sizeof *workers);
+
+    workers->context = context;
+    workers->wake = wake;
+    pthread_mutex_init(&workers->mutex, NULL);
+    for (int lane = 0; lane < LANE_COUNT; lane++) {
+        struct worker *worker = &workers->lanes[lane];
+        worker->workers = workers;
+        pthread_cond_init(&worker->has_work, NULL);
+        CHECK(pthread_create(&worker->thread, NULL, work, worker) == 0);
+        pthread_setname_np(worker->thread, names[lane]);
+    }
+    return workers;
+}
+
+void workers_stop(struct workers *workers)
+{
+    pthread_mutex_lock(&workers->mutex);
+    workers->stopping = true;
+    pthread_mutex_unlock(&workers->mutex);
+    for (int lane = 0; lane < LANE_COUNT; lane++) {
+        struct worker *worker = &workers->lanes[lane];
+        pthread_cond_signal(&worker->has_work);
+        pthread_join(worker->thread, NULL);
+        pthread_cond_destroy(&worker->has_work);
+    }
+    pthread_mutex_destroy(&workers->mutex);
+    free(workers);
+}
+
+void workers_submit(struct workers *workers, enum lane lane, struct job *job)
+{
+    struct worker *worker = &workers->lanes[lane];
+
+    pthread_mutex_lock(&workers->mutex);
+    DL_APPEND(worker->queue, job);
+    pthread_mutex_unlock(&workers->mutex);
+    pthread_cond_signal(&worker->has_work);
+}
+
+void workers_collect(struct workers *workers)
+{
+    struct job *job;
+    struct job *next;
+
+    pthread_mutex_lock(&workers->mutex);
+    struct job *finished = workers->finished;
+    workers->finished = NULL;
+    pthread_mutex_unlock(&workers->mutex);
+    DL_FOREACH_SAFE (finished, job, next)
+        job->done(job);
+}

@@ -1,0 +1,215 @@
+#include "server/namespace/draft.h"
+
+#include <stdlib.h>
+
+#include "proto/message.h"
+#include "server/namespace/hash.h"
+
+#define CHANGES_FIELD 5
+
+/* A batch is applied in one go, so these bound how long that holds up a standby's loop. */
+#define FULL_PAYLOAD_BYTES (192 * KIB)
+#define FULL_ROW_BYTES (768 * KIB)
+#define FULL_DIRECTORIES 2048
+
+struct listed {
+    uint32_t index;
+    UT_hash_handle hh;
+};
+
+static const struct listed *find_listed(struct listed *list, struct bytes key)
+{
+    struct listed *listed;
+
+    HASH_FIND(hh, list, key.size > 0 ? key.data : (const uint8_t *)"", key.size, listed);
+    return listed;
+}
+
+static uint32_t add_listed(struct draft *draft, struct listed **list, struct bytes key,
+                           size_t index)
+{
+    struct listed *listed = ARENA_NEW(&draft->arena, struct listed);
+
+    key = arena_copy(&draft->arena, key);
+    listed->index = (uint32_t)index;
+    HASH_ADD_KEYPTR(hh, *list, key.data, key.size, listed);
+    return listed->index;
+}
+
+static ProtobufCBinaryData keep(struct draft *draft, struct bytes bytes)
+{
+    return to_pb(arena_copy(&draft->arena, bytes));
+}
+
+void draft_init(struct draft *draft, struct namespace *namespace)
+{
+    *draft = (struct draft){.namespace = namespace, .shared = EDIT__BATCH__INIT};
+}
+
+void draft_discard(struct draft *draft)
+{
+    HASH_CLEAR(hh, draft->users);
+    HASH_CLEAR(hh, draft->accesses);
+    HASH_CLEAR(hh, draft->access_ids);
+    HASH_CLEAR(hh, draft->directories);
+    draft->shared.n_users = draft->shared.n_accesses = draft->shared.n_directories = 0;
+    draft->changes.size = 0;
+    arena_reset(&draft->arena);
+}
+
+void draft_free(struct draft *draft)
+{
+    draft_discard(draft);
+    arena_free(&draft->arena);
+    buffer_free(&draft->changes);
+    buffer_free(&draft->payload);
+    free(draft->shared.users);
+    free((void *)draft->shared.accesses);
+    free((void *)draft->shared.directories);
+}
+
+void draft_begin_edit(struct draft *draft, struct bytes user, uint64_t time_ms)
+{
+    if (draft_is_empty(draft))
+        draft->shared.time_ms = time_ms;
+    draft->time_ms = time_ms;
+    draft->user = user;
+    draft->has_changed = false;
+}
+
+static uint32_t list_user(struct draft *draft, struct bytes user)
+{
+    Edit__Batch *shared = &draft->shared;
+    const struct listed *listed = find_listed(draft->users, user);
+
+    if (listed != NULL)
+        return listed->index;
+    shared->users =
+        must_grow(shared->users, shared->n_users, &draft->user_capacity, sizeof *shared->users);
+    shared->users[shared->n_users] = keep(draft, user);
+    return add_listed(draft, &draft->users, user, shared->n_users++);
+}
+
+static uint32_t list_access(struct draft *draft, const struct access *access)
+{
+    Edit__Batch *shared = &draft->shared;
+    struct encoded_access space;
+    struct bytes key = access_encode(&space, access);
+    const struct listed *listed = find_listed(draft->accesses, key);
+
+    if (listed != NULL)
+        return listed->index;
+    Edit__Access *item = ARENA_NEW(&draft->arena, Edit__Access);
+    edit__access__init(item);
+    item->owner = keep(draft, access->owner);
+    item->group = keep(draft, access->group);
+    item->mode = access->mode;
+    shared->accesses = must_grow((void *)shared->accesses, shared->n_accesses,
+                                 &draft->access_capacity, sizeof(Edit__Access *));
+    shared->accesses[shared->n_accesses] = item;
+    return add_listed(draft, &draft->accesses, key, shared->n_accesses++);
+}
+
+static uint32_t list_stored_access(struct draft *draft, uint32_t id)
+{
+    struct bytes key = bytes_of(&id, sizeof id);
+    const struct listed *listed = find_listed(draft->access_ids, key);
+
+    if (listed != NULL)
+        return listed->index;
+    struct access access = access_get(store_tip(draft->namespace->store), id);
+    return add_listed(draft, &draft->access_ids, key, list_access(draft, &access));
+}
+
+static struct bytes id_of(const struct step *step)
+{
+    return bytes_of(&step->inode.id, sizeof step->inode.id);
+}
+
+/* Lists the directories that are not listed yet, and returns the last one's number. */
+static uint32_t list_directories(struct draft *draft, const struct step *steps, size_t count)
+{
+    Edit__Batch *shared = &draft->shared;
+    const struct listed *listed = NULL;
+    size_t known = count;
+
+    while (known > 0 &&
+           (listed = find_listed(draft->directories, id_of(&steps[known - 1]))) == NULL)
+        known--;
+    uint32_t number = listed != NULL ? listed->index : 0;
+    for (const struct step *step = steps + known; known < count; known++, step++) {
+        Edit__Directory *item = ARENA_NEW(&draft->arena, Edit__Directory);
+        edit__directory__init(item);
+        item->id = step->inode.id;
+        item->parent = number;
+        item->name = keep(draft, step->name);
+        item->access = list_stored_access(draft, step->inode.access_id);
+        shared->directories = must_grow((void *)shared->directories, shared->n_directories,
+                                        &draft->directory_capacity, sizeof(Edit__Directory *));
+        shared->directories[shared->n_directories++] = item;
+        number = add_listed(draft, &draft->directories, id_of(step), shared->n_directories);
+    }
+    return number;
+}
+
+Edit__Entry draft_entry(struct draft *draft, const struct step *ancestors, size_t ancestor_count,
+                        const struct step *step, const struct access *access)
+{
+    const struct inode *inode = &step->inode;
+    Edit__Entry entry = EDIT__ENTRY__INIT;
+
+    entry.directory = list_directories(draft, ancestors, ancestor_count);
+    entry.name = to_pb(step->name);
+    entry.id = inode->id;
+    entry.type = inode->type;
+    entry.access =
+        access != NULL ? list_access(draft, access) : list_stored_access(draft, inode->access_id);
+    entry.mtime_offset_ms = (int64_t)(inode->mtime_ms - draft->time_ms);
+    entry.atime_offset_ms = (int64_t)(inode->atime_ms - draft->time_ms);
+    entry.length = inode->length;
+    entry.data = to_pb(inode->data);
+    return entry;
+}
+
+void draft_add(struct draft *draft, Edit__Change *change)
+{
+    change->continues = draft->has_changed;
+    change->time_offset_ms = (int64_t)(draft->time_ms - draft->shared.time_ms);
+    change->user = list_user(draft, draft->user);
+    draft->has_changed = true;
+    message_pack_field(&draft->changes, CHANGES_FIELD, &change->base);
+    namespace_apply(draft->namespace, &draft->shared, change);
+}
+
+void draft_add_entry(struct draft *draft, Edit__Entry *before, Edit__Entry *after)
+{
+    Edit__Change change = EDIT__CHANGE__INIT;
+
+    change.kind = EDIT__KIND__ENTRY;
+    change.before = before;
+    change.after = after;
+    draft_add(draft, &change);
+
+    /* The paths and the access that were listed through this directory may no longer hold. */
+    if (before != NULL && after != NULL &&
+        find_listed(draft->directories, bytes_of(&after->id, sizeof after->id)) != NULL)
+        HASH_CLEAR(hh, draft->directories);
+}
+
+bool draft_is_full(const struct draft *draft)
+{
+    return draft->changes.size + draft->arena.used >= FULL_PAYLOAD_BYTES ||
+           store_unmarked_bytes(draft->namespace->store) >= FULL_ROW_BYTES ||
+           draft->namespace->directories.count >= FULL_DIRECTORIES;
+}
+
+struct bytes draft_seal(struct draft *draft)
+{
+    CHECK(!draft_is_empty(draft));
+    namespace_end_batch(draft->namespace);
+    draft->payload.size = 0;
+    message_pack(&draft->payload, &draft->shared.base);
+    buffer_append(&draft->payload, buffer_bytes(&draft->changes));
+    draft_discard(draft);
+    return buffer_bytes(&draft->payload);
+}

@@ -1,0 +1,78 @@
+#include "server/namespace/entry_cache.h"
+
+#include <stdlib.h>
+
+#define LINE_COUNT ((size_t)1 << 14)
+#define CACHED_NAME_MAX_SIZE 91 /* So that a line takes 128 bytes. */
+
+struct line {
+    uint64_t directory_id;
+    uint64_t id; /* 0 if the line is empty. */
+    uint64_t txid;
+    uint64_t atime_ms;
+    uint32_t access_id;
+    uint8_t name_size;
+    uint8_t name[CACHED_NAME_MAX_SIZE];
+};
+
+struct entry_cache {
+    struct line lines[LINE_COUNT];
+    uint64_t
+        last_change_txid; /* A view from before this may see a version that is not the newest. */
+};
+
+struct entry_cache *entry_cache_create(void)
+{
+    return must_calloc(1, sizeof(struct entry_cache));
+}
+
+void entry_cache_destroy(struct entry_cache *cache)
+{
+    free(cache);
+}
+
+static struct line *line_of(struct entry_cache *cache, struct place place)
+{
+    return &cache->lines[key_hash((unsigned)place.directory_id, place.name) % LINE_COUNT];
+}
+
+bool entry_cache_get(struct entry_cache *cache, struct view view, struct place place,
+                     struct inode *inode)
+{
+    struct line *line = line_of(cache, place);
+    uint64_t txid;
+
+    if (line->id != 0 && line->directory_id == place.directory_id && line->txid <= view.txid &&
+        bytes_equal(bytes_of(line->name, line->name_size), place.name)) {
+        *inode = (struct inode){.id = line->id,
+                                .type = INODE_DIRECTORY,
+                                .access_id = line->access_id,
+                                .atime_ms = line->atime_ms};
+        return true;
+    }
+    if (!inode_get(view, place, inode, &txid))
+        return false;
+    if (inode->type == INODE_DIRECTORY && place.name.size <= sizeof line->name &&
+        view.txid >= cache->last_change_txid) {
+        *line = (struct line){.directory_id = place.directory_id,
+                              .id = inode->id,
+                              .txid = txid,
+                              .atime_ms = inode->atime_ms,
+                              .access_id = inode->access_id,
+                              .name_size = (uint8_t)place.name.size};
+        bytes_copy(line->name, place.name);
+    }
+    return true;
+}
+
+void entry_cache_drop(struct entry_cache *cache, struct place place, uint64_t txid)
+{
+    line_of(cache, place)->id = 0;
+    cache->last_change_txid = txid;
+}
+
+void entry_cache_clear(struct entry_cache *cache)
+{
+    for (size_t i = 0; i < LINE_COUNT; i++)
+        cache->lines[i].id = 0;
+}

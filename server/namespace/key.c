@@ -1,0 +1,53 @@
+#include "server/namespace/key.h"
+
+#include "base/check.h"
+
+uint8_t *put_id(uint8_t *to, uint64_t id)
+{
+    int size = id == 0 ? 0 : 8 - __builtin_clzll(id) / 8;
+
+    *to++ = (uint8_t)size;
+    while (size-- > 0)
+        *to++ = (uint8_t)(id >> (8 * size));
+    return to;
+}
+
+uint64_t take_id(struct reader *reader)
+{
+    struct bytes digits = take_sized(reader);
+    uint64_t id = 0;
+
+    for (size_t i = 0; i < digits.size; i++)
+        id = id << 8 | digits.data[i];
+    return id;
+}
+
+struct bytes id_key(struct key *space, uint64_t id)
+{
+    return bytes_of(space->data, (size_t)(put_id(space->data, id) - space->data));
+}
+
+/* 0x80 to 0xff become 1 to 128, and 0x01 to 0x7f become 129 to 255. */
+struct bytes entry_key(struct key *space, uint64_t directory_id, struct bytes name)
+{
+    uint8_t *to = put_id(space->data, directory_id);
+
+    CHECK(name.size <= NAME_MAX_SIZE);
+    for (size_t i = 0; i < name.size; i++)
+        *to++ = (uint8_t)((name.data[i] ^ 0x80) + (name.data[i] >> 7));
+    *to++ = 0;
+    return bytes_of(space->data, (size_t)(to - space->data));
+}
+
+struct bytes entry_key_name(struct bytes key, uint8_t *to)
+{
+    struct reader reader = reader_of(key);
+    size_t size = 0;
+
+    (void)take_id(&reader);
+    for (; size < reader.rest.size && reader.rest.data[size] != 0; size++) {
+        uint8_t code = reader.rest.data[size];
+        to[size] = (uint8_t)((code - (code <= 128)) ^ 0x80);
+    }
+    return bytes_of(to, size);
+}

@@ -1,0 +1,47 @@
+/* The namespace: files, directories and client sessions, as rows in the store.
+ *
+ * It changes in one way only, by applying changes (edit.proto). The active plans them and applies
+ * each as it goes (draft.h); standbys and recovery apply whole batches. Applying reads no clock and
+ * no configuration, so equal txids mean equal rows on every node. For the loop only. */
+#ifndef SERVER_NAMESPACE_NAMESPACE_H
+#define SERVER_NAMESPACE_NAMESPACE_H
+
+#include "edit.pb-c.h"
+#include "server/namespace/directories.h"
+#include "server/namespace/entry_cache.h"
+
+struct namespace
+{
+    struct store *store;
+    struct entry_cache *cache;
+
+    /* At the tip. */
+    uint64_t last_inode_id; /* 0 until the root is made. */
+
+    /* Of the batch that is being applied. */
+    struct directories directories;
+    bool has_made_inodes;
+    uint32_t *access_ids; /* By index in the batch, for those used so far. */
+    size_t access_count, access_capacity;
+    struct arena arena;
+};
+
+void namespace_open(struct namespace *namespace, struct store *store);
+void namespace_close(struct namespace *namespace);
+
+/* Applies one change that `batch` gives the context of. It must be well-formed. */
+void namespace_apply(struct namespace *namespace, const Edit__Batch *batch,
+                     const Edit__Change *change);
+
+/* Writes what a batch keeps until its end. The caller then marks the store. */
+void namespace_end_batch(struct namespace *namespace);
+
+/* Applies and ends a batch from the log. Fails, before any change, on one that it does not
+ * understand. */
+int namespace_apply_batch(struct namespace *namespace, struct bytes payload,
+                          struct cairn_error *err);
+
+/* store_undo, with all that the namespace has in memory. */
+void namespace_undo(struct namespace *namespace, uint64_t txid);
+
+#endif

@@ -1,0 +1,90 @@
+#include "server/namespace/path.h"
+
+#include <unistr.h>
+
+#include "base/text.h"
+#include "server/namespace/key.h"
+
+struct bytes path_take_name(struct bytes *path)
+{
+    struct bytes name = bytes_after(*path, 1);
+    const uint8_t *slash = memchr(name.data, '/', name.size);
+
+    if (slash != NULL)
+        name.size = (size_t)(slash - name.data);
+    *path = bytes_after(*path, 1 + name.size);
+    return name;
+}
+
+static int invalid(struct bytes path, const char *cause, struct cairn_error *err)
+{
+    return error_set(err, CAIRN_INVALID_PATH, "%s is not a valid path: %s", QUOTED(path), cause);
+}
+
+static int check_size(struct bytes name, struct cairn_error *err)
+{
+    if (name.size > NAME_MAX_SIZE)
+        return error_set(err, CAIRN_NAME_TOO_LONG, "the name %s has %zu bytes; the limit is %zu",
+                         QUOTED(name), name.size, NAME_MAX_SIZE);
+    return 0;
+}
+
+int name_check(struct bytes name, struct cairn_error *err)
+{
+    TRY(check_size(name, err));
+    if (!text_is_valid(name))
+        return error_set(err, CAIRN_INVALID_ARGUMENT, "the name %s is not UTF-8, or holds a NUL",
+                         QUOTED(name));
+    return 0;
+}
+
+static bool is_dots(struct bytes name)
+{
+    return bytes_equal(name, bytes_of_string(".")) || bytes_equal(name, bytes_of_string(".."));
+}
+
+int path_check(struct bytes *path, struct cairn_error *err)
+{
+    struct bytes given = *path;
+
+    if (given.size > PATH_MAX_SIZE)
+        return error_set(err, CAIRN_LIMIT_EXCEEDED, "a path has %zu bytes; the limit is %zu",
+                         given.size, PATH_MAX_SIZE);
+    if (given.size == 0 || given.data[0] != '/')
+        return invalid(given, "it does not start with \"/\"", err);
+    if (!text_is_valid(given))
+        return invalid(
+            given, memchr(given.data, 0, given.size) ? "it holds a NUL" : "it is not UTF-8", err);
+    if (given.data[given.size - 1] == '/')
+        path->size--;
+    for (struct bytes rest = *path; rest.size > 0;) {
+        struct bytes name = path_take_name(&rest);
+        if (name.size == 0)
+            return invalid(given, "it holds \"//\"", err);
+        if (is_dots(name))
+            return invalid(given, "it holds \".\" or \"..\"", err);
+        TRY(check_size(name, err));
+    }
+    return 0;
+}
+
+int path_check_new(struct bytes path, struct cairn_error *err)
+{
+    size_t depth = 0;
+
+    for (struct bytes rest = path; rest.size > 0; depth++) {
+        struct bytes name = path_take_name(&rest);
+        if (bytes_equal(name, bytes_of_string(".snapshot")))
+            return invalid(path, "the name \".snapshot\" is reserved", err);
+        if (depth == 0 && bytes_equal(name, bytes_of_string(".reserved")))
+            return invalid(path, "\"/.reserved\" is reserved", err);
+    }
+    if (depth > NEW_PATH_MAX_DEPTH)
+        return error_set(err, CAIRN_LIMIT_EXCEEDED, "%s has %zu levels; the limit is %d",
+                         QUOTED(path), depth, NEW_PATH_MAX_DEPTH);
+    if (path.size > NEW_PATH_MAX_CHARACTERS &&
+        u8_mbsnlen(path.data, path.size) > NEW_PATH_MAX_CHARACTERS)
+        return error_set(err, CAIRN_LIMIT_EXCEEDED, "%s has %zu characters; the limit is %d",
+                         QUOTED(path), u8_mbsnlen(path.data, path.size), NEW_PATH_MAX_CHARACTERS);
+    return 0;
+}

@@ -1,0 +1,33 @@
+/* The syntax of paths and names, and their limits. They are HDFS's, except that ':' is allowed. */
+#ifndef SERVER_NAMESPACE_PATH_H
+#define SERVER_NAMESPACE_PATH_H
+
+#include "base/bytes.h"
+#include "base/error.h"
+
+/* For a path that a request makes. A rename can leave longer ones below it. */
+#define NEW_PATH_MAX_CHARACTERS 8000
+#define NEW_PATH_MAX_DEPTH 1000
+
+/* For any path. */
+#define PATH_MAX_SIZE ((size_t)65536)
+
+/* Checks any path, and takes off a trailing slash. That leaves the root empty. */
+int path_check(struct bytes *path, struct cairn_error *err);
+
+/* The further rules for a checked path that is about to be made. */
+int path_check_new(struct bytes path, struct cairn_error *err);
+
+/* Checks the name that a listing starts after. */
+int name_check(struct bytes name, struct cairn_error *err);
+
+/* Takes "/name" off the front of a checked path that is not empty, and returns the name. */
+struct bytes path_take_name(struct bytes *path);
+
+/* A checked path as people write it: "/" if it is empty. */
+static inline struct bytes path_shown(struct bytes path)
+{
+    return path.size > 0 ? path : bytes_of_string("/");
+}
+
+#endif

@@ -1,0 +1,56 @@
+#include "server/namespace/plan_session.h"
+
+#include "base/text.h"
+#include "proto/message.h"
+#include "server/namespace/handlers.h"
+#include "server/namespace/sessions.h"
+
+int session_parse_id(struct bytes text, uuid_t id, struct cairn_error *err)
+{
+    const char *start = (const char *)text.data;
+
+    if (text.size != UUID_STR_LEN - 1 || uuid_parse_range(start, start + text.size, id) != 0)
+        return error_set(err, CAIRN_INVALID_ARGUMENT,
+                         "%s is not a session's id; OpenSession gives one", QUOTED(text));
+    return 0;
+}
+
+void plan_session_change(struct draft *draft, Edit__Kind kind, const uuid_t id,
+                         const Edit__Session *details)
+{
+    Edit__Session session = EDIT__SESSION__INIT;
+    Edit__Change change = EDIT__CHANGE__INIT;
+
+    if (details != NULL)
+        session = *details;
+    session.id = to_pb(bytes_of(id, sizeof(uuid_t)));
+    change.kind = kind;
+    change.session = &session;
+    draft_add(draft, &change);
+}
+
+/* The server picks the id, so a late copy of this request cannot revive a session that has ended.
+ */
+int plan_open_session(struct call *call)
+{
+    char *text = arena_alloc(call->arena, UUID_STR_LEN);
+    Pb__Session *result = call_result(call);
+    uuid_t id;
+
+    call->host->new_uuid(call->host, id);
+    plan_session_change(call->draft, EDIT__KIND__OPEN_SESSION, id, NULL);
+    uuid_unparse_lower(id, text);
+    result->id = string_to_pb(text);
+    return 0;
+}
+
+int plan_close_session(struct call *call)
+{
+    struct session session;
+    uuid_t id;
+
+    TRY(session_parse_id(from_pb(call->request->close_session->id), id, call->err));
+    if (session_get(call->view, id, &session))
+        plan_session_change(call->draft, EDIT__KIND__CLOSE_SESSION, id, NULL);
+    return call_written(call, 0);
+}

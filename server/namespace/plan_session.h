@@ -1,0 +1,14 @@
+/* Planning the changes to sessions. */
+#ifndef SERVER_NAMESPACE_PLAN_SESSION_H
+#define SERVER_NAMESPACE_PLAN_SESSION_H
+
+#include "server/namespace/draft.h"
+
+/* Reads a session's id as clients write it. */
+int session_parse_id(struct bytes text, uuid_t id, struct cairn_error *err);
+
+/* Adds a change of `kind` to the present edit. `details` may be NULL. */
+void plan_session_change(struct draft *draft, Edit__Kind kind, const uuid_t id,
+                         const Edit__Session *details);
+
+#endif

@@ -1,0 +1,24 @@
+/* The store's tables. The numbers are part of the format: add, and never renumber.
+ *
+ * An id in a key is its length in a byte and then its bytes, highest first. A name in a key is
+ * recoded so that memcmp gives HDFS's order, that of signed bytes, and ends with a 0. Numbers in
+ * values are varints. */
+#ifndef SERVER_NAMESPACE_TABLES_H
+#define SERVER_NAMESPACE_TABLES_H
+
+enum table {
+    TABLE_CLUSTER = 0,     /* a word → one fact about the whole cluster */
+    TABLE_ENTRIES = 1,     /* directory id, name → the inode there (inode.h) */
+    TABLE_LINKS = 2,       /* inode id → its directory's id, its name */
+    TABLE_DIRECTORIES = 3, /* directory id → its mtime and totals (directories.h) */
+    TABLE_ACCESS = 4,      /* access id → mode, owner, group (access.h) */
+    TABLE_DETACHED = 5,    /* id of a deleted directory → the last name reclaimed in it */
+    TABLE_SESSIONS = 6,    /* session id → its last sequence and last use (sessions.h) */
+    TABLE_REPLIES = 7,     /* session id, last sequence → first sequence, replies */
+};
+
+/* Keys of TABLE_CLUSTER. */
+#define CLUSTER_MEMBERS "members"
+#define CLUSTER_LAST_INODE "last inode"
+
+#endif

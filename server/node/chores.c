@@ -1,0 +1,121 @@
+#include "server/node/chores.h"
+
+#include <inttypes.h>
+
+#include "base/logger.h"
+#include "server/namespace/tables.h"
+
+#define REVIEW_INTERVAL_MS 100
+#define AFTER_FAILURE_MS 30000
+
+int chores_read_membership(struct node *node, struct membership *membership,
+                           struct cairn_error *err)
+{
+    struct row row;
+
+    if (!view_get(store_tip(node->storage.store), TABLE_CLUSTER, bytes_of_string(CLUSTER_MEMBERS),
+                  &row))
+        row = (struct row){0};
+    if (host_has_fault(node->host)) {
+        *err = node->host->fault;
+        return (int)err->code;
+    }
+    return membership_decode(membership, row.value, row.txid, node->config, err);
+}
+
+/* Each node waits a little longer than the one before it, so that they take turns. */
+static uint64_t staggered(const struct node *node, uint64_t limit)
+{
+    return limit + limit / 2 / node->config->node_count * (uint64_t)node->self;
+}
+
+/* An image costs as much as the namespace is large, so a large one waits for as much log. */
+static bool checkpoint_is_due(struct node *node)
+{
+    const struct config *config = node->config;
+    const struct image_header *newest = &node->storage.images.newest;
+    const struct checkpointer *checkpointer = &node->checkpointer;
+    uint64_t now_ms = node->replica.progress.now_ms;
+
+    if (now_ms < node->next_review_ms ||
+        (checkpointer->failure_count > 0 &&
+         now_ms < checkpointer->last_failure_ms + AFTER_FAILURE_MS))
+        return false;
+    node->next_review_ms = now_ms + REVIEW_INTERVAL_MS;
+
+    uint64_t log_bytes = editlog_bytes_after(node->storage.log, newest->mark.position.txid);
+    uint64_t since_ms = newest->time_ms != 0 ? newest->time_ms : node->started_wall_ms;
+    return log_bytes >= staggered(node, MAX(config->checkpoint_log_bytes, newest->row_bytes)) ||
+           node->host->wall_ms(node->host) >=
+               since_ms + staggered(node, config->checkpoint_period_ms);
+}
+
+static void checkpoint_if_due(struct node *node)
+{
+    struct storage *storage = &node->storage;
+    uint64_t image_txid = storage->images.newest.mark.position.txid;
+    uint64_t txid = node_readable_txid(node);
+    bool is_wanted = node->wants_checkpoint;
+
+    node->wants_checkpoint = false;
+    if (node->checkpointer.phase != CHECKPOINT_IDLE || txid <= image_txid || !node_can_scan(node) ||
+        !(is_wanted || checkpoint_is_due(node)))
+        return;
+    checkpointer_start(&node->checkpointer, &storage->images, storage->store, txid,
+                       node->replica.promise.cluster_id);
+}
+
+/* The store needs the log from its own txid on, and each image from its. */
+static void purge_log(struct node *node)
+{
+    struct storage *storage = &node->storage;
+    uint64_t image_txid = storage->images.older.mark.position.txid;
+    uint64_t flushed_txid = store_flushed(storage->store).position.txid;
+
+    editlog_purge(storage->log, MIN(image_txid, flushed_txid));
+}
+
+static int install(struct node *node, struct cairn_error *err)
+{
+    struct membership membership;
+
+    TRY(storage_install(&node->storage, err));
+    namespace_close(&node->namespace);
+    namespace_open(&node->namespace, node->storage.store);
+    TRY(chores_read_membership(node, &membership, err));
+    replica_installed(&node->replica, node->transfer.header.mark.position, &membership);
+    LOG_INFO(node->host->name, "installed the image of txid %" PRIu64, node->replica.commit_txid);
+    return 0;
+}
+
+static void install_if_ready(struct node *node)
+{
+    struct position position = node->transfer.header.mark.position;
+    struct cairn_error err;
+
+    if (store_is_flushing(node->storage.store) || node->checkpointer.phase != CHECKPOINT_IDLE ||
+        node->audit.running)
+        return;
+    /* If the log has caught up meanwhile, it may hold acknowledged edits beyond the image. */
+    bool is_needed = node->replica.role == ROLE_STANDBY &&
+                     !replica_holds(&node->replica, position.txid, position.epoch);
+    if ((is_needed ? install(node, &err) : path_remove(node->storage.new_store_path, &err)) != 0)
+        host_raise_fault(node->host, &err);
+    transfer_reset(&node->transfer);
+}
+
+void chores_step(struct node *node)
+{
+    struct storage *storage = &node->storage;
+    uint64_t synced_txid = editlog_synced_txid(storage->log);
+
+    transfer_step(&node->transfer);
+    if (node->transfer.phase == TRANSFER_READY) {
+        install_if_ready(node);
+        return;
+    }
+    store_step(storage->store, MIN(node->replica.commit_txid, synced_txid));
+    checkpoint_if_due(node);
+    purge_log(node);
+    images_step(&storage->images);
+}

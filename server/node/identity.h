@@ -1,0 +1,46 @@
+/* The file `identity`: whose data directory this is, and what it has promised.
+ *
+ * A twin record (io/twin.h) of the directory's UUID, the cluster's, the epoch (u64), the longest
+ * lease that may still run (u64), and then, each behind its size, the cluster's name, the node's id
+ * and the id of the node that it voted for. */
+#ifndef SERVER_NODE_IDENTITY_H
+#define SERVER_NODE_IDENTITY_H
+
+#include "server/io/host.h"
+#include "server/replication/replica.h"
+
+struct identity {
+    struct host *host;
+    const struct config *config;
+    int self;
+    char *path;
+
+    uuid_t directory_id;
+    struct promise promise;
+    uint64_t lease_ms; /* After a restart the node waits this long, even if the setting is lower. */
+
+    bool is_changed, saving;
+    struct job job;
+    struct buffer record; /* The job's, while `saving`. */
+};
+
+/* Reads the file, or makes it if `is_new`. Refuses another node's or another cluster's. Call
+ * identity_close whatever happens. */
+int identity_open(struct identity *identity, struct host *host, const struct config *config,
+                  int self, const char *path, bool is_new, struct cairn_error *err);
+void identity_close(struct identity *identity);
+
+void identity_set_promise(struct identity *identity, const struct promise *promise);
+
+/* Call once any lease from before the restart has run out. */
+void identity_settle_lease(struct identity *identity);
+
+/* Starts to save what has changed. Returns false if some of it has to wait for an earlier job. */
+bool identity_step(struct identity *identity);
+
+static inline bool identity_is_saved(const struct identity *identity)
+{
+    return !identity->is_changed && !identity->saving;
+}
+
+#endif

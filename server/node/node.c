@@ -1,0 +1,471 @@
+#include "server/node/node.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/logger.h"
+#include "server/namespace/tables.h"
+#include "server/node/chores.h"
+
+#define APPLY_BYTES (128 * KIB) /* In one turn. */
+#define OUTLINE_READ_BYTES MIB
+#define MAX_UNCOMMITTED_EDITS 32768
+#define MAX_UNSYNCED_EDITS 262144
+#define STRANGER_WARNING_MS 10000
+
+static const char *name_of(const struct node *node, int index)
+{
+    return node->config->nodes[index].id;
+}
+
+/* The replica's work */
+
+static void send_message(void *context, int to, const Peer__Message *message)
+{
+    struct host *host = ((struct node *)context)->host;
+
+    if (!host_has_fault(host))
+        host->send(host, to, message);
+}
+
+static void save_promise(void *context, const struct promise *promise)
+{
+    identity_set_promise(&((struct node *)context)->storage.identity, promise);
+}
+
+static void append_batch(void *context, const struct batch *batch)
+{
+    editlog_append(((struct node *)context)->storage.log, batch);
+}
+
+static void truncate_log(void *context, struct position position)
+{
+    editlog_truncate(((struct node *)context)->storage.log, position);
+}
+
+static struct bytes read_log(void *context, uint64_t txid, size_t max_bytes)
+{
+    return editlog_read(((struct node *)context)->storage.log, txid, max_bytes);
+}
+
+static void offer_image(void *context, int to)
+{
+    transfer_offer(&((struct node *)context)->transfer, to);
+}
+
+static void step_down(void *context, const char *reason)
+{
+    struct node *node = context;
+    const struct replica *replica = &node->replica;
+
+    LOG_INFO(node->host->name, "no longer active: %s", reason);
+    node->last_tenure = (struct tenure){replica->promise.epoch, replica->commit_txid};
+    if (node->is_leading) {
+        draft_discard(&node->draft);
+        namespace_undo(&node->namespace, node_readable_txid(node));
+    }
+    node->is_leading = false;
+}
+
+static void fail(void *context, const struct cairn_error *err)
+{
+    host_raise_fault(((struct node *)context)->host, err);
+}
+
+static const struct replica_work replica_work = {
+    .send = send_message,
+    .save_promise = save_promise,
+    .append = append_batch,
+    .truncate = truncate_log,
+    .read = read_log,
+    .offer_image = offer_image,
+    .stepped_down = step_down,
+    .fail = fail,
+};
+
+/* Opening and closing */
+
+static int read_outline(struct node *node, struct outline *outline, struct cairn_error *err)
+{
+    struct editlog *log = node->storage.log;
+    struct membership membership;
+
+    TRY(chores_read_membership(node, &membership, err));
+    outline_reset(outline, store_applied(node->storage.store).position, &membership);
+    while (outline->last.txid < editlog_last(log).txid) {
+        struct reader batches =
+            reader_of(editlog_read(log, outline->last.txid, OUTLINE_READ_BYTES));
+        if (host_has_fault(node->host)) {
+            *err = node->host->fault;
+            return (int)err->code;
+        }
+        CHECK(batches.rest.size > 0);
+        for (struct batch batch; batch_take(&batches, &batch);)
+            TRY(outline_append(outline, &batch, node->config, err));
+    }
+    return 0;
+}
+
+static int start_replica(struct node *node, struct cairn_error *err)
+{
+    struct storage *storage = &node->storage;
+    const struct identity *identity = &storage->identity;
+    struct replica_setup setup = {
+        .config = node->config, .self = node->self, .work = &replica_work, .context = node};
+    struct outline outline = {0};
+    uuid_t chance;
+
+    int rc = read_outline(node, &outline, err);
+    if (rc != 0) {
+        outline_free(&outline);
+        return rc;
+    }
+    uuid_copy(setup.directory_id, identity->directory_id);
+    node->host->new_uuid(node->host, chance);
+    memcpy(&setup.incarnation, chance, sizeof setup.incarnation);
+    editlog_note_commit(storage->log, store_applied(storage->store).position.txid);
+
+    bool may_have_granted = node->config->node_count > 1 && identity->promise.epoch > 0;
+    replica_init(&node->replica, &setup, &identity->promise, outline,
+                 editlog_committed_txid(storage->log), node->started_ms,
+                 may_have_granted ? identity->lease_ms : 0);
+    return 0;
+}
+
+int node_open(struct host *host, const struct node_options *options, struct node **opened,
+              struct cairn_error *err)
+{
+    struct node *node = must_calloc(1, sizeof *node);
+
+    node->host = host;
+    node->config = options->config;
+    node->self = options->self;
+    node->account = options->account;
+    node->started_ms = host->now_ms(host);
+    node->started_wall_ms = host->wall_ms(host);
+    int rc = storage_open(&node->storage, host, node->config, node->self, options->limits, err);
+    if (rc == 0)
+        rc = start_replica(node, err);
+    if (rc != 0) {
+        storage_close(&node->storage);
+        free(node);
+        return rc;
+    }
+    namespace_open(&node->namespace, node->storage.store);
+    draft_init(&node->draft, &node->namespace);
+    transfer_init(&node->transfer, &node->storage.images, &node->replica,
+                  node->storage.new_store_path);
+    *opened = node;
+    return 0;
+}
+
+void node_close(struct node *node)
+{
+    transfer_free(&node->transfer);
+    audit_stop(&node->audit);
+    checkpointer_stop(&node->checkpointer);
+    draft_free(&node->draft);
+    namespace_close(&node->namespace);
+    replica_free(&node->replica);
+    storage_close(&node->storage);
+    free(node);
+}
+
+/* Questions */
+
+static uint64_t applied_txid(const struct node *node)
+{
+    return store_applied(node->storage.store).position.txid;
+}
+
+uint64_t node_readable_txid(const struct node *node)
+{
+    uint64_t txid = applied_txid(node);
+
+    return MIN(txid, node->replica.commit_txid);
+}
+
+int node_known_active(const struct node *node)
+{
+    const struct replica *replica = &node->replica;
+
+    if (replica->role == ROLE_ACTIVE || replica->progress.now_ms < replica->grant.until_ms)
+        return replica->active;
+    return NO_NODE;
+}
+
+enum readiness node_read_readiness(const struct node *node)
+{
+    const struct replica *replica = &node->replica;
+
+    if (host_has_fault(node->host) || replica->role == ROLE_STANDBY ||
+        replica->role == ROLE_PROSPECT)
+        return NOT_ACTIVE;
+    /* The clock is read now, after the request arrived: the process may just have been paused. */
+    return node->is_leading && replica_has_lease(replica, node->host->now_ms(node->host)) &&
+                   node_readable_txid(node) >= node->root_txid
+               ? READY
+               : READY_SOON;
+}
+
+/* A write needs the lease too, since a refusal or a repeated reply only reads. */
+enum readiness node_write_readiness(struct node *node)
+{
+    const struct replica *replica = &node->replica;
+    enum readiness readiness = node_read_readiness(node);
+
+    if (readiness != READY)
+        return readiness;
+    uint64_t last_txid = replica->outline.last.txid;
+    if (replica->successor != NO_NODE || applied_txid(node) < last_txid ||
+        draft_is_full(&node->draft) || store_is_full(node->storage.store) ||
+        last_txid - replica->commit_txid >= MAX_UNCOMMITTED_EDITS ||
+        last_txid - editlog_synced_txid(node->storage.log) >= MAX_UNSYNCED_EDITS)
+        return READY_SOON;
+    return READY;
+}
+
+enum fate node_fate(const struct node *node, uint64_t epoch, uint64_t txid)
+{
+    const struct replica *replica = &node->replica;
+
+    if (host_has_fault(node->host))
+        return FATE_UNKNOWN;
+    if (replica->role == ROLE_ACTIVE && replica->promise.epoch == epoch)
+        return txid <= replica->commit_txid ? FATE_COMMITTED : FATE_PENDING;
+    return epoch == node->last_tenure.epoch && txid <= node->last_tenure.commit_txid
+               ? FATE_COMMITTED
+               : FATE_UNKNOWN;
+}
+
+bool node_can_scan(const struct node *node)
+{
+    return node->transfer.phase == TRANSFER_IDLE;
+}
+
+/* Events */
+
+static void step_replica(struct node *node)
+{
+    replica_step(&node->replica, (struct replica_progress){
+                                     .now_ms = node->host->now_ms(node->host),
+                                     .synced_txid = editlog_synced_txid(node->storage.log),
+                                     .applied_txid = applied_txid(node),
+                                     .promise_is_saved = identity_is_saved(&node->storage.identity),
+                                 });
+    editlog_note_commit(node->storage.log, node->replica.commit_txid);
+}
+
+/* The cluster's id must reach the disk before its first batch does. */
+static void start_syncs(struct node *node)
+{
+    if (identity_step(&node->storage.identity))
+        editlog_step(node->storage.log);
+}
+
+static void warn_of_stranger(struct node *node, int from)
+{
+    uint64_t now_ms = node->replica.progress.now_ms;
+
+    if (now_ms < node->next_stranger_warning_ms || node->replica.outline.last.txid == 0)
+        return;
+    node->next_stranger_warning_ms = now_ms + STRANGER_WARNING_MS;
+    LOG_WARNING(node->host->name,
+                "ignoring %s: its data directory and this one were formatted as different clusters",
+                name_of(node, from));
+}
+
+void node_receive(struct node *node, int from, const Peer__Message *message)
+{
+    if (host_has_fault(node->host))
+        return;
+    step_replica(node);
+    if (survey_receive(&node->survey, &node->replica, from, message))
+        return;
+    if (replica_receive(&node->replica, from, message))
+        transfer_receive(&node->transfer, from, message);
+    else
+        warn_of_stranger(node, from);
+    editlog_note_commit(node->storage.log, node->replica.commit_txid);
+    start_syncs(node);
+}
+
+void node_receive_from_controller(struct node *node, int from, const Peer__Message *message)
+{
+    if (host_has_fault(node->host))
+        return;
+    step_replica(node);
+    if (message->body_case == PEER__MESSAGE__BODY_RELEASE)
+        replica_release(&node->replica, message->release);
+    else if (message->body_case == PEER__MESSAGE__BODY_CAMPAIGN && from == node->self)
+        replica_campaign(&node->replica);
+}
+
+void node_format(struct node *node)
+{
+    uuid_t cluster_id;
+
+    node->host->new_uuid(node->host, cluster_id);
+    replica_found_cluster(&node->replica, cluster_id, &node->survey.membership);
+    LOG_INFO(node->host->name, "formatted the cluster \"%s\"", node->config->name);
+}
+
+/* Turns */
+
+static int apply_batch(struct node *node, const struct batch *batch, struct cairn_error *err)
+{
+    struct store *store = node->storage.store;
+
+    switch (batch->kind) {
+    case BATCH_EDITS:
+        TRY(namespace_apply_batch(&node->namespace, batch->payload, err));
+        break;
+    case BATCH_MEMBERS:
+        store_next_txid(store);
+        store_put(store, TABLE_CLUSTER, bytes_of_string(CLUSTER_MEMBERS), batch->payload);
+        break;
+    case BATCH_EPOCH:
+        store_next_txid(store);
+        break;
+    default:
+        return error_set(err, CAIRN_UNSUPPORTED, "this build does not know its kind, %u",
+                         batch->kind);
+    }
+    if (store_txid(store) != batch->position.txid)
+        return error_set(err, CAIRN_DAMAGED, "it holds another number of edits than it says");
+    store_mark(store, batch->position);
+    return 0;
+}
+
+/* How far the log may be applied. */
+static uint64_t apply_limit(const struct node *node)
+{
+    return node->is_leading ? node->replica.outline.last.txid : node->replica.commit_txid;
+}
+
+static bool can_apply(const struct node *node)
+{
+    return !host_has_fault(node->host) && applied_txid(node) < apply_limit(node) &&
+           !store_is_full(node->storage.store);
+}
+
+static void apply_log(struct node *node)
+{
+    struct cairn_error err;
+
+    if (!can_apply(node))
+        return;
+    struct reader batches =
+        reader_of(editlog_read(node->storage.log, applied_txid(node), APPLY_BYTES));
+    for (struct batch batch; can_apply(node) && batch_take(&batches, &batch);) {
+        if (apply_batch(node, &batch, &err) != 0) {
+            (void)error_wrap(&err, "cannot apply the batch that ends at txid %" PRIu64,
+                             batch.position.txid);
+            host_raise_fault(node->host, &err);
+        }
+    }
+}
+
+static void start_leading_if_ready(struct node *node)
+{
+    if (node->is_leading || !replica_is_established(&node->replica) ||
+        applied_txid(node) < node->replica.outline.last.txid)
+        return;
+    node->is_leading = true;
+    node->upkeep = (struct upkeep){0};
+    memset(node->sealed_txids, 0, sizeof node->sealed_txids);
+    upkeep_make_root(&node->draft, node->host, node->account);
+    node->root_txid = store_txid(node->storage.store);
+    LOG_INFO(node->host->name, "active in epoch %" PRIu64 ", from txid %" PRIu64,
+             node->replica.promise.epoch, node->replica.first_txid);
+}
+
+static void announce(struct node *node)
+{
+    const struct replica *replica = &node->replica;
+    const struct membership *membership = outline_membership(&replica->outline);
+
+    if (replica->role == ROLE_STANDBY && replica->active != NO_NODE &&
+        replica->promise.epoch != node->announced_epoch) {
+        node->announced_epoch = replica->promise.epoch;
+        LOG_INFO(node->host->name, "standby of %s in epoch %" PRIu64,
+                 name_of(node, replica->active), replica->promise.epoch);
+    }
+    if (membership->txid == node->announced_members_txid)
+        return;
+    node->announced_members_txid = membership->txid;
+    for (int member = 0; member < (int)node->config->node_count; member++) {
+        bool votes = membership->members[member].voter;
+        if (node->is_rebuilding[member] == votes)
+            LOG_INFO(node->host->name,
+                     votes ? "%s has been rebuilt, and votes again"
+                           : "%s has a new data directory, and has lost its vote",
+                     name_of(node, member));
+        node->is_rebuilding[member] = !votes;
+    }
+}
+
+static void report_to_controller(struct node *node)
+{
+    Peer__Report report = PEER__REPORT__INIT;
+    uint64_t now_ms = node->replica.progress.now_ms;
+
+    report.vacant = replica_is_vacant(&node->replica);
+    if (report.vacant == node->has_reported_vacant && now_ms < node->next_report_ms)
+        return;
+    node->has_reported_vacant = report.vacant;
+    node->next_report_ms = now_ms + node->config->heartbeat_ms;
+    replica_send(&node->replica, node->self, PEER__MESSAGE__BODY_REPORT, &report);
+}
+
+void node_begin_turn(struct node *node)
+{
+    if (host_has_fault(node->host))
+        return;
+    step_replica(node);
+    /* One node alone has nobody to fail over to, and needs no controller. */
+    if (node->config->node_count == 1)
+        replica_campaign(&node->replica);
+    apply_log(node);
+    start_leading_if_ready(node);
+    if (node_write_readiness(node) == READY)
+        upkeep_step(&node->upkeep, &node->draft, node->host);
+}
+
+/* While two batches are on their way, edits gather in a third: the busier, the larger the group. */
+static bool seal_if_due(struct node *node)
+{
+    struct store *store = node->storage.store;
+
+    if (draft_is_empty(&node->draft) ||
+        (node->sealed_txids[0] > node->replica.commit_txid && !draft_is_full(&node->draft) &&
+         node->replica.successor == NO_NODE))
+        return false;
+    struct bytes payload = draft_seal(&node->draft);
+    if (host_has_fault(node->host))
+        return false; /* It may have been planned on a damaged row. */
+    store_mark(store, replica_propose(&node->replica, store_txid(store), payload));
+    node->sealed_txids[0] = node->sealed_txids[1];
+    node->sealed_txids[1] = store_txid(store);
+    return true;
+}
+
+bool node_end_turn(struct node *node)
+{
+    if (host_has_fault(node->host))
+        return false;
+    bool has_sealed = seal_if_due(node);
+    if (node->is_leading && draft_is_empty(&node->draft))
+        replica_admit(&node->replica);
+    start_syncs(node);
+    step_replica(node);
+    start_syncs(node);
+
+    if (node->replica.progress.now_ms >= node->started_ms + node->storage.identity.lease_ms)
+        identity_settle_lease(&node->storage.identity);
+    announce(node);
+    report_to_controller(node);
+    store_rest(node->storage.store);
+    chores_step(node);
+    return has_sealed || can_apply(node);
+}

@@ -1,0 +1,115 @@
+/* A node: its storage, its replica and its namespace, wired together. It has no threads, sockets or
+ * clock but its host's.
+ *
+ * Each turn of the loop is node_begin_turn, then a slice of clients' requests, then node_end_turn.
+ * Messages from peers come in between turns.
+ *
+ * A standby applies batches once they are committed. An active applies its own as it plans them, so
+ * it runs ahead of the commit point, and undoes that part if it steps down. */
+#ifndef SERVER_NODE_NODE_H
+#define SERVER_NODE_NODE_H
+
+#include "server/checkpoint/checkpointer.h"
+#include "server/checkpoint/transfer.h"
+#include "server/namespace/upkeep.h"
+#include "server/node/audit.h"
+#include "server/node/storage.h"
+#include "server/node/survey.h"
+
+/* A time as the active: its epoch, and how far it committed. */
+struct tenure {
+    uint64_t epoch;
+    uint64_t commit_txid;
+};
+
+struct node {
+    struct host *host;
+    const struct config *config;
+    int self;
+    const char *account;
+    uint64_t started_ms, started_wall_ms;
+
+    struct storage storage;
+    struct replica replica;
+    struct namespace namespace;
+    struct draft draft;
+    struct upkeep upkeep;
+
+    bool is_leading;    /* It is active, and has applied all that came before its epoch. */
+    uint64_t root_txid; /* It serves once this is committed: a new namespace needs a root first. */
+    struct tenure last_tenure;
+    uint64_t sealed_txids[2]; /* Where its last two batches end, the older first. */
+
+    struct checkpointer checkpointer;
+    bool wants_checkpoint;   /* Now, whether one is due or not. */
+    uint64_t next_review_ms; /* Of whether a checkpoint is due. */
+    struct audit audit;
+    struct transfer transfer;
+    struct survey survey;
+
+    bool has_reported_vacant; /* To its controller. */
+    uint64_t next_report_ms;
+
+    /* For its log and its status. */
+    uint64_t announced_epoch, announced_members_txid;
+    bool is_rebuilding[CONFIG_MAX_NODES];
+    uint64_t next_stranger_warning_ms;
+    bool has_controller;
+};
+
+struct node_options {
+    const struct config *config; /* Borrowed, like the rest. */
+    int self;
+    const char *account; /* Owns the root of a new namespace. */
+    const struct store_limits *limits;
+};
+
+int node_open(struct host *host, const struct node_options *options, struct node **node,
+              struct cairn_error *err);
+
+/* None of its jobs may be running. */
+void node_close(struct node *node);
+
+/* A message from another node. */
+void node_receive(struct node *node, int from, const Peer__Message *message);
+
+/* A message from the controller of node `from`, which may be this one. */
+void node_receive_from_controller(struct node *node, int from, const Peer__Message *message);
+
+void node_begin_turn(struct node *node);
+
+/* Returns true if there is more to do at once. */
+bool node_end_turn(struct node *node);
+
+/* Committed and applied here. */
+uint64_t node_readable_txid(const struct node *node);
+
+/* The node that is active, if one has been heard from lately; else NO_NODE. */
+int node_known_active(const struct node *node);
+
+/* Whether it can serve a request that has already arrived. */
+enum readiness {
+    READY,
+    READY_SOON, /* Ask again next turn. */
+    NOT_ACTIVE,
+};
+
+enum readiness node_read_readiness(const struct node *node);
+enum readiness node_write_readiness(struct node *node);
+
+/* What has become of `txid`, which this node planned in `epoch`. */
+enum fate {
+    FATE_PENDING,
+    FATE_COMMITTED,
+    FATE_UNKNOWN,
+};
+
+enum fate node_fate(const struct node *node, uint64_t epoch, uint64_t txid);
+
+/* Is there room to start a scan of the store? */
+bool node_can_scan(const struct node *node);
+
+/* Creates the cluster, once survey_poll has succeeded. */
+void node_format(struct node *node);
+
+#endif

@@ -1,0 +1,40 @@
+/* A node's data directory, and bringing its parts into agreement after a stop of any kind.
+ *
+ *   identity    whose it is, and its promises
+ *   log/        the edit log
+ *   store.mdb   the rows, as of a position in the log
+ *   images/     checkpoints
+ *
+ * (1) The identity is written first, and names a cluster before the log holds a batch. So what is
+ *     missing from a directory that has joined no cluster can be made afresh.
+ * (2) The store is flushed only as far as the log is synced, except that an image is put in its
+ *     place before the log is reset to match. */
+#ifndef SERVER_NODE_STORAGE_H
+#define SERVER_NODE_STORAGE_H
+
+#include "server/checkpoint/images.h"
+#include "server/editlog/editlog.h"
+#include "server/node/identity.h"
+
+struct storage {
+    struct host *host;
+    const struct store_limits *limits;
+    char *store_path;
+    char *new_store_path; /* Where a store is built before it takes the other's place. */
+    struct identity identity;
+    struct images images;
+    struct store *store;
+    struct editlog *log;
+};
+
+/* The caller holds the directory's lock. A missing store is rebuilt from the newest image. Call
+ * storage_close whatever happens. */
+int storage_open(struct storage *storage, struct host *host, const struct config *config, int self,
+                 const struct store_limits *limits, struct cairn_error *err);
+void storage_close(struct storage *storage);
+
+/* Replaces the store with the one at `new_store_path`, and resets the log to its position. Nothing
+ * may be using the old store. After a failure there may be none. */
+int storage_install(struct storage *storage, struct cairn_error *err);
+
+#endif

@@ -1,0 +1,55 @@
+#include "server/node/survey.h"
+
+#define ROUND_MS 20
+
+bool survey_receive(struct survey *survey, struct replica *replica, int from,
+                    const Peer__Message *message)
+{
+    if (message->body_case == PEER__MESSAGE__BODY_SURVEY) {
+        Peer__SurveyReply reply = PEER__SURVEY_REPLY__INIT;
+        reply.empty = replica->outline.last.txid == 0;
+        replica_send(replica, from, PEER__MESSAGE__BODY_SURVEY_REPLY, &reply);
+        return true;
+    }
+    if (message->body_case != PEER__MESSAGE__BODY_SURVEY_REPLY ||
+        message->directory_id.len != sizeof(uuid_t))
+        return false;
+    survey->answered_ms[from] = replica->progress.now_ms;
+    survey->is_empty[from] = message->survey_reply->empty;
+    uuid_copy(survey->membership.members[from].directory_id, message->directory_id.data);
+    return true;
+}
+
+int survey_poll(struct survey *survey, struct replica *replica, uint64_t started_ms,
+                struct cairn_error *err)
+{
+    const struct config *config = replica->setup.config;
+    int self = replica->setup.self;
+    bool asks = replica->progress.now_ms >= survey->next_round_ms;
+    Peer__Empty question = PEER__EMPTY__INIT;
+    int rc = 0;
+
+    if (asks)
+        survey->next_round_ms = replica->progress.now_ms + ROUND_MS;
+    survey->answered_ms[self] = UINT64_MAX;
+    survey->is_empty[self] = replica->outline.last.txid == 0;
+    uuid_copy(survey->membership.members[self].directory_id, replica->setup.directory_id);
+
+    for (int node = 0; node < (int)config->node_count; node++) {
+        const struct node_config *member = &config->nodes[node];
+        survey->membership.members[node].voter = true;
+        if (survey->answered_ms[node] <= started_ms) {
+            if (asks)
+                replica_send(replica, node, PEER__MESSAGE__BODY_SURVEY, &question);
+            rc = error_set(err, CAIRN_UNAVAILABLE,
+                           "%s does not answer at %s, and a format needs every node running",
+                           member->id, member->peer_address);
+        } else if (!survey->is_empty[node]) {
+            return error_set(err, CAIRN_WRONG_STATE,
+                             "the cluster is already formatted: %s holds data. An empty node joins "
+                             "it by itself",
+                             member->id);
+        }
+    }
+    return rc;
+}

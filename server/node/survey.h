@@ -1,0 +1,24 @@
+/* Asking every other node whether it is empty, as a format must first. */
+#ifndef SERVER_NODE_SURVEY_H
+#define SERVER_NODE_SURVEY_H
+
+#include "server/replication/replica.h"
+
+struct survey {
+    uint64_t next_round_ms;
+    uint64_t answered_ms[CONFIG_MAX_NODES];
+    bool is_empty[CONFIG_MAX_NODES];
+    struct membership membership;
+};
+
+/* Takes a survey's message, from whichever cluster. Returns false for any other. */
+bool survey_receive(struct survey *survey, struct replica *replica, int from,
+                    const Peer__Message *message);
+
+/* Succeeds, with `membership` filled in, once every node has said since `started_ms` that it is
+ * empty. Fails with CAIRN_WRONG_STATE if one is not, and with CAIRN_UNAVAILABLE while one has not
+ * answered: call again. */
+int survey_poll(struct survey *survey, struct replica *replica, uint64_t started_ms,
+                struct cairn_error *err);
+
+#endif

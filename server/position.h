@@ -1,0 +1,35 @@
+/* A place in the edit log: the end of a batch. All zeros is the start of the log. */
+#ifndef SERVER_POSITION_H
+#define SERVER_POSITION_H
+
+#include "base/codec.h"
+
+struct position {
+    uint64_t txid;     /* Of the batch's last edit. */
+    uint64_t epoch;    /* Of the active that wrote the batch. */
+    uint64_t checksum; /* Of the batch, and through it of all before it. */
+};
+
+#define POSITION_SIZE ((size_t)24)
+
+static inline bool position_equal(struct position a, struct position b)
+{
+    return a.txid == b.txid && a.epoch == b.epoch && a.checksum == b.checksum;
+}
+
+static inline uint8_t *put_position(uint8_t *to, struct position position)
+{
+    return put_u64(put_u64(put_u64(to, position.txid), position.epoch), position.checksum);
+}
+
+static inline struct position take_position(struct reader *reader)
+{
+    struct position position;
+
+    position.txid = take_u64(reader);
+    position.epoch = take_u64(reader);
+    position.checksum = take_u64(reader);
+    return position;
+}
+
+#endif

@@ -1,0 +1,242 @@
+#include "server/replication/replica.h"
+
+#include "proto/message.h"
+#include "server/replication/roles.h"
+
+void replica_init(struct replica *replica, const struct replica_setup *setup,
+                  const struct promise *promise, struct outline outline, uint64_t commit_txid,
+                  uint64_t now_ms, uint64_t granted_lease_ms)
+{
+    *replica = (struct replica){
+        .setup = *setup,
+        .progress = {.now_ms = now_ms, .synced_txid = outline.last.txid, .promise_is_saved = true},
+        .promise = *promise,
+        .outline = outline,
+        .active = NO_NODE,
+        .grant = {.until_ms = now_ms + granted_lease_ms},
+        .successor = NO_NODE,
+    };
+    uuid_copy(replica->peers[setup->self].directory_id, setup->directory_id);
+    replica_commit(replica, commit_txid);
+    if (promise->epoch < outline.last.epoch)
+        replica_promise(replica, outline.last.epoch, NO_NODE);
+}
+
+void replica_free(struct replica *replica)
+{
+    outline_free(&replica->outline);
+    buffer_free(&replica->scratch);
+}
+
+void replica_send(struct replica *replica, int to, Peer__Message__BodyCase kind, void *body)
+{
+    Peer__Message message = PEER__MESSAGE__INIT;
+
+    message.cluster_id = to_pb(bytes_of(replica->promise.cluster_id, sizeof(uuid_t)));
+    message.directory_id = to_pb(bytes_of(replica->setup.directory_id, sizeof(uuid_t)));
+    message.incarnation = replica->setup.incarnation;
+    message.epoch = replica->promise.epoch;
+    message.body_case = kind;
+    message.hello = body; /* The members of a oneof share their place. */
+    replica->setup.work->send(replica->setup.context, to, &message);
+}
+
+void replica_set_role(struct replica *replica, enum role role, const char *reason)
+{
+    static const bool legal[ROLE_ACTIVE + 1][ROLE_ACTIVE + 1] = {
+        /* A standby skips the trial in a handover, and the election in a format. */
+        [ROLE_STANDBY] = {[ROLE_STANDBY] = true,
+                          [ROLE_PROSPECT] = true,
+                          [ROLE_CANDIDATE] = true,
+                          [ROLE_ACTIVE] = true},
+        [ROLE_PROSPECT] = {[ROLE_STANDBY] = true, [ROLE_CANDIDATE] = true},
+        [ROLE_CANDIDATE] = {[ROLE_STANDBY] = true, [ROLE_ACTIVE] = true},
+        [ROLE_ACTIVE] = {[ROLE_STANDBY] = true},
+    };
+    bool was_active = replica->role == ROLE_ACTIVE;
+
+    CHECK(legal[replica->role][role]);
+    replica->role = role;
+    replica->active = role == ROLE_ACTIVE ? replica->setup.self : NO_NODE;
+    if (!was_active)
+        return;
+    replica->setup.work->stepped_down(replica->setup.context, reason);
+
+    /* It answers no more reads. A successor spreads that word itself, so that nobody races it. */
+    Peer__Release release = PEER__RELEASE__INIT;
+    release.incarnation = replica->setup.incarnation;
+    release.epoch = replica->promise.epoch;
+    if (replica->successor == NO_NODE)
+        FOR_EACH_PEER(replica, node)
+    replica_send(replica, node, PEER__MESSAGE__BODY_RELEASE, &release);
+    replica->successor = NO_NODE;
+}
+
+void replica_promise(struct replica *replica, uint64_t epoch, int voted_for)
+{
+    CHECK(epoch >= replica->promise.epoch && replica->role != ROLE_ACTIVE);
+    if (epoch > replica->promise.epoch) {
+        replica->active = NO_NODE;
+        replica->owes_vote = false;
+    }
+    replica->promise.epoch = epoch;
+    replica->promise.voted_for = voted_for;
+    replica->progress.promise_is_saved = false;
+    replica->setup.work->save_promise(replica->setup.context, &replica->promise);
+}
+
+void replica_commit(struct replica *replica, uint64_t txid)
+{
+    CHECK(txid <= replica->outline.last.txid);
+    if (txid <= replica->commit_txid)
+        return;
+    replica->commit_txid = txid;
+    outline_commit(&replica->outline, txid);
+}
+
+bool replica_append(struct replica *replica, const struct batch *batch)
+{
+    struct cairn_error err;
+
+    if (outline_append(&replica->outline, batch, replica->setup.config, &err) != 0) {
+        replica->setup.work->fail(replica->setup.context, &err);
+        return false;
+    }
+    replica->setup.work->append(replica->setup.context, batch);
+    return true;
+}
+
+bool replica_counts(const struct replica *replica, int node)
+{
+    return membership_has_voter(outline_membership(&replica->outline), node,
+                                replica->peers[node].directory_id);
+}
+
+uint64_t replica_majority(const struct replica *replica, uint64_t values[CONFIG_MAX_NODES])
+{
+    for (int node = 0; node < (int)replica->setup.config->node_count; node++)
+        if (!replica_counts(replica, node))
+            values[node] = 0;
+    return membership_majority(outline_membership(&replica->outline), values);
+}
+
+bool replica_holds(const struct replica *replica, uint64_t txid, uint64_t epoch)
+{
+    return txid <= replica->commit_txid || outline_holds(&replica->outline, txid, epoch);
+}
+
+void replica_step(struct replica *replica, struct replica_progress progress)
+{
+    CHECK(progress.now_ms >= replica->progress.now_ms);
+    replica->progress = progress;
+    election_step(replica);
+    if (replica->role == ROLE_ACTIVE)
+        active_step(replica);
+    else if (replica->active != NO_NODE)
+        standby_step(replica);
+}
+
+void replica_found_cluster(struct replica *replica, const uuid_t cluster_id,
+                           const struct membership *membership)
+{
+    CHECK(replica->outline.last.txid == 0 && replica->role == ROLE_STANDBY);
+    uuid_copy(replica->promise.cluster_id, cluster_id);
+    replica_promise(replica, replica->promise.epoch + 1, replica->setup.self);
+    active_begin(replica, membership);
+}
+
+static bool comes_from_active(const Peer__Message *message)
+{
+    return message->body_case == PEER__MESSAGE__BODY_APPEND ||
+           message->body_case == PEER__MESSAGE__BODY_HEARTBEAT ||
+           message->body_case == PEER__MESSAGE__BODY_IMAGE_OFFER;
+}
+
+/* A node that holds nothing joins the cluster of whichever active or candidate calls it. */
+static bool is_of_this_cluster(struct replica *replica, const Peer__Message *message)
+{
+    struct promise *promise = &replica->promise;
+
+    if (message->cluster_id.len != sizeof(uuid_t) || message->directory_id.len != sizeof(uuid_t) ||
+        uuid_is_null(message->cluster_id.data))
+        return false;
+    if (memcmp(message->cluster_id.data, promise->cluster_id, sizeof(uuid_t)) == 0)
+        return true;
+    if (replica->outline.last.txid > 0 ||
+        !(comes_from_active(message) || message->body_case == PEER__MESSAGE__BODY_VOTE_REQUEST))
+        return false;
+    uuid_copy(promise->cluster_id, message->cluster_id.data);
+    replica->active = NO_NODE;
+    replica_promise(replica, promise->epoch, promise->voted_for);
+    return true;
+}
+
+/* What a node said with another directory no longer stands. */
+static void note_directory(struct peer *peer, const uint8_t *directory_id)
+{
+    if (memcmp(peer->directory_id, directory_id, sizeof(uuid_t)) == 0)
+        return;
+    uuid_copy(peer->directory_id, directory_id);
+    peer->has_voted = false;
+    peer->matched_txid = 0;
+    peer->lease_until_ms = 0;
+}
+
+static void dispatch(struct replica *replica, int from, const Peer__Message *message)
+{
+    if (comes_from_active(message))
+        standby_follow(replica, from);
+    switch (message->body_case) {
+    case PEER__MESSAGE__BODY_APPEND:
+        standby_on_append(replica, message->append);
+        break;
+    case PEER__MESSAGE__BODY_HEARTBEAT:
+        standby_on_heartbeat(replica, message);
+        break;
+    case PEER__MESSAGE__BODY_IMAGE_OFFER:
+        standby_on_image_offer(replica, message->image_offer);
+        break;
+    case PEER__MESSAGE__BODY_APPEND_REPLY:
+        if (replica->role == ROLE_ACTIVE)
+            active_on_append_reply(replica, from, message->append_reply);
+        break;
+    case PEER__MESSAGE__BODY_HEARTBEAT_REPLY:
+        if (replica->role == ROLE_ACTIVE)
+            active_on_heartbeat_reply(replica, from, message->heartbeat_reply);
+        break;
+    case PEER__MESSAGE__BODY_TAKE_OVER:
+        election_on_take_over(replica, message);
+        break;
+    default:
+        break;
+    }
+}
+
+bool replica_receive(struct replica *replica, int from, const Peer__Message *message)
+{
+    if (!is_of_this_cluster(replica, message))
+        return false;
+    note_directory(&replica->peers[from], message->directory_id.data);
+
+    /* A candidate's epoch is not taken on sight: see rule (3). */
+    if (message->body_case == PEER__MESSAGE__BODY_VOTE_REQUEST) {
+        election_on_request(replica, from, message);
+        return true;
+    }
+    if (message->epoch > replica->promise.epoch) {
+        replica_set_role(replica, ROLE_STANDBY, "another node has opened a higher epoch");
+        replica_promise(replica, message->epoch, NO_NODE);
+    }
+    if (message->body_case == PEER__MESSAGE__BODY_RELEASE) {
+        replica_release(replica, message->release);
+    } else if (message->body_case == PEER__MESSAGE__BODY_VOTE_REPLY) {
+        election_on_reply(replica, from, message->vote_reply);
+    } else if (message->epoch == replica->promise.epoch) {
+        dispatch(replica, from, message);
+    } else if (message->body_case == PEER__MESSAGE__BODY_HEARTBEAT) {
+        /* The fence. The reply grants nothing, and its epoch deposes the sender. */
+        Peer__HeartbeatReply reply = PEER__HEARTBEAT_REPLY__INIT;
+        replica_send(replica, from, PEER__MESSAGE__BODY_HEARTBEAT_REPLY, &reply);
+    }
+    return true;
+}

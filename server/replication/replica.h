@@ -1,0 +1,188 @@
+/* The replication core: who is active, and how much of the log is committed.
+ *
+ * It follows Raft's safety rules, with epoch for term, and adds a read lease. It does no I/O and
+ * reads no clock: events and the time come in through these calls, and work goes out through
+ * `struct replica_work`, whose functions only queue it. It never starts an election by itself;
+ * that is the failover controller's decision.
+ *
+ * (1) A vote, a lease or an acknowledgement leaves only when the promise behind it is on disk.
+ * (2) A batch counts only where it is synced, and one of an older epoch commits only behind one of
+ *     the active's own.
+ * (3) While a lease that it granted may run, a node promises no higher epoch to a candidate.
+ * (4) Membership changes by one voter at a time, each after a commit in the active's own epoch. */
+#ifndef SERVER_REPLICATION_REPLICA_H
+#define SERVER_REPLICATION_REPLICA_H
+
+#include "peer.pb-c.h"
+#include "server/replication/outline.h"
+
+#define NO_NODE (-1)
+
+/* Appends that one standby may leave unacknowledged. */
+#define MAX_APPENDS_IN_FLIGHT 8
+
+enum role {
+    ROLE_STANDBY,
+    ROLE_PROSPECT,  /* Asks whether it would be elected. Has promised nothing new. */
+    ROLE_CANDIDATE, /* Asks for votes in a new epoch. */
+    ROLE_ACTIVE,
+};
+
+/* What must survive a restart. */
+struct promise {
+    uuid_t cluster_id; /* All zeros until the node has joined one. */
+    uint64_t epoch;    /* Nothing from a lower one is accepted. */
+    int voted_for;     /* In that epoch, or NO_NODE. */
+};
+
+struct replica_work {
+    void (*send)(void *context, int to, const Peer__Message *message);
+    void (*save_promise)(void *context, const struct promise *promise);
+    /* As the editlog_ calls of the same names. */
+    void (*append)(void *context, const struct batch *batch);
+    void (*truncate)(void *context, struct position position);
+    struct bytes (*read)(void *context, uint64_t txid, size_t max_bytes);
+    /* `to` needs edits that the log no longer holds. */
+    void (*offer_image)(void *context, int to);
+    /* The node has just stopped being active. Its commit point is still the one that it reached. */
+    void (*stepped_down)(void *context, const char *reason);
+    /* The node cannot go on. */
+    void (*fail)(void *context, const struct cairn_error *err);
+};
+
+/* How far that work has come. */
+struct replica_progress {
+    uint64_t now_ms;
+    uint64_t synced_txid;
+    uint64_t applied_txid;
+    bool promise_is_saved;
+};
+
+/* Another node, as a candidate or an active sees it. */
+struct peer {
+    uuid_t directory_id; /* By its latest message. */
+    bool has_voted;
+    uint64_t lease_until_ms;
+    uint64_t matched_txid; /* Synced there. */
+    struct position sent;  /* Without the checksum. */
+    uint64_t sent_commit_txid;
+    uint64_t round;
+    uint64_t in_flight[MAX_APPENDS_IN_FLIGHT]; /* Each append's last txid. */
+    size_t in_flight_count;
+    bool needs_image;
+};
+
+/* A lease that this node has granted. */
+struct grant {
+    uint64_t incarnation; /* 0 for one from before a restart, which nothing can release. */
+    uint64_t epoch;
+    uint64_t until_ms;
+};
+
+struct replica_setup {
+    const struct config *config;
+    int self;
+    uuid_t directory_id;
+    uint64_t incarnation;
+    const struct replica_work *work;
+    void *context;
+};
+
+/* Others may read these fields. */
+struct replica {
+    struct replica_setup setup;
+    struct replica_progress progress;
+    struct promise promise;
+    struct outline outline;
+    uint64_t commit_txid;
+    enum role role;
+    int active; /* Of this epoch, as far as is known, or NO_NODE. */
+    struct peer peers[CONFIG_MAX_NODES];
+    struct buffer scratch;
+
+    /* As a voter */
+    struct grant grant;
+    struct grant released;   /* The latest release heard of. */
+    uint64_t quiet_until_ms; /* Until then an election that it voted in may still succeed. */
+    bool owes_vote;
+
+    /* As a standby */
+    uint64_t matched_txid; /* The log is known to be the active's up to here. */
+    uint64_t acknowledged_txid;
+    bool owes_acknowledgement;
+    uint64_t heartbeat_to_answer_ms; /* 0 if none. */
+
+    /* As a prospect, a candidate or an active */
+    uint64_t role_until_ms; /* It gives the role up then, unless it has made headway. */
+    uint64_t next_round_ms; /* Of vote requests, or of heartbeats. */
+
+    /* As an active */
+    uint64_t first_txid;     /* Of its epoch. */
+    uint64_t next_notice_ms; /* Of the commit point, to standbys with no append to carry it. */
+    int successor;           /* In a handover, or NO_NODE. */
+    uint64_t handover_until_ms;
+};
+
+/* Takes over `outline`. Waits `granted_lease_ms` for any lease from before the restart. */
+void replica_init(struct replica *replica, const struct replica_setup *setup,
+                  const struct promise *promise, struct outline outline, uint64_t commit_txid,
+                  uint64_t now_ms, uint64_t granted_lease_ms);
+void replica_free(struct replica *replica);
+
+/* Call before each of the events below, and when time has passed or work has been done. */
+void replica_step(struct replica *replica, struct replica_progress progress);
+
+/* Events */
+
+/* Returns false, and does nothing, for a message of another cluster or a malformed one. Bodies
+ * that are not the replica's pass, once their epoch has been noted. */
+bool replica_receive(struct replica *replica, int from, const Peer__Message *message);
+
+/* Creates a cluster of these directories, by node, with this node as its active. */
+void replica_found_cluster(struct replica *replica, const uuid_t cluster_id,
+                           const struct membership *membership);
+
+/* Stands for election, if replica_is_vacant. */
+void replica_campaign(struct replica *replica);
+
+void replica_release(struct replica *replica, const Peer__Release *release);
+
+/* A standby's store has jumped to an image, and its log goes on from there. */
+void replica_installed(struct replica *replica, struct position position,
+                       const struct membership *membership);
+
+/* On an active: appends the edits up to `last_txid`. The next step sends them. */
+struct position replica_propose(struct replica *replica, uint64_t last_txid, struct bytes payload);
+
+/* On an active, with no edits waiting to be proposed: may append a batch that takes a rebuilt node
+ * one step toward its vote. */
+void replica_admit(struct replica *replica);
+
+/* On an active: once `successor` has the whole log, steps down and has it stand. Propose nothing
+ * more meanwhile. Gives up after a lease. */
+void replica_hand_over(struct replica *replica, int successor);
+
+/* Signs and sends a message, for those that speak beside the replica. */
+void replica_send(struct replica *replica, int to, Peer__Message__BodyCase kind, void *body);
+
+/* Questions */
+
+/* Is it active, with a commit of its own epoch behind it? */
+bool replica_is_established(const struct replica *replica);
+
+/* Is it sure that at `now_ms` no other node is active? */
+bool replica_has_lease(const struct replica *replica, uint64_t now_ms);
+
+/* Is it a voter that knows of no live active, and of no election? */
+bool replica_is_vacant(const struct replica *replica);
+
+/* Is `node` a voter, with the directory that it has now? */
+bool replica_counts(const struct replica *replica, int node);
+
+/* Is `txid`, of `epoch`, in the log? Every committed txid is. */
+bool replica_holds(const struct replica *replica, uint64_t txid, uint64_t epoch);
+
+/* On an active: does `node` count, answer, and have nearly all of the log? */
+bool replica_could_succeed(const struct replica *replica, int node);
+
+#endif

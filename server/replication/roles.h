@@ -1,0 +1,42 @@
+/* What the replica's roles share. Private to the replica. */
+#ifndef SERVER_REPLICATION_ROLES_H
+#define SERVER_REPLICATION_ROLES_H
+
+#include "server/replication/replica.h"
+
+#define FOR_EACH_PEER(replica, node)                                            \
+    for (int node = 0; node < (int)(replica)->setup.config->node_count; node++) \
+        if (node != (replica)->setup.self)
+
+/* replica.c */
+void replica_set_role(struct replica *replica, enum role role, const char *reason);
+void replica_promise(struct replica *replica, uint64_t epoch, int voted_for);
+void replica_commit(struct replica *replica, uint64_t txid);
+bool replica_append(struct replica *replica, const struct batch *batch);
+
+/* The highest value that a majority has reached, given `values` by node. Those of nodes that do not
+ * count are ignored. */
+uint64_t replica_majority(const struct replica *replica, uint64_t values[CONFIG_MAX_NODES]);
+
+/* election.c */
+bool election_is_released(const struct replica *replica, const struct grant *grant);
+void election_step(struct replica *replica);
+void election_on_request(struct replica *replica, int from, const Peer__Message *message);
+void election_on_reply(struct replica *replica, int from, const Peer__VoteReply *reply);
+void election_on_take_over(struct replica *replica, const Peer__Message *message);
+
+/* active.c */
+void active_begin(struct replica *replica, const struct membership *first_membership);
+void active_step(struct replica *replica);
+void active_on_append_reply(struct replica *replica, int from, const Peer__AppendReply *reply);
+void active_on_heartbeat_reply(struct replica *replica, int from,
+                               const Peer__HeartbeatReply *reply);
+
+/* standby.c */
+void standby_follow(struct replica *replica, int active);
+void standby_step(struct replica *replica);
+void standby_on_append(struct replica *replica, const Peer__Append *append);
+void standby_on_heartbeat(struct replica *replica, const Peer__Message *message);
+void standby_on_image_offer(struct replica *replica, const Peer__ImageOffer *offer);
+
+#endif

@@ -1,0 +1,178 @@
+#include "server/rpc/peers.h"
+
+#include <stdlib.h>
+#include <utlist.h>
+
+#include "base/text.h"
+#include "proto/message.h"
+
+struct incoming {
+    struct peers *peers;
+    struct rpc_stream *stream;
+    int from; /* -1 until its Hello. */
+    Peer__LinkKind kind;
+    struct incoming *prev, *next;
+};
+
+/* With no `status` the stream is cancelled. */
+static void end(struct incoming *link, const struct rpc_status *status)
+{
+    struct peers *peers = link->peers;
+
+    if (link->from >= 0)
+        peers->incoming[link->from][link->kind] = NULL;
+    if (status != NULL)
+        rpc_stream_finish(link->stream, status);
+    else
+        rpc_stream_close(link->stream);
+    DL_DELETE(peers->all_incoming, link);
+    free(link);
+}
+
+static int check_hello(struct link_owner *owner, const Peer__Hello *hello, int *from,
+                       struct cairn_error *err)
+{
+    const struct config *config = owner->config;
+    const char *id = config->nodes[owner->self].id;
+
+    if (hello->version != PEER_PROTOCOL_VERSION || (unsigned)hello->kind >= LINK_KINDS)
+        return error_set(err, CAIRN_UNSUPPORTED, "this node speaks version %d of the peer protocol",
+                         PEER_PROTOCOL_VERSION);
+    if (!bytes_equal(from_pb(hello->cluster_name), bytes_of_string(config->name)) ||
+        !bytes_equal(from_pb(hello->to), bytes_of_string(id)))
+        return error_set(err, CAIRN_DENIED, "this is node %s of the cluster %s", id, config->name);
+    *from = config_find_node(config,
+                             (const char *)arena_copy(&owner->arena, from_pb(hello->from)).data);
+    if (*from < 0 || (*from == owner->self && hello->kind != PEER__LINK_KIND__CONTROLLER))
+        return error_set(err, CAIRN_DENIED, "this node's configuration has no peer %s",
+                         QUOTED(from_pb(hello->from)));
+    return 0;
+}
+
+static int greet(struct incoming *link, const Peer__Message *message, struct cairn_error *err)
+{
+    struct peers *peers = link->peers;
+    int from = -1;
+
+    if (message->body_case != PEER__MESSAGE__BODY_HELLO)
+        return error_set(err, CAIRN_INVALID_ARGUMENT, "a link must start with a Hello");
+    TRY(check_hello(peers->owner, message->hello, &from, err));
+    struct incoming **newest = &peers->incoming[from][message->hello->kind];
+    if (*newest != NULL)
+        end(*newest, NULL);
+    *newest = link;
+    link->from = from;
+    link->kind = message->hello->kind;
+    return 0;
+}
+
+static void on_message(void *context, struct bytes bytes)
+{
+    struct incoming *link = context;
+    struct link_owner *owner = link->peers->owner;
+    const Peer__Message *message = link_unpack(owner, bytes);
+    struct cairn_error err;
+    int rc = 0;
+
+    if (message == NULL)
+        rc = error_set(&err, CAIRN_INVALID_ARGUMENT, "a message is malformed");
+    else if (link->from < 0)
+        rc = greet(link, message, &err);
+    else
+        owner->on_message(owner, link->from, link->kind, message);
+    if (rc != 0) {
+        struct rpc_status refusal = rpc_status_of(GRPC_STATUS_FAILED_PRECONDITION, err.message);
+        end(link, &refusal);
+    }
+}
+
+static void on_half_close(void *context)
+{
+    end(context, NULL);
+}
+
+static void on_end(void *context, const struct rpc_status *status)
+{
+    (void)status;
+    end(context, NULL);
+}
+
+static void on_stream(void *context, struct rpc_stream *stream)
+{
+    static const struct rpc_stream_handler handler = {
+        .on_message = on_message, .on_half_close = on_half_close, .on_end = on_end};
+    struct incoming *link = must_calloc(1, sizeof *link);
+
+    *link = (struct incoming){.peers = context, .stream = stream, .from = -1};
+    DL_APPEND(link->peers->all_incoming, link);
+    rpc_stream_accept(stream, &handler, link);
+}
+
+struct rpc_route peers_route(struct peers *peers)
+{
+    return (struct rpc_route){.method = LINK_METHOD, .context = peers, .on_stream = on_stream};
+}
+
+void peers_open(struct peers *peers, struct link_owner *owner)
+{
+    *peers = (struct peers){.owner = owner};
+    for (int node = 0; node < (int)owner->config->node_count; node++)
+        for (int kind = 0; kind < NODE_LINK_KINDS && node != owner->self; kind++)
+            dialer_open(&peers->outgoing[node][kind], owner, node, (Peer__LinkKind)kind);
+}
+
+void peers_close(struct peers *peers)
+{
+    while (peers->all_incoming != NULL)
+        end(peers->all_incoming, NULL);
+    for (int node = 0; node < CONFIG_MAX_NODES; node++)
+        for (int kind = 0; kind < NODE_LINK_KINDS; kind++)
+            dialer_close(&peers->outgoing[node][kind]);
+}
+
+void peers_tick(struct peers *peers)
+{
+    for (int node = 0; node < CONFIG_MAX_NODES; node++)
+        for (int kind = 0; kind < NODE_LINK_KINDS; kind++)
+            dialer_tick(&peers->outgoing[node][kind]);
+}
+
+static struct rpc_stream *way_back(const struct peers *peers, int to, Peer__LinkKind kind)
+{
+    const struct incoming *link = peers->incoming[to][kind];
+
+    return link != NULL ? link->stream : NULL;
+}
+
+static struct rpc_stream *stream_for(const struct peers *peers, int to,
+                                     Peer__Message__BodyCase body)
+{
+    switch (body) {
+    case PEER__MESSAGE__BODY_APPEND:
+        return peers->outgoing[to][PEER__LINK_KIND__APPENDS].stream;
+    case PEER__MESSAGE__BODY_APPEND_REPLY:
+        return way_back(peers, to, PEER__LINK_KIND__APPENDS);
+    case PEER__MESSAGE__BODY_IMAGE_FETCH:
+        return peers->outgoing[to][PEER__LINK_KIND__IMAGES].stream;
+    case PEER__MESSAGE__BODY_IMAGE_CHUNK:
+        return way_back(peers, to, PEER__LINK_KIND__IMAGES);
+    case PEER__MESSAGE__BODY_REPORT:
+        return way_back(peers, to, PEER__LINK_KIND__CONTROLLER);
+    case PEER__MESSAGE__BODY_HEARTBEAT_REPLY:
+    case PEER__MESSAGE__BODY_VOTE_REPLY:
+    case PEER__MESSAGE__BODY_SURVEY_REPLY:
+        return way_back(peers, to, PEER__LINK_KIND__CONTROL);
+    default:
+        return peers->outgoing[to][PEER__LINK_KIND__CONTROL].stream;
+    }
+}
+
+void peers_send(struct peers *peers, int to, const Peer__Message *message)
+{
+    link_send(peers->owner, stream_for(peers, to, message->body_case), message);
+}
+
+bool peers_have_controller(const struct peers *peers)
+{
+    return peers->incoming[peers->owner->self][PEER__LINK_KIND__CONTROLLER] != NULL;
+}

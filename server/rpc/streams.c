@@ -1,0 +1,122 @@
+#include "server/rpc/streams.h"
+
+#include <stdlib.h>
+#include <utlist.h>
+
+#include "proto/message.h"
+#include "proto/protocol.h"
+
+/* Past any of these the stream is not read, and flow control holds the client back. */
+#define MAX_QUEUED_BATCHES 2
+#define MAX_UNANSWERED 32768
+#define MAX_UNSENT_BYTES (2 * MIB)
+
+struct client_stream {
+    struct caller caller;
+    struct streams *streams;
+    struct rpc_stream *stream;
+    bool has_sent_all;
+    struct client_stream *prev, *next;
+};
+
+/* With no `status` the stream is cancelled. */
+static void end(struct client_stream *client, const struct rpc_status *status)
+{
+    service_forget(client->streams->service, &client->caller);
+    if (status != NULL)
+        rpc_stream_finish(client->stream, status);
+    else
+        rpc_stream_close(client->stream);
+    DL_DELETE(client->streams->open, client);
+    free(client);
+}
+
+/* May end the stream. */
+static void regulate(void *context)
+{
+    struct client_stream *client = context;
+    struct caller *caller = &client->caller;
+
+    if (client->has_sent_all && caller->unanswered == 0 && !caller->has_mail) {
+        struct rpc_status done = rpc_status_of(GRPC_STATUS_OK, "");
+        end(client, &done);
+        return;
+    }
+    caller->is_congested = rpc_stream_queued_bytes(client->stream) >= MAX_UNSENT_BYTES;
+    rpc_stream_pause(client->stream,
+                     caller->queued >= MAX_QUEUED_BATCHES || caller->unanswered >= MAX_UNANSWERED);
+}
+
+static void deliver(struct caller *caller, struct bytes replies)
+{
+    struct client_stream *client = CONTAINER_OF(caller, struct client_stream, caller);
+
+    rpc_stream_send(client->stream, replies);
+    regulate(client);
+}
+
+static int submit(struct client_stream *client, struct bytes message, struct cairn_error *err)
+{
+    struct submission *submission = submission_create();
+
+    submission->batch = message_unpack(&pb__batch__descriptor, message, &submission->arena);
+    if (submission->batch != NULL)
+        return service_submit(client->streams->service, &client->caller, submission, err);
+    submission_destroy(submission);
+    return error_set(err, CAIRN_INVALID_ARGUMENT,
+                     "the message is not a well-formed cairn.v1.Batch");
+}
+
+static void on_message(void *context, struct bytes message)
+{
+    struct cairn_error err;
+
+    if (submit(context, message, &err) == 0) {
+        regulate(context);
+        return;
+    }
+    struct rpc_status refusal = rpc_status_of(code_grpc_status(err.code), err.message);
+    end(context, &refusal);
+}
+
+static void on_half_close(void *context)
+{
+    struct client_stream *client = context;
+
+    client->has_sent_all = true;
+    regulate(client);
+}
+
+static void on_end(void *context, const struct rpc_status *status)
+{
+    (void)status;
+    end(context, NULL);
+}
+
+static void on_stream(void *context, struct rpc_stream *stream)
+{
+    static const struct rpc_stream_handler handler = {
+        .on_message = on_message,
+        .on_sent = regulate,
+        .on_half_close = on_half_close,
+        .on_end = on_end,
+    };
+    struct client_stream *client = must_calloc(1, sizeof *client);
+
+    client->caller.deliver = deliver;
+    client->streams = context;
+    client->stream = stream;
+    DL_APPEND(client->streams->open, client);
+    rpc_stream_accept(stream, &handler, client);
+}
+
+struct rpc_route streams_route(struct streams *streams)
+{
+    return (struct rpc_route){.method = STREAM_METHOD, .context = streams, .on_stream = on_stream};
+}
+
+void streams_close(struct streams *streams)
+{
+    while (streams->open != NULL)
+        end(streams->open, NULL);
+}

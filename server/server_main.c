@@ -1,0 +1,268 @@
+/* `cairn server`: one node, with real threads, sockets and clocks as its host. */
+#include <inttypes.h>
+#include <pwd.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/logger.h"
+#include "proto/protocol.h"
+#include "server/io/lock.h"
+#include "server/io/signals.h"
+#include "server/io/workers.h"
+#include "server/rpc/health.h"
+#include "server/rpc/peers.h"
+#include "server/rpc/reflection.h"
+#include "server/rpc/streams.h"
+#include "server/rpc/unary.h"
+#include "server/server.h"
+
+#define TICK_MS 5
+#define MAX_EVENTS_BETWEEN_TURNS 256
+
+struct server {
+    struct host host;
+    struct link_owner links;
+    struct file lock;
+    char *account;
+    struct workers *workers;
+    struct node *node;
+    struct service *service;
+
+    struct peers peers;
+    struct streams streams;
+    struct unary *unary;
+    struct health *health;
+    struct reflection *reflection;
+    struct rpc_server *client_port, *peer_port;
+};
+
+static void submit(struct host *host, enum lane lane, struct job *job)
+{
+    workers_submit(CONTAINER_OF(host, struct server, host)->workers, lane, job);
+}
+
+static void send_to_peer(struct host *host, int to, const Peer__Message *message)
+{
+    peers_send(&CONTAINER_OF(host, struct server, host)->peers, to, message);
+}
+
+static uint64_t now_ms(struct host *host)
+{
+    (void)host;
+    return clock_now_ms();
+}
+
+static uint64_t wall_ms(struct host *host)
+{
+    (void)host;
+    return clock_wall_ms();
+}
+
+static void new_uuid(struct host *host, uuid_t uuid)
+{
+    (void)host;
+    uuid_generate_random(uuid);
+}
+
+static void wake_loop(void *loop)
+{
+    rpc_loop_wake(loop);
+}
+
+static void on_peer_message(struct link_owner *links, int from, Peer__LinkKind kind,
+                            const Peer__Message *message)
+{
+    struct node *node = CONTAINER_OF(links, struct server, links)->node;
+
+    if (kind == PEER__LINK_KIND__CONTROLLER)
+        node_receive_from_controller(node, from, message);
+    else
+        node_receive(node, from, message);
+}
+
+static bool is_trusted(const void *config, const struct sockaddr *caller)
+{
+    return config_trusts(config, caller);
+}
+
+static int listen_on(struct server *server, struct rpc_server_options options,
+                     struct rpc_server **port, struct cairn_error *err)
+{
+    const struct config *config = server->links.config;
+
+    /* With no trusted network the address is a loopback one, which nobody else can reach. */
+    if (config->trusted_network_count > 0) {
+        options.admit = is_trusted;
+        options.admit_context = config;
+    }
+    return rpc_server_start(server->links.loop, &options, port, err);
+}
+
+static int open_ports(struct server *server, const struct node_config *self,
+                      struct cairn_error *err)
+{
+    size_t count = 1 + HEALTH_ROUTE_COUNT + REFLECTION_ROUTE_COUNT + method_count;
+    struct rpc_route *routes = must_calloc(count, sizeof *routes);
+    struct rpc_route link = peers_route(&server->peers);
+
+    routes[0] = streams_route(&server->streams);
+    health_routes(server->health, routes + 1);
+    reflection_routes(server->reflection, routes + 1 + HEALTH_ROUTE_COUNT);
+    unary_routes(server->unary, routes + count - method_count);
+    int rc = listen_on(server,
+                       (struct rpc_server_options){.address = self->client_address,
+                                                   .routes = routes,
+                                                   .route_count = count,
+                                                   .max_message_bytes = BATCH_MAX_BYTES},
+                       &server->client_port, err);
+    free(routes);
+    TRY(rc);
+    return listen_on(server,
+                     (struct rpc_server_options){.address = self->peer_address,
+                                                 .routes = &link,
+                                                 .route_count = 1,
+                                                 .max_message_bytes = RPC_MAX_MESSAGE_BYTES},
+                     &server->peer_port, err);
+}
+
+static int start(struct server *server, struct cairn_error *err)
+{
+    const struct config *config = server->links.config;
+    const struct node_config *self = &config->nodes[server->links.self];
+    struct node_options options = {config, server->links.self, server->account,
+                                   &store_default_limits};
+
+    TRY(config_check_listen(config, options.self, err));
+    TRY(lock_acquire(&server->lock, self->data_dir, err));
+    TRY(node_open(&server->host, &options, &server->node, err));
+    TRY(lock_sign(&server->lock, server->node->replica.setup.incarnation, err));
+
+    server->workers = workers_start(server->links.loop, wake_loop);
+    server->service = service_create(server->node);
+    server->streams.service = server->service;
+    server->unary = unary_create(server->service);
+    server->health = health_create();
+    server->reflection = reflection_create();
+    peers_open(&server->peers, &server->links);
+    TRY(open_ports(server, self, err));
+
+    uint64_t last_txid = server->node->replica.outline.last.txid;
+    LOG_INFO(self->id, "serving clients at %s and peers at %s, from %s", self->client_address,
+             self->peer_address, self->data_dir);
+    if (last_txid > 0)
+        LOG_INFO(self->id, "the store is at txid %" PRIu64 ", and the log ends at %" PRIu64,
+                 store_flushed(server->node->storage.store).position.txid, last_txid);
+    else
+        LOG_INFO(self->id, "empty: waiting for the active, or for `cairn admin format`");
+    return 0;
+}
+
+static void stop(struct server *server)
+{
+    if (server->service != NULL) {
+        streams_close(&server->streams);
+        unary_destroy(server->unary);
+        health_destroy(server->health);
+        reflection_destroy(server->reflection);
+        peers_close(&server->peers);
+        if (server->client_port != NULL)
+            rpc_server_stop(server->client_port);
+        if (server->peer_port != NULL)
+            rpc_server_stop(server->peer_port);
+        service_destroy(server->service);
+        workers_stop(server->workers);
+    }
+    if (server->node != NULL)
+        node_close(server->node);
+    rpc_loop_destroy(server->links.loop);
+    link_owner_free(&server->links);
+    file_close(&server->lock);
+    free(server->account);
+}
+
+/* Returns true if there is more to do at once. */
+static bool take_turn(struct server *server)
+{
+    workers_collect(server->workers);
+    node_begin_turn(server->node);
+    bool has_requests = service_step(server->service);
+    return node_end_turn(server->node) || has_requests;
+}
+
+static void tick(struct server *server)
+{
+    peers_tick(&server->peers);
+    server->node->has_controller = peers_have_controller(&server->peers);
+    health_set(server->health, "", true);
+    health_set(server->health, ADMIN_SERVICE, true);
+    health_set(server->health, NAMESPACE_SERVICE, node_read_readiness(server->node) == READY);
+}
+
+static void serve(struct server *server)
+{
+    struct rpc_loop *loop = server->links.loop;
+    uint64_t next_tick_ms = 0;
+
+    while (!host_has_fault(&server->host)) {
+        if (clock_now_ms() >= next_tick_ms) {
+            if (signals_ask_to_stop())
+                return;
+            tick(server);
+            next_tick_ms = clock_now_ms() + TICK_MS;
+        }
+        if (!take_turn(server)) {
+            rpc_loop_poll(loop, TICK_MS);
+            continue;
+        }
+        /* When busy it takes all that has arrived, so that peers do not queue behind clients. */
+        for (int i = 0; i < MAX_EVENTS_BETWEEN_TURNS && rpc_loop_poll(loop, 0); i++)
+            continue;
+    }
+}
+
+static char *account_name(void)
+{
+    const struct passwd *account = getpwuid(geteuid());
+
+    return account != NULL ? must_strdup(account->pw_name) : must_format("%u", geteuid());
+}
+
+static void advise(const struct config *config, struct cairn_error *err)
+{
+    struct cairn_error cause = *err;
+
+    (void)error_set(err, CAIRN_DAMAGED,
+                    "%s. If only store.mdb is bad, move it away: it is rebuilt%s", cause.message,
+                    config->node_count > 1
+                        ? ". Otherwise, once the other nodes are serving, move the whole data "
+                          "directory away and start again: the node is rebuilt from them"
+                        : "");
+}
+
+int server_run(const struct config *config, int node, struct cairn_error *err)
+{
+    const char *name = config->nodes[node].id;
+
+    signals_hold();
+    struct server server = {
+        .host = {submit, send_to_peer, now_ms, wall_ms, new_uuid, name, {0}},
+        .links = {.loop = rpc_loop_create(),
+                  .config = config,
+                  .self = node,
+                  .name = name,
+                  .on_message = on_peer_message},
+        .account = account_name(),
+    };
+    int rc = start(&server, err);
+    if (rc == 0) {
+        serve(&server);
+        *err = server.host.fault;
+        rc = (int)err->code;
+        LOG_INFO(name, "stopping");
+    }
+    stop(&server);
+    if (rc == CAIRN_DAMAGED)
+        advise(config, err);
+    return rc;
+}

@@ -1,0 +1,262 @@
+#include "server/service/admin.h"
+
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "proto/message.h"
+#include "server/io/memory.h"
+
+#define SURVEY_MS 3000
+#define CATCH_UP_MS 10000
+#define HANDOVER_MS 10000
+
+static uint64_t waited_ms(const struct admin_call *admin)
+{
+    return admin->call.host->now_ms(admin->call.host) - admin->started_ms;
+}
+
+static bool is_formatted(const struct node *node)
+{
+    return !uuid_is_null(node->replica.promise.cluster_id);
+}
+
+int not_active(const struct node *node, struct cairn_error *err)
+{
+    const char *id = node->config->nodes[node->self].id;
+    int active = node_known_active(node);
+
+    if (!is_formatted(node))
+        return error_set(err, CAIRN_NOT_FORMATTED, "%s is empty, and belongs to no cluster yet",
+                         id);
+    if (active == NO_NODE || active == node->self)
+        return error_set(err, CAIRN_NOT_ACTIVE, "%s is not active, and knows of no node that is",
+                         id);
+    return error_set(err, CAIRN_NOT_ACTIVE, "%s is not active; %s is", id,
+                     node->config->nodes[active].id);
+}
+
+static Pb__Role role_of(const struct node *node)
+{
+    if (!is_formatted(node))
+        return PB__ROLE__UNFORMATTED;
+    if (node_read_readiness(node) == READY)
+        return PB__ROLE__ACTIVE;
+    if (node->replica.role != ROLE_STANDBY)
+        return PB__ROLE__CANDIDATE;
+    return replica_counts(&node->replica, node->self) && node->transfer.phase == TRANSFER_IDLE
+               ? PB__ROLE__STANDBY
+               : PB__ROLE__REBUILDING;
+}
+
+static void list_members(const struct config *config, struct arena *arena, Pb__NodeStatus *status)
+{
+    status->members = (Pb__Member **)arena_alloc(arena, config->node_count * sizeof(Pb__Member *));
+    for (size_t i = 0; i < config->node_count; i++) {
+        Pb__Member *member = ARENA_NEW(arena, Pb__Member);
+        pb__member__init(member);
+        member->id = string_to_pb(config->nodes[i].id);
+        member->address = string_to_pb(config->nodes[i].client_address);
+        status->members[status->n_members++] = member;
+    }
+}
+
+int admin_status(struct admin_call *admin)
+{
+    const struct node *node = admin->node;
+    const struct storage *storage = &node->storage;
+    Pb__NodeStatus *status = call_result(&admin->call);
+    int active = node_known_active(node);
+
+    status->id = string_to_pb(node->config->nodes[node->self].id);
+    status->role = role_of(node);
+    status->epoch = node->replica.promise.epoch;
+    if (active != NO_NODE)
+        status->active_id = string_to_pb(node->config->nodes[active].id);
+    if (is_formatted(node)) {
+        char *text = arena_alloc(admin->call.arena, UUID_STR_LEN);
+        uuid_unparse_lower(node->replica.promise.cluster_id, text);
+        status->cluster_id = string_to_pb(text);
+    }
+    list_members(node->config, admin->call.arena, status);
+    status->applied_txid = node_readable_txid(node);
+    status->checkpoint_txid = storage->images.newest.mark.position.txid;
+    status->first_log_txid = editlog_start_txid(storage->log) + 1;
+    status->last_log_txid = editlog_last(storage->log).txid;
+    status->has_controller = node->has_controller;
+    status->store_bytes = path_allocated_bytes(storage->store_path);
+    status->image_bytes = storage->images.newest.file_bytes;
+    status->memory_bytes = own_memory_bytes();
+    status->version = string_to_pb(CAIRN_VERSION);
+    return 0;
+}
+
+/* Only the first node formats, so that two commands at once cannot make two clusters. */
+int admin_format(struct admin_call *admin)
+{
+    struct node *node = admin->node;
+    struct cairn_error *err = admin->call.err;
+
+    if (admin->has_begun)
+        return node_read_readiness(node) == READY_SOON ? ADMIN_PENDING : admin_status(admin);
+    if (node->self != 0 && node->replica.outline.last.txid == 0) {
+        admin->redirect = 0;
+        return error_set(err, CAIRN_NOT_ACTIVE, "only the first node, %s, can format the cluster",
+                         node->config->nodes[0].id);
+    }
+    int rc = survey_poll(&node->survey, &node->replica, admin->started_ms, err);
+    if (rc == CAIRN_UNAVAILABLE && waited_ms(admin) < SURVEY_MS)
+        return ADMIN_PENDING;
+    TRY(rc);
+    node_format(node);
+    admin->has_begun = true;
+    return ADMIN_PENDING;
+}
+
+/* Returns 0 once the node has applied `txid`, and could scan its store. */
+static int await_txid(const struct admin_call *admin, uint64_t txid)
+{
+    const struct node *node = admin->node;
+
+    if (!is_formatted(node))
+        return not_active(node, admin->call.err);
+    if (node_readable_txid(node) >= txid && node_can_scan(node))
+        return 0;
+    if (waited_ms(admin) < CATCH_UP_MS)
+        return ADMIN_PENDING;
+    return error_set(admin->call.err, CAIRN_WRONG_STATE,
+                     "%s is at txid %" PRIu64 ", and has not caught up with txid %" PRIu64,
+                     node->config->nodes[node->self].id, node_readable_txid(node), txid);
+}
+
+int admin_checkpoint(struct admin_call *admin)
+{
+    struct node *node = admin->node;
+    const struct checkpointer *checkpointer = &node->checkpointer;
+
+    if (!admin->has_begun) {
+        TRY(await_txid(admin, admin->call.request->checkpoint->min_txid));
+        admin->has_begun = true;
+        admin->txid = node_readable_txid(node);
+        admin->count = checkpointer->failure_count;
+    }
+    if (node->storage.images.newest.mark.position.txid >= admin->txid)
+        return admin_status(admin);
+    if (checkpointer->failure_count > admin->count) {
+        *admin->call.err = checkpointer->last_failure;
+        return (int)admin->call.err->code;
+    }
+    if (checkpointer->phase == CHECKPOINT_IDLE)
+        node->wants_checkpoint = true;
+    return ADMIN_PENDING;
+}
+
+/* The digest at the txid is the one kept as rows were written. An audit, of that txid or a later
+ * one, shows that the rows still add up to it. */
+int admin_digest(struct admin_call *admin)
+{
+    struct node *node = admin->node;
+    struct audit *audit = &node->audit;
+    uint64_t txid = admin->call.request->digest->txid;
+
+    if (!admin->has_begun) {
+        TRY(await_txid(admin, txid));
+        if (!store_digest_at(node->storage.store, txid, &admin->digest))
+            return error_set(admin->call.err, CAIRN_UNAVAILABLE,
+                             "%s does not know its digest at txid %" PRIu64
+                             "; name an applied_txid from just now",
+                             node->config->nodes[node->self].id, txid);
+        admin->has_begun = true;
+        admin->count = audit->passed_count + audit->running + 1;
+    }
+    if (audit->passed_count < admin->count) {
+        if (!audit->running && node_can_scan(node))
+            audit_start(audit, node->host, node->storage.store, node_readable_txid(node));
+        return ADMIN_PENDING;
+    }
+    Pb__NodeDigest *result = call_result(&admin->call);
+    result->txid = txid;
+    result->digest = admin->digest;
+    result->rows = audit->rows;
+    return 0;
+}
+
+static int find_best_standby(struct admin_call *admin)
+{
+    const struct replica *replica = &admin->node->replica;
+    int best = NO_NODE;
+
+    for (int node = 0; node < (int)admin->node->config->node_count; node++)
+        if (replica_could_succeed(replica, node) &&
+            (best == NO_NODE ||
+             replica->peers[node].matched_txid > replica->peers[best].matched_txid))
+            best = node;
+    admin->successor = best;
+    if (best == NO_NODE)
+        return error_set(admin->call.err, CAIRN_WRONG_STATE,
+                         "no standby is ready to take over; see `cairn admin status`");
+    return 0;
+}
+
+static int choose_successor(struct admin_call *admin)
+{
+    const struct node *node = admin->node;
+    struct bytes id = from_pb(admin->call.request->failover->to);
+    struct cairn_error *err = admin->call.err;
+
+    if (id.size == 0)
+        return find_best_standby(admin);
+    admin->successor =
+        text_is_valid(id)
+            ? config_find_node(node->config, (const char *)arena_copy(admin->call.arena, id).data)
+            : NO_NODE;
+    if (admin->successor == NO_NODE)
+        return error_set(err, CAIRN_INVALID_ARGUMENT, "the cluster has no node %s", QUOTED(id));
+    if (admin->successor != node->self && !replica_could_succeed(&node->replica, admin->successor))
+        return error_set(err, CAIRN_WRONG_STATE,
+                         "%s cannot take over: it is unreachable, behind, or being rebuilt",
+                         QUOTED(id));
+    return 0;
+}
+
+static int await_successor(struct admin_call *admin)
+{
+    const struct node *node = admin->node;
+    const char *id = node->config->nodes[admin->successor].id;
+    int active = node_known_active(node);
+
+    if (active == admin->successor)
+        return admin_status(admin);
+    if (active != NO_NODE && node->replica.successor == NO_NODE)
+        return error_set(admin->call.err, CAIRN_WRONG_STATE,
+                         "%s did not take over in time, and %s is active", id,
+                         node->config->nodes[active].id);
+    if (waited_ms(admin) < HANDOVER_MS)
+        return ADMIN_PENDING;
+    return error_set(admin->call.err, CAIRN_WRONG_STATE,
+                     "%s did not take over in time, and no node is active", id);
+}
+
+int admin_failover(struct admin_call *admin)
+{
+    struct node *node = admin->node;
+
+    if (admin->has_begun)
+        return await_successor(admin);
+    enum readiness readiness = node_read_readiness(node);
+    if (readiness == NOT_ACTIVE)
+        return not_active(node, admin->call.err);
+    if (readiness == READY_SOON || node->replica.successor != NO_NODE)
+        return ADMIN_PENDING;
+
+    /* Just after an election or a restart, a standby may not have answered yet. */
+    int rc = choose_successor(admin);
+    if (rc == CAIRN_WRONG_STATE && node->config->node_count > 1 &&
+        waited_ms(admin) < node->config->lease_ms)
+        return ADMIN_PENDING;
+    TRY(rc);
+    if (admin->successor == node->self)
+        return admin_status(admin);
+    replica_hand_over(&node->replica, admin->successor);
+    admin->has_begun = true;
+    return ADMIN_PENDING;
+}

@@ -1,0 +1,31 @@
+/* The table of operations. To add one: give it a request in cairn.proto, a row in `methods`
+ * (proto/protocol.c), and a row here. */
+#ifndef SERVER_SERVICE_OPERATIONS_H
+#define SERVER_SERVICE_OPERATIONS_H
+
+#include "server/service/admin.h"
+
+enum operation_kind {
+    OPERATION_READ = 1,
+    OPERATION_WRITE,
+    OPERATION_SESSION, /* A write that runs outside any session. */
+    OPERATION_ADMIN,   /* Runs on any node, and may take its time. */
+};
+
+struct operation {
+    enum operation_kind kind;
+    union {
+        int (*handle)(struct call *call);
+        int (*administer)(struct admin_call *call);
+    };
+};
+
+/* NULL if the request holds no operation that this build knows. */
+const struct operation *operation_of(const Pb__Request *request);
+
+static inline bool operation_is_write(const struct operation *operation)
+{
+    return operation->kind == OPERATION_WRITE || operation->kind == OPERATION_SESSION;
+}
+
+#endif

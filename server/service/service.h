@@ -1,0 +1,71 @@
+/* The service: all that happens to a client's request, written once around the table of operations.
+ * A transport only turns what it receives into submissions, and replies into what it sends.
+ *
+ * Callers take turns, and each one's requests start in order. A read is answered at once, from the
+ * commit point. A write is planned at the tip, and its reply is held until that has committed. For
+ * the loop only. */
+#ifndef SERVER_SERVICE_SERVICE_H
+#define SERVER_SERVICE_SERVICE_H
+
+#include "base/arena.h"
+#include "base/buffer.h"
+#include "cairn.pb-c.h"
+#include "server/node/node.h"
+
+/* Requests that arrived together. */
+struct submission {
+    struct arena arena; /* Holds the batch. */
+    const Pb__Batch *batch;
+    uint64_t deadline_ms; /* Requests that have not started by then never do. */
+
+    /* The service's. */
+    size_t next;
+    struct bytes user;
+    uuid_t session;
+    struct submission *next_queued;
+};
+
+/* A source of requests: a stream, or one unary call. Start it as all zeros but for `deliver`. */
+struct caller {
+    /* Gets a packed Replies. It may call service_forget for this caller, and then free it. */
+    void (*deliver)(struct caller *caller, struct bytes replies);
+    bool is_congested; /* Set by the transport while it cannot take more replies. */
+
+    /* Read by the transport. */
+    size_t queued;     /* Submissions that have not all started. */
+    size_t unanswered; /* Requests. */
+
+    /* The service's. */
+    struct submission *queue, *queue_end;
+    struct buffer outbox;
+    bool writes_are_barred;
+    bool has_mail;
+    struct caller *prev_runnable, *next_runnable;
+    struct caller *prev_with_mail, *next_with_mail;
+};
+
+struct service;
+
+struct service *service_create(struct node *node);
+
+/* Forget every caller first. */
+void service_destroy(struct service *service);
+
+/* An empty submission with no deadline, whose batch the transport fills in. */
+struct submission *submission_create(void);
+void submission_destroy(struct submission *submission);
+
+/* Takes the submission. Fails, and runs none of it, if the batch as a whole is bad. */
+int service_submit(struct service *service, struct caller *caller, struct submission *submission,
+                   struct cairn_error *err);
+
+/* The caller has gone. Its requests that have not started never will. */
+void service_forget(struct service *service, struct caller *caller);
+
+/* The memory that requests take while they wait to start. */
+size_t service_queued_bytes(const struct service *service);
+
+/* Runs a slice of requests and delivers what replies there are. Returns true if more could run. */
+bool service_step(struct service *service);
+
+#endif

@@ -1,0 +1,89 @@
+/* Admin requests, which stay here and are polled each turn until they have an answer. */
+#include <stdlib.h>
+#include <utlist.h>
+
+#include "proto/message.h"
+#include "server/service/internal.h"
+
+#define MAX_WAITERS 256
+
+struct waiter {
+    struct caller *caller;
+    struct arena arena; /* Holds a copy of the request. */
+    const Pb__Request *request;
+    struct admin_call admin;
+    struct waiter *prev, *next;
+};
+
+static void drop(struct service *service, struct waiter *waiter)
+{
+    DL_DELETE(service->waiters, waiter);
+    service->waiter_count--;
+    arena_free(&waiter->arena);
+    free(waiter);
+}
+
+static int administer(const struct service *service, struct waiter *waiter)
+{
+    const struct host *host = service->node->host;
+    struct cairn_error *err = waiter->admin.call.err;
+
+    if (host_has_fault(host)) {
+        *err = host->fault;
+        return (int)err->code;
+    }
+    return operation_of(waiter->request)->administer(&waiter->admin);
+}
+
+static void poll_waiter(struct service *service, struct waiter *waiter, bool may_wait)
+{
+    struct admin_call *admin = &waiter->admin;
+
+    admin->call = service_begin_call(service, waiter->request, bytes_of(NULL, 0));
+    int rc = may_wait || waiter->request->operation_case == PB__REQUEST__OPERATION_STATUS
+                 ? administer(service, waiter)
+                 : error_set(admin->call.err, CAIRN_UNAVAILABLE,
+                             "%d admin requests are already waiting", MAX_WAITERS);
+    if (rc == ADMIN_PENDING)
+        return;
+    service_pack_reply(service, &admin->call, rc, admin->redirect, &waiter->caller->outbox);
+    service_post(service, waiter->caller, 1);
+    drop(service, waiter);
+}
+
+void waiters_add(struct service *service, struct caller *caller, const Pb__Request *request)
+{
+    struct host *host = service->node->host;
+    struct waiter *waiter = must_calloc(1, sizeof *waiter);
+    struct buffer packed = {0};
+
+    message_pack(&packed, &request->base);
+    waiter->request =
+        message_unpack(&pb__request__descriptor, buffer_bytes(&packed), &waiter->arena);
+    CHECK(waiter->request != NULL);
+    buffer_free(&packed);
+    waiter->caller = caller;
+    waiter->admin = (struct admin_call){
+        .node = service->node, .started_ms = host->now_ms(host), .redirect = NO_NODE};
+    DL_APPEND(service->waiters, waiter);
+    poll_waiter(service, waiter, ++service->waiter_count <= MAX_WAITERS);
+}
+
+void waiters_poll(struct service *service)
+{
+    struct waiter *waiter;
+    struct waiter *next;
+
+    DL_FOREACH_SAFE (service->waiters, waiter, next)
+        poll_waiter(service, waiter, true);
+}
+
+void waiters_forget(struct service *service, const struct caller *caller)
+{
+    struct waiter *waiter;
+    struct waiter *next;
+
+    DL_FOREACH_SAFE (service->waiters, waiter, next)
+        if (waiter->caller == caller)
+            drop(service, waiter);
+}

@@ -1,0 +1,322 @@
+#include "server/store/store.h"
+
+#include <stdlib.h>
+
+#include "server/store/flush.h"
+
+#define RECENT_MARKS ((size_t)1 << 15)
+
+const struct store_limits store_default_limits = {
+    .overlay_bytes = 16 * MIB,
+    .overlay_age_ms = 2000,
+    .flush_pages = 24576,
+};
+
+struct store {
+    struct host *host;
+    struct store_limits limits;
+    struct tree tree;
+    struct sources sources; /* Holds the overlays. Writes go to the first. */
+
+    uint64_t txid; /* These two include the batch that is being written. */
+    uint64_t digest;
+    struct mark applied, flushed;
+    size_t marked_bytes;    /* The first overlay's size at its last mark. */
+    uint64_t first_mark_ms; /* When it got its first. */
+
+    struct mark recent[RECENT_MARKS]; /* A ring, with rising txids. */
+    size_t recent_first, recent_end;
+
+    struct pins pins;
+    uint64_t last_pin_id;
+
+    struct job job;
+    struct flush flush; /* The job's, while `flushing`. */
+    bool flushing;
+};
+
+static void add_overlay(struct store *store)
+{
+    struct sources *sources = &store->sources;
+
+    for (size_t i = sources->overlay_count++; i > 0; i--)
+        sources->overlays[i] = sources->overlays[i - 1];
+    sources->overlays[0] = overlay_create();
+    store->marked_bytes = 0;
+}
+
+static void remember(struct store *store, struct mark mark)
+{
+    store->applied = mark;
+    store->txid = mark.position.txid;
+    store->recent[store->recent_end++ % RECENT_MARKS] = mark;
+    if (store->recent_end - store->recent_first > RECENT_MARKS)
+        store->recent_first++;
+}
+
+int store_open(struct host *host, const char *path, const struct store_limits *limits,
+               struct store **opened, struct cairn_error *err)
+{
+    struct store *store = must_calloc(1, sizeof *store);
+
+    int rc = tree_open(&store->tree, path, &store->flushed, err);
+    if (rc != 0) {
+        store_close(store);
+        return rc;
+    }
+    store->host = host;
+    store->limits = *limits;
+    store->sources = (struct sources){.tree = &store->tree, .fault = &host->fault};
+    store->flush = (struct flush){
+        .tree = &store->tree, .max_pages = limits->flush_pages, .mark = store->flushed};
+    store->digest = store->flushed.digest;
+    remember(store, store->flushed);
+    add_overlay(store);
+    *opened = store;
+    return 0;
+}
+
+void store_close(struct store *store)
+{
+    sources_close(&store->sources);
+    tree_close(&store->tree);
+    free(store);
+}
+
+struct view store_view(struct store *store, uint64_t txid)
+{
+    CHECK(txid >= store->flushed.position.txid);
+    return (struct view){.sources = &store->sources, .txid = txid};
+}
+
+struct view store_tip(struct store *store)
+{
+    return store_view(store, UINT64_MAX);
+}
+
+void store_rest(struct store *store)
+{
+    sources_rest(&store->sources);
+}
+
+struct mark store_applied(const struct store *store)
+{
+    return store->applied;
+}
+
+struct mark store_flushed(const struct store *store)
+{
+    return store->flushed;
+}
+
+static const struct mark *find_recent(const struct store *store, uint64_t txid)
+{
+    for (size_t i = store->recent_end; i > store->recent_first; i--) {
+        const struct mark *mark = &store->recent[(i - 1) % RECENT_MARKS];
+        if (mark->position.txid <= txid)
+            return mark->position.txid == txid ? mark : NULL;
+    }
+    return NULL;
+}
+
+bool store_digest_at(const struct store *store, uint64_t txid, uint64_t *digest)
+{
+    const struct mark *mark = find_recent(store, txid);
+
+    if (mark != NULL)
+        *digest = mark->digest;
+    return mark != NULL;
+}
+
+uint64_t store_next_txid(struct store *store)
+{
+    return ++store->txid;
+}
+
+uint64_t store_txid(const struct store *store)
+{
+    return store->txid;
+}
+
+enum write_kind {
+    WRITE_INSERT,
+    WRITE_PUT,
+    WRITE_DELETE,
+};
+
+/* Every row is written here. */
+static void write_row(struct store *store, enum write_kind kind, unsigned table, struct bytes key,
+                      struct bytes value)
+{
+    CHECK(table < TABLE_COUNT && store->txid > store->applied.position.txid);
+    CHECK(key.size > 0 && key.size <= KEY_MAX_SIZE && value.size <= VALUE_MAX_SIZE);
+    uint64_t hash_of_key = key_hash(table, key);
+    struct row row = {.key = key, .value = value, .txid = store->txid};
+    struct row old;
+
+    if (kind != WRITE_INSERT && view_get_hashed(store_tip(store), table, key, hash_of_key, &old))
+        store->digest -= old.hash;
+    else if (kind == WRITE_DELETE)
+        return;
+    if (kind != WRITE_DELETE)
+        row.hash = row_hash(hash_of_key, value, row.txid);
+    store->digest += row.hash;
+    overlay_write(store->sources.overlays[0], table, hash_of_key, &row, kind == WRITE_DELETE);
+}
+
+void store_put(struct store *store, unsigned table, struct bytes key, struct bytes value)
+{
+    write_row(store, WRITE_PUT, table, key, value);
+}
+
+void store_insert(struct store *store, unsigned table, struct bytes key, struct bytes value)
+{
+    write_row(store, WRITE_INSERT, table, key, value);
+}
+
+void store_delete(struct store *store, unsigned table, struct bytes key)
+{
+    write_row(store, WRITE_DELETE, table, key, bytes_of(NULL, 0));
+}
+
+/* The txid of an overlay's last mark; 0 if it has none. */
+static uint64_t last_txid_in(const struct overlay *overlay)
+{
+    size_t count;
+    const struct mark *marks = overlay_marks(overlay, &count);
+
+    return count > 0 ? marks[count - 1].position.txid : 0;
+}
+
+/* Only between batches, so that each overlay ends at a mark. */
+static void freeze_if_due(struct store *store)
+{
+    const struct sources *sources = &store->sources;
+
+    if (store->txid != store->applied.position.txid || sources->overlay_count == MAX_OVERLAYS ||
+        store->marked_bytes == 0)
+        return;
+    if (store->marked_bytes >= store->limits.overlay_bytes ||
+        (sources->overlay_count == 1 &&
+         store->host->now_ms(store->host) - store->first_mark_ms >= store->limits.overlay_age_ms))
+        add_overlay(store);
+}
+
+void store_mark(struct store *store, struct position position)
+{
+    struct overlay *overlay = store->sources.overlays[0];
+    struct mark mark = {position, store->digest};
+
+    CHECK(position.txid >= store->txid && position.txid > store->applied.position.txid);
+    if (store->marked_bytes == 0)
+        store->first_mark_ms = store->host->now_ms(store->host);
+    overlay_mark(overlay, mark);
+    store->marked_bytes = overlay_bytes(overlay);
+    remember(store, mark);
+    freeze_if_due(store);
+}
+
+void store_undo(struct store *store, uint64_t txid)
+{
+    const struct sources *sources = &store->sources;
+    const struct mark *mark = find_recent(store, txid);
+
+    CHECK(mark != NULL && txid >= store->flushed.position.txid);
+    store->applied = *mark;
+    store->txid = txid;
+    store->digest = mark->digest;
+    while (&store->recent[(store->recent_end - 1) % RECENT_MARKS] != mark)
+        store->recent_end--;
+    /* One that is being flushed is all committed, and the job is reading its marks. */
+    for (size_t i = 0; i < sources->overlay_count - store->flushing; i++)
+        overlay_undo(sources->overlays[i], txid);
+    store->marked_bytes = overlay_bytes(sources->overlays[0]);
+}
+
+size_t store_unmarked_bytes(const struct store *store)
+{
+    return overlay_bytes(store->sources.overlays[0]) - store->marked_bytes;
+}
+
+bool store_is_full(const struct store *store)
+{
+    return store->sources.overlay_count == MAX_OVERLAYS &&
+           store->marked_bytes >= store->limits.overlay_bytes;
+}
+
+static int run_flush(struct job *job, struct cairn_error *err)
+{
+    return flush_run(&CONTAINER_OF(job, struct store, job)->flush, err);
+}
+
+static void finish_flush(struct job *job)
+{
+    struct store *store = CONTAINER_OF(job, struct store, job);
+
+    store->flushing = false;
+    if (job->result != 0)
+        host_raise_fault(store->host, &job->error);
+    store->flushed = store->flush.mark;
+}
+
+void store_step(struct store *store, uint64_t safe_txid)
+{
+    struct sources *sources = &store->sources;
+
+    if (store->flushing || host_has_fault(store->host))
+        return;
+    while (sources->overlay_count > 1 &&
+           last_txid_in(sources->overlays[sources->overlay_count - 1]) <=
+               store->flushed.position.txid) {
+        sources_rest(sources); /* Its transaction may be from before the flush. */
+        overlay_release(sources->overlays[--sources->overlay_count]);
+    }
+    freeze_if_due(store);
+
+    const struct overlay *oldest = sources->overlays[sources->overlay_count - 1];
+    if (sources->overlay_count == 1 || last_txid_in(oldest) > safe_txid ||
+        last_txid_in(oldest) <= store->flushed.position.txid)
+        return;
+    store->flush.overlay = oldest;
+    store->flush.pins = store->pins;
+    store->job = (struct job){.run = run_flush, .done = finish_flush};
+    store->flushing = true;
+    store->host->submit(store->host, LANE_FLUSH, &store->job);
+}
+
+bool store_is_flushing(const struct store *store)
+{
+    return store->flushing;
+}
+
+bool store_pin(struct store *store, uint64_t txid, struct pin *pin)
+{
+    const struct mark *mark = find_recent(store, txid);
+
+    CHECK(mark != NULL && txid >= store->flushed.position.txid);
+    if (store->pins.count == MAX_PINS)
+        return false;
+    *pin = (struct pin){.id = ++store->last_pin_id, .mark = *mark};
+    store->pins.items[store->pins.count++] = *pin;
+    return true;
+}
+
+void store_unpin(struct store *store, const struct pin *pin)
+{
+    struct pins *pins = &store->pins;
+    size_t i = pins_find(pins, pin->id);
+
+    CHECK(i < pins->count);
+    pins->items[i] = pins->items[--pins->count];
+}
+
+struct view store_lend(struct store *store, const struct pin *pin, struct sources *sources,
+                       struct cairn_error *fault)
+{
+    *sources = (struct sources){.tree = &store->tree, .fault = fault};
+    for (size_t i = 0; i < store->sources.overlay_count; i++) {
+        overlay_retain(store->sources.overlays[i]);
+        sources->overlays[sources->overlay_count++] = store->sources.overlays[i];
+    }
+    return (struct view){.sources = sources, .txid = pin->mark.position.txid, .pin_id = pin->id};
+}

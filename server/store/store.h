@@ -1,0 +1,90 @@
+/* The store: ordered tables of rows, versioned by txid. It knows nothing of what rows mean.
+ *
+ * Writes land in the newest overlay. A full one is frozen, and a job flushes it to the tree once
+ * all of it is committed and in the local log. So the tree is never ahead of what can be read, and
+ * never holds what could be undone. Durability is the log's job.
+ *
+ * All calls are for the loop. Damage, and a failed flush, raise the host's fault. */
+#ifndef SERVER_STORE_STORE_H
+#define SERVER_STORE_STORE_H
+
+#include "server/io/host.h"
+#include "server/store/pin.h"
+#include "server/store/view.h"
+
+struct store;
+
+struct store_limits {
+    size_t overlay_bytes;    /* An overlay is frozen at this size, */
+    uint64_t overlay_age_ms; /* or at this age, so that a restart has little to apply. */
+    size_t flush_pages;
+};
+
+extern const struct store_limits store_default_limits;
+
+/* The file must be there: see loader.h. */
+int store_open(struct host *host, const char *path, const struct store_limits *limits,
+               struct store **store, struct cairn_error *err);
+
+/* Its job must not be running, nor any sources borrowed. */
+void store_close(struct store *store);
+
+/* Reading */
+
+/* `txid` is a mark's that has not been passed to store_step, or the last one that has. */
+struct view store_view(struct store *store, uint64_t txid);
+
+/* Sees every write so far. */
+struct view store_tip(struct store *store);
+
+/* Ends a slice of work, and with it all views and the rows that they returned. */
+void store_rest(struct store *store);
+
+/* The last mark, and the one that the tree is at. */
+struct mark store_applied(const struct store *store);
+struct mark store_flushed(const struct store *store);
+
+/* Finds the digest at a recent mark. */
+bool store_digest_at(const struct store *store, uint64_t txid, uint64_t *digest);
+
+/* Writing */
+
+/* Starts the next edit, and returns its txid. Rows written from now on carry it. */
+uint64_t store_next_txid(struct store *store);
+uint64_t store_txid(const struct store *store);
+
+void store_put(struct store *store, unsigned table, struct bytes key, struct bytes value);
+void store_delete(struct store *store, unsigned table, struct bytes key);
+
+/* store_put without the look-up, for a key that is known to be absent. */
+void store_insert(struct store *store, unsigned table, struct bytes key, struct bytes value);
+
+/* Ends a batch, at a position that must not be below store_txid. */
+void store_mark(struct store *store, struct position position);
+
+/* Undoes every write above `txid`, which is as for store_view. */
+void store_undo(struct store *store, uint64_t txid);
+
+/* How much the writes since the last mark take up. */
+size_t store_unmarked_bytes(const struct store *store);
+
+/* While flushes are behind, start no further batch. */
+bool store_is_full(const struct store *store);
+
+/* Starts a flush if one is due. `safe_txid` is committed, and synced in the local log. */
+void store_step(struct store *store, uint64_t safe_txid);
+
+bool store_is_flushing(const struct store *store);
+
+/* Long scans */
+
+/* Pins `txid`, which is as for store_view, and committed. Returns false if there are MAX_PINS. */
+bool store_pin(struct store *store, uint64_t txid, struct pin *pin);
+void store_unpin(struct store *store, const struct pin *pin);
+
+/* Fills `sources` for one job on another thread, and returns the pin's view of them. The job calls
+ * sources_rest, and the loop then calls sources_close. Damage is reported in `fault`. */
+struct view store_lend(struct store *store, const struct pin *pin, struct sources *sources,
+                       struct cairn_error *fault);
+
+#endif

@@ -1,0 +1,203 @@
+#include "server/store/tree.h"
+
+#include <libgen.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include "server/io/sealed.h"
+
+#define MIN_MAP_BYTES ((size_t)1 << 36)
+#define MAX_MAP_BYTES ((size_t)1 << 45)
+/* More than one transaction adds to the file. */
+#define HEADROOM_BYTES ((uint64_t)1 << 30)
+
+static const struct format store_format = {"CAIRNSTO", 1};
+
+int tree_result(const struct tree *tree, int rc, struct cairn_error *err)
+{
+    switch (rc) {
+    case MDB_SUCCESS:
+        return 0;
+    case MDB_CORRUPTED:
+        return error_set(err, CAIRN_DAMAGED, "%s is damaged: a row or a page fails its check",
+                         tree->path);
+    case MDB_NOTFOUND:
+    case MDB_PAGE_NOTFOUND:
+    case MDB_INVALID:
+    case MDB_VERSION_MISMATCH:
+    case MDB_INCOMPATIBLE:
+    case MDB_CURSOR_FULL:
+    case MDB_BAD_TXN:
+        return error_set(err, CAIRN_DAMAGED, "%s is damaged: %s", tree->path, mdb_strerror(rc));
+    default:
+        return error_set(err, CAIRN_IO, "cannot use %s: %s", tree->path, mdb_strerror(rc));
+    }
+}
+
+int tree_load_row(unsigned table, MDB_val key, MDB_val stored, struct row *row)
+{
+    return row_load(table, from_mdb(key), from_mdb(stored), row) ? 0 : MDB_CORRUPTED;
+}
+
+MDB_val tree_saved_key(struct saved_key *space, uint64_t pin_id, unsigned table, struct bytes key)
+{
+    uint8_t *end = put_u64(space->data, pin_id);
+
+    *end++ = (uint8_t)table;
+    end = bytes_copy(end, key);
+    return (MDB_val){(size_t)(end - space->data), space->data};
+}
+
+uint64_t tree_saved_pin_id(MDB_val saved_key)
+{
+    struct reader reader = reader_of(from_mdb(saved_key));
+
+    return take_u64(&reader);
+}
+
+/* Growing the map would stop every reader, so it starts out as large as the disk. */
+static size_t map_size(const char *path)
+{
+    char *copy = must_strdup(path);
+    struct statvfs disk;
+    size_t size = statvfs(dirname(copy), &disk) == 0 ? disk.f_blocks * disk.f_frsize : 0;
+
+    free(copy);
+    size = MAX(size, MIN_MAP_BYTES);
+    return MIN(size, MAX_MAP_BYTES) / MIB * MIB;
+}
+
+static int open_environment(struct tree *tree, const char *path, unsigned flags)
+{
+    *tree = (struct tree){.path = must_strdup(path)};
+    TRY(mdb_env_create(&tree->env));
+    TRY(mdb_env_set_maxdbs(tree->env, TABLE_COUNT + 2));
+    TRY(mdb_env_set_mapsize(tree->env, map_size(path)));
+    return mdb_env_open(tree->env, path, flags | MDB_NOSUBDIR | MDB_NOTLS | MDB_NORDAHEAD, 0600);
+}
+
+static int open_databases_in(struct tree *tree, MDB_txn *txn, unsigned flags)
+{
+    for (unsigned table = 0; table < TABLE_COUNT; table++) {
+        char name[16];
+        (void)snprintf(name, sizeof name, "%u", table);
+        TRY(mdb_dbi_open(txn, name, flags, &tree->tables[table]));
+    }
+    TRY(mdb_dbi_open(txn, "mark", flags, &tree->marks));
+    TRY(mdb_dbi_open(txn, "saved", flags, &tree->saved));
+    return mdb_drop(txn, tree->saved, 0);
+}
+
+static int open_databases(struct tree *tree, unsigned flags)
+{
+    MDB_txn *txn;
+
+    TRY(mdb_txn_begin(tree->env, NULL, 0, &txn));
+    int rc = open_databases_in(tree, txn, flags);
+    if (rc != 0) {
+        mdb_txn_abort(txn);
+        return rc;
+    }
+    return mdb_txn_commit(txn);
+}
+
+static int descriptor_of(const struct tree *tree)
+{
+    int fd = -1;
+
+    CHECK(mdb_env_get_fd(tree->env, &fd) == 0);
+    return fd;
+}
+
+static uint64_t size_of_pages(const struct tree *tree)
+{
+    MDB_envinfo info;
+    MDB_stat statistics;
+
+    CHECK(mdb_env_info(tree->env, &info) == 0 && mdb_env_stat(tree->env, &statistics) == 0);
+    return (info.me_last_pgno + 1) * statistics.ms_psize;
+}
+
+/* LMDB may leave its last pages unwritten, if they are free. A hole past them keeps rule (2). */
+static int leave_headroom(const struct tree *tree, uint64_t headroom, struct cairn_error *err)
+{
+    if (ftruncate(descriptor_of(tree), (off_t)(size_of_pages(tree) + headroom)) != 0)
+        return error_from_errno(err, "cannot resize %s", tree->path);
+    return 0;
+}
+
+static int read_mark(const struct tree *tree, struct mark *mark, struct cairn_error *err)
+{
+    MDB_val key = to_mdb(bytes_of_string("mark"));
+    MDB_val value;
+    MDB_txn *txn;
+    struct reader body;
+
+    TRY(tree_result(tree, mdb_txn_begin(tree->env, NULL, MDB_RDONLY, &txn), err));
+    int rc = tree_result(tree, mdb_get(txn, tree->marks, &key, &value), err);
+    if (rc == 0)
+        rc = sealed_open(from_mdb(value), &store_format, tree->path, &body, err);
+    if (rc == 0)
+        *mark = take_mark(&body);
+    mdb_txn_abort(txn);
+    return rc;
+}
+
+static int cut_short(const char *path, struct cairn_error *err)
+{
+    return error_set(err, CAIRN_DAMAGED, "%s is damaged: it is cut short", path);
+}
+
+int tree_open(struct tree *tree, const char *path, struct mark *mark, struct cairn_error *err)
+{
+    struct stat info;
+
+    if (stat(path, &info) != 0)
+        return error_from_errno(err, "cannot open %s", path);
+    if (info.st_size == 0) /* LMDB would make it a new, empty store. */
+        return cut_short(path, err);
+    TRY(tree_result(tree, open_environment(tree, path, 0), err));
+    if ((uint64_t)info.st_size < size_of_pages(tree)) /* Reading would raise SIGBUS. */
+        return cut_short(path, err);
+    TRY(leave_headroom(tree, HEADROOM_BYTES, err));
+    TRY(tree_result(tree, open_databases(tree, 0), err));
+    TRY(leave_headroom(tree, 0, err));
+    return read_mark(tree, mark, err);
+}
+
+int tree_create(struct tree *tree, const char *path, struct cairn_error *err)
+{
+    TRY(tree_result(tree, open_environment(tree, path, MDB_NOLOCK), err));
+    return tree_result(tree, open_databases(tree, MDB_CREATE), err);
+}
+
+void tree_close(struct tree *tree)
+{
+    if (tree->env != NULL)
+        mdb_env_close(tree->env);
+    free(tree->path);
+    *tree = (struct tree){0};
+}
+
+int tree_commit(struct tree *tree, MDB_txn *txn, struct mark mark, struct cairn_error *err)
+{
+    uint8_t body[MARK_SIZE];
+    uint8_t sealed[SEALED_SIZE(sizeof body)];
+    MDB_val key = to_mdb(bytes_of_string("mark"));
+    MDB_val value = {sizeof sealed, sealed};
+
+    put_mark(body, mark);
+    put_sealed(sealed, &store_format, bytes_of(body, sizeof body));
+    int rc = tree_result(tree, mdb_put(txn, tree->marks, &key, &value, 0), err);
+    if (rc == 0)
+        rc = leave_headroom(tree, HEADROOM_BYTES, err);
+    if (rc != 0) {
+        mdb_txn_abort(txn);
+        return rc;
+    }
+    TRY(tree_result(tree, mdb_txn_commit(txn), err));
+    return leave_headroom(tree, 0, err);
+}
