@@ -213,7 +213,7 @@ static void continue_handover(struct replica *replica)
     if (replica->commit_txid == last_txid && replica->peers[successor].matched_txid == last_txid) {
         Peer__Empty take_over = PEER__EMPTY__INIT;
         replica_set_role(replica, ROLE_STANDBY, "it was asked to hand over");
-        replica->quiet_until_ms = replica->progress.now_ms + replica->setup.config->lease_ms / 2;
+        election_keep_quiet(replica);
         replica_send(replica, successor, PEER__MESSAGE__BODY_TAKE_OVER, &take_over);
     } else if (replica->progress.now_ms >= replica->handover_until_ms) {
         replica->successor = NO_NODE;

@@ -32,6 +32,12 @@ static uint64_t election_end_ms(const struct replica *replica)
     return replica->progress.now_ms + replica->setup.config->lease_ms / 2;
 }
 
+/* Another node is about to be active, and should have the time to say so. */
+void election_keep_quiet(struct replica *replica)
+{
+    replica->quiet_until_ms = election_end_ms(replica);
+}
+
 bool replica_is_vacant(const struct replica *replica)
 {
     return replica->role == ROLE_STANDBY && !is_bound(replica) &&
@@ -147,6 +153,8 @@ static void answer_trial(struct replica *replica, int from, const Peer__Message 
 {
     int lead = compare_logs(replica, message->vote_request);
 
+    if (replica->progress.now_ms < replica->quiet_until_ms)
+        return;
     if (lead < 0) {
         /* The sender cannot have this vote, so the decision to fail over passes to this node. */
         replica_campaign(replica);
@@ -186,6 +194,6 @@ void election_on_request(struct replica *replica, int from, const Peer__Message 
     }
     if (voted_for == from) {
         replica->owes_vote = true;
-        replica->quiet_until_ms = election_end_ms(replica);
+        election_keep_quiet(replica);
     }
 }

@@ -20,6 +20,7 @@ uint64_t replica_majority(const struct replica *replica, uint64_t values[CONFIG_
 
 /* election.c */
 bool election_is_released(const struct replica *replica, const struct grant *grant);
+void election_keep_quiet(struct replica *replica);
 void election_step(struct replica *replica);
 void election_on_request(struct replica *replica, int from, const Peer__Message *message);
 void election_on_reply(struct replica *replica, int from, const Peer__VoteReply *reply);

@@ -18,7 +18,7 @@ void standby_follow(struct replica *replica, int active)
     replica->acknowledged_txid = 0;
     replica->owes_acknowledgement = false;
     replica->heartbeat_to_answer_ms = 0;
-    replica->quiet_until_ms = 0;
+    election_keep_quiet(replica); /* An append can come before the first heartbeat. */
 }
 
 static void reply_to_append(struct replica *replica, bool accepted, uint64_t txid, uint64_t round)
@@ -65,6 +65,7 @@ void standby_on_heartbeat(struct replica *replica, const Peer__Message *message)
     if (election_is_released(replica, &grant))
         return; /* It was under way when its sender stopped. */
     replica->grant = grant;
+    replica->quiet_until_ms = 0;
     replica->heartbeat_to_answer_ms = message->heartbeat->sent_ms;
 }
 
