@@ -7,6 +7,7 @@
 #include "base/check.h"
 
 #define BUCKET_COUNT ((size_t)1 << 18)
+#define FILTER_WORDS ((size_t)1 << 15)
 #define MAX_HEIGHT 10 /* Each level links a quarter of the one below. */
 #define FINGER_COUNT 256
 
@@ -23,6 +24,9 @@ struct slot {
 };
 
 struct overlay {
+    /* Most look-ups are for keys that are not here. A Bloom filter that fits in the processor's
+     * cache answers those. */
+    _Atomic uint64_t filter[FILTER_WORDS];
     slot_link buckets[BUCKET_COUNT];
     slot_link first[TABLE_COUNT][MAX_HEIGHT];
 
@@ -98,11 +102,24 @@ const struct version *slot_version(const struct slot *slot, uint64_t txid)
     return version;
 }
 
+static uint64_t filter_bits(uint64_t hash)
+{
+    return (uint64_t)1 << (hash >> 58) | (uint64_t)1 << (hash >> 52 & 63) |
+           (uint64_t)1 << (hash >> 20 & 63) | (uint64_t)1 << (hash >> 26 & 63);
+}
+
+static uint64_t filter_word(const struct overlay *overlay, uint64_t hash)
+{
+    return atomic_load_explicit(&overlay->filter[hash % FILTER_WORDS], memory_order_relaxed);
+}
+
 static struct slot *find_slot(const struct overlay *overlay, unsigned table, struct bytes key,
                               uint64_t hash_of_key)
 {
-    struct slot *slot = follow(&overlay->buckets[hash_of_key % BUCKET_COUNT]);
+    if ((filter_bits(hash_of_key) & ~filter_word(overlay, hash_of_key)) != 0)
+        return NULL;
 
+    struct slot *slot = follow(&overlay->buckets[hash_of_key % BUCKET_COUNT]);
     for (; slot != NULL; slot = slot->same_bucket)
         if (slot->hash == (uint32_t)(hash_of_key >> 32) && slot->table == table &&
             bytes_equal(slot_key(slot), key))
@@ -176,15 +193,19 @@ static struct slot *add_slot(struct overlay *overlay, unsigned table, struct byt
     struct slot *slot =
         arena_alloc(&overlay->arena, sizeof *slot + (size_t)height * sizeof(slot_link) + key.size);
 
+    __builtin_prefetch(bucket, 1);
     atomic_init(&slot->newest, NULL);
-    slot->same_bucket = follow(bucket);
     slot->hash = hash;
     slot->key_size = (uint16_t)key.size;
     slot->table = (uint8_t)table;
     slot->height = (uint8_t)height;
     bytes_copy((void *)&slot->next[height], key);
     link_in_order(overlay, slot);
+    slot->same_bucket = follow(bucket);
     publish(bucket, slot);
+    atomic_store_explicit(&overlay->filter[hash_of_key % FILTER_WORDS],
+                          filter_word(overlay, hash_of_key) | filter_bits(hash_of_key),
+                          memory_order_relaxed);
     return slot;
 }
 
