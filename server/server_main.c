@@ -1,6 +1,7 @@
 /* `cairn server`: one node, with real threads, sockets and clocks as its host. */
 #include <inttypes.h>
 #include <pwd.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -18,6 +19,7 @@
 #include "server/server.h"
 
 #define TICK_MS 5
+#define STAY_AWAKE_NS 200000
 #define MAX_EVENTS_BETWEEN_TURNS 256
 
 struct server {
@@ -25,6 +27,7 @@ struct server {
     struct link_owner links;
     struct file lock;
     char *account;
+    bool events_are_dense;
     struct workers *workers;
     struct node *node;
     struct service *service;
@@ -199,6 +202,23 @@ static void tick(struct server *server)
     health_set(server->health, NAMESPACE_SERVICE, node_read_readiness(server->node) == READY);
 }
 
+/* Waking an idle core takes longer than a read does. So while events come close together the loop
+ * stays awake for the next, and gives way to any thread that wants the core. */
+static void await_event(struct server *server)
+{
+    uint64_t sleep_at_ns = clock_now_ns() + STAY_AWAKE_NS;
+
+    while (server->events_are_dense && clock_now_ns() < sleep_at_ns) {
+        (void)sched_yield();
+        if (rpc_loop_poll(server->links.loop, 0)) {
+            server->events_are_dense = clock_now_ns() < sleep_at_ns;
+            return;
+        }
+    }
+    rpc_loop_poll(server->links.loop, TICK_MS);
+    server->events_are_dense = clock_now_ns() < sleep_at_ns;
+}
+
 static void serve(struct server *server)
 {
     struct rpc_loop *loop = server->links.loop;
@@ -212,7 +232,7 @@ static void serve(struct server *server)
             next_tick_ms = clock_now_ms() + TICK_MS;
         }
         if (!take_turn(server)) {
-            rpc_loop_poll(loop, TICK_MS);
+            await_event(server);
             continue;
         }
         /* When busy it takes all that has arrived, so that peers do not queue behind clients. */
