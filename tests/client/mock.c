@@ -352,7 +352,7 @@ static bool answer_call(const struct binding *binding, struct rpc_exchange *exch
     request.operation_case = binding->method->operation;
     *request_body(&request) =
         message_unpack(method_request_type(binding->method), message, &mock->scratch);
-    mock->state.unary_calls++;
+    mock->state.unary_calls += request.operation_case != PB__REQUEST__OPERATION_STATUS;
     if (!run(binding->node, &batch, &request, &reply))
         return false;
     send_unary_reply(exchange, &reply);

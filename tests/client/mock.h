@@ -32,7 +32,7 @@ struct mock_state {
     unsigned sessions_opened;
     unsigned session; /* The one that is open, by its number; 0 for none. */
     unsigned failovers;
-    size_t unary_calls;
+    size_t unary_calls; /* Without Status, which any client may send to a node that is slow. */
     char last_user[256];
 };
 
