@@ -6,7 +6,7 @@ function(cairn_test name label)
     target_link_libraries(${name} PRIVATE cairn_test_support PkgConfig::cmocka ${ARGN})
     add_test(NAME ${name} COMMAND ${name})
     set_tests_properties(${name} PROPERTIES LABELS ${label} TIMEOUT 600
-        ENVIRONMENT "TSAN_OPTIONS=halt_on_error=1:suppressions=${PROJECT_SOURCE_DIR}/tests/tsan.supp")
+        ENVIRONMENT "TSAN_OPTIONS=halt_on_error=1:suppressions='${PROJECT_SOURCE_DIR}/tests/tsan.supp'")
 endfunction()
 
 foreach(subject support config proto client server cluster cli)

@@ -18,7 +18,7 @@ int editlog_create(const char *directory, uint64_t segment_bytes, struct cairn_e
 /* Drops a torn tail, and fails with CAIRN_DAMAGED on damage before it. Only the segments from
  * `base` on are read in full; `has_base` says whether the log passes through that position. */
 int editlog_open(struct host *host, const char *directory, uint64_t segment_bytes,
-                 struct position base, struct editlog **log, bool *has_base,
+                 struct position base, struct editlog **opened, bool *has_base,
                  struct cairn_error *err);
 
 /* Its jobs must not be running. */

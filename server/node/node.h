@@ -64,7 +64,7 @@ struct node_options {
     const struct store_limits *limits;
 };
 
-int node_open(struct host *host, const struct node_options *options, struct node **node,
+int node_open(struct host *host, const struct node_options *options, struct node **opened,
               struct cairn_error *err);
 
 /* None of its jobs may be running. */

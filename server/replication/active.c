@@ -44,8 +44,7 @@ static void append_membership(struct replica *replica, const struct membership *
 void active_begin(struct replica *replica, const struct membership *first_membership)
 {
     replica_set_role(replica, ROLE_ACTIVE, NULL);
-    FOR_EACH_PEER(replica, node)
-    {
+    FOR_EACH_PEER (replica, node) {
         struct peer fresh = {.sent = replica->outline.last};
         uuid_copy(fresh.directory_id, replica->peers[node].directory_id);
         replica->peers[node] = fresh;
@@ -68,8 +67,8 @@ static uint64_t lease_until_ms(const struct replica *replica)
 {
     uint64_t until_ms[CONFIG_MAX_NODES] = {0};
 
-    FOR_EACH_PEER(replica, node)
-    until_ms[node] = replica->peers[node].lease_until_ms;
+    FOR_EACH_PEER (replica, node)
+        until_ms[node] = replica->peers[node].lease_until_ms;
     until_ms[replica->setup.self] = UINT64_MAX;
     return replica_majority(replica, until_ms);
 }
@@ -176,8 +175,8 @@ static void advance_commit(struct replica *replica)
 {
     uint64_t synced[CONFIG_MAX_NODES] = {0};
 
-    FOR_EACH_PEER(replica, node)
-    synced[node] = replica->peers[node].matched_txid;
+    FOR_EACH_PEER (replica, node)
+        synced[node] = replica->peers[node].matched_txid;
     synced[replica->setup.self] = replica->progress.synced_txid;
     uint64_t txid = replica_majority(replica, synced);
     if (txid >= replica->first_txid)
@@ -228,8 +227,7 @@ void replica_admit(struct replica *replica)
     if (!replica_is_established(replica) || current->txid > replica->commit_txid ||
         replica->successor != NO_NODE)
         return;
-    FOR_EACH_PEER(replica, node)
-    {
+    FOR_EACH_PEER (replica, node) {
         const struct peer *peer = &replica->peers[node];
         if (replica_counts(replica, node) || !keeps_up(replica, node) ||
             peer->matched_txid < current->txid)
@@ -259,8 +257,7 @@ void active_step(struct replica *replica)
     bool heartbeat_is_due = now_ms >= replica->next_round_ms;
     if (heartbeat_is_due)
         replica->next_round_ms = now_ms + config->heartbeat_ms;
-    FOR_EACH_PEER(replica, node)
-    {
+    FOR_EACH_PEER (replica, node) {
         const struct peer *peer = &replica->peers[node];
         send_log(replica, node);
         if (heartbeat_is_due)

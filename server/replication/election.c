@@ -50,8 +50,8 @@ static void start_round(struct replica *replica, enum role role)
     replica_set_role(replica, role, NULL);
     if (role == ROLE_CANDIDATE)
         replica_promise(replica, replica->promise.epoch + 1, replica->setup.self);
-    FOR_EACH_PEER(replica, node)
-    replica->peers[node].has_voted = false;
+    FOR_EACH_PEER (replica, node)
+        replica->peers[node].has_voted = false;
     replica->role_until_ms = election_end_ms(replica);
     replica->next_round_ms = 0;
 }
@@ -77,8 +77,8 @@ static bool has_won(const struct replica *replica)
 {
     uint64_t votes[CONFIG_MAX_NODES] = {0};
 
-    FOR_EACH_PEER(replica, node)
-    votes[node] = replica->peers[node].has_voted;
+    FOR_EACH_PEER (replica, node)
+        votes[node] = replica->peers[node].has_voted;
     votes[replica->setup.self] = 1;
     return replica_majority(replica, votes) == 1;
 }
@@ -94,9 +94,9 @@ static void request_votes(struct replica *replica)
     request.trial = replica->role == ROLE_PROSPECT;
     request.last_txid = replica->outline.last.txid;
     request.last_epoch = replica->outline.last.epoch;
-    FOR_EACH_PEER(replica, node)
-    if (!replica->peers[node].has_voted)
-        replica_send(replica, node, PEER__MESSAGE__BODY_VOTE_REQUEST, &request);
+    FOR_EACH_PEER (replica, node)
+        if (!replica->peers[node].has_voted)
+            replica_send(replica, node, PEER__MESSAGE__BODY_VOTE_REQUEST, &request);
     replica->next_round_ms = replica->progress.now_ms + REQUEST_INTERVAL_MS;
 }
 

@@ -67,8 +67,8 @@ void replica_set_role(struct replica *replica, enum role role, const char *reaso
     release.incarnation = replica->setup.incarnation;
     release.epoch = replica->promise.epoch;
     if (replica->successor == NO_NODE)
-        FOR_EACH_PEER(replica, node)
-    replica_send(replica, node, PEER__MESSAGE__BODY_RELEASE, &release);
+        FOR_EACH_PEER (replica, node)
+            replica_send(replica, node, PEER__MESSAGE__BODY_RELEASE, &release);
     replica->successor = NO_NODE;
 }
 

@@ -4,9 +4,9 @@
 
 #include "server/replication/replica.h"
 
-#define FOR_EACH_PEER(replica, node)                                            \
-    for (int node = 0; node < (int)(replica)->setup.config->node_count; node++) \
-        if (node != (replica)->setup.self)
+#define FOR_EACH_PEER(replica, node)                                                 \
+    for (int(node) = 0; (node) < (int)(replica)->setup.config->node_count; (node)++) \
+        if ((node) != (replica)->setup.self)
 
 /* replica.c */
 void replica_set_role(struct replica *replica, enum role role, const char *reason);

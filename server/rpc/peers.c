@@ -123,8 +123,11 @@ void peers_open(struct peers *peers, struct link_owner *owner)
 
 void peers_close(struct peers *peers)
 {
-    while (peers->all_incoming != NULL)
-        end(peers->all_incoming, NULL);
+    struct incoming *link;
+    struct incoming *next;
+
+    DL_FOREACH_SAFE (peers->all_incoming, link, next)
+        end(link, NULL);
     for (int node = 0; node < CONFIG_MAX_NODES; node++)
         for (int kind = 0; kind < NODE_LINK_KINDS; kind++)
             dialer_close(&peers->outgoing[node][kind]);

@@ -117,6 +117,9 @@ struct rpc_route streams_route(struct streams *streams)
 
 void streams_close(struct streams *streams)
 {
-    while (streams->open != NULL)
-        end(streams->open, NULL);
+    struct client_stream *client;
+    struct client_stream *next;
+
+    DL_FOREACH_SAFE (streams->open, client, next)
+        end(client, NULL);
 }

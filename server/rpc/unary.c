@@ -174,9 +174,11 @@ struct unary *unary_create(struct service *service)
 
 void unary_destroy(struct unary *unary)
 {
-    while (unary->open != NULL)
-        fail(unary->open,
-             unary->open->caller.queued > 0 ? CAIRN_UNAVAILABLE : CAIRN_OUTCOME_UNKNOWN,
+    struct unary_call *call;
+    struct unary_call *next;
+
+    DL_FOREACH_SAFE (unary->open, call, next)
+        fail(call, call->caller.queued > 0 ? CAIRN_UNAVAILABLE : CAIRN_OUTCOME_UNKNOWN,
              "the node is stopping");
     arena_free(&unary->arena);
     buffer_free(&unary->packed);

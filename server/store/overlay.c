@@ -170,14 +170,15 @@ static void link_in_order(struct overlay *overlay, struct slot *slot)
     struct bytes start = bytes_of(key.data, MIN(key.size - 1, 5));
     struct slot **finger = &overlay->fingers[key_hash(slot->table, start) % FINGER_COUNT];
     const struct slot *last = *finger;
+    int height = MIN(slot->height, MAX_HEIGHT);
     const slot_link *path[MAX_HEIGHT];
 
-    if (slot->height == 1 && last != NULL && last->table == slot->table && precedes(last, key) &&
+    if (height == 1 && last != NULL && last->table == slot->table && precedes(last, key) &&
         !precedes(slot_next(last), key))
         path[0] = &last->next[0];
     else
         descend(overlay->first[slot->table], key, path);
-    for (int level = 0; level < slot->height; level++) {
+    for (int level = 0; level < height; level++) {
         atomic_init(&slot->next[level], follow(path[level]));
         publish((slot_link *)path[level], slot);
     }

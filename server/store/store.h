@@ -24,7 +24,7 @@ extern const struct store_limits store_default_limits;
 
 /* The file must be there: see loader.h. */
 int store_open(struct host *host, const char *path, const struct store_limits *limits,
-               struct store **store, struct cairn_error *err);
+               struct store **opened, struct cairn_error *err);
 
 /* Its job must not be running, nor any sources borrowed. */
 void store_close(struct store *store);
