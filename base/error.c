@@ -31,6 +31,7 @@ int error_set(struct cairn_error *err, enum cairn_code code, const char *format,
     describe(err, NULL, format, args);
     va_end(args);
     err->code = code;
+    err->step = 0;
     return (int)code;
 }
 
@@ -44,6 +45,7 @@ int error_from_errno(struct cairn_error *err, const char *format, ...)
     describe(err, cause, format, args);
     va_end(args);
     err->code = CAIRN_IO;
+    err->step = 0;
     return CAIRN_IO;
 }
 

@@ -11,6 +11,7 @@
 #define CONFIG_MAX_NETWORKS 64
 #define NODE_ID_SIZE (32 + 1)
 #define ADDRESS_SIZE (255 + sizeof ":65535")
+#define PRINCIPAL_SIZE (255 + 1)
 #define CONFIG_PATH_SIZE 4096
 
 struct node_config {
@@ -36,6 +37,13 @@ struct config {
     uint64_t checkpoint_log_bytes;
     uint64_t checkpoint_period_ms;
     uint64_t segment_bytes;
+
+    char superuser[PRINCIPAL_SIZE]; /* Empty for the account that runs the server. */
+    char superuser_group[PRINCIPAL_SIZE];
+    char anonymous_user[PRINCIPAL_SIZE]; /* Whom a caller that gives no name is taken for. */
+    uint64_t undelete_window_ms;         /* 0 keeps nothing. */
+    uint64_t writer_soft_limit_ms;       /* Of a write lease that is not renewed. */
+    uint64_t writer_hard_limit_ms;
 
     struct node_config nodes[CONFIG_MAX_NODES]; /* In the file's order. */
     size_t node_count;

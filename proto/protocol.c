@@ -7,6 +7,7 @@
         "/" service "/" name, PB__REQUEST__OPERATION_##operation, PB__REPLY__RESULT_##result \
     }
 
+/* In the order of their numbers in Request, with no gap. */
 const struct method methods[] = {
     METHOD(NAMESPACE_SERVICE, "Mkdir", MKDIR, WRITTEN),
     METHOD(NAMESPACE_SERVICE, "Create", CREATE, WRITTEN),
@@ -24,15 +25,42 @@ const struct method methods[] = {
     METHOD(ADMIN_SERVICE, "Checkpoint", CHECKPOINT, STATUS),
     METHOD(ADMIN_SERVICE, "Digest", DIGEST, DIGEST),
     METHOD(ADMIN_SERVICE, "Failover", FAILOVER, STATUS),
+    METHOD(NAMESPACE_SERVICE, "SetAcl", SET_ACL, WRITTEN),
+    METHOD(NAMESPACE_SERVICE, "GetAcl", GET_ACL, ACL),
+    METHOD(NAMESPACE_SERVICE, "SetXattr", SET_XATTR, WRITTEN),
+    METHOD(NAMESPACE_SERVICE, "RemoveXattr", REMOVE_XATTR, WRITTEN),
+    METHOD(NAMESPACE_SERVICE, "GetXattrs", GET_XATTRS, XATTRS),
+    METHOD(NAMESPACE_SERVICE, "SetQuota", SET_QUOTA, WRITTEN),
+    METHOD(NAMESPACE_SERVICE, "Append", APPEND, WRITTEN),
+    METHOD(NAMESPACE_SERVICE, "RenewLease", RENEW_LEASE, WRITTEN),
+    METHOD(NAMESPACE_SERVICE, "Close", CLOSE, WRITTEN),
+    METHOD(NAMESPACE_SERVICE, "RecoverLease", RECOVER_LEASE, WRITTEN),
+    METHOD(NAMESPACE_SERVICE, "Truncate", TRUNCATE, WRITTEN),
+    METHOD(NAMESPACE_SERVICE, "AllowSnapshots", ALLOW_SNAPSHOTS, WRITTEN),
+    METHOD(NAMESPACE_SERVICE, "CreateSnapshot", CREATE_SNAPSHOT, WRITTEN),
+    METHOD(NAMESPACE_SERVICE, "DeleteSnapshot", DELETE_SNAPSHOT, WRITTEN),
+    METHOD(NAMESPACE_SERVICE, "RenameSnapshot", RENAME_SNAPSHOT, WRITTEN),
+    METHOD(NAMESPACE_SERVICE, "RestoreSnapshot", RESTORE_SNAPSHOT, WRITTEN),
+    METHOD(NAMESPACE_SERVICE, "ListSnapshots", LIST_SNAPSHOTS, SNAPSHOTS),
+    METHOD(NAMESPACE_SERVICE, "Undelete", UNDELETE, WRITTEN),
+    METHOD(NAMESPACE_SERVICE, "ListDeleted", LIST_DELETED, DELETED_TREES),
+    METHOD(NAMESPACE_SERVICE, "Transact", TRANSACT, WRITTEN),
+    METHOD(NAMESPACE_SERVICE, "Find", FIND, FOUND),
+    METHOD(NAMESPACE_SERVICE, "DiffSnapshots", DIFF_SNAPSHOTS, DIFFERENCES),
 };
 const size_t method_count = COUNT_OF(methods);
 
 const struct method *method_of(Pb__Request__OperationCase operation)
 {
-    for (size_t i = 0; i < method_count; i++)
-        if (methods[i].operation == operation)
-            return &methods[i];
-    return NULL;
+    size_t index = (size_t)operation - PB__REQUEST__OPERATION_MKDIR;
+
+    return index < method_count ? &methods[index] : NULL;
+}
+
+bool method_is_scan(const struct method *method)
+{
+    return method->result == PB__REPLY__RESULT_FOUND ||
+           method->result == PB__REPLY__RESULT_DIFFERENCES;
 }
 
 const ProtobufCMessageDescriptor *method_request_type(const struct method *method)
@@ -72,6 +100,7 @@ int code_grpc_status(enum cairn_code code)
     case CAIRN_OK:
         return GRPC_STATUS_OK;
     case CAIRN_NOT_FOUND:
+    case CAIRN_NO_XATTR:
         return GRPC_STATUS_NOT_FOUND;
     case CAIRN_EXISTS:
         return GRPC_STATUS_ALREADY_EXISTS;
@@ -79,7 +108,15 @@ int code_grpc_status(enum cairn_code code)
     case CAIRN_IS_DIRECTORY:
     case CAIRN_NOT_EMPTY:
     case CAIRN_WRONG_STATE:
+    case CAIRN_LEASE_HELD:
+    case CAIRN_LEASE_EXPIRED:
+    case CAIRN_READ_ONLY:
+    case CAIRN_HAS_SNAPSHOTS:
         return GRPC_STATUS_FAILED_PRECONDITION;
+    case CAIRN_CONDITION_FAILED:
+        return GRPC_STATUS_ABORTED;
+    case CAIRN_QUOTA_EXCEEDED:
+        return GRPC_STATUS_RESOURCE_EXHAUSTED;
     case CAIRN_INVALID_PATH:
     case CAIRN_INVALID_ARGUMENT:
     case CAIRN_NAME_TOO_LONG:

@@ -2,6 +2,8 @@
 #ifndef PROTO_PROTOCOL_H
 #define PROTO_PROTOCOL_H
 
+#include <stdbool.h>
+
 #include "base/check.h"
 #include "cairn.pb-c.h"
 #include "cairn_error.h"
@@ -15,14 +17,17 @@
 #define HEADER_SESSION "cairn-session"
 #define HEADER_SEQUENCE "cairn-sequence"
 #define HEADER_ACKNOWLEDGED "cairn-acknowledged"
+#define HEADER_STANDBY "cairn-standby"
 #define TRAILER_CODE "cairn-code"
 #define TRAILER_ACTIVE "cairn-active"
+#define TRAILER_STEP "cairn-step"
 
-#define BATCH_MAX_BYTES MIB
+#define BATCH_MAX_BYTES (4 * MIB)
 #define BATCH_MAX_REQUESTS 4096
 #define SESSION_MAX_UNACKNOWLEDGED 65536
+#define TRANSACTION_MAX_STEPS 10000
 
-/* How an operation is called as a unary method. */
+/* How an operation is called as a method of its own. */
 struct method {
     const char *path; /* "/cairn.v1.Namespace/Mkdir" */
     Pb__Request__OperationCase operation;
@@ -34,6 +39,8 @@ extern const size_t method_count;
 
 /* NULL for an operation that this build does not know. */
 const struct method *method_of(Pb__Request__OperationCase operation);
+/* Is its result a stream of pages? */
+bool method_is_scan(const struct method *method);
 const ProtobufCMessageDescriptor *method_request_type(const struct method *method);
 const ProtobufCMessageDescriptor *method_result_type(const struct method *method);
 

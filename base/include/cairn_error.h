@@ -19,6 +19,13 @@ enum cairn_code {
     CAIRN_DENIED = 10,
     CAIRN_UNSUPPORTED = 11,
     CAIRN_WRONG_STATE = 12,
+    CAIRN_QUOTA_EXCEEDED = 13,
+    CAIRN_LEASE_HELD = 14,
+    CAIRN_LEASE_EXPIRED = 15,
+    CAIRN_NO_XATTR = 16,
+    CAIRN_READ_ONLY = 17,
+    CAIRN_HAS_SNAPSHOTS = 18,
+    CAIRN_CONDITION_FAILED = 19,
 
     /* Nothing changed; another node or a later attempt may succeed. */
     CAIRN_NOT_ACTIVE = 32,
@@ -40,6 +47,7 @@ struct cairn_error {
     enum cairn_code code;
     /* Names the cause. UTF-8 on one line, with control characters escaped. */
     char message[CAIRN_MESSAGE_SIZE];
+    unsigned step; /* Of a transaction: the one that failed, counting from 1. Otherwise 0. */
 };
 
 #endif
