@@ -54,8 +54,9 @@ static int settle_tail(struct writer *writer, struct segment_reader *reader,
     recovery->dropped_torn_tail = !is_blank;
     TRY(file_open(&writer->file, reader->file.path, FILE_UPDATE, err));
     /* This also syncs batches that a killed process left in the page cache. */
-    return file_fill(&writer->file, is_blank ? reader->file_size : reader->offset,
-                     reader->file_size, err);
+    TRY(file_fill(&writer->file, is_blank ? reader->file_size : reader->offset, reader->file_size,
+                  err));
+    return writer_vouch(writer, reader->offset, recovery->last.txid, recovery->committed_txid, err);
 }
 
 struct leftovers {

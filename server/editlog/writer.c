@@ -95,15 +95,16 @@ static int write_frames(struct writer *writer, struct run *run, struct cairn_err
 }
 
 /* Not synced: it only helps to tell damage from a torn write. */
-static int vouch(struct writer *writer, const struct group *group, struct run *run,
-                 struct cairn_error *err)
+int writer_vouch(struct writer *writer, uint64_t offset, uint64_t synced_txid,
+                 uint64_t committed_txid, struct cairn_error *err)
 {
-    struct frame frame = {.synced_txid = group->last_txid, .committed_txid = group->committed_txid};
-    uint64_t offset = run->offset + run->frames.size;
+    struct frame frame = {.synced_txid = synced_txid, .committed_txid = committed_txid};
+    struct buffer encoded = {0};
 
-    run->frames.size = 0;
-    frame_encode(&run->frames, offset, &frame);
-    return file_write(&writer->file, offset, buffer_bytes(&run->frames), err);
+    frame_encode(&encoded, offset, &frame);
+    int rc = file_write(&writer->file, offset, buffer_bytes(&encoded), err);
+    buffer_free(&encoded);
+    return rc;
 }
 
 int writer_write(struct writer *writer, struct group *group, struct cairn_error *err)
@@ -114,7 +115,8 @@ int writer_write(struct writer *writer, struct group *group, struct cairn_error 
             TRY(start_segment(writer, run, err));
         TRY(write_frames(writer, run, err));
         if (i + 1 == group->run_count)
-            TRY(vouch(writer, group, run, err));
+            TRY(writer_vouch(writer, run->offset + run->frames.size, group->last_txid,
+                             group->committed_txid, err));
     }
     if (group->first_serial == writer->bounds.first_serial)
         return 0;

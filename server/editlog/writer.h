@@ -33,6 +33,10 @@ struct writer {
 
 int writer_write(struct writer *writer, struct group *group, struct cairn_error *err);
 
+/* Writes the frame with no batch, at the end of the last segment's synced frames. */
+int writer_vouch(struct writer *writer, uint64_t offset, uint64_t synced_txid,
+                 uint64_t committed_txid, struct cairn_error *err);
+
 /* Makes the file that the next segment will take over, unless it is there. Safe beside
  * writer_write. */
 int writer_make_spare(const char *directory, uint64_t size, struct cairn_error *err);
