@@ -18,10 +18,12 @@ struct creation {
 };
 
 /* So that no total can overflow. */
-static int check_length(struct call *call, uint64_t length)
+static int check_length(struct call *call, const struct walk *walk, uint64_t length)
 {
     uint64_t total = directories_peek(&call->namespace->directories, ROOT_ID)->below.bytes;
 
+    if (walk_found(walk))
+        total -= walk_last(walk)->inode.length;
     if (length > INT64_MAX - total)
         return error_set(call->err, CAIRN_LIMIT_EXCEEDED,
                          "a length of %" PRIu64 " would bring the sum of all files' lengths above "
@@ -43,7 +45,7 @@ static int check_place(struct call *call, const struct creation *creation, const
     if (!walk_found(walk) && (!creation->parents || last_type != INODE_DIRECTORY))
         TRY(plan_expect_parent(walk, call->err));
     TRY(path_check_new(walk->path, call->err));
-    return creation->inode.length > 0 ? check_length(call, creation->inode.length) : 0;
+    return creation->inode.length > 0 ? check_length(call, walk, creation->inode.length) : 0;
 }
 
 static bool has_missing_parent(const struct walk *walk)
