@@ -1,0 +1,117 @@
+#include "tests/server/solo.h"
+
+#include <unistd.h>
+
+#define MAX_TURNS 20000
+
+/* A commit's sync always runs. Other jobs lag at random, as they do on threads. */
+static void turn(struct solo *solo)
+{
+    struct test_host *host = &solo->node.host;
+
+    host->now_ms++;
+    test_node_turn(&solo->node);
+    for (int lane = 0; lane < LANE_COUNT; lane++)
+        if (lane == LANE_LOG || one_in(solo->trial, 4))
+            test_host_run(host, lane);
+}
+
+static void start(struct solo *solo)
+{
+    test_node_start(&solo->node);
+    connection_open(&solo->connection, &solo->node);
+}
+
+struct solo *solo_open(struct trial *trial, const struct store_limits *limits)
+{
+    struct solo *solo = ARENA_NEW(&trial->arena, struct solo);
+
+    *solo = (struct solo){.trial = trial, .config = test_config(trial, 1)};
+    test_node_init(&solo->node, trial, solo->config, 0);
+    solo->node.limits = *limits;
+    start(solo);
+    solo_do(solo, REQUEST(trial, FORMAT));
+    return solo;
+}
+
+void solo_close(struct solo *solo)
+{
+    test_node_crash(&solo->node);
+}
+
+static void start_again(struct solo *solo)
+{
+    start(solo);
+    for (int turns = 0; node_read_readiness(solo->node.node) != READY; turns++) {
+        assert_true(turns < MAX_TURNS);
+        turn(solo);
+    }
+}
+
+void solo_restart(struct solo *solo)
+{
+    test_node_crash(&solo->node);
+    start_again(solo);
+}
+
+void solo_rebuild_store(struct solo *solo)
+{
+    test_node_crash(&solo->node);
+    assert_int_equal(unlink(trial_path(solo->trial, "n1/store.mdb")), 0);
+    start_again(solo);
+}
+
+void solo_idle(struct solo *solo, uint64_t duration_ms)
+{
+    while (duration_ms-- > 0)
+        turn(solo);
+}
+
+Pb__Reply **solo_send(struct solo *solo, const Pb__Batch *batch)
+{
+    size_t size = batch->n_requests * sizeof(Pb__Reply *);
+    Pb__Reply **replies = (Pb__Reply **)memset(arena_alloc(&solo->trial->arena, size), 0, size);
+
+    assert_ok(connection_send(&solo->connection, batch), &solo->trial->err);
+    for (int turns = 0; solo->connection.caller.unanswered > 0; turns++) {
+        assert_true(turns < MAX_TURNS);
+        turn(solo);
+    }
+    for (size_t i = 0; i < batch->n_requests; i++) {
+        Pb__Reply *reply = connection_take(&solo->connection);
+
+        CHECK(reply != NULL && reply->id < batch->n_requests && replies[reply->id] == NULL);
+        replies[reply->id] = reply;
+    }
+    assert_null(connection_take(&solo->connection));
+    return replies;
+}
+
+Pb__Reply *solo_call(struct solo *solo, Pb__Request *request)
+{
+    return *solo_send(solo, batch_of(solo->trial, request));
+}
+
+Pb__Reply *solo_do(struct solo *solo, Pb__Request *request)
+{
+    Pb__Reply *reply = solo_call(solo, request);
+
+    if (reply_code(reply) != CAIRN_OK)
+        fail_msg("%s: %s", method_of(request->operation_case)->path,
+                 text_of(solo->trial, reply->error->message));
+    return reply;
+}
+
+size_t solo_count_rows(struct solo *solo, unsigned table)
+{
+    struct store *store = solo->node.node->storage.store;
+    size_t count = 0;
+    struct scan scan;
+
+    scan_open(&scan, store_tip(store), table, bytes_of(NULL, 0));
+    for (struct row row; scan_next(&scan, &row);)
+        count++;
+    scan_close(&scan);
+    store_rest(store);
+    return count;
+}

@@ -1,0 +1,41 @@
+/* A formatted cluster of one node, called as if each call blocked. Its wall clock moves only when
+ * the test moves it. */
+#ifndef TESTS_SERVER_SOLO_H
+#define TESTS_SERVER_SOLO_H
+
+#include "tests/server/test_node.h"
+
+struct solo {
+    struct trial *trial;
+    struct config *config;
+    struct test_node node;
+    struct connection connection;
+};
+
+/* It lives in the trial's arena. */
+struct solo *solo_open(struct trial *trial, const struct store_limits *limits);
+void solo_close(struct solo *solo);
+
+/* Both follow a crash. The second has lost the store's file. */
+void solo_restart(struct solo *solo);
+void solo_rebuild_store(struct solo *solo);
+
+void solo_idle(struct solo *solo, uint64_t duration_ms);
+
+/* Returns the replies in the order of the requests. */
+Pb__Reply **solo_send(struct solo *solo, const Pb__Batch *batch);
+Pb__Reply *solo_call(struct solo *solo, Pb__Request *request);
+
+/* solo_call, for a request that must succeed. */
+Pb__Reply *solo_do(struct solo *solo, Pb__Request *request);
+
+size_t solo_count_rows(struct solo *solo, unsigned table);
+
+#define assert_refused(trial, reply, expected_code, words)                             \
+    do {                                                                               \
+        const Pb__Reply *refusal = (reply);                                            \
+        assert_string_equal(code_name(reply_code(refusal)), code_name(expected_code)); \
+        assert_contains(text_of(trial, refusal->error->message), (words));             \
+    } while (0)
+
+#endif

@@ -1,0 +1,55 @@
+/* Running a test once for each of some seeds, each time in an empty directory.
+ *
+ * What nodes log is kept back, and its end is shown with the seed if the test fails.
+ *   CAIRN_TEST_SEED=N    runs only that seed
+ *   CAIRN_TEST_SCALE=N   runs N times as many seeds */
+#ifndef TESTS_SERVER_TRIAL_H
+#define TESTS_SERVER_TRIAL_H
+
+#include <stdbool.h>
+
+#include "base/arena.h"
+#include "base/random.h"
+#include "tests/support/test.h"
+
+struct trial {
+    void (*body)(struct trial *trial);
+    uint64_t seed_count;
+
+    uint64_t seed;
+    uint64_t random_state;
+    bool ends_full_run; /* Time to check what all seeds together should have reached. */
+    char *directory;
+    struct arena arena;     /* Lasts as long as the seed. */
+    struct cairn_error err; /* For any call. */
+};
+
+/* Rows for an array of `struct CMUnitTest`. */
+#define PROPERTY(test, seeds)                                                    \
+    {                                                                            \
+        .name = #test, .test_func = trial_run, .teardown_func = trial_teardown,  \
+        .initial_state = &(struct trial){.body = (test), .seed_count = (seeds)}, \
+    }
+#define EXAMPLE(test) PROPERTY(test, 1)
+
+void trial_run(void **state);
+int trial_teardown(void **state);
+
+/* The text lives in the trial's arena. */
+char *trial_format(struct trial *trial, const char *format, ...) PRINTF_LIKE(2, 3);
+char *trial_repeat(struct trial *trial, const char *text, size_t count);
+char *trial_path(struct trial *trial, const char *name);
+
+static inline uint64_t roll(struct trial *trial, uint64_t bound)
+{
+    return random_below(&trial->random_state, bound);
+}
+
+static inline bool one_in(struct trial *trial, uint64_t count)
+{
+    return roll(trial, count) == 0;
+}
+
+#define PICK(trial, array) ((array)[roll(trial, COUNT_OF(array))])
+
+#endif
