@@ -5,3 +5,6 @@ cairn_test(namespace_model_test unit cairn_test_node)
 target_sources(namespace_model_test PRIVATE model.c model_operations.c model_requests.c)
 cairn_test(namespace_test unit cairn_test_node)
 cairn_test(sessions_test unit cairn_test_node)
+
+cairn_test(simulation_test unit cairn_test_node)
+target_sources(simulation_test PRIVATE faults.c simulation.c)
