@@ -18,12 +18,13 @@ enum section {
     SECTION_CLUSTER,
     SECTION_FAILOVER,
     SECTION_CHECKPOINT,
+    SECTION_NAMESPACE,
     SECTION_NODE,
     SECTION_COUNT
 };
 
 static const char *const section_names[SECTION_COUNT] = {"cluster", "failover", "checkpoint",
-                                                         "node"};
+                                                         "namespace", "node"};
 
 enum key_id {
     KEY_NAME,
@@ -33,6 +34,12 @@ enum key_id {
     KEY_LOG_SIZE,
     KEY_PERIOD,
     KEY_SEGMENT_SIZE,
+    KEY_SUPERUSER,
+    KEY_SUPERUSER_GROUP,
+    KEY_ANONYMOUS_USER,
+    KEY_UNDELETE_WINDOW,
+    KEY_WRITER_SOFT_LIMIT,
+    KEY_WRITER_HARD_LIMIT,
     KEY_CLIENT_ADDRESS,
     KEY_PEER_ADDRESS,
     KEY_DATA_DIR,
@@ -41,6 +48,7 @@ enum key_id {
 
 enum value_type {
     VALUE_NAME,
+    VALUE_PRINCIPAL,
     VALUE_NETWORKS,
     VALUE_DURATION,
     VALUE_SIZE,
@@ -53,7 +61,7 @@ struct key {
     enum section section;
     enum value_type type;
     size_t offset;        /* Into struct node_config for a node's key, else into struct config. */
-    const char *fallback; /* NULL if the key is required. */
+    const char *fallback; /* NULL if the key is required; empty if it has no value then. */
     const char *min;      /* The bounds of a size or a duration. */
     const char *max;
 };
@@ -75,6 +83,21 @@ static const struct key keys[KEY_COUNT] = {
                     .fallback = "1h", .min = "1s", .max = "30d"},
     [KEY_SEGMENT_SIZE] = {"segment_size", SECTION_CHECKPOINT, VALUE_SIZE, SETTING(segment_bytes),
                           .fallback = "16MiB", .min = "64KiB", .max = "1GiB"},
+    [KEY_SUPERUSER] = {"superuser", SECTION_NAMESPACE, VALUE_PRINCIPAL, SETTING(superuser),
+                       .fallback = ""},
+    [KEY_SUPERUSER_GROUP] = {"superuser_group", SECTION_NAMESPACE, VALUE_PRINCIPAL,
+                             SETTING(superuser_group), .fallback = "supergroup"},
+    [KEY_ANONYMOUS_USER] = {"anonymous_user", SECTION_NAMESPACE, VALUE_PRINCIPAL,
+                            SETTING(anonymous_user), .fallback = "anonymous"},
+    [KEY_UNDELETE_WINDOW] = {"undelete_window", SECTION_NAMESPACE, VALUE_DURATION,
+                             SETTING(undelete_window_ms), .fallback = "1h", .min = "0",
+                             .max = "365d"},
+    [KEY_WRITER_SOFT_LIMIT] = {"writer_soft_limit", SECTION_NAMESPACE, VALUE_DURATION,
+                               SETTING(writer_soft_limit_ms), .fallback = "60s", .min = "100ms",
+                               .max = "30d"},
+    [KEY_WRITER_HARD_LIMIT] = {"writer_hard_limit", SECTION_NAMESPACE, VALUE_DURATION,
+                               SETTING(writer_hard_limit_ms), .fallback = "20min", .min = "100ms",
+                               .max = "30d"},
     [KEY_CLIENT_ADDRESS] = {"client_address", SECTION_NODE, VALUE_ADDRESS,
                             PER_NODE(client_address)},
     [KEY_PEER_ADDRESS] = {"peer_address", SECTION_NODE, VALUE_ADDRESS, PER_NODE(peer_address)},
@@ -113,6 +136,16 @@ static int set_name(struct loader *loader, char *field, const char *value)
                       "%s must be 1 to %d ASCII letters, digits, '_', '-' or '.', and start with "
                       "neither of the last two",
                       QUOTED_STRING(value), NODE_ID_SIZE - 1);
+    memcpy(field, value, size + 1);
+    return 0;
+}
+
+static int set_principal(struct loader *loader, char *field, const char *value)
+{
+    size_t size = strlen(value);
+
+    if (size >= PRINCIPAL_SIZE)
+        return REFUSE(loader, "the name is longer than %d bytes", PRINCIPAL_SIZE - 1);
     memcpy(field, value, size + 1);
     return 0;
 }
@@ -217,6 +250,8 @@ static int set_value(struct loader *loader, const struct key *key, const char *v
     switch (key->type) {
     case VALUE_NAME:
         return set_name(loader, field, value);
+    case VALUE_PRINCIPAL:
+        return set_principal(loader, field, value);
     case VALUE_NETWORKS:
         return set_networks(loader, value);
     case VALUE_ADDRESS:
@@ -269,7 +304,8 @@ static int start_section(struct loader *loader, const char *title)
             return 0;
     }
     return REFUSE(loader,
-                  "unknown section %s; there are [cluster], [failover], [checkpoint] and [node ID]",
+                  "unknown section %s; there are [cluster], [failover], [checkpoint], [namespace] "
+                  "and [node ID]",
                   QUOTED_STRING(title));
 }
 
@@ -340,6 +376,19 @@ static int check_lease(struct loader *loader)
                      quantity_format(DIMENSION_MILLISECONDS, config->lease_ms).text,
                      MIN_HEARTBEATS_PER_LEASE,
                      quantity_format(DIMENSION_MILLISECONDS, least_ms).text);
+}
+
+static int check_writer_limits(struct loader *loader)
+{
+    const struct config *config = loader->config;
+    const int *lines = loader->settings[SECTION_NAMESPACE].keys;
+
+    if (config->writer_hard_limit_ms >= config->writer_soft_limit_ms)
+        return 0;
+    return REFUSE_AT(loader, MAX(lines[KEY_WRITER_SOFT_LIMIT], lines[KEY_WRITER_HARD_LIMIT]),
+                     "a writer_hard_limit of %s is below the writer_soft_limit of %s",
+                     quantity_format(DIMENSION_MILLISECONDS, config->writer_hard_limit_ms).text,
+                     quantity_format(DIMENSION_MILLISECONDS, config->writer_soft_limit_ms).text);
 }
 
 static int check_required_keys(struct loader *loader, size_t node)
@@ -417,6 +466,7 @@ static int check_rules(struct loader *loader)
     if (loader->config->node_count == 0)
         return REFUSE_AT(loader, 0, "there is no [node ID] section; a cluster needs at least one");
     TRY(check_lease(loader));
+    TRY(check_writer_limits(loader));
     for (size_t node = 0; node < loader->config->node_count; node++) {
         TRY(check_required_keys(loader, node));
         TRY(check_address(loader, node, KEY_CLIENT_ADDRESS));
@@ -433,7 +483,7 @@ void config_init(struct config *config)
 
     memset(config, 0, sizeof *config);
     for (const struct key *key = keys; key < keys + KEY_COUNT; key++)
-        if (key->fallback != NULL)
+        if (key->fallback != NULL && *key->fallback != '\0')
             CHECK(set_value(&loader, key, key->fallback) == 0);
 }
 

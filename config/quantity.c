@@ -18,7 +18,8 @@ static const struct unit size_units[] = {
     {1ULL << 10, {"KiB", "Ki", "K"}}, {1000000, {"MB"}},
     {1ULL << 20, {"MiB", "Mi", "M"}}, {1000000000, {"GB"}},
     {1ULL << 30, {"GiB", "Gi", "G"}}, {1000000000000, {"TB"}},
-    {1ULL << 40, {"TiB", "Ti", "T"}}, {0},
+    {1ULL << 40, {"TiB", "Ti", "T"}}, {1000000000000000, {"PB"}},
+    {1ULL << 50, {"PiB", "Pi", "P"}}, {0},
 };
 
 static const struct unit time_units[] = {
@@ -80,6 +81,8 @@ int quantity_parse(enum dimension dimension, const char *text, uint64_t *value,
     const char *rest = take_decimal(text, &number);
     const struct unit *unit = find_unit(dimensions[dimension].units, rest + strspn(rest, " \t"));
 
+    if (strcmp(text, "0") == 0)
+        unit = dimensions[dimension].units;
     if (rest == text || unit == NULL)
         return error_set(err, CAIRN_INVALID_ARGUMENT, "%s %s; %s", QUOTED_STRING(text),
                          rest != text && *rest == '\0' ? "has no unit" : "is not understood",

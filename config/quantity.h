@@ -11,8 +11,8 @@ enum dimension {
     DIMENSION_MILLISECONDS,
 };
 
-/* The unit is required, in either case. K, M and G mean KiB, MiB and GiB, and KB, MB and GB are
- * powers of 1,000, as in coreutils. What is less than a byte or a millisecond is dropped. */
+/* All but "0" needs a unit, in either case. K, M and G mean KiB, MiB and GiB, and KB, MB and GB
+ * are powers of 1,000, as in coreutils. What is less than a byte or a millisecond is dropped. */
 int quantity_parse(enum dimension dimension, const char *text, uint64_t *value,
                    struct cairn_error *err);
 

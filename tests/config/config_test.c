@@ -55,8 +55,28 @@ static void absent_keys_take_their_defaults(void **state)
     assert_int_equal(config.checkpoint_log_bytes, 256 * MIB);
     assert_int_equal(config.checkpoint_period_ms, 3600 * 1000);
     assert_int_equal(config.segment_bytes, 16 * MIB);
+    assert_string_equal(config.superuser, "");
+    assert_string_equal(config.superuser_group, "supergroup");
+    assert_string_equal(config.anonymous_user, "anonymous");
+    assert_int_equal(config.undelete_window_ms, 3600 * 1000);
+    assert_int_equal(config.writer_soft_limit_ms, 60 * 1000);
+    assert_int_equal(config.writer_hard_limit_ms, 20 * 60 * 1000);
     assert_int_equal(config_find_node(&config, "n1"), 0);
     assert_int_equal(config_find_node(&config, "n2"), -1);
+}
+
+static void the_namespace_takes_any_names_and_a_window_of_0(void **state)
+{
+    struct config config;
+
+    load(*state,
+         "[namespace]\nsuperuser = hdfs@EXAMPLE.COM\nsuperuser_group = Domain Admins\n"
+         "undelete_window = 0\nwriter_soft_limit = 100ms\nwriter_hard_limit = 100ms\n" NODE_1,
+         &config);
+    assert_string_equal(config.superuser, "hdfs@EXAMPLE.COM");
+    assert_string_equal(config.superuser_group, "Domain Admins");
+    assert_int_equal(config.undelete_window_ms, 0);
+    assert_int_equal(config.writer_hard_limit_ms, 100);
 }
 
 static void an_untidy_file_reads_like_a_clean_one(void **state)
@@ -119,6 +139,9 @@ static void mistakes_name_their_line_and_cause(void **state)
         {"[failover]\nlease = 18446744073709552216ms\n", "has too many digits"},
         {"[failover]\nheartbeat = 1s\n" NODE_1, "c.ini:2: a lease of 600ms is under 3 heartbeats"},
         {"[checkpoint]\nlog_size = 63KiB\n", "is not between 64KiB and 1TiB"},
+        {"[namespace]\nsuperuser =\n", "c.ini:2: superuser: the value is missing"},
+        {"[namespace]\nwriter_soft_limit = 1h\n" NODE_1,
+         "c.ini:2: a writer_hard_limit of 20min is below the writer_soft_limit of 1h"},
         {"[node]\n", "c.ini:1: the node has no id"},
         {"[node ../x]\n", "c.ini:1: node id: \"../x\" must be"},
         {"[node n23456789012345678901234567890123]\n", "must be 1 to 32"},
@@ -151,13 +174,16 @@ static void nothing_is_cut_short(void **state)
     char *long_line = must_format("[cluster]\n#%09000d\n", 0);
     char *too_long_path = must_format("[node n1]\ndata_dir = /%05000d\n", 0);
     char *long_path = must_format(NODE_2("h:1", "h:2", "/%04000d"), 0);
+    char *long_user = must_format("[namespace]\nsuperuser = %0256d\n", 0);
     struct config config;
 
+    assert_refused(*state, long_user, strlen(long_user), "is longer than 255 bytes");
     assert_refused(*state, with_nul, sizeof with_nul - 1, "c.ini:2: the line holds a NUL");
     assert_refused(*state, long_line, strlen(long_line), "c.ini:2: the line is longer than 8192");
     assert_refused(*state, too_long_path, strlen(too_long_path), "is longer than 4095 bytes");
     load(*state, long_path, &config);
     assert_int_equal(strlen(config.nodes[0].data_dir), 4001);
+    free(long_user);
     free(long_path);
     free(too_long_path);
     free(long_line);
@@ -230,6 +256,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(absent_keys_take_their_defaults),
+        cmocka_unit_test(the_namespace_takes_any_names_and_a_window_of_0),
         cmocka_unit_test(an_untidy_file_reads_like_a_clean_one),
         cmocka_unit_test(a_relative_directory_starts_at_the_file),
         cmocka_unit_test(mistakes_name_their_line_and_cause),

@@ -9,6 +9,7 @@
 
 #include "base/text.h"
 #include "config/address.h"
+#include "tools/cairn/accounts.h"
 #include "tools/cairn/local_file.h"
 
 uint16_t dev_port_of(const char *address)
@@ -43,11 +44,16 @@ static int sync_dir(const struct dev_dir *dir, struct cairn_error *err)
 
 static int write_config(const struct dev_dir *dir, struct dev_shape shape, struct cairn_error *err)
 {
+    struct accounts accounts = {0};
     char text[2048];
     int size = snprintf(text, sizeof text,
                         "# Written by the first `cairn dev` here. Later runs keep your changes.\n\n"
-                        "[cluster]\nname = dev\n");
+                        "[cluster]\nname = dev\n\n"
+                        "[namespace]\n# So that grpcurl needs no cairn-user header.\n"
+                        "anonymous_user = %.255s\n",
+                        accounts_user(&accounts, geteuid()));
 
+    accounts_free(&accounts);
     for (unsigned i = 0; i < shape.nodes; i++) {
         unsigned port = shape.port + DEV_PORTS_PER_NODE * i;
         size += snprintf(text + size, sizeof text - (size_t)size,
