@@ -18,3 +18,4 @@ set_target_properties(cairn_shared PROPERTIES
 include(GNUInstallDirs)
 install(TARGETS cairn_shared)
 install(FILES include/cairn.h ${PROJECT_SOURCE_DIR}/base/include/cairn_error.h TYPE INCLUDE)
+install(DIRECTORY include/cairn TYPE INCLUDE)

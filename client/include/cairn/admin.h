@@ -1,0 +1,154 @@
+/* Administration: one node, or the cluster as a whole. Part of cairn.h. */
+#ifndef CAIRN_ADMIN_H
+#define CAIRN_ADMIN_H
+
+#include "client.h"
+
+/* One node. Each of these calls makes one attempt at `address`, which is HOST:PORT, and fails with
+ * CAIRN_UNAVAILABLE if the node does not answer, though it may have acted. The cairn_cluster_*
+ * calls below are built on them, and are what most programs want. */
+
+enum cairn_role {
+    CAIRN_UNFORMATTED = 1,
+    CAIRN_REBUILDING = 2,
+    CAIRN_STANDBY = 3,
+    CAIRN_CANDIDATE = 4,
+    CAIRN_ACTIVE = 5,
+};
+
+/* "active", "standby" and so on; "unknown" for any other number. Static. */
+const char *cairn_role_name(enum cairn_role role);
+
+struct cairn_member {
+    const char *id;
+    const char *address;
+};
+
+/* NodeStatus in cairn.proto describes the fields. */
+struct cairn_node_status {
+    const char *id;
+    enum cairn_role role;
+    uint64_t epoch;
+    const char *active_id;
+    const char *cluster_id;
+    const struct cairn_member *members;
+    size_t member_count;
+    uint64_t applied_txid;
+    uint64_t checkpoint_txid;
+    uint64_t first_log_txid;
+    uint64_t last_log_txid;
+    bool has_controller;
+    uint64_t store_bytes;
+    uint64_t image_bytes;
+    uint64_t memory_bytes;
+    const char *version;
+};
+
+typedef void cairn_node_status_fn(void *context, const struct cairn_error *err,
+                                  const struct cairn_node_status *status);
+
+/* The node gets a second at most. */
+struct cairn_node_status_request {
+    const char *address;
+};
+
+int cairn_node_status(struct cairn *client, const struct cairn_node_status_request *request,
+                      struct cairn_node_status **result, struct cairn_error *err);
+void cairn_node_status_async(struct cairn *client, const struct cairn_node_status_request *request,
+                             void *context, cairn_node_status_fn *done);
+
+struct cairn_node_format_request {
+    const char *address;
+};
+
+int cairn_node_format(struct cairn *client, const struct cairn_node_format_request *request,
+                      struct cairn_node_status **result, struct cairn_error *err);
+void cairn_node_format_async(struct cairn *client, const struct cairn_node_format_request *request,
+                             void *context, cairn_node_status_fn *done);
+
+struct cairn_node_failover_request {
+    const char *address;
+    const char *to; /* The next active's id. Default: the standby that is furthest ahead. */
+};
+
+int cairn_node_failover(struct cairn *client, const struct cairn_node_failover_request *request,
+                        struct cairn_node_status **result, struct cairn_error *err);
+void cairn_node_failover_async(struct cairn *client,
+                               const struct cairn_node_failover_request *request, void *context,
+                               cairn_node_status_fn *done);
+
+/* A checkpoint or a digest can take minutes. These two ignore the timeout, and wait for as long as
+ * the node answers keepalive pings. */
+struct cairn_node_checkpoint_request {
+    const char *address;
+    uint64_t min_txid;
+};
+
+int cairn_node_checkpoint(struct cairn *client, const struct cairn_node_checkpoint_request *request,
+                          struct cairn_node_status **result, struct cairn_error *err);
+void cairn_node_checkpoint_async(struct cairn *client,
+                                 const struct cairn_node_checkpoint_request *request, void *context,
+                                 cairn_node_status_fn *done);
+
+struct cairn_digest {
+    uint64_t txid;
+    uint64_t digest;
+    uint64_t rows;
+};
+
+typedef void cairn_digest_fn(void *context, const struct cairn_error *err,
+                             const struct cairn_digest *digest);
+
+struct cairn_node_digest_request {
+    const char *address;
+    uint64_t txid; /* An applied_txid that some node reported within the last few seconds. */
+};
+
+int cairn_node_digest(struct cairn *client, const struct cairn_node_digest_request *request,
+                      struct cairn_digest *result, struct cairn_error *err);
+void cairn_node_digest_async(struct cairn *client, const struct cairn_node_digest_request *request,
+                             void *context, cairn_digest_fn *done);
+
+/* The whole cluster. These calls block. */
+
+struct cairn_node_report {
+    const char *id;
+    const char *address;
+    struct cairn_error error;               /* CAIRN_OK if this node did what was asked. */
+    const struct cairn_node_status *status; /* NULL if it gave none. */
+    struct cairn_digest digest;             /* From cairn_cluster_verify; else all zeros. */
+};
+
+struct cairn_report {
+    const struct cairn_node_report *nodes; /* In the configuration's order. */
+    size_t count;
+};
+
+/* The next three can fail and still give a report, to show which node is at fault: always pass
+ * `*report` to cairn_free. It is NULL if no node answered, or none was asked to act. */
+
+/* Asks every member at once. Succeeds if any answers. */
+int cairn_cluster_status(struct cairn *client, struct cairn_report **report,
+                         struct cairn_error *err);
+
+/* Has the node `id`, or with NULL every node, write an image of all that is committed. Succeeds if
+ * each of them did. */
+int cairn_cluster_checkpoint(struct cairn *client, const char *id, struct cairn_report **report,
+                             struct cairn_error *err);
+
+/* Compares every node's digest at one txid. Fails with CAIRN_DAMAGED if two differ or a node finds
+ * damage, and otherwise with the error of a node that could not be compared. */
+int cairn_cluster_verify(struct cairn *client, struct cairn_report **report,
+                         struct cairn_error *err);
+
+/* Creates the cluster, if every node is running and empty; nodes that are still starting get a few
+ * seconds. `status` is the first node's. */
+int cairn_cluster_format(struct cairn *client, struct cairn_node_status **status,
+                         struct cairn_error *err);
+
+/* Has the active hand over to the node `to`, or with NULL to the standby that is furthest ahead.
+ * `status->active_id` is the new active. */
+int cairn_cluster_failover(struct cairn *client, const char *to, struct cairn_node_status **status,
+                           struct cairn_error *err);
+
+#endif
