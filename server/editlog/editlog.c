@@ -103,6 +103,11 @@ void editlog_close(struct editlog *log)
     free(log);
 }
 
+bool editlog_start_is_saved(const struct editlog *log)
+{
+    return log->segments.items->serial == log->first_needed_serial;
+}
+
 uint64_t editlog_start_txid(const struct editlog *log)
 {
     const struct segment *first = log->segments.items;
@@ -337,8 +342,7 @@ void editlog_step(struct editlog *log)
 {
     if (host_has_fault(log->host))
         return;
-    if (!log->syncing &&
-        (log->gathering.run_count > 0 || log->segments.items->serial != log->first_needed_serial))
+    if (!log->syncing && (log->gathering.run_count > 0 || !editlog_start_is_saved(log)))
         start_sync(log);
     if (log->needs_tidying && !log->tidying)
         start_tidy(log);

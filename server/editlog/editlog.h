@@ -29,6 +29,9 @@ uint64_t editlog_start_txid(const struct editlog *log);
 struct position editlog_last(const struct editlog *log);
 uint64_t editlog_synced_txid(const struct editlog *log);
 
+/* False while a reset or a purge has yet to reach the disk. */
+bool editlog_start_is_saved(const struct editlog *log);
+
 /* Frames carry the commit point, so that a restart can apply that far without waiting. */
 uint64_t editlog_committed_txid(const struct editlog *log);
 void editlog_note_commit(struct editlog *log, uint64_t txid);

@@ -282,10 +282,11 @@ void node_receive(struct node *node, int from, const Peer__Message *message)
     step_replica(node);
     if (survey_receive(&node->survey, &node->replica, from, message))
         return;
-    if (replica_receive(&node->replica, from, message))
-        transfer_receive(&node->transfer, from, message);
-    else
+    if (!replica_receive(&node->replica, from, message))
         warn_of_stranger(node, from);
+    else if (message->body_case != PEER__MESSAGE__BODY_IMAGE_OFFER ||
+             storage_can_take_image(&node->storage))
+        transfer_receive(&node->transfer, from, message);
     editlog_note_commit(node->storage.log, node->replica.commit_txid);
     start_syncs(node);
 }

@@ -33,6 +33,13 @@ int storage_open(struct storage *storage, struct host *host, const struct config
                  const struct store_limits *limits, struct cairn_error *err);
 void storage_close(struct storage *storage);
 
+/* May an image be written or fetched now? By rule (1) the identity must name the cluster first, and
+ * until a reset of the log is on disk, only the newest image shows that rule (2) was kept. */
+static inline bool storage_can_take_image(const struct storage *storage)
+{
+    return identity_is_saved(&storage->identity) && editlog_start_is_saved(storage->log);
+}
+
 /* Replaces the store with the one at `new_store_path`, and resets the log to its position. Nothing
  * may be using the old store. After a failure there may be none. */
 int storage_install(struct storage *storage, struct cairn_error *err);
