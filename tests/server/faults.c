@@ -88,6 +88,14 @@ static void partition(struct machine *victim, uint64_t until_ms)
     victim->deaf_until_ms[companion->index] = companion->deaf_until_ms[victim->index] = 0;
 }
 
+/* It goes on in memory, and then loses all that it has not synced. */
+static void doom(struct machine *victim, uint64_t at_ms)
+{
+    LOG_INFO("simulation", "it syncs no more, and is lost at %" PRIu64 " ms", at_ms);
+    stall_log(victim, at_ms);
+    victim->doomed_ms = at_ms;
+}
+
 static void change_weather(struct simulation *simulation)
 {
     static const struct weather weathers[] = {
@@ -134,6 +142,8 @@ void faults_inject(struct simulation *simulation)
     LOG_INFO("simulation", "at %" PRIu64 " ms n%d is %s for %" PRIu64 " ms", simulation->now_ms,
              victim->index + 1, fault->name, duration_ms);
     fault->strike(victim, simulation->now_ms + duration_ms);
+    if (one_in(trial, 5))
+        doom(victim, simulation->now_ms + duration_ms + roll(trial, 1500));
 }
 
 void faults_heal(struct simulation *simulation)
@@ -143,7 +153,7 @@ void faults_heal(struct simulation *simulation)
     for (int i = 0; i < simulation->count; i++) {
         struct machine *machine = &simulation->machines[i];
 
-        machine->down_until_ms = machine->paused_until_ms = 0;
+        machine->down_until_ms = machine->paused_until_ms = machine->doomed_ms = 0;
         memset(machine->stalled_until_ms, 0, sizeof machine->stalled_until_ms);
         memset(machine->deaf_until_ms, 0, sizeof machine->deaf_until_ms);
     }

@@ -228,6 +228,11 @@ void simulation_tick(struct simulation *simulation)
     for (int i = 0; i < simulation->count; i++) {
         struct machine *machine = &simulation->machines[i];
 
+        if (machine_is_up(machine) && machine->doomed_ms != 0 &&
+            simulation->now_ms >= machine->doomed_ms) {
+            machine->doomed_ms = 0;
+            machine_crash(machine, false, 0);
+        }
         if (!machine_is_up(machine) && simulation->now_ms >= machine->down_until_ms)
             test_node_start(&machine->server);
         if (machine_is_up(machine) && !is_paused(machine)) {

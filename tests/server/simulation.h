@@ -25,6 +25,7 @@ struct machine {
     uint64_t down_until_ms, paused_until_ms;
     uint64_t stalled_until_ms[LANE_COUNT];
     uint64_t deaf_until_ms[MAX_MACHINES]; /* By sender. */
+    uint64_t doomed_ms;                   /* When it will be lost; 0 for never. */
 };
 
 struct weather {
