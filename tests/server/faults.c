@@ -39,6 +39,16 @@ static void wipe_disk(struct machine *victim, uint64_t until_ms)
     victim->is_rebuilding = true;
 }
 
+static void lose_store(struct machine *victim, uint64_t until_ms)
+{
+    struct trial *trial = victim->simulation->trial;
+
+    kill_server(victim, until_ms);
+    const char *path = trial_format(trial, "%s/store.mdb",
+                                    victim->simulation->config->nodes[victim->index].data_dir);
+    assert_ok(path_remove(path, &trial->err), &trial->err);
+}
+
 static void pause_server(struct machine *victim, uint64_t until_ms)
 {
     victim->paused_until_ms = until_ms;
@@ -126,6 +136,7 @@ void faults_inject(struct simulation *simulation)
         {"mute", mute},
         {"cut off from one", cut_one_link},
         {"partitioned", partition},
+        {"without its store", lose_store},
     };
     static const uint64_t longest_ms[] = {20, 700, 1500, 4000};
     struct trial *trial = simulation->trial;

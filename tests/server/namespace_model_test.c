@@ -40,24 +40,51 @@ static Pb__Reply *compare(struct comparison *comparison, Pb__Request *request)
     return reply;
 }
 
-/* Reads and writes go in separate batches, since a read need not see an unanswered write. */
-static void compare_batch(struct comparison *comparison, Pb__Request *(*make)(struct model *model))
-{
-    struct trial *trial = comparison->trial;
-    struct model *model = &comparison->model;
-    size_t count = 1 + roll(trial, one_in(trial, 2) ? 4 : MAX_BATCH);
-    Pb__Batch *batch = new_batch(trial, count);
+/* A batch that the model has answered. */
+struct script {
+    Pb__Batch *batch;
     Pb__Reply *expected[MAX_BATCH];
+    size_t count;
+};
+
+static struct script make_script(struct model *model, Pb__Request *(*make)(struct model *model))
+{
+    struct trial *trial = model->trial;
+    size_t count = 1 + roll(trial, one_in(trial, 2) ? 4 : MAX_BATCH);
+    struct script script = {.batch = new_batch(trial, count)};
 
     model->user = model_random_user(model);
-    batch->user = string_to_pb(model->user);
+    script.batch->user = string_to_pb(model->user);
     for (size_t i = 0; i < count; i++) {
-        batch_add(batch, make(model));
-        expected[i] = model_answer(model, batch->requests[i]);
+        batch_add(script.batch, make(model));
+        script.expected[i] = model_answer(model, script.batch->requests[i]);
     }
-    Pb__Reply **replies = solo_send(comparison->solo, batch);
-    for (size_t i = 0; i < count; i++)
-        assert_agrees(trial, batch->requests[i], expected[i], replies[i]);
+    script.count = count;
+    return script;
+}
+
+static void check_script(struct trial *trial, const struct script *script, Pb__Reply **replies)
+{
+    for (size_t i = 0; i < script->count; i++)
+        assert_agrees(trial, script->batch->requests[i], script->expected[i], replies[i]);
+}
+
+/* The reads run while the writes are planned but not committed, so they must see none of them. */
+static void compare_round(struct comparison *comparison)
+{
+    struct trial *trial = comparison->trial;
+    struct solo *solo = comparison->solo;
+    struct script reads = make_script(&comparison->model, model_random_read);
+    struct script writes = make_script(&comparison->model, model_random_write);
+    struct connection writer;
+
+    connection_open(&writer, &solo->node);
+    solo->holds_syncs = true;
+    assert_ok(connection_send(&writer, writes.batch), &trial->err);
+    check_script(trial, &reads, solo_send(solo, reads.batch));
+    solo->holds_syncs = false;
+    check_script(trial, &writes, solo_await(solo, &writer, writes.batch));
+    connection_close(&writer);
 }
 
 static void compare_pages(struct comparison *comparison, const char *path)
@@ -140,9 +167,8 @@ static void random_operations_agree_with_the_model(struct trial *trial)
     comparison.solo->config->checkpoint_log_bytes = 64 * KIB;
     model_init(&comparison.model, trial, ROOT_OWNER, comparison.solo->node.host.wall_ms);
     for (int round = 0; round < ROUNDS; round++) {
-        compare_batch(&comparison, model_random_write);
+        compare_round(&comparison);
         disturb(&comparison);
-        compare_batch(&comparison, model_random_read);
     }
     compare_every_inode(&comparison);
     assert_rows_add_up(&comparison);
@@ -155,7 +181,7 @@ static void random_operations_agree_with_the_model(struct trial *trial)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        PROPERTY(random_operations_agree_with_the_model, 30),
+        PROPERTY(random_operations_agree_with_the_model, 60),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -4,7 +4,7 @@
 
 #define MAX_TURNS 20000
 
-/* A commit's sync always runs. Other jobs lag at random, as they do on threads. */
+/* Jobs other than a commit's sync lag at random, as they do on threads. */
 static void turn(struct solo *solo)
 {
     struct test_host *host = &solo->node.host;
@@ -12,7 +12,7 @@ static void turn(struct solo *solo)
     host->now_ms++;
     test_node_turn(&solo->node);
     for (int lane = 0; lane < LANE_COUNT; lane++)
-        if (lane == LANE_LOG || one_in(solo->trial, 4))
+        if (lane == LANE_LOG ? !solo->holds_syncs : one_in(solo->trial, 4))
             test_host_run(host, lane);
 }
 
@@ -67,24 +67,29 @@ void solo_idle(struct solo *solo, uint64_t duration_ms)
         turn(solo);
 }
 
-Pb__Reply **solo_send(struct solo *solo, const Pb__Batch *batch)
+Pb__Reply **solo_await(struct solo *solo, struct connection *connection, const Pb__Batch *batch)
 {
     size_t size = batch->n_requests * sizeof(Pb__Reply *);
     Pb__Reply **replies = (Pb__Reply **)memset(arena_alloc(&solo->trial->arena, size), 0, size);
 
-    assert_ok(connection_send(&solo->connection, batch), &solo->trial->err);
-    for (int turns = 0; solo->connection.caller.unanswered > 0; turns++) {
+    for (int turns = 0; connection->caller.unanswered > 0; turns++) {
         assert_true(turns < MAX_TURNS);
         turn(solo);
     }
     for (size_t i = 0; i < batch->n_requests; i++) {
-        Pb__Reply *reply = connection_take(&solo->connection);
+        Pb__Reply *reply = connection_take(connection);
 
         CHECK(reply != NULL && reply->id < batch->n_requests && replies[reply->id] == NULL);
         replies[reply->id] = reply;
     }
-    assert_null(connection_take(&solo->connection));
+    assert_null(connection_take(connection));
     return replies;
+}
+
+Pb__Reply **solo_send(struct solo *solo, const Pb__Batch *batch)
+{
+    assert_ok(connection_send(&solo->connection, batch), &solo->trial->err);
+    return solo_await(solo, &solo->connection, batch);
 }
 
 Pb__Reply *solo_call(struct solo *solo, Pb__Request *request)

@@ -10,6 +10,7 @@ struct solo {
     struct config *config;
     struct test_node node;
     struct connection connection;
+    bool holds_syncs; /* While it is set, nothing commits. */
 };
 
 /* It lives in the trial's arena. */
@@ -25,6 +26,9 @@ void solo_idle(struct solo *solo, uint64_t duration_ms);
 /* Returns the replies in the order of the requests. */
 Pb__Reply **solo_send(struct solo *solo, const Pb__Batch *batch);
 Pb__Reply *solo_call(struct solo *solo, Pb__Request *request);
+
+/* The second half of solo_send, for a batch that the test has sent on a connection of its own. */
+Pb__Reply **solo_await(struct solo *solo, struct connection *connection, const Pb__Batch *batch);
 
 /* solo_call, for a request that must succeed. */
 Pb__Reply *solo_do(struct solo *solo, Pb__Request *request);
