@@ -43,6 +43,14 @@ static bool is_dots(struct bytes name)
     return bytes_equal(name, bytes_of_string(".")) || bytes_equal(name, bytes_of_string(".."));
 }
 
+static int check_depth(struct bytes path, size_t depth, size_t limit, struct cairn_error *err)
+{
+    if (depth > limit)
+        return error_set(err, CAIRN_LIMIT_EXCEEDED, "%s has %zu levels; the limit is %zu",
+                         QUOTED(path), depth, limit);
+    return 0;
+}
+
 int path_check(struct bytes *path, struct cairn_error *err)
 {
     struct bytes given = *path;
@@ -57,7 +65,8 @@ int path_check(struct bytes *path, struct cairn_error *err)
             given, memchr(given.data, 0, given.size) ? "it holds a NUL" : "it is not UTF-8", err);
     if (given.data[given.size - 1] == '/')
         path->size--;
-    for (struct bytes rest = *path; rest.size > 0;) {
+    size_t depth = 0;
+    for (struct bytes rest = *path; rest.size > 0; depth++) {
         struct bytes name = path_take_name(&rest);
         if (name.size == 0)
             return invalid(given, "it holds \"//\"", err);
@@ -65,7 +74,7 @@ int path_check(struct bytes *path, struct cairn_error *err)
             return invalid(given, "it holds \".\" or \"..\"", err);
         TRY(check_size(name, err));
     }
-    return 0;
+    return check_depth(given, depth, PATH_MAX_DEPTH, err);
 }
 
 int path_check_new(struct bytes path, struct cairn_error *err)
@@ -79,9 +88,7 @@ int path_check_new(struct bytes path, struct cairn_error *err)
         if (depth == 0 && bytes_equal(name, bytes_of_string(".reserved")))
             return invalid(path, "\"/.reserved\" is reserved", err);
     }
-    if (depth > NEW_PATH_MAX_DEPTH)
-        return error_set(err, CAIRN_LIMIT_EXCEEDED, "%s has %zu levels; the limit is %d",
-                         QUOTED(path), depth, NEW_PATH_MAX_DEPTH);
+    TRY(check_depth(path, depth, NEW_PATH_MAX_DEPTH, err));
     if (path.size > NEW_PATH_MAX_CHARACTERS &&
         u8_mbsnlen(path.data, path.size) > NEW_PATH_MAX_CHARACTERS)
         return error_set(err, CAIRN_LIMIT_EXCEEDED, "%s has %zu characters; the limit is %d",

@@ -9,8 +9,9 @@
 #define NEW_PATH_MAX_CHARACTERS 8000
 #define NEW_PATH_MAX_DEPTH 1000
 
-/* For any path. */
+/* For any path. An edit lists each ancestor with its access, and has to fit in a batch. */
 #define PATH_MAX_SIZE ((size_t)65536)
+#define PATH_MAX_DEPTH 2000
 
 /* Checks any path, and takes off a trailing slash. That leaves the root empty. */
 int path_check(struct bytes *path, struct cairn_error *err);

@@ -104,6 +104,39 @@ static void a_path_that_a_rename_has_made_too_deep_can_still_be_used(struct tria
     solo_close(solo);
 }
 
+/* Pushes /d down by 1,000 levels, each with a long owner and group of its own. */
+static void deepen(struct solo *solo, size_t round)
+{
+    struct trial *trial = solo->trial;
+    Pb__Batch *batch = new_batch(trial, 3000);
+
+    for (size_t level = 0; level < 1000; level++) {
+        Pb__Attributes *attributes = new_message(trial, &pb__attributes__descriptor);
+        Pb__Request *make_top = mkdir_request(trial, "/top", 0);
+
+        attributes->owner = string_to_pb(trial_format(trial, "%0255zu", round));
+        attributes->group = string_to_pb(trial_format(trial, "%0255zu", level));
+        make_top->mkdir->attributes = attributes;
+        batch_add(batch, make_top);
+        batch_add(batch, rename_request(trial, "/d", "/top/d", 0));
+        batch_add(batch, rename_request(trial, "/top", "/d", 0));
+    }
+    solo_send(solo, batch);
+}
+
+/* An edit names the access of every ancestor, and has to fit in a batch of the log. */
+static void no_path_is_so_deep_that_an_edit_of_it_cannot_be_logged(struct trial *trial)
+{
+    struct solo *solo = open_sample(trial);
+
+    for (size_t round = 0; round < 13; round++)
+        deepen(solo, round);
+    assert_call_refused(solo, delete_request(trial, trial_repeat(trial, "/d", 13000), RECURSIVE),
+                        CAIRN_LIMIT_EXCEEDED, "has 13000 levels; the limit is 2000");
+    solo_do(solo, delete_request(trial, trial_repeat(trial, "/d", 2000), RECURSIVE));
+    solo_close(solo);
+}
+
 static void content_and_targets_have_at_most_4096_bytes(struct trial *trial)
 {
     struct solo *solo = open_sample(trial);
@@ -320,6 +353,7 @@ int main(void)
         EXAMPLE(a_name_has_at_most_255_bytes),
         EXAMPLE(a_new_path_has_at_most_1000_levels_and_8000_characters),
         EXAMPLE(a_path_that_a_rename_has_made_too_deep_can_still_be_used),
+        EXAMPLE(no_path_is_so_deep_that_an_edit_of_it_cannot_be_logged),
         EXAMPLE(content_and_targets_have_at_most_4096_bytes),
         EXAMPLE(attributes_out_of_range_are_refused),
         EXAMPLE(the_sum_of_all_lengths_stays_below_2_to_the_63),

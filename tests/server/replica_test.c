@@ -172,7 +172,8 @@ static void heartbeat(struct trace *trace, int from, uint64_t epoch)
 static void append_edit(struct trace *trace, int from)
 {
     struct position last = trace->replica.outline.last;
-    struct batch batch = {.kind = BATCH_EDITS, .previous = last, .position = {.txid = last.txid + 1, .epoch = 1}};
+    struct batch batch = {
+        .kind = BATCH_EDITS, .previous = last, .position = {.txid = last.txid + 1, .epoch = 1}};
     Peer__Append append = PEER__APPEND__INIT;
     struct buffer encoded = {0};
 
