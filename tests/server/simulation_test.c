@@ -292,7 +292,8 @@ static void assert_all_serve_and_agree(struct workload *workload)
     }
 }
 
-static void simulate(struct trial *trial, int node_count, struct coverage *coverage)
+/* The first machine is active. */
+static struct workload *begin(struct trial *trial, int node_count, struct coverage *coverage)
 {
     struct workload *workload = ARENA_NEW(&trial->arena, struct workload);
     struct simulation *simulation = simulation_open(trial, node_count, coverage);
@@ -302,13 +303,24 @@ static void simulate(struct trial *trial, int node_count, struct coverage *cover
     for (int i = 0; i < WRITERS; i++)
         workload->writers[i].session =
             call(workload, simulation->machines, REQUEST(trial, OPEN_SESSION))->session->id;
-    run_with_faults(workload);
+    return workload;
+}
+
+static void recover_and_check(struct workload *workload)
+{
     recover(workload);
     for (int i = 0; i < WRITERS; i++)
         assert_writes_survived(workload, &workload->writers[i]);
     assert_all_serve_and_agree(workload);
-    simulation_close(simulation);
+    simulation_close(workload->simulation);
+}
 
+static void simulate(struct trial *trial, int node_count, struct coverage *coverage)
+{
+    struct workload *workload = begin(trial, node_count, coverage);
+
+    run_with_faults(workload);
+    recover_and_check(workload);
     if (!trial->ends_full_run)
         return;
     assert_true(coverage->duplicates > 0);
@@ -342,12 +354,67 @@ static void five_nodes_keep_their_promises_through_faults(struct trial *trial)
     simulate(trial, 5, &coverage);
 }
 
+/* Orders of events that random faults seldom bring about */
+
+static void run_for(struct workload *workload, uint64_t duration_ms)
+{
+    for (uint64_t end_ms = workload->simulation->now_ms + duration_ms;
+         workload->simulation->now_ms < end_ms;)
+        step(workload);
+}
+
+static void a_voter_that_restarts_still_honours_the_only_lease_of_the_active(struct trial *trial)
+{
+    struct coverage coverage = {0};
+    struct workload *workload = begin(trial, 3, &coverage);
+    struct machine *machines = workload->simulation->machines;
+
+    workload->is_finishing = true;
+    run_for(workload, 500);
+    machines[2].deaf_until_ms[0] = UINT64_MAX;
+    run_for(workload, 1500);
+    machines[1].deaf_until_ms[0] = machines[0].deaf_until_ms[1] = UINT64_MAX;
+    machines[0].deaf_until_ms[2] = UINT64_MAX;
+    machine_crash(&machines[1], true, 0);
+    run_for(workload, 3000);
+    assert_true(simulation_active(workload->simulation) > &machines[0]);
+    recover_and_check(workload);
+}
+
+static void a_node_starts_again_if_it_crashes_before_its_log_matches_an_image(struct trial *trial)
+{
+    struct coverage coverage = {0};
+    struct workload *workload = begin(trial, 3, &coverage);
+    struct machine *laggard = &workload->simulation->machines[2];
+
+    workload->simulation->config->checkpoint_period_ms = 200;
+    run_for(workload, 200);
+    machine_crash(laggard, true, UINT64_MAX);
+    run_for(workload, 3000);
+    /* Until they restart, the others have the purged edits in memory. */
+    machine_crash(&workload->simulation->machines[0], true, 0);
+    machine_crash(&workload->simulation->machines[1], true, 0);
+    run_for(workload, 1500);
+    laggard->down_until_ms = 0;
+    while (!machine_is_up(laggard) || laggard->server.node->transfer.phase == TRANSFER_IDLE) {
+        assert_true(workload->simulation->now_ms < RECOVERY_MS);
+        step(workload);
+    }
+    laggard->stalled_until_ms[LANE_LOG] = UINT64_MAX;
+    run_for(workload, 1500);
+    assert_true(coverage.installs > 0);
+    machine_crash(laggard, true, 0);
+    recover_and_check(workload);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         PROPERTY(one_node_keeps_its_promises_through_faults, 10),
         PROPERTY(three_nodes_keep_their_promises_through_faults, 30),
         PROPERTY(five_nodes_keep_their_promises_through_faults, 15),
+        PROPERTY(a_voter_that_restarts_still_honours_the_only_lease_of_the_active, 3),
+        PROPERTY(a_node_starts_again_if_it_crashes_before_its_log_matches_an_image, 3),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
