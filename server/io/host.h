@@ -52,6 +52,14 @@ static inline bool host_has_fault(const struct host *host)
     return host->fault.code != CAIRN_OK;
 }
 
+/* Fails with the fault, if there is one. */
+static inline int host_check(const struct host *host, struct cairn_error *err)
+{
+    if (host_has_fault(host))
+        *err = host->fault;
+    return (int)host->fault.code;
+}
+
 static inline void host_raise_fault(struct host *host, const struct cairn_error *err)
 {
     if (!host_has_fault(host))

@@ -16,10 +16,7 @@ int chores_read_membership(struct node *node, struct membership *membership,
     if (!view_get(store_tip(node->storage.store), TABLE_CLUSTER, bytes_of_string(CLUSTER_MEMBERS),
                   &row))
         row = (struct row){0};
-    if (host_has_fault(node->host)) {
-        *err = node->host->fault;
-        return (int)err->code;
-    }
+    TRY(host_check(node->host, err));
     return membership_decode(membership, row.value, row.txid, node->config, err);
 }
 

@@ -89,12 +89,14 @@ int identity_open(struct identity *identity, struct host *host, const struct con
         .promise = {.voted_for = NO_NODE},
         .job = {.run = save, .done = finish_save},
     };
-    if (is_new)
+    if (is_new) {
         host->new_uuid(host, identity->directory_id);
-    else
+    } else {
         TRY(load(identity, err));
-    if (identity->lease_ms >= config->lease_ms)
-        return 0;
+        if (identity->lease_ms >= config->lease_ms)
+            return 0;
+    }
+    /* A new directory, or a longer lease, must be on disk before the node speaks. */
     identity->lease_ms = config->lease_ms;
     encode(identity);
     return save(&identity->job, err);

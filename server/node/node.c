@@ -95,10 +95,7 @@ static int read_outline(struct node *node, struct outline *outline, struct cairn
     while (outline->last.txid < editlog_last(log).txid) {
         struct reader batches =
             reader_of(editlog_read(log, outline->last.txid, OUTLINE_READ_BYTES));
-        if (host_has_fault(node->host)) {
-            *err = node->host->fault;
-            return (int)err->code;
-        }
+        TRY(host_check(node->host, err));
         CHECK(batches.rest.size > 0);
         for (struct batch batch; batch_take(&batches, &batch);)
             TRY(outline_append(outline, &batch, node->config, err));
@@ -458,9 +455,9 @@ bool node_end_turn(struct node *node)
     bool has_sealed = seal_if_due(node);
     if (node->is_leading && draft_is_empty(&node->draft))
         replica_admit(&node->replica);
-    start_syncs(node);
+    start_syncs(node); /* Before the batch is sent, so that this sync overlaps the standbys'. */
     step_replica(node);
-    start_syncs(node);
+    start_syncs(node); /* The step may have made a promise, or opened an epoch. */
 
     if (node->replica.progress.now_ms >= node->started_ms + node->storage.identity.lease_ms)
         identity_settle_lease(&node->storage.identity);

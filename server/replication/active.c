@@ -219,7 +219,8 @@ static void continue_handover(struct replica *replica)
     }
 }
 
-/* A new directory takes an old one's vote in two steps, so that any two majorities overlap. */
+/* A new directory takes an old one's vote in two steps, so that any two majorities overlap: it
+ * first replaces the old one as a member with no vote, and then gets the vote. */
 void replica_admit(struct replica *replica)
 {
     const struct membership *current = outline_membership(&replica->outline);
@@ -233,7 +234,8 @@ void replica_admit(struct replica *replica)
             peer->matched_txid < current->txid)
             continue;
         struct membership next = *current;
-        next.members[node].voter = !next.members[node].voter;
+        bool old_directory_votes = current->members[node].voter;
+        next.members[node].voter = !old_directory_votes;
         uuid_copy(next.members[node].directory_id, peer->directory_id);
         append_membership(replica, &next);
         return;

@@ -25,13 +25,7 @@ static void drop(struct service *service, struct waiter *waiter)
 
 static int administer(const struct service *service, struct waiter *waiter)
 {
-    const struct host *host = service->node->host;
-    struct cairn_error *err = waiter->admin.call.err;
-
-    if (host_has_fault(host)) {
-        *err = host->fault;
-        return (int)err->code;
-    }
+    TRY(host_check(service->node->host, waiter->admin.call.err));
     return operation_of(waiter->request)->administer(&waiter->admin);
 }
 
