@@ -19,7 +19,7 @@ add_library(cairn_node STATIC
     replication/replica.c replication/standby.c
     service/admin.c service/operations.c service/service.c service/waiters.c service/writes.c
     store/flush.c store/loader.c store/overlay.c store/row.c store/store.c store/sweep.c
-    store/tree.c store/view.c)
+    store/pages.c store/tree.c store/view.c)
 target_link_libraries(cairn_node PUBLIC cairn_config cairn_proto cairn_edit_pb cairn_peer_pb
                       PkgConfig::libxxhash PkgConfig::libzstd PkgConfig::lmdb PkgConfig::uuid)
 

@@ -11,6 +11,7 @@ struct pass {
     uint64_t to_txid;
     bool may_give_up;
     MDB_txn *txn;
+    struct pages committed; /* Of the table that is being written. */
     size_t pages;
     uintptr_t last_page;
 };
@@ -67,6 +68,16 @@ static int save_for_pins(struct pass *pass, MDB_cursor *cursor, unsigned table,
     return 0;
 }
 
+/* A page that LMDB rewrites may look whole afterwards, without the rows that damage had hidden. */
+static int check_pages(struct pages *pages, struct bytes key)
+{
+    bool is_on_last_leaf =
+        pages->checked[0] != NULL &&
+        (pages->next_leaf_key.size == 0 || bytes_compare(key, pages->next_leaf_key) < 0);
+
+    return is_on_last_leaf ? 0 : pages_check(pages, key);
+}
+
 static int write_slot(struct pass *pass, MDB_cursor *cursor, unsigned table,
                       const struct slot *slot)
 {
@@ -76,6 +87,7 @@ static int write_slot(struct pass *pass, MDB_cursor *cursor, unsigned table,
 
     if (version == NULL || version->txid <= pass->flush->mark.position.txid)
         return 0;
+    TRY(check_pages(&pass->committed, slot_key(slot)));
     TRY(save_for_pins(pass, cursor, table, slot, version->txid));
     if (version->deleted) {
         int rc = mdb_cursor_get(cursor, &key, &stored, MDB_SET);
@@ -99,6 +111,7 @@ static int write_table(struct pass *pass, unsigned table)
 
     if (slot == NULL)
         return 0;
+    TRY(tree_open_pages(pass->flush->tree, pass->txn, table, &pass->committed));
     TRY(mdb_cursor_open(pass->txn, pass->flush->tree->tables[table], &cursor));
     for (; slot != NULL; slot = slot_next(slot))
         TRY(write_slot(pass, cursor, table, slot));

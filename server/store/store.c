@@ -138,15 +138,9 @@ uint64_t store_txid(const struct store *store)
     return store->txid;
 }
 
-enum write_kind {
-    WRITE_INSERT,
-    WRITE_PUT,
-    WRITE_DELETE,
-};
-
 /* Every row is written here. */
-static void write_row(struct store *store, enum write_kind kind, unsigned table, struct bytes key,
-                      struct bytes value)
+static void write_row(struct store *store, unsigned table, struct bytes key, struct bytes value,
+                      bool deletes)
 {
     CHECK(table < TABLE_COUNT && store->txid > store->applied.position.txid);
     CHECK(key.size > 0 && key.size <= KEY_MAX_SIZE && value.size <= VALUE_MAX_SIZE);
@@ -154,29 +148,29 @@ static void write_row(struct store *store, enum write_kind kind, unsigned table,
     struct row row = {.key = key, .value = value, .txid = store->txid};
     struct row old;
 
-    if (kind != WRITE_INSERT && view_get_hashed(store_tip(store), table, key, hash_of_key, &old))
+    if (view_get_hashed(store_tip(store), table, key, hash_of_key, &old))
         store->digest -= old.hash;
-    else if (kind == WRITE_DELETE)
+    else if (deletes)
         return;
-    if (kind != WRITE_DELETE)
+    if (!deletes)
         row.hash = row_hash(hash_of_key, value, row.txid);
     store->digest += row.hash;
-    overlay_write(store->sources.overlays[0], table, hash_of_key, &row, kind == WRITE_DELETE);
+    overlay_write(store->sources.overlays[0], table, hash_of_key, &row, deletes);
 }
 
 void store_put(struct store *store, unsigned table, struct bytes key, struct bytes value)
 {
-    write_row(store, WRITE_PUT, table, key, value);
+    write_row(store, table, key, value, false);
 }
 
 void store_insert(struct store *store, unsigned table, struct bytes key, struct bytes value)
 {
-    write_row(store, WRITE_INSERT, table, key, value);
+    store_put(store, table, key, value);
 }
 
 void store_delete(struct store *store, unsigned table, struct bytes key)
 {
-    write_row(store, WRITE_DELETE, table, key, bytes_of(NULL, 0));
+    write_row(store, table, key, bytes_of(NULL, 0), true);
 }
 
 /* The txid of an overlay's last mark; 0 if it has none. */

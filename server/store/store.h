@@ -56,7 +56,8 @@ uint64_t store_txid(const struct store *store);
 void store_put(struct store *store, unsigned table, struct bytes key, struct bytes value);
 void store_delete(struct store *store, unsigned table, struct bytes key);
 
-/* store_put without the look-up, for a key that is known to be absent. */
+/* store_put, for a key that should be absent. It is looked up all the same: an active whose disk
+ * hid the row must not spoil the digests of the nodes that still have it. */
 void store_insert(struct store *store, unsigned table, struct bytes key, struct bytes value);
 
 /* Ends a batch, at a position that must not be below store_txid. */

@@ -79,13 +79,29 @@ static int open_environment(struct tree *tree, const char *path, unsigned flags)
     return mdb_env_open(tree->env, path, flags | MDB_NOSUBDIR | MDB_NOTLS | MDB_NORDAHEAD, 0600);
 }
 
+struct table_name {
+    char text[16];
+};
+
+static const char *name_table(struct table_name *name, unsigned table)
+{
+    (void)snprintf(name->text, sizeof name->text, "%u", table);
+    return name->text;
+}
+
+int tree_open_pages(const struct tree *tree, MDB_txn *txn, unsigned table, struct pages *pages)
+{
+    struct table_name name;
+
+    return pages_open(pages, &tree->map, txn, name_table(&name, table));
+}
+
 static int open_databases_in(struct tree *tree, MDB_txn *txn, unsigned flags)
 {
-    for (unsigned table = 0; table < TABLE_COUNT; table++) {
-        char name[16];
-        (void)snprintf(name, sizeof name, "%u", table);
-        TRY(mdb_dbi_open(txn, name, flags, &tree->tables[table]));
-    }
+    struct table_name name;
+
+    for (unsigned table = 0; table < TABLE_COUNT; table++)
+        TRY(mdb_dbi_open(txn, name_table(&name, table), flags, &tree->tables[table]));
     TRY(mdb_dbi_open(txn, "mark", flags, &tree->marks));
     TRY(mdb_dbi_open(txn, "saved", flags, &tree->saved));
     return mdb_drop(txn, tree->saved, 0);
@@ -129,7 +145,7 @@ static int leave_headroom(const struct tree *tree, uint64_t headroom, struct cai
     return 0;
 }
 
-static int read_mark(const struct tree *tree, struct mark *mark, struct cairn_error *err)
+static int read_mark(struct tree *tree, struct mark *mark, struct cairn_error *err)
 {
     MDB_val key = to_mdb(bytes_of_string("mark"));
     MDB_val value;
@@ -140,8 +156,10 @@ static int read_mark(const struct tree *tree, struct mark *mark, struct cairn_er
     int rc = tree_result(tree, mdb_get(txn, tree->marks, &key, &value), err);
     if (rc == 0)
         rc = sealed_open(from_mdb(value), &store_format, tree->path, &body, err);
-    if (rc == 0)
+    if (rc == 0) {
         *mark = take_mark(&body);
+        rc = tree_result(tree, page_map_find(&tree->map, txn, "mark", from_mdb(value)), err);
+    }
     mdb_txn_abort(txn);
     return rc;
 }

@@ -14,6 +14,7 @@
 
 #include "base/error.h"
 #include "server/store/mark.h"
+#include "server/store/pages.h"
 #include "server/store/row.h"
 
 struct tree {
@@ -22,6 +23,7 @@ struct tree {
     MDB_dbi tables[TABLE_COUNT];
     MDB_dbi marks;
     MDB_dbi saved;
+    struct page_map map; /* Not after tree_create. */
 };
 
 /* Opens a file that is there, and reads its mark. */
@@ -38,6 +40,9 @@ int tree_commit(struct tree *tree, MDB_txn *txn, struct mark mark, struct cairn_
 
 /* Turns an LMDB result, 0 included, into ours. */
 int tree_result(const struct tree *tree, int rc, struct cairn_error *err);
+
+/* pages_open, for a table. */
+int tree_open_pages(const struct tree *tree, MDB_txn *txn, unsigned table, struct pages *pages);
 
 /* row_load, failing with MDB_CORRUPTED. */
 int tree_load_row(unsigned table, MDB_val key, MDB_val stored, struct row *row);

@@ -58,33 +58,67 @@ static int table_cursor(struct sources *sources, unsigned table, MDB_cursor **cu
         TRY(*kept != NULL ? mdb_cursor_renew(sources->txn, *kept)
                           : mdb_cursor_open(sources->txn, sources->tree->tables[table], kept));
         sources->cursor_is_live[table] = true;
+        sources->notes[table] = (struct table_notes){0};
     }
     *cursor = *kept;
     return 0;
 }
 
-/* Damage can hide a key, so a miss counts only between two sound rows that enclose it. */
-static int get_current(struct sources *sources, unsigned table, struct bytes key, struct row *row)
+/* A step from the key `from` to the row at `to`, or to the table's end if that is empty, may have
+ * passed hidden rows if it left a page. */
+static int check_step(struct sources *sources, unsigned table, struct bytes from, struct bytes to)
 {
+    struct pages *pages = &sources->notes[table].pages;
     MDB_cursor *cursor;
+
+    if (to.size > 0 && !page_starts_with(&sources->tree->map, to))
+        return 0;
+    TRY(table_cursor(sources, table, &cursor));
+    if (pages->map == NULL)
+        TRY(tree_open_pages(sources->tree, sources->txn, table, pages));
+    return pages_check(pages, from);
+}
+
+/* Leaves `row` with an empty key where the table ends. */
+static int step_to_row(MDB_cursor *cursor, unsigned table, struct bytes key, MDB_cursor_op step,
+                       struct row *row)
+{
     MDB_val found = to_mdb(key);
     MDB_val stored;
-    MDB_cursor_op step_back = MDB_LAST;
+
+    int rc = mdb_cursor_get(cursor, &found, &stored, step);
+    if (rc == 0)
+        return tree_load_row(table, found, stored, row);
+    *row = (struct row){0};
+    return rc == MDB_NOTFOUND ? 0 : rc;
+}
+
+static bool is_in_gap(const struct table_notes *notes, struct bytes key)
+{
+    return notes->has_gap && bytes_compare(notes->gap_start, key) < 0 &&
+           (notes->gap_end.size == 0 || bytes_compare(key, notes->gap_end) < 0);
+}
+
+/* Damage can hide a key, so a miss counts only between two sound rows, with nothing hidden between.
+ * New keys often come in order, and then the next one falls in the same gap. */
+static int get_current(struct sources *sources, unsigned table, struct bytes key, struct row *row)
+{
+    struct table_notes *notes = &sources->notes[table];
+    MDB_cursor *cursor;
+    struct row before;
 
     TRY(table_cursor(sources, table, &cursor));
-    int rc = mdb_cursor_get(cursor, &found, &stored, MDB_SET_RANGE);
-    if (rc == 0) {
-        TRY(tree_load_row(table, found, stored, row));
-        int order = bytes_compare(row->key, key);
-        if (order <= 0)
-            return order == 0 ? 0 : MDB_CORRUPTED;
-        step_back = MDB_PREV;
-    } else if (rc != MDB_NOTFOUND) {
-        return rc;
-    }
-    TRY(mdb_cursor_get(cursor, &found, &stored, step_back));
-    TRY(tree_load_row(table, found, stored, row));
-    return bytes_compare(row->key, key) < 0 ? MDB_NOTFOUND : MDB_CORRUPTED;
+    if (is_in_gap(notes, key))
+        return MDB_NOTFOUND;
+    TRY(step_to_row(cursor, table, key, MDB_SET_RANGE, row));
+    if (row->key.size > 0 && bytes_equal(row->key, key))
+        return 0;
+    TRY(step_to_row(cursor, table, key, row->key.size > 0 ? MDB_PREV : MDB_LAST, &before));
+    TRY(check_step(sources, table, before.key, row->key));
+    notes->has_gap = true;
+    notes->gap_start = before.key;
+    notes->gap_end = row->key;
+    return is_in_gap(notes, key) ? MDB_NOTFOUND : MDB_CORRUPTED;
 }
 
 static int get_saved(struct view view, unsigned table, struct bytes key, struct row *row)
@@ -132,11 +166,16 @@ static bool is_in_scan(const struct scan *scan, const struct scan_cursor *source
 static int move_cursor(const struct scan *scan, struct scan_cursor *source, MDB_val key,
                        MDB_cursor_op step)
 {
+    struct bytes from = step == MDB_NEXT ? source->row.key : from_mdb(key);
     MDB_val stored;
 
     do {
         struct bytes before = source->row.key;
-        TRY(mdb_cursor_get(source->cursor, &key, &stored, step));
+        int rc = mdb_cursor_get(source->cursor, &key, &stored, step);
+        if (source == &scan->current && (rc == 0 || rc == MDB_NOTFOUND))
+            TRY(check_step(scan->view.sources, scan->table, from,
+                           rc == 0 ? from_mdb(key) : bytes_of(NULL, 0)));
+        TRY(rc);
         if (!is_in_scan(scan, source, key))
             return MDB_NOTFOUND;
         key = to_mdb(bytes_after(from_mdb(key), source->key_offset));
@@ -144,6 +183,7 @@ static int move_cursor(const struct scan *scan, struct scan_cursor *source, MDB_
         if (bytes_compare(before, source->row.key) >= 0)
             return MDB_CORRUPTED;
         step = MDB_NEXT;
+        from = source->row.key;
     } while (source->row.txid > scan->view.txid);
     return 0;
 }

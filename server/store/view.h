@@ -11,6 +11,13 @@
 
 #define MAX_OVERLAYS 4
 
+/* What a slice of work has learnt of one table in the tree. */
+struct table_notes {
+    struct pages pages; /* All zeros until the first check. */
+    bool has_gap;
+    struct bytes gap_start, gap_end; /* No key lies between. Empty at the table's ends. */
+};
+
 /* Where views find rows. Belongs to one thread at a time. */
 struct sources {
     struct overlay *overlays[MAX_OVERLAYS]; /* Newest first. */
@@ -22,6 +29,7 @@ struct sources {
     bool reading; /* `txn` is live, and holds pages back from reuse. */
     MDB_cursor *cursors[TABLE_COUNT];
     bool cursor_is_live[TABLE_COUNT];
+    struct table_notes notes[TABLE_COUNT]; /* Where the cursor is live. */
 };
 
 struct view {

@@ -11,6 +11,7 @@ target_sources(simulation_test PRIVATE faults.c simulation.c)
 
 cairn_test(editlog_test unit cairn_test_node)
 cairn_test(image_test unit cairn_test_node)
+cairn_test(pages_test unit cairn_test_node)
 cairn_test(replica_test unit cairn_test_node)
 cairn_test(store_test unit cairn_test_node)
 cairn_test(twin_test unit cairn_test_node)

@@ -1,0 +1,172 @@
+#include "server/store/pages.h"
+
+#include "server/store/tree.h"
+
+#define NO_PAGE UINT64_MAX
+#define BRANCH_PAGE 1
+#define LEAF_PAGE 2
+#define VALUE_OVERFLOWS 1
+
+struct database_record {
+    uint32_t unused;
+    uint16_t flags, depth;
+    uint64_t branch_pages, leaf_pages, overflow_pages, rows;
+    uint64_t root;
+};
+
+struct page {
+    uint64_t number;
+    uint16_t unused, kind;
+    uint16_t offsets_end, nodes_start;
+    uint16_t offsets[]; /* Of the nodes, in key order. */
+};
+
+/* In a branch the first three fields are the child's page number, and there is no value. */
+struct node {
+    uint16_t value_size_low, value_size_high;
+    uint16_t flags;
+    uint16_t key_size;
+    uint8_t key[]; /* Then the value, or the number of the page that it overflows to. */
+};
+
+_Static_assert(sizeof(size_t) == 8 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
+               "LMDB lays out its pages differently on this machine");
+
+static size_t node_count(const struct page *page)
+{
+    return (page->offsets_end - sizeof *page) / sizeof *page->offsets;
+}
+
+static const struct node *node_at(const struct page *page, size_t index)
+{
+    return (const void *)((const uint8_t *)page + page->offsets[index]);
+}
+
+static struct bytes key_at(const struct page *page, size_t index)
+{
+    const struct node *node = node_at(page, index);
+
+    return bytes_of(node->key, node->key_size);
+}
+
+static size_t value_size(const struct node *node)
+{
+    return node->value_size_low | (size_t)node->value_size_high << 16;
+}
+
+static uint64_t child_number(const struct node *node)
+{
+    return value_size(node) | (uint64_t)node->flags << 32;
+}
+
+static size_t node_size(const struct page *page, const struct node *node)
+{
+    size_t size = sizeof *node + node->key_size;
+
+    if (page->kind == LEAF_PAGE)
+        size += node->flags == VALUE_OVERFLOWS ? sizeof page->number : value_size(node);
+    return size + size % 2;
+}
+
+static bool is_whole(const struct page *page, uint64_t number, size_t page_size)
+{
+    size_t filled = page->nodes_start;
+
+    if (page->number != number || (page->kind != BRANCH_PAGE && page->kind != LEAF_PAGE) ||
+        page->offsets_end <= sizeof *page || page->offsets_end % 2 != 0 ||
+        page->offsets_end > page->nodes_start || page->nodes_start > page_size)
+        return false;
+    for (size_t i = 0; i < node_count(page); i++) {
+        size_t offset = page->offsets[i];
+        if (offset < page->nodes_start || offset % 2 != 0 ||
+            offset + sizeof(struct node) > page_size || node_at(page, i)->flags > VALUE_OVERFLOWS)
+            return false;
+        filled += node_size(page, node_at(page, i));
+    }
+    return filled == page_size;
+}
+
+/* The last child whose key is not above `key`. The first one's is not used. */
+static size_t find_child(const struct page *branch, struct bytes key)
+{
+    size_t low = 0;
+
+    for (size_t high = node_count(branch); high - low > 1;) {
+        size_t middle = (low + high) / 2;
+        if (bytes_compare(key_at(branch, middle), key) <= 0)
+            low = middle;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+int pages_check(struct pages *pages, struct bytes key)
+{
+    const struct page_map *map = pages->map;
+    uint64_t number = pages->root;
+
+    pages->next_leaf_key = bytes_of(NULL, 0);
+    if (number == NO_PAGE)
+        return 0;
+    for (size_t depth = 0; depth < MAX_TREE_DEPTH && number < pages->count; depth++) {
+        const uint8_t *start = map->start + number * map->page_size;
+        const struct page *page = (const void *)start;
+        if (start != pages->checked[depth] && !is_whole(page, number, map->page_size))
+            break;
+        pages->checked[depth] = start;
+        if (page->kind == LEAF_PAGE)
+            return 0;
+        size_t child = find_child(page, key);
+        if (child + 1 < node_count(page))
+            pages->next_leaf_key = key_at(page, child + 1);
+        number = child_number(node_at(page, child));
+    }
+    return MDB_CORRUPTED;
+}
+
+/* A write transaction updates the list of databases only as it commits. */
+static int find_root(const struct page_map *map, MDB_txn *txn, const char *name, uint64_t *root)
+{
+    MDB_val key = to_mdb(bytes_of_string(name));
+    struct database_record record;
+    MDB_val value;
+
+    if (mdb_get(txn, map->databases, &key, &value) != 0 || value.mv_size != sizeof record)
+        return MDB_CORRUPTED;
+    memcpy(&record, value.mv_data, sizeof record);
+    *root = record.root;
+    return 0;
+}
+
+int pages_open(struct pages *pages, const struct page_map *map, MDB_txn *txn, const char *name)
+{
+    MDB_envinfo info;
+
+    TRY(mdb_env_info(mdb_txn_env(txn), &info));
+    *pages = (struct pages){.map = map, .count = info.me_last_pgno + 1};
+    return find_root(map, txn, name, &pages->root);
+}
+
+int page_map_find(struct page_map *map, MDB_txn *txn, const char *name, struct bytes only_value)
+{
+    const uint8_t *end = only_value.data + only_value.size;
+    MDB_stat statistics;
+    uint64_t root;
+
+    TRY(mdb_env_stat(mdb_txn_env(txn), &statistics));
+    TRY(mdb_dbi_open(txn, NULL, 0, &map->databases));
+    TRY(find_root(map, txn, name, &root));
+    /* The root is the database's only page, and its only node ends where it does. */
+    map->page_size = statistics.ms_psize;
+    map->start = end + (uintptr_t)end % 2 - (root + 1) * map->page_size;
+    return 0;
+}
+
+bool page_starts_with(const struct page_map *map, struct bytes key)
+{
+    size_t offset = (size_t)(key.data - map->start) & (map->page_size - 1);
+    const struct page *page = (const void *)(key.data - offset);
+
+    return page->offsets[0] + sizeof(struct node) == offset;
+}
