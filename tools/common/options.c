@@ -16,6 +16,8 @@ enum {
     OPTION_CONFIG = 0x1000,
     OPTION_ENDPOINTS,
     OPTION_TIMEOUT,
+    OPTION_USER,
+    OPTION_NEAREST,
     OPTION_JSON
 };
 
@@ -24,6 +26,8 @@ static const struct argp_option client_option_table[] = {
     {"endpoints", OPTION_ENDPOINTS, "HOST:PORT,...", 0,
      "Some of its nodes (or $CAIRN_ENDPOINTS); by default those of `cairn dev`", 0},
     {"timeout", OPTION_TIMEOUT, "SECONDS", 0, "How long to wait for each answer (default 30)", 0},
+    {"user", OPTION_USER, "NAME", 0, "Who is calling; by default this account", 0},
+    {"nearest", OPTION_NEAREST, NULL, 0, "Read from the nearest node, which may be a standby", 0},
     {"json", OPTION_JSON, NULL, 0, "Print results as JSON, one object a line", 0},
     {0},
 };
@@ -42,22 +46,41 @@ uint64_t options_number(const struct argp_state *state, const char *option, cons
     return number;
 }
 
-uint64_t options_duration_ms(const struct argp_state *state, const char *option, const char *text)
+/* A bare number is in `usual_unit`. */
+static int parse_quantity(enum dimension dimension, const char *text, const char *usual_unit,
+                          uint64_t *value)
 {
     bool has_unit = text[strspn(text, "0123456789.")] != '\0';
-    char *with_unit = must_format("%s%s", text, has_unit ? "" : "s");
+    char *with_unit = must_format("%s%s", text, has_unit ? "" : usual_unit);
     struct cairn_error err;
-    uint64_t duration_ms = 0;
-    int rc = quantity_parse(DIMENSION_MILLISECONDS, with_unit, &duration_ms, &err);
+    int rc = quantity_parse(dimension, with_unit, value, &err);
 
     free(with_unit);
+    return rc;
+}
+
+uint64_t options_size(const struct argp_state *state, const char *option, const char *text)
+{
+    uint64_t bytes = 0;
+
+    if (parse_quantity(DIMENSION_BYTES, text, strchr(text, '.') == NULL ? "B" : "", &bytes) != 0)
+        argp_error(state, "%s takes a size such as 4096, 1.5M or 10G, not %s", option,
+                   QUOTED_STRING(text));
+    return bytes;
+}
+
+uint64_t options_duration_ms(const struct argp_state *state, const char *option, const char *text)
+{
+    uint64_t duration_ms = 0;
+    int rc = parse_quantity(DIMENSION_MILLISECONDS, text, "s", &duration_ms);
+
     if (rc != 0 || duration_ms == 0 || duration_ms > MAX_DURATION_MS)
         argp_error(state, "%s takes a time from 1ms to a year, such as 30, 2.5 or 500ms, not %s",
                    option, QUOTED_STRING(text));
     return duration_ms;
 }
 
-/* libcairn would take an empty string, as from an unset shell variable, for the default cluster. */
+/* libcairn would take an empty string, as from an unset shell variable, for the default. */
 static const char *not_empty(const struct argp_state *state, const char *option, const char *text)
 {
     if (*text == '\0')
@@ -78,6 +101,12 @@ static error_t parse_client_option(int key, char *text, struct argp_state *state
         break;
     case OPTION_TIMEOUT:
         options->cairn.timeout_ms = options_duration_ms(state, "--timeout", text);
+        break;
+    case OPTION_USER:
+        options->cairn.user = not_empty(state, "--user", text);
+        break;
+    case OPTION_NEAREST:
+        options->cairn.read_nearest = true;
         break;
     case OPTION_JSON:
         options->json = true;

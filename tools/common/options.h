@@ -12,7 +12,7 @@ struct client_options {
     bool json;
 };
 
-/* An argp child for --config, --endpoints, --timeout and --json. In ARGP_KEY_INIT, point its
+/* An argp child for --config, --user, --json and the like. In ARGP_KEY_INIT, point its
  * `state->child_inputs` entry at a `struct client_options`. */
 extern const struct argp client_argp;
 
@@ -20,10 +20,11 @@ extern const struct argp client_argp;
 int options_open_client(const struct client_options *options, struct cairn **client);
 
 /* For argp parsers. Each ends the process with a usage error unless `text`, the argument of
- * `option`, is a whole number within the bounds; or a positive time such as "2.5" (seconds) or
- * "500ms", which is returned in milliseconds. */
+ * `option`, is a whole number within the bounds; a size such as "4096" or "10G"; or a positive time
+ * such as "2.5" (seconds) or "500ms", which is returned in milliseconds. */
 uint64_t options_number(const struct argp_state *state, const char *option, const char *text,
                         uint64_t min, uint64_t max);
+uint64_t options_size(const struct argp_state *state, const char *option, const char *text);
 uint64_t options_duration_ms(const struct argp_state *state, const char *option, const char *text);
 
 #endif

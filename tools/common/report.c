@@ -20,6 +20,18 @@ static const struct consequence {
     {CAIRN_UNKNOWN_SESSION, EXIT_UNREACHABLE,
      "the change may have been made; look with `cairn fs stat` before you repeat it"},
     {CAIRN_UNSUPPORTED, EXIT_REFUSED, "`cairn admin status --json` shows each node's version"},
+    {CAIRN_QUOTA_EXCEEDED, EXIT_REFUSED,
+     "`cairn fs quota get DIR` shows the limits, and the superuser can raise them"},
+    {CAIRN_LEASE_HELD, EXIT_REFUSED,
+     "wait for the writer, or if it is gone end its lease with `cairn fs recover PATH`"},
+    {CAIRN_LEASE_EXPIRED, EXIT_REFUSED,
+     "the file may have changed since; `cairn fs open --append PATH` takes a new lease"},
+    {CAIRN_NO_XATTR, EXIT_REFUSED, "`cairn fs getfattr PATH` lists its attributes"},
+    {CAIRN_READ_ONLY, EXIT_REFUSED,
+     "change the directory itself, or put this back with `cairn fs snapshot restore`"},
+    {CAIRN_HAS_SNAPSHOTS, EXIT_REFUSED, "delete them first; see `cairn fs snapshot list DIR`"},
+    {CAIRN_CONDITION_FAILED, EXIT_REFUSED,
+     "nothing was changed; look again with `cairn fs stat`, and send a new transaction"},
 };
 
 static struct consequence consequence_of(enum cairn_code code)
