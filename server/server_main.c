@@ -11,6 +11,7 @@
 #include "server/io/lock.h"
 #include "server/io/signals.h"
 #include "server/io/workers.h"
+#include "server/node/advice.h"
 #include "server/rpc/health.h"
 #include "server/rpc/peers.h"
 #include "server/rpc/reflection.h"
@@ -138,7 +139,8 @@ static int start(struct server *server, struct cairn_error *err)
 
     TRY(config_check_listen(config, options.self, err));
     TRY(lock_acquire(&server->lock, self->data_dir, err));
-    TRY(node_open(&server->host, &options, &server->node, err));
+    if (node_open(&server->host, &options, &server->node, err) != 0)
+        return advice_add(config, options.self, err);
     TRY(lock_sign(&server->lock, server->node->replica.setup.incarnation, err));
 
     server->workers = workers_start(server->links.loop, wake_loop);
@@ -248,18 +250,6 @@ static char *account_name(void)
     return account != NULL ? must_strdup(account->pw_name) : must_format("%u", geteuid());
 }
 
-static void advise(const struct config *config, struct cairn_error *err)
-{
-    struct cairn_error cause = *err;
-
-    (void)error_set(err, CAIRN_DAMAGED,
-                    "%s. If only store.mdb is bad, move it away: it is rebuilt%s", cause.message,
-                    config->node_count > 1
-                        ? ". Otherwise, once the other nodes are serving, move the whole data "
-                          "directory away and start again: the node is rebuilt from them"
-                        : "");
-}
-
 int server_run(const struct config *config, int node, struct cairn_error *err)
 {
     const char *name = config->nodes[node].id;
@@ -278,11 +268,9 @@ int server_run(const struct config *config, int node, struct cairn_error *err)
     if (rc == 0) {
         serve(&server);
         *err = server.host.fault;
-        rc = (int)err->code;
+        rc = advice_add(config, node, err);
         LOG_INFO(name, "stopping");
     }
     stop(&server);
-    if (rc == CAIRN_DAMAGED)
-        advise(config, err);
     return rc;
 }

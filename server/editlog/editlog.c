@@ -21,6 +21,7 @@ struct editlog {
     char *directory;
     uint64_t segment_bytes;
 
+    struct recovery recovery;
     struct segments segments;
     uint64_t end_offset; /* In the last segment. */
     struct position last;
@@ -65,30 +66,36 @@ int editlog_open(struct host *host, const char *directory, uint64_t segment_byte
                  struct cairn_error *err)
 {
     struct editlog *log = must_calloc(1, sizeof *log);
-    struct recovery recovery;
+    struct recovery *recovery = &log->recovery;
 
     log->host = host;
     log->directory = must_strdup(directory);
     log->segment_bytes = segment_bytes;
     log->writer.directory = log->directory;
-    int rc = recover_log(&log->writer, &log->segments, base, &recovery, err);
+    int rc = recover_log(&log->writer, &log->segments, base, recovery, err);
     if (rc != 0) {
         editlog_close(log);
         return rc;
     }
-    if (recovery.dropped_torn_tail)
-        LOG_WARNING(host->name, "dropped an unfinished write after txid %" PRIu64 " of the log",
-                    recovery.last.txid);
-    log->end_offset = recovery.end_offset;
-    log->last = recovery.last;
-    log->synced_txid = recovery.last.txid;
-    log->committed_txid = recovery.committed_txid;
+    log->end_offset = recovery->end_offset;
+    log->last = recovery->last;
+    log->synced_txid = recovery->last.txid;
+    log->committed_txid = recovery->committed_txid;
     log->first_needed_serial = log->writer.bounds.first_serial;
     log->unneeded.last_serial = log->first_needed_serial - 1;
     log->needs_tidying = true;
-    *has_base = recovery.has_base;
+    *has_base = recovery->has_base;
     *opened = log;
     return 0;
+}
+
+int editlog_settle(struct editlog *log, struct cairn_error *err)
+{
+    if (log->recovery.has_torn_tail)
+        LOG_WARNING(log->host->name,
+                    "dropping an unfinished write after txid %" PRIu64 " of the log",
+                    log->last.txid);
+    return settle_log(&log->writer, &log->recovery, err);
 }
 
 void editlog_close(struct editlog *log)

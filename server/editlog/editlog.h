@@ -15,11 +15,15 @@ struct editlog;
 /* Makes an empty log in `directory`, in place of any that is there. */
 int editlog_create(const char *directory, uint64_t segment_bytes, struct cairn_error *err);
 
-/* Drops a torn tail, and fails with CAIRN_DAMAGED on damage before it. Only the segments from
- * `base` on are read in full; `has_base` says whether the log passes through that position. */
+/* Reads the log up to any torn tail, and fails with CAIRN_DAMAGED on damage before it. Only the
+ * segments from `base` on are read in full; `has_base` says whether the log passes through that
+ * position. It erases nothing, so that the caller can still refuse a log that ends too soon. */
 int editlog_open(struct host *host, const char *directory, uint64_t segment_bytes,
                  struct position base, struct editlog **opened, bool *has_base,
                  struct cairn_error *err);
+
+/* Erases the torn tail. Call it once, before any change. */
+int editlog_settle(struct editlog *log, struct cairn_error *err);
 
 /* Its jobs must not be running. */
 void editlog_close(struct editlog *log);

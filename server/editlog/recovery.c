@@ -43,20 +43,42 @@ static int read_batches(struct segment_reader *reader, uint64_t end_txid, struct
     return 0;
 }
 
-/* A torn write is erased, or its remains could pass for later frames. */
-static int settle_tail(struct writer *writer, struct segment_reader *reader,
-                       struct recovery *recovery, struct cairn_error *err)
+static int read_tail(struct segment_reader *reader, struct recovery *recovery,
+                     struct cairn_error *err)
 {
     bool is_blank;
 
     TRY(segment_check_tail(reader, &is_blank, err));
     recovery->end_offset = reader->offset;
-    recovery->dropped_torn_tail = !is_blank;
-    TRY(file_open(&writer->file, reader->file.path, FILE_UPDATE, err));
-    /* This also syncs batches that a killed process left in the page cache. */
-    TRY(file_fill(&writer->file, is_blank ? reader->file_size : reader->offset, reader->file_size,
-                  err));
-    return writer_vouch(writer, reader->offset, recovery->last.txid, recovery->committed_txid, err);
+    recovery->has_torn_tail = !is_blank;
+    return 0;
+}
+
+/* A killed process leaves batches in the page cache that are not on the disk yet, and a failed sync
+ * leaves some that never will be. */
+static int open_from_disk(struct segment_reader *reader, const char *directory, uint64_t serial,
+                          struct cairn_error *err)
+{
+    TRY(segment_open(reader, directory, serial, err));
+    TRY(file_sync(&reader->file, err));
+    file_drop_cache(&reader->file);
+    return 0;
+}
+
+/* A torn write is erased, or its remains could pass for later frames. */
+static int settle_tail(struct writer *writer, const struct recovery *recovery,
+                       struct cairn_error *err)
+{
+    char *path = segment_path(writer->directory, writer->bounds.last_serial);
+    uint64_t size;
+
+    int rc = file_open(&writer->file, path, FILE_UPDATE, err);
+    free(path);
+    TRY(rc);
+    TRY(file_size(&writer->file, &size, err));
+    TRY(file_fill(&writer->file, recovery->has_torn_tail ? recovery->end_offset : size, size, err));
+    return writer_vouch(writer, recovery->end_offset, recovery->last.txid, recovery->committed_txid,
+                        err);
 }
 
 struct leftovers {
@@ -95,16 +117,22 @@ int recover_log(struct writer *writer, struct segments *segments, struct positio
          segment = segments_find(segments, end_txid)) {
         struct segment_reader reader;
         end_txid = segments_end_of(segments, segment);
-        int rc = segment_open(&reader, writer->directory, segment->serial, err);
+        int rc = open_from_disk(&reader, writer->directory, segment->serial, err);
         if (rc == 0)
             rc = read_batches(&reader, end_txid, base, recovery, err);
         if (rc == 0 && end_txid == UINT64_MAX)
-            rc = settle_tail(writer, &reader, recovery, err);
+            rc = read_tail(&reader, recovery, err);
         segment_close(&reader);
         TRY(rc);
     }
+    return 0;
+}
 
+int settle_log(struct writer *writer, const struct recovery *recovery, struct cairn_error *err)
+{
     struct leftovers leftovers = {.writer = writer, .err = err};
+
+    TRY(settle_tail(writer, recovery, err));
     TRY(path_list(writer->directory, &leftovers, remove_if_left_over, err));
     return leftovers.result;
 }

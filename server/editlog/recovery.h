@@ -9,12 +9,16 @@ struct recovery {
     uint64_t end_offset; /* In the last segment. */
     uint64_t committed_txid;
     bool has_base;
-    bool dropped_torn_tail;
+    bool has_torn_tail;
 };
 
-/* Fills `segments`, and readies `writer`, whose directory is set. Checks every segment's header,
- * and every batch in the segments from the one that holds `base`. All that it finds is synced. */
+/* Fills `segments`, and the bounds of `writer`, whose directory is set. Checks every segment's
+ * header, and every batch in the segments from the one that holds `base`. All that it finds is
+ * synced. */
 int recover_log(struct writer *writer, struct segments *segments, struct position base,
                 struct recovery *recovery, struct cairn_error *err);
+
+/* Erases a torn tail and the files outside the bounds, and readies `writer`. */
+int settle_log(struct writer *writer, const struct recovery *recovery, struct cairn_error *err);
 
 #endif

@@ -105,13 +105,16 @@ void chores_step(struct node *node)
 {
     struct storage *storage = &node->storage;
     uint64_t synced_txid = editlog_synced_txid(storage->log);
+    uint64_t safe_txid = MIN(node->replica.commit_txid, synced_txid);
 
     transfer_step(&node->transfer);
     if (node->transfer.phase == TRANSFER_READY) {
         install_if_ready(node);
         return;
     }
-    store_step(storage->store, MIN(node->replica.commit_txid, synced_txid));
+    store_step(storage->store, safe_txid);
+    if (editlog_start_is_saved(storage->log))
+        watermark_step(&storage->watermark, safe_txid);
     checkpoint_if_due(node);
     purge_log(node);
     images_step(&storage->images);

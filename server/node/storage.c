@@ -8,7 +8,7 @@
 
 struct paths {
     const char *directory;
-    char *identity, *log, *images;
+    char *identity, *watermark, *log, *images;
 };
 
 static int create_empty_store(const char *path, struct cairn_error *err)
@@ -60,6 +60,45 @@ static int open_store(struct storage *storage, struct cairn_error *err)
     return store_open(storage->host, storage->store_path, storage->limits, &storage->store, err);
 }
 
+/* By rule (2), did a stop come between the two steps of installing an image? */
+static bool is_half_installed(const struct storage *storage, struct position base)
+{
+    return base.txid > editlog_committed_txid(storage->log) &&
+           base.txid > editlog_start_txid(storage->log) &&
+           position_equal(base, storage->images.newest.mark.position);
+}
+
+/* Rule (3). `least_txid` is how far the store shows that the log has been. */
+static int check_log_end(struct storage *storage, const struct config *config,
+                         const char *directory, uint64_t least_txid, struct cairn_error *err)
+{
+    uint64_t last_txid = editlog_last(storage->log).txid;
+
+    least_txid = MAX(least_txid, storage->watermark.txid);
+    if (last_txid >= least_txid)
+        return 0;
+    /* Removing the store must not bring the vote back. One node alone has no vote to lose. */
+    if (config->node_count > 1)
+        TRY(watermark_raise(&storage->watermark, least_txid, err));
+    return error_set(err, CAIRN_DAMAGED,
+                     "%s has lost its end: it stops at txid %" PRIu64
+                     ", and this node has held txid %" PRIu64,
+                     directory, last_txid, least_txid);
+}
+
+static int refuse_store(const struct storage *storage, const char *directory,
+                        struct cairn_error *err)
+{
+    return error_set(err, CAIRN_DAMAGED,
+                     "%s is at txid %" PRIu64 ", and %s (txids %" PRIu64 " to %" PRIu64
+                     ") does not go on from there; %s",
+                     storage->store_path, store_flushed(storage->store).position.txid, directory,
+                     editlog_start_txid(storage->log) + 1, editlog_last(storage->log).txid,
+                     storage_image_meets_log(storage)
+                         ? "move the store away, and the next start rebuilds it"
+                         : "no image is new enough to rebuild the store from");
+}
+
 static int open_log(struct storage *storage, const struct config *config, const char *directory,
                     struct cairn_error *err)
 {
@@ -70,20 +109,14 @@ static int open_log(struct storage *storage, const struct config *config, const 
         TRY(editlog_create(directory, config->segment_bytes, err));
     TRY(editlog_open(storage->host, directory, config->segment_bytes, base, &storage->log,
                      &has_base, err));
-    if (has_base)
-        return 0;
-    /* By rule (2), a stop came between the two steps of installing an image. */
-    if (base.txid > editlog_committed_txid(storage->log) &&
-        base.txid > editlog_start_txid(storage->log) &&
-        position_equal(base, storage->images.newest.mark.position)) {
+    bool needs_reset = !has_base && is_half_installed(storage, base);
+    TRY(check_log_end(storage, config, directory, needs_reset ? 0 : base.txid, err));
+    if (!has_base && !needs_reset)
+        return refuse_store(storage, directory, err);
+    TRY(editlog_settle(storage->log, err));
+    if (needs_reset)
         editlog_reset(storage->log, base);
-        return 0;
-    }
-    return error_set(err, CAIRN_DAMAGED,
-                     "%s is at txid %" PRIu64 ", which is not in %s (txids %" PRIu64 " to %" PRIu64
-                     "): one of them is damaged, or from another time or cluster",
-                     storage->store_path, base.txid, directory,
-                     editlog_start_txid(storage->log) + 1, editlog_last(storage->log).txid);
+    return 0;
 }
 
 static int open_parts(struct storage *storage, const struct config *config, int self,
@@ -91,12 +124,13 @@ static int open_parts(struct storage *storage, const struct config *config, int 
 {
     bool is_new = !path_exists(paths->identity);
 
-    if (is_new &&
-        (path_exists(paths->log) || path_exists(paths->images) || path_exists(storage->store_path)))
+    if (is_new && (path_exists(paths->watermark) || path_exists(paths->log) ||
+                   path_exists(paths->images) || path_exists(storage->store_path)))
         return error_set(err, CAIRN_DAMAGED, "%s is missing, though %s holds data", paths->identity,
                          paths->directory);
     TRY(identity_open(&storage->identity, storage->host, config, self, paths->identity, is_new,
                       err));
+    TRY(watermark_open(&storage->watermark, storage->host, paths->watermark, err));
     TRY(images_open(&storage->images, storage->host, paths->images,
                     storage->identity.promise.cluster_id, err));
     TRY(open_store(storage, err));
@@ -114,6 +148,7 @@ int storage_open(struct storage *storage, struct host *host, const struct config
     struct paths paths = {
         .directory = directory,
         .identity = must_format("%s/identity", directory),
+        .watermark = must_format("%s/watermark", directory),
         .log = must_format("%s/log", directory),
         .images = must_format("%s/images", directory),
     };
@@ -126,6 +161,7 @@ int storage_open(struct storage *storage, struct host *host, const struct config
     };
     int rc = open_parts(storage, config, self, &paths, err);
     free(paths.identity);
+    free(paths.watermark);
     free(paths.log);
     free(paths.images);
     return rc;
@@ -138,6 +174,7 @@ void storage_close(struct storage *storage)
     if (storage->store != NULL)
         store_close(storage->store);
     images_close(&storage->images);
+    watermark_close(&storage->watermark);
     identity_close(&storage->identity);
     free(storage->store_path);
     free(storage->new_store_path);

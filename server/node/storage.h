@@ -1,6 +1,7 @@
 /* A node's data directory, and bringing its parts into agreement after a stop of any kind.
  *
  *   identity    whose it is, and its promises
+ *   watermark   how far the log has been
  *   log/        the edit log
  *   store.mdb   the rows, as of a position in the log
  *   images/     checkpoints
@@ -8,13 +9,16 @@
  * (1) The identity is written first, and names a cluster before the log holds a batch. So what is
  *     missing from a directory that has joined no cluster can be made afresh.
  * (2) The store is flushed only as far as the log is synced, except that an image is put in its
- *     place before the log is reset to match. */
+ *     place before the log is reset to match.
+ * (3) A node whose log is known to have been longer does not start: its vote could elect an active
+ *     that lacks an acknowledged edit. */
 #ifndef SERVER_NODE_STORAGE_H
 #define SERVER_NODE_STORAGE_H
 
 #include "server/checkpoint/images.h"
 #include "server/editlog/editlog.h"
 #include "server/node/identity.h"
+#include "server/node/watermark.h"
 
 struct storage {
     struct host *host;
@@ -22,6 +26,7 @@ struct storage {
     char *store_path;
     char *new_store_path; /* Where a store is built before it takes the other's place. */
     struct identity identity;
+    struct watermark watermark;
     struct images images;
     struct store *store;
     struct editlog *log;
@@ -38,6 +43,12 @@ void storage_close(struct storage *storage);
 static inline bool storage_can_take_image(const struct storage *storage)
 {
     return identity_is_saved(&storage->identity) && editlog_start_is_saved(storage->log);
+}
+
+/* Does the log go on from the newest image? If not, they can rebuild neither a store nor a peer. */
+static inline bool storage_image_meets_log(const struct storage *storage)
+{
+    return storage->images.newest.mark.position.txid >= editlog_start_txid(storage->log);
 }
 
 /* Replaces the store with the one at `new_store_path`, and resets the log to its position. Nothing

@@ -16,14 +16,19 @@
 
 static const struct format store_format = {"CAIRNSTO", 1};
 
+int tree_damaged(const char *path, const char *how, struct cairn_error *err)
+{
+    return error_set(err, CAIRN_DAMAGED,
+                     "%s is damaged: %s; move it away, and the next start rebuilds it", path, how);
+}
+
 int tree_result(const struct tree *tree, int rc, struct cairn_error *err)
 {
     switch (rc) {
     case MDB_SUCCESS:
         return 0;
     case MDB_CORRUPTED:
-        return error_set(err, CAIRN_DAMAGED, "%s is damaged: a row or a page fails its check",
-                         tree->path);
+        return tree_damaged(tree->path, "a row or a page fails its check", err);
     case MDB_NOTFOUND:
     case MDB_PAGE_NOTFOUND:
     case MDB_INVALID:
@@ -31,7 +36,7 @@ int tree_result(const struct tree *tree, int rc, struct cairn_error *err)
     case MDB_INCOMPATIBLE:
     case MDB_CURSOR_FULL:
     case MDB_BAD_TXN:
-        return error_set(err, CAIRN_DAMAGED, "%s is damaged: %s", tree->path, mdb_strerror(rc));
+        return tree_damaged(tree->path, mdb_strerror(rc), err);
     default:
         return error_set(err, CAIRN_IO, "cannot use %s: %s", tree->path, mdb_strerror(rc));
     }
@@ -156,6 +161,8 @@ static int read_mark(struct tree *tree, struct mark *mark, struct cairn_error *e
     int rc = tree_result(tree, mdb_get(txn, tree->marks, &key, &value), err);
     if (rc == 0)
         rc = sealed_open(from_mdb(value), &store_format, tree->path, &body, err);
+    if (rc == CAIRN_DAMAGED)
+        rc = tree_damaged(tree->path, "the record of its txid cannot be read", err);
     if (rc == 0) {
         *mark = take_mark(&body);
         rc = tree_result(tree, page_map_find(&tree->map, txn, "mark", from_mdb(value)), err);
@@ -166,7 +173,7 @@ static int read_mark(struct tree *tree, struct mark *mark, struct cairn_error *e
 
 static int cut_short(const char *path, struct cairn_error *err)
 {
-    return error_set(err, CAIRN_DAMAGED, "%s is damaged: it is cut short", path);
+    return tree_damaged(path, "it is cut short", err);
 }
 
 int tree_open(struct tree *tree, const char *path, struct mark *mark, struct cairn_error *err)

@@ -38,6 +38,9 @@ void tree_close(struct tree *tree);
 /* Commits `txn` durably, with the mark that it brings the rows to. Ends `txn` either way. */
 int tree_commit(struct tree *tree, MDB_txn *txn, struct mark mark, struct cairn_error *err);
 
+/* Fails with CAIRN_DAMAGED, and the next step. */
+int tree_damaged(const char *path, const char *how, struct cairn_error *err);
+
 /* Turns an LMDB result, 0 included, into ours. */
 int tree_result(const struct tree *tree, int rc, struct cairn_error *err);
 

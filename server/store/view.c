@@ -13,8 +13,7 @@ void view_report_damage(struct view view, const char *what)
     struct sources *sources = view.sources;
 
     if (sources->fault->code == CAIRN_OK)
-        (void)error_set(sources->fault, CAIRN_DAMAGED, "%s is damaged: %s", sources->tree->path,
-                        what);
+        (void)tree_damaged(sources->tree->path, what, sources->fault);
 }
 
 static int start_reading(struct sources *sources)

@@ -9,6 +9,10 @@ cairn_test(sessions_test unit cairn_test_node)
 cairn_test(simulation_test unit cairn_test_node)
 target_sources(simulation_test PRIVATE faults.c simulation.c)
 
+add_library(cairn_test_calm STATIC calm.c simulation.c)
+target_link_libraries(cairn_test_calm PUBLIC cairn_test_node)
+cairn_test(storage_test unit cairn_test_calm)
+
 cairn_test(editlog_test unit cairn_test_node)
 cairn_test(image_test unit cairn_test_node)
 cairn_test(pages_test unit cairn_test_node)

@@ -40,7 +40,7 @@ static int open_log(struct fixture *fixture)
     TRY(editlog_open(&fixture->host.host, fixture->directory, SEGMENT_BYTES, fixture->now.base,
                      &fixture->log, &has_base, &fixture->trial->err));
     assert_true(has_base);
-    return 0;
+    return editlog_settle(fixture->log, &fixture->trial->err);
 }
 
 static void crash(struct fixture *fixture)
