@@ -14,15 +14,19 @@
 #define STATUS_TIMEOUT_MS 1000
 
 enum route {
-    ROUTE_READ,  /* To the active, as often as it takes. */
-    ROUTE_WRITE, /* The same, but in the session, so that it takes effect once. */
+    ROUTE_READ,  /* To the active or the nearest node, as often as it takes. */
+    ROUTE_WRITE, /* To the active, and in the session, so that it takes effect once. */
     ROUTE_NODE,  /* To one node, once. */
 };
+
+/* A set of routes. */
+#define ROUTE_BIT(route) (1U << (route))
 
 struct outcome {
     enum cairn_code code;
     struct bytes message;           /* Of a failure; not yet safe to print. */
     const ProtobufCMessage *result; /* Of a success; of the type that the method returns. */
+    unsigned step;                  /* Of a transaction that failed. */
 };
 
 struct call {
@@ -44,6 +48,7 @@ struct call {
     } attempts;
 
     struct outcome outcome; /* Borrows from whoever finished the call. */
+    const char *server; /* The address that answered a read or a write. Lasts as its router does. */
 };
 
 static inline struct outcome outcome_of_failure(enum cairn_code code, const char *message)

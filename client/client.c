@@ -39,11 +39,11 @@ struct cairn {
     pthread_mutex_t lock; /* For all below. */
     struct call *inbox;
     struct call *spares;
-    bool inbox_urgent; /* It holds a call that must not wait until the engine is eager. */
+    unsigned inbox_routes; /* Those of its calls. */
 
     bool driven;
     bool driver_asleep; /* And nobody has woken it yet. */
-    bool engine_eager;
+    unsigned eager_routes;
     struct waiter *waiters;
 
     size_t async_calls;
@@ -84,8 +84,7 @@ static bool read_outcome(struct call *call, void *result, struct arena *arena,
             return true;
         *outcome = outcome_of_failure(CAIRN_IO, "the node " MALFORMED_REPLY);
     }
-    err->code = outcome->code;
-    wire_copy_message(err->message, sizeof err->message, outcome->message);
+    (void)wire_copy_failure(err, outcome);
     return false;
 }
 
@@ -96,6 +95,9 @@ static void deliver(struct cairn *client, struct call *call)
     if (to->done == NULL) {
         to->err->code = CAIRN_OK;
         to->err->message[0] = '\0';
+        to->err->step = 0;
+        if (to->server != NULL)
+            *to->server = call->server;
         (void)read_outcome(call, to->result, to->arena, to->err);
         return;
     }
@@ -142,12 +144,12 @@ static void publish(struct cairn *client)
     if (addresses->count != client->addresses.count)
         client->addresses = *addresses;
     engine_get_statistics(client->engine, &client->statistics);
-    client->engine_eager = engine_is_eager(client->engine);
+    client->eager_routes = engine_eager_routes(client->engine);
 }
 
 static bool inbox_is_due(const struct cairn *client)
 {
-    return client->inbox_urgent || (client->inbox != NULL && client->engine_eager);
+    return (client->inbox_routes & client->eager_routes) != 0;
 }
 
 /* Returns false if no call finished. */
@@ -158,7 +160,7 @@ static bool advance(struct cairn *client)
     struct call *next;
 
     client->inbox = NULL;
-    client->inbox_urgent = false;
+    client->inbox_routes = 0;
     pthread_mutex_unlock(&client->lock);
     calls = engine_advance(client->engine, calls);
     DL_FOREACH (calls, call)
@@ -279,10 +281,11 @@ static struct call *enqueue(struct cairn *client, const struct task *task, struc
     if (task->route == ROUTE_NODE)
         address_to_node(call, task);
     if (call->body.size > REQUEST_MAX_BYTES)
-        call->outcome = outcome_of_failure(CAIRN_LIMIT_EXCEEDED, "the request is over 1,023 KiB");
+        call->outcome = outcome_of_failure(CAIRN_LIMIT_EXCEEDED, REQUEST_TOO_LARGE);
 
     DL_APPEND(client->inbox, call);
-    client->inbox_urgent |= task->route == ROUTE_NODE || call->outcome.code != CAIRN_OK;
+    /* A call that has already failed waits for no router. */
+    client->inbox_routes |= ROUTE_BIT(call->outcome.code == CAIRN_OK ? task->route : ROUTE_NODE);
     client->statistics.calls++;
     client->statistics.outstanding++;
     return call;
@@ -375,6 +378,7 @@ int cairn_open(const struct cairn_options *options, struct cairn **client, struc
         return (int)err->code;
     }
     opened->engine = engine_create(&opened->settings);
+    opened->eager_routes = engine_eager_routes(opened->engine);
     opened->addresses = opened->settings.endpoints;
     *client = opened;
     return CAIRN_OK;
@@ -433,6 +437,11 @@ void client_get_addresses(struct cairn *client, struct endpoint_list *addresses)
     pthread_mutex_lock(&client->lock);
     *addresses = client->addresses;
     pthread_mutex_unlock(&client->lock);
+}
+
+const struct settings *client_settings(const struct cairn *client)
+{
+    return &client->settings;
 }
 
 uint64_t client_timeout_ms(const struct cairn *client)

@@ -5,8 +5,9 @@
 #include "client/call.h"
 #include "client/endpoint.h"
 #include "client/results.h"
+#include "client/settings.h"
 
-/* Where a call's outcome goes: to `done` if that is set, and otherwise to the last three. */
+/* Where a call's outcome goes: to `done` if that is set, and otherwise to the last four. */
 struct receiver {
     const struct result_type *type;
     any_fn *done;
@@ -14,6 +15,7 @@ struct receiver {
     void *result;
     struct arena *arena; /* For what the result points to. NULL if it has no pointers. */
     struct cairn_error *err;
+    const char **server; /* If set: gets the address that answered, or NULL. It is the client's. */
 };
 
 struct task {
@@ -34,6 +36,7 @@ void client_run(struct cairn *client, const struct task *tasks, size_t count);
 /* Fails if this thread is running a callback, and so must not block. */
 int client_check_may_block(struct cairn *client, struct cairn_error *err);
 
+const struct settings *client_settings(const struct cairn *client);
 uint64_t client_timeout_ms(const struct cairn *client);
 
 /* The endpoints, and the members that calls have come across. */

@@ -19,7 +19,7 @@ int endpoint_list_add(struct endpoint_list *list, const struct endpoint *endpoin
         if (strcmp(list->items[i].text, endpoint->text) == 0)
             return (int)i;
     if (list->count == MAX_ENDPOINTS)
-        return -1;
+        return NO_NODE;
     list->items[list->count] = *endpoint;
     return (int)list->count++;
 }

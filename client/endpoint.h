@@ -8,6 +8,19 @@
 /* Room for every member, and for other names that the user knows them by. */
 #define MAX_ENDPOINTS 32
 
+/* A node is an index into a list of endpoints. */
+#define NO_NODE (-1)
+
+/* A bit for each node. */
+typedef uint32_t node_set;
+
+_Static_assert(MAX_ENDPOINTS <= 8 * sizeof(node_set), "a node_set has a bit for each address");
+
+static inline node_set only_node(size_t node)
+{
+    return (node_set)1 << node;
+}
+
 struct endpoint {
     char text[ADDRESS_SIZE];
 };
@@ -20,7 +33,7 @@ struct endpoint_list {
 /* Fails with CAIRN_INVALID_ARGUMENT unless `text` is a HOST:PORT that can be dialled. */
 int endpoint_parse(struct endpoint *endpoint, struct bytes text, struct cairn_error *err);
 
-/* The index of `endpoint`, which is added if it is new; -1 if the list is full. */
+/* The index of `endpoint`, which is added if it is new; NO_NODE if the list is full. */
 int endpoint_list_add(struct endpoint_list *list, const struct endpoint *endpoint);
 
 #endif

@@ -16,12 +16,19 @@
  * this time, a blocked caller stays awake for them. */
 #define SPIN_NS 80000
 
-struct engine {
-    struct rpc_loop *loop;
-    struct pool pool;
+/* A router, with what does its I/O. */
+struct lane {
+    unsigned routes; /* Those that it serves. */
     struct router *router;
     struct link link;
     struct unary_set probes;
+};
+
+struct engine {
+    struct rpc_loop *loop;
+    struct pool pool;
+    struct lane lanes[2]; /* To the active, and perhaps to the nearest node. */
+    size_t lane_count;
     struct unary_set node_calls;
 
     struct arena replies; /* Since the last wait began. */
@@ -29,7 +36,7 @@ struct engine {
 
     uint64_t now_ms; /* Of the last advance. */
     uint64_t step_at_ms;
-    bool eager;
+    unsigned eager_routes;
 
     uint64_t sent_at_ns; /* Of the last batch. */
     bool answers_are_quick;
@@ -38,20 +45,18 @@ struct engine {
 /* A probe's id is its node. */
 static void on_probe_answer(void *context, const struct unary_answer *answer)
 {
-    struct engine *engine = context;
-
-    router_on_probe(engine->router, answer->id, &answer->outcome);
+    router_on_probe(context, answer->id, &answer->outcome, answer->round_trip_us);
 }
 
-static void start_probes(struct engine *engine, node_set nodes)
+static void start_probes(struct lane *lane, node_set nodes, uint64_t now_ms)
 {
     for (; nodes != 0; nodes &= nodes - 1) {
         struct request probe = {.id = (uint64_t)__builtin_ctz(nodes),
                                 .operation = PB__REQUEST__OPERATION_STATUS};
 
-        unary_send(&engine->probes, engine_addresses(engine)->items[probe.id].text,
-                   &(struct batch){.requests = &probe, .count = 1}, STATUS_TIMEOUT_MS,
-                   engine->now_ms, engine);
+        unary_send(&lane->probes, router_addresses(lane->router)->items[probe.id].text,
+                   &(struct batch){.requests = &probe, .count = 1}, STATUS_TIMEOUT_MS, now_ms,
+                   lane->router);
     }
 }
 
@@ -80,43 +85,74 @@ static void start_node_call(struct engine *engine, struct call *call)
                pending);
 }
 
+static struct unary_set unary_set_of(struct engine *engine, const struct settings *settings,
+                                     unary_answer_fn *on_answer)
+{
+    return (struct unary_set){.pool = &engine->pool,
+                              .arena = &engine->replies,
+                              .settings = settings,
+                              .on_answer = on_answer};
+}
+
+static void add_lane(struct engine *engine, const struct settings *settings, unsigned routes)
+{
+    struct lane *lane = &engine->lanes[engine->lane_count++];
+
+    lane->routes = routes;
+    lane->router = router_create(&(struct router_options){
+        .endpoints = &settings->endpoints,
+        .seed = clock_now_ns(),
+        .unordered = settings->unary,
+        .reads_nearest = routes == ROUTE_BIT(ROUTE_READ),
+        .preferred = settings->read_from,
+    });
+    link_init(&lane->link, settings, lane->router, &engine->pool, &engine->replies);
+    lane->probes = unary_set_of(engine, settings, on_probe_answer);
+}
+
 struct engine *engine_create(const struct settings *settings)
 {
     struct engine *engine = must_calloc(1, sizeof *engine);
-    struct unary_set unary = {
-        .pool = &engine->pool, .arena = &engine->replies, .settings = settings};
 
     engine->loop = rpc_loop_create();
-    engine->router = router_create(&(struct router_options){
-        .endpoints = &settings->endpoints, .seed = clock_now_ns(), .unordered = settings->unary});
     pool_init(&engine->pool, engine->loop, &settings->pool);
-    link_init(&engine->link, settings, engine->router, &engine->pool, &engine->replies);
-    engine->probes = engine->node_calls = unary;
-    engine->probes.on_answer = on_probe_answer;
-    engine->node_calls.on_answer = on_node_answer;
+    if (settings->read_nearest) {
+        add_lane(engine, settings, ROUTE_BIT(ROUTE_WRITE));
+        add_lane(engine, settings, ROUTE_BIT(ROUTE_READ));
+    } else {
+        add_lane(engine, settings, ROUTE_BIT(ROUTE_WRITE) | ROUTE_BIT(ROUTE_READ));
+    }
+    engine->node_calls = unary_set_of(engine, settings, on_node_answer);
+    engine->eager_routes = ROUTE_BIT(ROUTE_NODE);
     return engine;
 }
 
 void engine_destroy(struct engine *engine)
 {
-    router_on_close(engine->router, clock_now_ms());
-    while (!router_is_closed(engine->router)) {
+    struct router *writer = engine->lanes[0].router;
+
+    router_on_close(writer, clock_now_ms());
+    while (!router_is_closed(writer)) {
         CHECK(engine_advance(engine, NULL) == NULL);
         engine_wait(engine, false);
     }
 
     CHECK(engine->node_calls.running == NULL && engine->node_calls.queued == NULL);
-    unary_cancel_all(&engine->probes);
-    link_free(&engine->link);
+    for (size_t i = 0; i < engine->lane_count; i++) {
+        unary_cancel_all(&engine->lanes[i].probes);
+        link_free(&engine->lanes[i].link);
+        router_destroy(engine->lanes[i].router);
+    }
     pool_free(&engine->pool);
     rpc_loop_destroy(engine->loop);
-    router_destroy(engine->router);
     arena_free(&engine->replies);
     free(engine);
 }
 
 static void take_calls(struct engine *engine, struct call *calls)
 {
+    struct router *writer = engine->lanes[0].router;
+    struct router *reader = engine->lanes[engine->lane_count - 1].router;
     struct call *call;
     struct call *next;
 
@@ -126,26 +162,28 @@ static void take_calls(struct engine *engine, struct call *calls)
         else if (call->route == ROUTE_NODE)
             start_node_call(engine, call);
         else
-            router_on_call(engine->router, call);
+            router_on_call(call->route == ROUTE_READ ? reader : writer, call);
     }
 }
 
-static void step_router(struct engine *engine, uint64_t now_ns)
+static void step_lane(struct engine *engine, struct lane *lane, uint64_t now_ns)
 {
     struct router_work work;
 
+    unary_start_queued(&lane->probes, engine->now_ms);
     do {
-        router_step(engine->router, engine->now_ms, &work);
-        link_perform(&engine->link, &work, engine->now_ms);
-        start_probes(engine, work.probes);
+        router_step(lane->router, engine->now_ms, &work);
+        link_perform(&lane->link, &work, engine->now_ms);
+        start_probes(lane, work.probes, engine->now_ms);
         DL_CONCAT(engine->finished, work.finished);
         if (work.finished != NULL)
             engine->answers_are_quick = now_ns - engine->sent_at_ns < SPIN_NS;
         if (work.batch.count > 0)
             engine->sent_at_ns = now_ns;
     } while (work.batch.count > 0 && work.step_at_ms <= engine->now_ms);
-    engine->step_at_ms = work.step_at_ms;
-    engine->eager = work.eager;
+    engine->step_at_ms = MIN(engine->step_at_ms, work.step_at_ms);
+    if (work.eager)
+        engine->eager_routes |= lane->routes;
 }
 
 struct call *engine_advance(struct engine *engine, struct call *calls)
@@ -161,9 +199,11 @@ struct call *engine_advance(struct engine *engine, struct call *calls)
         pool_expire(&engine->pool, now_ms);
     engine->now_ms = now_ms;
 
-    unary_start_queued(&engine->probes, now_ms);
     take_calls(engine, calls);
-    step_router(engine, now_ns);
+    engine->step_at_ms = UINT64_MAX;
+    engine->eager_routes = ROUTE_BIT(ROUTE_NODE);
+    for (size_t i = 0; i < engine->lane_count; i++)
+        step_lane(engine, &engine->lanes[i], now_ns);
     unary_start_queued(&engine->node_calls, now_ms);
 
     struct call *finished = engine->finished;
@@ -171,9 +211,17 @@ struct call *engine_advance(struct engine *engine, struct call *calls)
     return finished;
 }
 
-bool engine_is_eager(const struct engine *engine)
+unsigned engine_eager_routes(const struct engine *engine)
 {
-    return engine->eager;
+    return engine->eager_routes;
+}
+
+static bool waits_for_pool(const struct engine *engine)
+{
+    for (size_t i = 0; i < engine->lane_count; i++)
+        if (link_is_queued(&engine->lanes[i].link) || engine->lanes[i].probes.queued != NULL)
+            return true;
+    return engine->node_calls.queued != NULL;
 }
 
 /* Returns true if something happened. It yields, in case the node needs this very core. */
@@ -191,8 +239,7 @@ void engine_wait(struct engine *engine, bool may_spin)
 {
     uint64_t wait_ms = engine->step_at_ms - MIN(engine->now_ms, engine->step_at_ms);
 
-    if (link_is_queued(&engine->link) || engine->probes.queued != NULL ||
-        engine->node_calls.queued != NULL)
+    if (waits_for_pool(engine))
         wait_ms = MIN(wait_ms, QUEUE_LOOK_MS);
     arena_reset(&engine->replies);
     if (!may_spin || !spin(engine))
@@ -206,11 +253,17 @@ void engine_wake(struct engine *engine)
 
 const struct endpoint_list *engine_addresses(const struct engine *engine)
 {
-    return router_addresses(engine->router);
+    return router_addresses(engine->lanes[0].router);
 }
 
 void engine_get_statistics(const struct engine *engine, struct cairn_statistics *statistics)
 {
-    router_get_statistics(engine->router, statistics);
-    statistics->pool = engine->pool.statistics;
+    *statistics = (struct cairn_statistics){
+        .calls = statistics->calls,
+        .outstanding = statistics->outstanding,
+        .failures = statistics->failures,
+        .pool = engine->pool.statistics,
+    };
+    for (size_t i = 0; i < engine->lane_count; i++)
+        router_add_statistics(engine->lanes[i].router, statistics);
 }

@@ -1,4 +1,4 @@
-/* The router, given sockets and a clock. It belongs to one thread at a time. */
+/* The routers, given sockets and a clock. It belongs to one thread at a time. */
 #ifndef CLIENT_ENGINE_H
 #define CLIENT_ENGINE_H
 
@@ -18,9 +18,9 @@ void engine_destroy(struct engine *engine);
  * outcome is already a failure comes straight back. */
 struct call *engine_advance(struct engine *engine, struct call *calls);
 
-/* Would a new read or write be acted on at once? If not, it may as well wait for engine_wait to
- * return, which it will in good time. */
-bool engine_is_eager(const struct engine *engine);
+/* The routes on which a new call would be acted on at once. On another it may as well wait for
+ * engine_wait to return, which it will in good time. */
+unsigned engine_eager_routes(const struct engine *engine);
 
 /* Waits until there is a reason to advance. With `may_spin` it spends some CPU time on latency. */
 void engine_wait(struct engine *engine, bool may_spin);

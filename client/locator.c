@@ -10,19 +10,23 @@
 #define SHORT_ROUNDS 250
 #define LONG_PAUSE_MS 250
 
-#define NO_NODE (-1)
-
-_Static_assert(MAX_ENDPOINTS <= 8 * sizeof(node_set), "a node_set has a bit for each address");
-
-static node_set only(size_t node)
-{
-    return (node_set)1 << node;
-}
-
 void locator_init(struct locator *locator, const struct endpoint_list *endpoints, uint64_t seed)
 {
     CHECK(endpoints->count > 0);
     *locator = (struct locator){.addresses = *endpoints, .random = seed};
+}
+
+void locator_seek_nearest(struct locator *locator, int preferred)
+{
+    locator->seeks_nearest = true;
+    ranking_init(&locator->ranking, preferred);
+    if (preferred != NO_NODE)
+        locator->current = (size_t)preferred;
+}
+
+static node_set all_nodes(const struct locator *locator)
+{
+    return (node_set)(((uint64_t)1 << locator->addresses.count) - 1);
 }
 
 /* What is known of the nodes */
@@ -171,12 +175,16 @@ static void move_on(struct locator *locator, struct outcome why, int hint)
     size_t next = hint != NO_NODE ? (size_t)hint : (locator->current + 1) % count;
 
     note(&locator->nodes[locator->current], why);
-    locator->tried |= only(locator->current);
-    if ((size_t)__builtin_popcount(locator->tried) == count) {
+    locator->tried |= only_node(locator->current);
+    if (locator->tried == all_nodes(locator)) {
         locator->tried = 0;
         locator_pause(locator);
     }
-    while (locator->tried & only(next))
+    if (locator->seeks_nearest) {
+        ranking_shun(&locator->ranking, locator->current);
+        next = ranking_best(&locator->ranking, all_nodes(locator) & ~locator->tried);
+    }
+    while (locator->tried & only_node(next))
         next = (next + 1) % count;
     move_to(locator, next);
 }
@@ -191,7 +199,8 @@ bool locator_greeted(struct locator *locator, const Pb__NodeStatus *status)
     int active = learn(locator, locator->current, status);
     bool candidate = status->role == PB__ROLE__CANDIDATE;
 
-    if (status->role != PB__ROLE__ACTIVE && !candidate) {
+    locator->at_standby = locator->seeks_nearest && status->role == PB__ROLE__STANDBY;
+    if (status->role != PB__ROLE__ACTIVE && !candidate && !locator->at_standby) {
         move_on(locator, refusal_in_role(status->role), active);
         return false;
     }
@@ -215,31 +224,70 @@ void locator_end_search(struct locator *locator)
 
 /* Probes */
 
-node_set locator_start_probes(struct locator *locator, uint64_t now_ms)
+static node_set start_probes(struct locator *locator, node_set nodes)
 {
-    node_set started = 0;
-
-    if (now_ms < locator->next_probe_ms)
-        return started;
-    locator->next_probe_ms = now_ms + PROBE_PERIOD_MS;
-    note_silence(&locator->nodes[locator->current]);
+    nodes &= ~locator->probing;
+    locator->probing |= nodes;
     for (size_t i = 0; i < locator->addresses.count; i++) {
-        if (i == locator->current || (locator->probing & only(i)))
+        if (!(nodes & only_node(i)))
             continue;
-        started |= only(i);
         if (locator->nodes[i].last_words[0] == '\0')
             note_silence(&locator->nodes[i]);
+        if (locator->seeks_nearest)
+            ranking_on_asked(&locator->ranking, i);
     }
-    locator->probing |= started;
-    return started;
+    return nodes;
+}
+
+node_set locator_start_survey(struct locator *locator, uint64_t now_ms)
+{
+    if (!locator->seeks_nearest || !ranking_step(&locator->ranking, now_ms))
+        return 0;
+    return start_probes(locator, all_nodes(locator));
+}
+
+node_set locator_start_probes(struct locator *locator, uint64_t now_ms)
+{
+    /* Its own status tells a standby that is stuck from one that is at work on a long read. */
+    node_set skipped = locator->seeks_nearest ? 0 : only_node(locator->current);
+
+    if (now_ms < locator->next_probe_ms)
+        return 0;
+    locator->next_probe_ms = now_ms + PROBE_PERIOD_MS;
+    note_silence(&locator->nodes[locator->current]);
+    return start_probes(locator, all_nodes(locator) & ~skipped);
+}
+
+static bool move_to_newer_active(struct locator *locator, int active, uint64_t epoch)
+{
+    if (active == NO_NODE || (size_t)active == locator->current || epoch <= locator->epoch)
+        return false;
+    locator->tried |= only_node(locator->current);
+    locator->tried &= ~only_node((size_t)active);
+    move_to(locator, (size_t)active);
+    /* Should that one be silent too, a node that still names an older active must not draw us back.
+     */
+    locator->epoch = epoch;
+    return true;
+}
+
+static bool move_to_better_reader(struct locator *locator, bool silent)
+{
+    int better = ranking_replace(&locator->ranking, locator->current, all_nodes(locator), silent);
+
+    if (better != NO_NODE)
+        move_to(locator, (size_t)better);
+    return better != NO_NODE;
 }
 
 bool locator_probed(struct locator *locator, size_t node, const struct outcome *outcome,
-                    bool may_move)
+                    uint64_t round_trip_us, bool silent)
 {
     const Pb__NodeStatus *status = (const Pb__NodeStatus *)outcome->result;
 
-    locator->probing &= ~only(node);
+    locator->probing &= ~only_node(node);
+    if (locator->seeks_nearest)
+        ranking_on_answer(&locator->ranking, node, status, round_trip_us);
     if (outcome->code != CAIRN_OK) {
         note(&locator->nodes[node], *outcome);
         return false;
@@ -247,14 +295,9 @@ bool locator_probed(struct locator *locator, size_t node, const struct outcome *
     note(&locator->nodes[node], refusal_in_role(status->role));
 
     int active = learn(locator, node, status);
-    if (!may_move || active == NO_NODE || (size_t)active == locator->current ||
-        status->epoch <= locator->epoch)
-        return false;
-    locator->tried |= only(locator->current);
-    locator->tried &= ~only((size_t)active);
-    move_to(locator, (size_t)active);
-    /* Should that one be silent too, a node that still names an older active must not draw us back.
-     */
-    locator->epoch = status->epoch;
-    return true;
+    if (!locator->seeks_nearest)
+        return silent && move_to_newer_active(locator, active, status->epoch);
+    if (node == locator->current)
+        locator->at_standby = status->role == PB__ROLE__STANDBY;
+    return move_to_better_reader(locator, silent);
 }

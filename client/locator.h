@@ -1,15 +1,15 @@
 /* Which node to talk to, and when. Part of the router: no I/O and no clock.
  *
  * The search for the active goes in rounds. A round tries each node at most once, in the order of
- * the hints that they give, so that stale hints cannot make it spin. Rounds are a pause apart. */
+ * the hints that they give, so that stale hints cannot make it spin. Rounds are a pause apart.
+ *
+ * A locator that seeks the nearest node takes a standby too, and goes by its ranking, not by hints.
+ */
 #ifndef CLIENT_LOCATOR_H
 #define CLIENT_LOCATOR_H
 
 #include "client/call.h"
-#include "client/endpoint.h"
-
-/* A set of indexes into `addresses`. */
-typedef uint32_t node_set;
+#include "client/ranking.h"
 
 struct known_node {
     char id[NODE_ID_SIZE]; /* Empty until some node's status names it. */
@@ -32,10 +32,17 @@ struct locator {
 
     node_set probing;
     uint64_t next_probe_ms;
+
+    bool seeks_nearest;
+    bool at_standby; /* The current node, when it last gave its status. */
+    struct ranking ranking;
 };
 
 /* `seed` decides the pauses' jitter. */
 void locator_init(struct locator *locator, const struct endpoint_list *endpoints, uint64_t seed);
+
+/* From now on, seeks the nearest node that can serve reads. `preferred` may be NO_NODE. */
+void locator_seek_nearest(struct locator *locator, int preferred);
 
 /* When the current node may be tried. */
 uint64_t locator_next_try_ms(struct locator *locator, uint64_t now_ms);
@@ -52,14 +59,18 @@ void locator_move_on(struct locator *locator, const struct outcome *why, struct 
 /* The active has answered, or nobody wants it any more. The next search starts afresh. */
 void locator_end_search(struct locator *locator);
 
-/* The current node is silent. Returns the others whose status to ask for now; call again at
+/* Returns the nodes whose round trips to measure now, by probes: none, unless it seeks the nearest.
+ */
+node_set locator_start_survey(struct locator *locator, uint64_t now_ms);
+
+/* The current node is silent. Returns the nodes whose status to ask for now; call again at
  * `next_probe_ms`. Each probe must be followed by locator_probed. */
 node_set locator_start_probes(struct locator *locator, uint64_t now_ms);
 
-/* Takes the outcome of a probe. With `may_move`, moves to a newer active if the probe names one,
- * and returns true. */
+/* Takes the outcome of a probe, and returns true if it moves to another node: to a nearer one, or
+ * if the current one is `silent`, to a newer active or away from a standby that is stuck. */
 bool locator_probed(struct locator *locator, size_t node, const struct outcome *outcome,
-                    bool may_move);
+                    uint64_t round_trip_us, bool silent);
 
 /* CAIRN_NOT_FORMATTED or CAIRN_DENIED if that is the last word of every node, and it is no use
  * waiting; else CAIRN_OK. */

@@ -66,7 +66,8 @@ static const char *convert_string(struct conversion *conversion, ProtobufCBinary
 static struct cairn_written convert_written(struct conversion *conversion, const Pb__Written *from)
 {
     (void)conversion;
-    return (struct cairn_written){.txid = from->txid, .inode_id = from->inode_id};
+    return (struct cairn_written){
+        .txid = from->txid, .inode_id = from->inode_id, .length = from->length};
 }
 RESULT_TYPE(written, Pb__Written);
 
@@ -87,6 +88,9 @@ static struct cairn_inode convert_inode(struct conversion *conversion, const Pb_
         .content = convert_string(conversion, from->content),
         .target = convert_string(conversion, from->target),
         .children = from->children,
+        .has_acl = from->has_acl,
+        .is_open = from->is_open,
+        .txid = from->txid,
     };
 }
 RESULT_TYPE(inode, Pb__Inode);
@@ -113,13 +117,159 @@ static struct cairn_listing convert_listing(struct conversion *conversion, const
 }
 RESULT_TYPE(listing, Pb__Listing);
 
+static struct cairn_quota convert_quota(const Pb__Quota *from)
+{
+    if (from == NULL)
+        return (struct cairn_quota){0};
+    return (struct cairn_quota){
+        .has_names = from->optional_names_case == PB__QUOTA__OPTIONAL_NAMES_NAMES,
+        .has_bytes = from->optional_bytes_case == PB__QUOTA__OPTIONAL_BYTES_BYTES,
+        .names = from->names,
+        .bytes = from->bytes,
+    };
+}
+
 static struct cairn_totals convert_totals(struct conversion *conversion, const Pb__Totals *from)
 {
     (void)conversion;
     return (struct cairn_totals){
-        .files = from->files, .directories = from->directories, .bytes = from->bytes};
+        .files = from->files,
+        .directories = from->directories,
+        .bytes = from->bytes,
+        .quota = convert_quota(from->quota),
+    };
 }
 RESULT_TYPE(totals, Pb__Totals);
+
+static struct cairn_acl convert_acl(struct conversion *conversion, const Pb__Acl *from)
+{
+    struct cairn_acl_entry *entries =
+        arena_alloc(conversion->arena, from->n_entries * sizeof *entries);
+
+    for (size_t i = 0; i < from->n_entries; i++) {
+        const Pb__AclEntry *entry = from->entries[i];
+
+        conversion->valid &= entry->type >= PB__ACL_ENTRY__TYPE__USER &&
+                             entry->type <= PB__ACL_ENTRY__TYPE__OTHER && entry->permissions <= 7;
+        entries[i] = (struct cairn_acl_entry){
+            .is_default = entry->is_default,
+            .type = (enum cairn_acl_type)entry->type,
+            .name = convert_string(conversion, entry->name),
+            .permissions = entry->permissions,
+        };
+    }
+    return (struct cairn_acl){
+        .owner = convert_string(conversion, from->owner),
+        .group = convert_string(conversion, from->group),
+        .mode = from->mode,
+        .entries = entries,
+        .count = from->n_entries,
+    };
+}
+RESULT_TYPE(acl, Pb__Acl);
+
+static struct cairn_xattrs convert_xattrs(struct conversion *conversion, const Pb__Xattrs *from)
+{
+    struct cairn_xattr *xattrs = arena_alloc(conversion->arena, from->n_xattrs * sizeof *xattrs);
+
+    for (size_t i = 0; i < from->n_xattrs; i++) {
+        struct bytes value = arena_copy(conversion->arena, from_pb(from->xattrs[i]->value));
+
+        xattrs[i] = (struct cairn_xattr){.name = convert_string(conversion, from->xattrs[i]->name),
+                                         .value = value.data,
+                                         .size = value.size};
+    }
+    return (struct cairn_xattrs){.xattrs = xattrs, .count = from->n_xattrs};
+}
+RESULT_TYPE(xattrs, Pb__Xattrs);
+
+static struct cairn_snapshots convert_snapshots(struct conversion *conversion,
+                                                const Pb__Snapshots *from)
+{
+    struct cairn_snapshot *snapshots =
+        arena_alloc(conversion->arena, from->n_snapshots * sizeof *snapshots);
+
+    for (size_t i = 0; i < from->n_snapshots; i++) {
+        snapshots[i] = (struct cairn_snapshot){
+            .name = convert_string(conversion, from->snapshots[i]->name),
+            .txid = from->snapshots[i]->txid,
+            .time_ms = from->snapshots[i]->time_ms,
+        };
+        conversion->valid &= is_entry_name(snapshots[i].name);
+    }
+    conversion->valid &= from->n_snapshots > 0 || !from->more;
+    return (struct cairn_snapshots){
+        .snapshots = snapshots, .count = from->n_snapshots, .more = from->more};
+}
+RESULT_TYPE(snapshots, Pb__Snapshots);
+
+static struct cairn_deleted_trees convert_deleted_trees(struct conversion *conversion,
+                                                        const Pb__DeletedTrees *from)
+{
+    struct cairn_deleted_tree *trees =
+        arena_alloc(conversion->arena, from->n_trees * sizeof *trees);
+    struct bytes resume = arena_copy(conversion->arena, from_pb(from->resume));
+
+    for (size_t i = 0; i < from->n_trees; i++)
+        trees[i] = (struct cairn_deleted_tree){
+            .path = convert_string(conversion, from->trees[i]->path),
+            .inode_id = from->trees[i]->inode_id,
+            .user = convert_string(conversion, from->trees[i]->user),
+            .deleted_ms = from->trees[i]->deleted_ms,
+            .expires_ms = from->trees[i]->expires_ms,
+        };
+    return (struct cairn_deleted_trees){
+        .trees = trees, .count = from->n_trees, .resume = {resume.data, resume.size}};
+}
+RESULT_TYPE(deleted_trees, Pb__DeletedTrees);
+
+bool convert_found(const ProtobufCMessage *message, struct cairn_found *page, struct arena *arena)
+{
+    const Pb__Found *from = (const Pb__Found *)message;
+    struct conversion conversion = {arena, true};
+    struct cairn_inode *inodes = arena_alloc(arena, from->n_inodes * sizeof *inodes);
+    const char **denied = arena_alloc(arena, from->n_denied * sizeof *denied);
+
+    for (size_t i = 0; i < from->n_inodes; i++) {
+        inodes[i] = convert_inode(&conversion, from->inodes[i]);
+        conversion.valid &= inodes[i].name[0] == '/';
+    }
+    for (size_t i = 0; i < from->n_denied; i++)
+        denied[i] = convert_string(&conversion, from->denied[i]);
+    *page = (struct cairn_found){
+        .inodes = inodes,
+        .count = from->n_inodes,
+        .denied = denied,
+        .denied_count = from->n_denied,
+        .txid = from->txid,
+        .scanned = from->scanned,
+    };
+    return conversion.valid;
+}
+
+bool convert_differences(const ProtobufCMessage *message, struct cairn_differences *page,
+                         struct arena *arena)
+{
+    const Pb__Differences *from = (const Pb__Differences *)message;
+    struct conversion conversion = {arena, true};
+    struct cairn_difference *differences =
+        arena_alloc(arena, from->n_differences * sizeof *differences);
+
+    for (size_t i = 0; i < from->n_differences; i++) {
+        const Pb__Difference *difference = from->differences[i];
+
+        conversion.valid &= difference->kind >= PB__DIFFERENCE__KIND__CREATED &&
+                            difference->kind <= PB__DIFFERENCE__KIND__RENAMED;
+        differences[i] = (struct cairn_difference){
+            .kind = (enum cairn_difference_kind)difference->kind,
+            .path = convert_string(&conversion, difference->path),
+            .old_path = convert_string(&conversion, difference->old_path),
+        };
+    }
+    *page = (struct cairn_differences){
+        .differences = differences, .count = from->n_differences, .txid = from->txid};
+    return conversion.valid;
+}
 
 /* For ids, addresses and versions, which go into messages and tables as they are. */
 static const char *convert_word(struct conversion *conversion, ProtobufCBinaryData field)

@@ -19,7 +19,13 @@ struct result_type {
 
 /* NAME_result describes struct cairn_NAME and cairn_NAME_fn. */
 extern const struct result_type written_result, inode_result, listing_result, totals_result,
-    node_status_result, digest_result;
+    acl_result, xattrs_result, snapshots_result, deleted_trees_result, node_status_result,
+    digest_result;
+
+/* These convert a scan's pages, as `convert` does. */
+bool convert_found(const ProtobufCMessage *message, struct cairn_found *page, struct arena *arena);
+bool convert_differences(const ProtobufCMessage *message, struct cairn_differences *page,
+                         struct arena *arena);
 
 /* A zeroed result for cairn_free to release, together with its arena. */
 void *owned_create(size_t size);

@@ -19,7 +19,6 @@
 
 #define CLOSE_WAIT_MS 50
 #define NEVER UINT64_MAX
-#define NO_NODE SIZE_MAX
 
 /* A request that awaits its reply. Its place in the table is given by its id. */
 struct slot {
@@ -67,7 +66,7 @@ struct router {
     struct session session;
     bool unordered;
     bool link_dropped; /* And the caller has yet to close it. */
-    size_t last_server;
+    int last_server;
     uint64_t close_by_ms; /* NEVER until the router is closing. */
 
     /* `sent` and then `waiting` hold the calls in the order in which they came. */
@@ -91,6 +90,8 @@ struct router *router_create(const struct router_options *options)
     struct router *router = must_calloc(1, sizeof *router);
 
     locator_init(&router->locator, options->endpoints, options->seed);
+    if (options->reads_nearest)
+        locator_seek_nearest(&router->locator, options->preferred);
     router->unordered = options->unordered;
     router->last_server = NO_NODE;
     router->close_by_ms = NEVER;
@@ -108,12 +109,13 @@ const struct endpoint_list *router_addresses(const struct router *router)
     return &router->locator.addresses;
 }
 
-void router_get_statistics(const struct router *router, struct cairn_statistics *statistics)
+void router_add_statistics(const struct router *router, struct cairn_statistics *statistics)
 {
-    statistics->batches = router->statistics.batches;
-    statistics->resends = router->statistics.resends;
-    statistics->failovers = router->statistics.failovers;
-    statistics->sessions = router->statistics.sessions;
+    statistics->batches += router->statistics.batches;
+    statistics->resends += router->statistics.resends;
+    statistics->failovers += router->statistics.failovers;
+    statistics->sessions += router->statistics.sessions;
+    statistics->standby_reads += router->statistics.standby_reads;
 }
 
 static struct slot *slot_of(struct router *router, uint64_t id)
@@ -207,9 +209,10 @@ void router_on_link_aged(struct router *router)
         router->link.state = LINK_DRAINING;
 }
 
-void router_on_probe(struct router *router, size_t node, const struct outcome *outcome)
+void router_on_probe(struct router *router, size_t node, const struct outcome *outcome,
+                     uint64_t round_trip_us)
 {
-    if (locator_probed(&router->locator, node, outcome, router->link.silent))
+    if (locator_probed(&router->locator, node, outcome, round_trip_us, router->link.silent))
         drop_link(router);
 }
 
@@ -230,12 +233,17 @@ static bool turns_away(const struct slot *slot, enum cairn_code code)
            code == CAIRN_OUTCOME_UNKNOWN || (code == CAIRN_UNAVAILABLE && !slot->is_write);
 }
 
-static void note_served(struct router *router)
+static void note_served(struct router *router, struct call *call)
 {
-    size_t server = router->locator.current;
+    struct locator *locator = &router->locator;
+    int server = (int)locator->current;
 
-    locator_end_search(&router->locator);
-    router->statistics.failovers += router->last_server != server && router->last_server != NO_NODE;
+    call->server = locator->addresses.items[server].text;
+    locator_end_search(locator);
+    if (locator->seeks_nearest)
+        router->statistics.standby_reads += locator->at_standby;
+    else if (router->last_server != NO_NODE)
+        router->statistics.failovers += router->last_server != server;
     router->last_server = server;
 }
 
@@ -277,7 +285,7 @@ static void on_answer(struct router *router, struct call *call, struct outcome o
         outcome.code = CAIRN_OUTCOME_UNKNOWN;
     if (call->route == ROUTE_WRITE && outcome.code == CAIRN_OK)
         router->session.has_stray = false;
-    note_served(router);
+    note_served(router, call);
     finish(router, &router->sent, call, outcome);
 }
 
@@ -369,7 +377,9 @@ static void give_up_if_due(struct router *router, uint64_t now_ms)
     else if (verdict == CAIRN_DENIED)
         give_up(router, NEVER, verdict, "the cluster refuses this client");
     else if (oldest->deadline_ms <= now_ms)
-        give_up(router, now_ms, CAIRN_UNAVAILABLE, "no active node answered in time");
+        give_up(router, now_ms, CAIRN_UNAVAILABLE,
+                router->locator.seeks_nearest ? "no node could serve the read in time"
+                                              : "no active node answered in time");
 }
 
 /* Sending */
@@ -574,7 +584,7 @@ static void watch_for_silence(struct router *router, uint64_t now_ms, struct rou
 
     if (now_ms >= look_at_ms) {
         router->link.silent = true;
-        work->probes = locator_start_probes(&router->locator, now_ms);
+        work->probes |= locator_start_probes(&router->locator, now_ms);
         look_at_ms = router->locator.next_probe_ms;
     }
     work->step_at_ms = MIN(work->step_at_ms, look_at_ms);
@@ -582,6 +592,7 @@ static void watch_for_silence(struct router *router, uint64_t now_ms, struct rou
 
 static void step_calls(struct router *router, uint64_t now_ms, struct router_work *work)
 {
+    work->probes = locator_start_survey(&router->locator, now_ms);
     if (router->link.state == LINK_NONE) {
         uint64_t try_at_ms = locator_next_try_ms(&router->locator, now_ms);
         if (try_at_ms <= now_ms)
@@ -602,7 +613,10 @@ void router_step(struct router *router, uint64_t now_ms, struct router_work *wor
     struct link_view *link = &router->link;
 
     *work = (struct router_work){
-        .batch.requests = router->requests, .step_at_ms = NEVER, .eager = true};
+        .batch = {.requests = router->requests, .standby = router->locator.seeks_nearest},
+        .step_at_ms = NEVER,
+        .eager = true,
+    };
     if (link->heard || link->requests == 0) {
         link->heard = false;
         link->quiet_since_ms = now_ms;

@@ -1,4 +1,5 @@
 /* The client's retry logic: it gets each call to the active node and back, a write at most once.
+ * A second router can take the reads to the nearest node instead.
  *
  * It does no I/O and reads no clock. The router_on_* functions record events; router_step takes the
  * time and says what to do. Equal inputs give equal outputs.
@@ -21,6 +22,9 @@ struct router_options {
     uint64_t seed;
     /* The link may reorder requests, so only one write may be on it at a time. */
     bool unordered;
+    /* It gets only reads, and sends them to the nearest node, or by choice to `preferred`. */
+    bool reads_nearest;
+    int preferred; /* A node, or NO_NODE. */
 };
 
 /* Do these in order. Everything is borrowed until the router is next called, except that the
@@ -55,7 +59,8 @@ void router_on_link_broken(struct router *router, const struct outcome *why);
 /* The link should be replaced, once what is on it has been answered. */
 void router_on_link_aged(struct router *router);
 
-void router_on_probe(struct router *router, size_t node, const struct outcome *outcome);
+void router_on_probe(struct router *router, size_t node, const struct outcome *outcome,
+                     uint64_t round_trip_us);
 
 /* No call is left and none will come. Ends the session if that is quick; see router_is_closed. */
 void router_on_close(struct router *router, uint64_t now_ms);
@@ -67,7 +72,7 @@ bool router_is_closed(const struct router *router);
 /* The endpoints and every address learnt since. A node is an index here. */
 const struct endpoint_list *router_addresses(const struct router *router);
 
-/* Sets `batches`, `resends`, `failovers` and `sessions`. */
-void router_get_statistics(const struct router *router, struct cairn_statistics *statistics);
+/* Adds to `batches`, `resends`, `failovers`, `sessions` and `standby_reads`. */
+void router_add_statistics(const struct router *router, struct cairn_statistics *statistics);
 
 #endif

@@ -19,15 +19,23 @@ static bool is_set(const char *text)
     return text != NULL && text[0] != '\0';
 }
 
+static int add_parsed(struct endpoint_list *endpoints, const struct endpoint *endpoint, int *node,
+                      struct cairn_error *err)
+{
+    *node = endpoint_list_add(endpoints, endpoint);
+    if (*node == NO_NODE)
+        return error_set(err, CAIRN_INVALID_ARGUMENT, "there are over %d endpoints", MAX_ENDPOINTS);
+    return CAIRN_OK;
+}
+
 static int add_endpoint(struct endpoint_list *endpoints, struct bytes text, struct cairn_error *err)
 {
     struct endpoint endpoint;
+    int node;
 
     if (endpoint_parse(&endpoint, text, err) != CAIRN_OK)
         return error_wrap(err, "bad endpoint");
-    if (endpoint_list_add(endpoints, &endpoint) < 0)
-        return error_set(err, CAIRN_INVALID_ARGUMENT, "there are over %d endpoints", MAX_ENDPOINTS);
-    return CAIRN_OK;
+    return add_parsed(endpoints, &endpoint, &node, err);
 }
 
 static int parse_endpoints(struct endpoint_list *endpoints, const char *list,
@@ -105,16 +113,30 @@ static int find_user(char user[USER_SIZE], const char *given, struct cairn_error
     return CAIRN_OK;
 }
 
+static int find_read_from(struct settings *settings, const char *address, struct cairn_error *err)
+{
+    struct endpoint endpoint;
+
+    if (!is_set(address))
+        return CAIRN_OK;
+    if (endpoint_parse(&endpoint, bytes_of_string(address), err) != CAIRN_OK)
+        return error_wrap(err, "bad node to read from");
+    return add_parsed(&settings->endpoints, &endpoint, &settings->read_from, err);
+}
+
 static uint64_t duration_or(uint64_t given_ms, uint64_t default_ms)
 {
     return given_ms != 0 ? MIN(given_ms, LONGEST_MS) : default_ms;
 }
 
-static int check_pool(const struct cairn_pool_options *pool, struct cairn_error *err)
+static int check_pool(const struct cairn_pool_options *pool, bool read_nearest,
+                      struct cairn_error *err)
 {
-    if (pool->max_open < 2)
+    unsigned needed = read_nearest ? 3 : 2;
+
+    if (pool->max_open < needed)
         return error_set(err, CAIRN_INVALID_ARGUMENT,
-                         "max_open must be at least 2, to see past a frozen node");
+                         "max_open must be at least %u, to see past a frozen node", needed);
     if (pool->keepalive_ms < RPC_MIN_KEEPALIVE_MS)
         return error_set(err, CAIRN_INVALID_ARGUMENT, "keepalive_ms must be at least %d",
                          RPC_MIN_KEEPALIVE_MS);
@@ -133,8 +155,11 @@ int settings_resolve(struct settings *settings, const struct cairn_options *opti
         .pool.max_lifetime_ms = duration_or(pool->max_lifetime_ms, 3600000),
         .pool.keepalive_ms = duration_or(pool->keepalive_ms, 10000),
         .unary = options->unary,
+        .read_nearest = options->read_nearest || is_set(options->read_from),
+        .read_from = NO_NODE,
     };
-    TRY(check_pool(&settings->pool, err));
+    TRY(check_pool(&settings->pool, settings->read_nearest, err));
     TRY(find_user(settings->user, options->user, err));
-    return find_endpoints(&settings->endpoints, options, err);
+    TRY(find_endpoints(&settings->endpoints, options, err));
+    return find_read_from(settings, options->read_from, err);
 }

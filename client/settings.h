@@ -13,6 +13,8 @@ struct settings {
     uint64_t timeout_ms;
     struct cairn_pool_options pool;
     bool unary;
+    bool read_nearest;
+    int read_from; /* An index into `endpoints`, or NO_NODE. */
 };
 
 /* Fails as cairn_open does. */

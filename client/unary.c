@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/clock.h"
+
 struct unary_call {
     struct unary_call *prev, *next;
     struct unary_set *set;
@@ -16,8 +18,10 @@ struct unary_call {
     struct bytes session;
     struct request request;
     uint64_t acknowledged;
+    bool standby;
 
-    struct connection *connection; /* These two once it is running. */
+    struct connection *connection; /* These three once it is running. */
+    uint64_t started_at_ns;
     struct rpc_call *rpc;
 
     uint8_t copies[];
@@ -53,12 +57,17 @@ struct outcome outcome_of_rpc_failure(const struct rpc_status *status)
     return (struct outcome){.code = CAIRN_UNAVAILABLE, .message = cause};
 }
 
+static const char *trailer_text(const struct rpc_status *status, const char *name,
+                                struct arena *arena)
+{
+    return (const char *)arena_copy(arena, rpc_status_trailer(status, name)).data;
+}
+
 /* NULL unless the trailers name a code. */
 static Pb__Error *unpack_error(const struct rpc_status *status, struct arena *arena)
 {
-    struct bytes name = arena_copy(arena, rpc_status_trailer(status, TRAILER_CODE));
     const ProtobufCEnumValue *code = protobuf_c_enum_descriptor_get_value_by_name(
-        &pb__code__descriptor, (const char *)name.data);
+        &pb__code__descriptor, trailer_text(status, TRAILER_CODE, arena));
 
     if (code == NULL)
         return NULL;
@@ -67,7 +76,20 @@ static Pb__Error *unpack_error(const struct rpc_status *status, struct arena *ar
     error->code = code->value;
     error->message = to_pb(arena_copy(arena, status->message));
     error->active_address = to_pb(arena_copy(arena, rpc_status_trailer(status, TRAILER_ACTIVE)));
+    error->step = (uint32_t)strtoul(trailer_text(status, TRAILER_STEP, arena), NULL, 10);
     return error;
+}
+
+struct outcome outcome_of_failed_call(const struct rpc_status *status, struct arena *arena)
+{
+    const Pb__Error *error = unpack_error(status, arena);
+
+    if (error != NULL && error->code != PB__CODE__OK)
+        return outcome_of_error(error);
+
+    struct outcome outcome = outcome_of_rpc_failure(status);
+    outcome.message = arena_copy(arena, outcome.message);
+    return outcome;
 }
 
 static struct unary_answer read_answer(const struct request *request,
@@ -88,14 +110,12 @@ static struct unary_answer read_answer(const struct request *request,
         reply->error = unpack_error(status, arena);
     }
 
-    if (*reply_body(reply) != NULL && wire_read_reply(reply, request->operation, &answer.outcome)) {
+    if (*reply_body(reply) != NULL && wire_read_reply(reply, request->operation, &answer.outcome))
         answer.reply = reply;
-    } else if (status->code == GRPC_STATUS_OK) {
+    else if (status->code == GRPC_STATUS_OK)
         answer.outcome = outcome_of_failure(CAIRN_UNAVAILABLE, MALFORMED_REPLY);
-    } else {
-        answer.outcome = outcome_of_rpc_failure(status);
-        answer.outcome.message = arena_copy(arena, answer.outcome.message);
-    }
+    else
+        answer.outcome = outcome_of_failed_call(status, arena);
     return answer;
 }
 
@@ -105,6 +125,7 @@ static void on_reply(void *context, const struct rpc_status *status, struct byte
     struct unary_set *set = call->set;
     struct unary_answer answer = read_answer(&call->request, status, message, set->arena);
 
+    answer.round_trip_us = (clock_now_ns() - call->started_at_ns) / 1000;
     DL_DELETE(set->running, call);
     pool_release(set->pool, call->connection, answer.reply == NULL);
     set->on_answer(call->context, &answer);
@@ -121,28 +142,34 @@ static struct bytes write_decimal(struct decimal *to, uint64_t number)
     return bytes_of_string(to->digits);
 }
 
+size_t unary_caller_headers(struct rpc_header headers[2], const char *user, bool standby)
+{
+    headers[0] = (struct rpc_header){HEADER_USER_BINARY, bytes_of_string(user)};
+    headers[1] = (struct rpc_header){HEADER_STANDBY, bytes_of_string("1")};
+    return standby ? 2 : 1;
+}
+
 static void run(struct unary_call *call)
 {
     struct decimal sequence;
     struct decimal acknowledged;
-    struct rpc_header headers[4] = {
-        {HEADER_USER_BINARY, bytes_of_string(call->set->settings->user)}};
+    struct rpc_header headers[5];
     struct rpc_request request = {
         .method = method_of(call->request.operation)->path,
         .message = call->request.body,
         .headers = headers,
-        .header_count = 1,
+        .header_count = unary_caller_headers(headers, call->set->settings->user, call->standby),
         .timeout_ms = call->timeout_ms,
     };
 
     if (call->request.sequence != 0) {
-        headers[1] = (struct rpc_header){HEADER_SESSION, call->session};
-        headers[2] =
+        headers[request.header_count++] = (struct rpc_header){HEADER_SESSION, call->session};
+        headers[request.header_count++] =
             (struct rpc_header){HEADER_SEQUENCE, write_decimal(&sequence, call->request.sequence)};
-        headers[3] = (struct rpc_header){HEADER_ACKNOWLEDGED,
-                                         write_decimal(&acknowledged, call->acknowledged)};
-        request.header_count = COUNT_OF(headers);
+        headers[request.header_count++] = (struct rpc_header){
+            HEADER_ACKNOWLEDGED, write_decimal(&acknowledged, call->acknowledged)};
     }
+    call->started_at_ns = clock_now_ns();
     call->rpc = rpc_call_start(call->connection->channel, &request, call, on_reply);
     DL_APPEND(call->set->running, call);
 }
@@ -173,6 +200,7 @@ void unary_send(struct unary_set *set, const char *address, const struct batch *
             .timeout_ms = timeout_ms,
             .request = *request,
             .acknowledged = batch->acknowledged,
+            .standby = batch->standby,
             .connection = pool_acquire(set->pool, address, true, now_ms),
         };
         call->address = (const char *)keep_copy(&room, terminated).data;

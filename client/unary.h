@@ -10,10 +10,14 @@ struct unary_answer {
     uint64_t id;            /* The request's. */
     Pb__Reply *reply;       /* As the stream would have put it; NULL if the node gave none. */
     struct outcome outcome; /* What the reply says, or why there is none. */
+    uint64_t round_trip_us; /* Until the answer was seen, with any time that connecting took. */
 };
 
 /* What `answer` points to lives in the set's arena. */
 typedef void unary_answer_fn(void *context, const struct unary_answer *answer);
+
+/* The headers that say who calls, and whether a standby may answer. Returns how many it set. */
+size_t unary_caller_headers(struct rpc_header headers[2], const char *user, bool standby);
 
 /* Calls that are cancelled together. */
 struct unary_set {
@@ -36,6 +40,9 @@ void unary_start_queued(struct unary_set *set, uint64_t now_ms);
 
 /* No callback follows for the calls that were in the set. */
 void unary_cancel_all(struct unary_set *set);
+
+/* Why a call that is not OK failed, in the node's own words if it gave any. Lives in `arena`. */
+struct outcome outcome_of_failed_call(const struct rpc_status *status, struct arena *arena);
 
 /* Why gRPC ended a call or a stream, borrowing from `status`. */
 struct outcome outcome_of_rpc_failure(const struct rpc_status *status);

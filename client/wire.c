@@ -43,7 +43,15 @@ void wire_pack_batch(struct buffer *out, const struct batch *batch, struct bytes
     rest.user = to_pb(user);
     rest.session = to_pb(batch->session);
     rest.acknowledged = batch->acknowledged;
+    rest.standby = batch->standby;
     message_pack(out, &rest.base);
+}
+
+struct outcome outcome_of_error(const Pb__Error *error)
+{
+    return (struct outcome){.code = (enum cairn_code)error->code,
+                            .message = from_pb(error->message),
+                            .step = error->step};
 }
 
 bool wire_read_reply(Pb__Reply *reply, Pb__Request__OperationCase operation,
@@ -53,9 +61,16 @@ bool wire_read_reply(Pb__Reply *reply, Pb__Request__OperationCase operation,
         *outcome = (struct outcome){.result = *reply_body(reply)};
         return reply->result_case == method_of(operation)->result;
     }
-    *outcome = (struct outcome){.code = (enum cairn_code)reply->error->code,
-                                .message = from_pb(reply->error->message)};
+    *outcome = outcome_of_error(reply->error);
     return outcome->code != CAIRN_OK;
+}
+
+int wire_copy_failure(struct cairn_error *err, const struct outcome *failure)
+{
+    err->code = failure->code;
+    err->step = failure->step;
+    wire_copy_message(err->message, sizeof err->message, failure->message);
+    return (int)err->code;
 }
 
 void wire_copy_message(char *to, size_t size, struct bytes message)

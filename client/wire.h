@@ -10,6 +10,7 @@
 
 /* Leaves room for the rest of a batch that holds this request alone. */
 #define REQUEST_MAX_BYTES (BATCH_MAX_BYTES - KIB)
+#define REQUEST_TOO_LARGE "the request is over 4,095 KiB"
 
 #define MALFORMED_REPLY "sent a malformed reply"
 #define NOT_FORMATTED_ADVICE "the cluster is not formatted: if it is new, run `cairn admin format`"
@@ -26,15 +27,22 @@ struct batch {
     size_t count;
     struct bytes session; /* Empty unless a request has a sequence. */
     uint64_t acknowledged;
+    bool standby; /* A standby may answer. */
 };
 
 /* Appends the Batch message. */
 void wire_pack_batch(struct buffer *out, const struct batch *batch, struct bytes user);
 
+/* Borrows from `error`. */
+struct outcome outcome_of_error(const Pb__Error *error);
+
 /* What `reply` says of a request for `operation`, borrowing from it. Returns false if it is no
  * possible answer to that. */
 bool wire_read_reply(Pb__Reply *reply, Pb__Request__OperationCase operation,
                      struct outcome *outcome);
+
+/* Describes a failure to the user, and returns its code. */
+int wire_copy_failure(struct cairn_error *err, const struct outcome *failure);
 
 /* Copies a node's words to a string of `size` bytes, escaped wherever the node failed to. */
 void wire_copy_message(char *to, size_t size, struct bytes message);

@@ -33,15 +33,6 @@ static const Pb__Request *last_request(struct fixture *f)
     return mock_last_request(f->mock, &f->arena);
 }
 
-static void fail_over(struct fixture *f, int to)
-{
-    struct mock_state *state = mock_lock(f->mock);
-
-    state->active = to;
-    state->epoch++;
-    mock_unlock(f->mock);
-}
-
 /* Requests and results */
 
 static void a_create_carries_every_field(void **state)
@@ -155,7 +146,7 @@ static void a_listing_with_an_impossible_name_is_refused(void **state)
 static void the_largest_request_is_sent_and_a_larger_is_not(void **state)
 {
     struct fixture *f = *state;
-    size_t largest = 1023 * KIB - 4; /* Less the path's key and length. */
+    size_t largest = 4095 * KIB - 5; /* Less the path's key and length. */
     char *path = must_calloc(1, largest + 2);
 
     memset(path, '/', largest);
@@ -185,11 +176,11 @@ static void the_client_follows_the_active_from_one_endpoint(void **state)
 
     fixture_reopen(f, (struct cairn_options){.endpoints = mock_address(f->mock, 1)});
     assert_int_equal(create(f), 1);
-    fail_over(f, 2);
+    mock_fail_over(f->mock, 2);
     assert_int_equal(create(f), 2);
     MOCK_SET(f->mock, nodes[1].down, true);
     MOCK_SET(f->mock, nodes[2].down, true);
-    fail_over(f, 0);
+    mock_fail_over(f->mock, 0);
     assert_int_equal(create(f), 3);
     assert_int_equal(fixture_statistics(f).failovers, 2);
     assert_int_equal(fixture_statistics(f).sessions, 1);
@@ -201,10 +192,10 @@ static void frozen_nodes_are_left_even_with_the_smallest_pool(void **state)
 
     fixture_reopen(f, (struct cairn_options){.pool.max_open = 2});
     MOCK_SET(f->mock, nodes[0].frozen, true);
-    fail_over(f, 1);
+    mock_fail_over(f->mock, 1);
     assert_int_equal(create(f), 1);
     MOCK_SET(f->mock, nodes[1].frozen, true);
-    fail_over(f, 2);
+    mock_fail_over(f->mock, 2);
     assert_int_equal(create(f), 2);
     assert_in_range(fixture_statistics(f).pool.open, 1, 2);
     assert_true(fixture_statistics(f).pool.waits > 0);
@@ -255,6 +246,46 @@ static void old_connections_are_replaced_with_no_call_sent_twice(void **state)
     assert_int_equal(fixture_statistics(f).resends, 0);
 }
 
+/* Reading from the nearest node */
+
+static unsigned reads_at(struct fixture *f, int node)
+{
+    return mock_peek(f->mock).nodes[node].reads;
+}
+
+static void reads_go_to_the_named_standby_and_writes_to_the_active(void **state)
+{
+    struct fixture *f = *state;
+
+    fixture_reopen(f, (struct cairn_options){.read_from = mock_address(f->mock, 2)});
+    assert_int_equal(create(f), 1);
+    assert_ok(stat_root(f->client, &f->err), &f->err);
+    assert_int_equal(reads_at(f, 2), 1);
+    assert_int_equal(fixture_statistics(f).standby_reads, 1);
+    assert_int_equal(fixture_statistics(f).failovers, 0);
+}
+
+static void reads_leave_a_standby_that_fails_and_come_back(void **state)
+{
+    struct fixture *f = *state;
+    const struct mock_node_state faults[] = {{.down = true}, {.frozen = true}, {.lag = 1}};
+
+    for (size_t i = 0; i < COUNT_OF(faults); i++) {
+        fixture_reopen(f, (struct cairn_options){.read_from = mock_address(f->mock, 2)});
+        assert_int_equal(create(f), i + 1);
+        assert_ok(stat_root(f->client, &f->err), &f->err);
+        MOCK_SET(f->mock, nodes[2], faults[i]);
+        assert_ok(stat_root(f->client, &f->err), &f->err);
+        assert_int_equal(reads_at(f, 2), 0);
+        MOCK_SET(f->mock, nodes[2], (struct mock_node_state){0});
+    }
+    for (int reads = 0; reads_at(f, 2) == 0; reads++) {
+        assert_in_range(reads, 0, 30000);
+        assert_ok(stat_root(f->client, &f->err), &f->err);
+        (void)usleep(1000);
+    }
+}
+
 /* Threads */
 
 struct tally {
@@ -294,7 +325,7 @@ static void a_pipeline_survives_breaks_and_failovers(void **state)
     for (size_t i = 0; i < count; i++) {
         if (i % (count / 7) == 0) {
             MOCK_SET(f->mock, break_after, 100);
-            fail_over(f, (int)(i % MOCK_NODES));
+            mock_fail_over(f->mock, (int)(i % MOCK_NODES));
         }
         cairn_create_async(f->client, &(struct cairn_create_request){.path = "/f"}, &tally,
                            on_created);
@@ -397,32 +428,28 @@ static void threads_that_share_a_client_get_their_own_answers(void **state)
     }
 }
 
-#define TEST(name)                                                          \
-    {#name, name, fixture_setup, fixture_teardown, NULL},                   \
-    {                                                                       \
-#name " (unary)", name, fixture_setup_unary, fixture_teardown, NULL \
-    }
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        TEST(a_create_carries_every_field),
-        TEST(the_other_writes_carry_theirs),
-        TEST(results_outlive_the_client),
-        TEST(a_refusal_is_made_safe_to_print),
-        TEST(a_listing_with_an_impossible_name_is_refused),
-        TEST(the_largest_request_is_sent_and_a_larger_is_not),
-        TEST(a_write_whose_reply_is_lost_runs_once),
-        TEST(the_client_follows_the_active_from_one_endpoint),
-        TEST(frozen_nodes_are_left_even_with_the_smallest_pool),
-        TEST(an_expired_session_is_replaced_unseen),
-        TEST(with_no_active_a_write_is_known_not_to_have_run),
-        TEST(an_unformatted_cluster_is_named_as_such),
-        TEST(old_connections_are_replaced_with_no_call_sent_twice),
-        TEST(a_pipeline_survives_breaks_and_failovers),
-        TEST(closing_waits_for_calls_that_callbacks_start),
-        TEST(a_callback_cannot_block_but_its_calls_share_a_batch),
-        TEST(threads_that_share_a_client_get_their_own_answers),
+        BOTH_WAYS(a_create_carries_every_field),
+        BOTH_WAYS(the_other_writes_carry_theirs),
+        BOTH_WAYS(results_outlive_the_client),
+        BOTH_WAYS(a_refusal_is_made_safe_to_print),
+        BOTH_WAYS(a_listing_with_an_impossible_name_is_refused),
+        BOTH_WAYS(the_largest_request_is_sent_and_a_larger_is_not),
+        BOTH_WAYS(a_write_whose_reply_is_lost_runs_once),
+        BOTH_WAYS(the_client_follows_the_active_from_one_endpoint),
+        BOTH_WAYS(frozen_nodes_are_left_even_with_the_smallest_pool),
+        BOTH_WAYS(an_expired_session_is_replaced_unseen),
+        BOTH_WAYS(with_no_active_a_write_is_known_not_to_have_run),
+        BOTH_WAYS(an_unformatted_cluster_is_named_as_such),
+        BOTH_WAYS(old_connections_are_replaced_with_no_call_sent_twice),
+        BOTH_WAYS(reads_go_to_the_named_standby_and_writes_to_the_active),
+        BOTH_WAYS(reads_leave_a_standby_that_fails_and_come_back),
+        BOTH_WAYS(a_pipeline_survives_breaks_and_failovers),
+        BOTH_WAYS(closing_waits_for_calls_that_callbacks_start),
+        BOTH_WAYS(a_callback_cannot_block_but_its_calls_share_a_batch),
+        BOTH_WAYS(threads_that_share_a_client_get_their_own_answers),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -19,6 +19,13 @@ int fixture_setup(void **state);
 int fixture_setup_unary(void **state);
 int fixture_teardown(void **state);
 
+/* Two entries for cmocka: on the stream, and with unary calls. */
+#define BOTH_WAYS(name)                                                     \
+    {#name, name, fixture_setup, fixture_teardown, NULL},                   \
+    {                                                                       \
+#name " (unary)", name, fixture_setup_unary, fixture_teardown, NULL \
+    }
+
 /* Replaces the client. `endpoints` defaults to all three, and `unary` is the fixture's. */
 void fixture_reopen(struct fixture *fixture, struct cairn_options options);
 

@@ -25,12 +25,14 @@ struct node {
     } bindings[MAX_METHODS];
 };
 
-/* A stream, or a unary call that a frozen node holds. */
+/* A stream, a scan, or a unary call that a frozen node holds. */
 struct held {
     struct held *prev, *next;
     struct node *node;
     struct rpc_stream *stream;
     struct rpc_exchange *exchange;
+    const struct method *scan; /* These two if it is a scan. */
+    size_t pages_sent;
 };
 
 struct mock {
@@ -157,7 +159,7 @@ static void run_read(struct mock *mock, const Pb__Request *request, Pb__Reply *r
         reply->listing->entries = ARENA_NEW(&mock->scratch, Pb__Inode *);
         reply->listing->entries[reply->listing->n_entries++] = entry;
         reply->listing->more = true;
-    } else {
+    } else if (request->operation_case == PB__REQUEST__OPERATION_USAGE) {
         reply->totals->files = 1;
         reply->totals->directories = 2;
         reply->totals->bytes = 3;
@@ -171,7 +173,7 @@ static void remember(struct mock *mock, const Pb__Batch *batch, const Pb__Reques
     *bytes_copy(mock->state.last_user, from_pb(batch->user)) = '\0';
 }
 
-static bool run_on_active(struct node *node, const Pb__Batch *batch, const Pb__Request *request,
+static bool run_as_server(struct node *node, const Pb__Batch *batch, const Pb__Request *request,
                           Pb__Reply *reply)
 {
     struct mock *mock = node->mock;
@@ -193,11 +195,31 @@ static bool run_on_active(struct node *node, const Pb__Batch *batch, const Pb__R
         return true;
     default:
         remember(mock, batch, request);
-        if (reply->result_case == PB__REPLY__RESULT_WRITTEN)
+        if (state->error != NULL) {
+            reply->result_case = PB__REPLY__RESULT_ERROR;
+            reply->error = (Pb__Error *)state->error;
+        } else if (state->result != NULL &&
+                   state->result->descriptor == (*reply_body(reply))->descriptor) {
+            *reply_body(reply) = (ProtobufCMessage *)state->result;
+        } else if (reply->result_case == PB__REPLY__RESULT_WRITTEN) {
             return run_write(mock, batch, request->sequence, reply);
-        run_read(mock, request, reply);
+        } else {
+            state->nodes[node->index].reads++;
+            run_read(mock, request, reply);
+        }
         return true;
     }
+}
+
+static bool may_serve(const struct node *node, const Pb__Batch *batch, const struct method *method)
+{
+    const struct mock_state *state = &node->mock->state;
+    bool is_read = method->result != PB__REPLY__RESULT_WRITTEN &&
+                   method->result != PB__REPLY__RESULT_SESSION &&
+                   method->result != PB__REPLY__RESULT_STATUS;
+
+    return state->active == node->index ||
+           (is_read && batch->standby && state->active >= 0 && state->nodes[node->index].lag == 0);
 }
 
 static bool run(struct node *node, const Pb__Batch *batch, const Pb__Request *request,
@@ -231,10 +253,10 @@ static bool run(struct node *node, const Pb__Batch *batch, const Pb__Request *re
             own->stale_digests--;
             refuse(mock, reply, PB__CODE__UNAVAILABLE, "that txid is too old");
         }
-    } else if (state->active != node->index) {
+    } else if (!may_serve(node, batch, method)) {
         refuse(mock, reply, PB__CODE__NOT_ACTIVE, "a standby");
     } else {
-        return run_on_active(node, batch, request, reply);
+        return run_as_server(node, batch, request, reply);
     }
     return true;
 }
@@ -250,16 +272,19 @@ static struct held *hold(struct node *node)
     return held;
 }
 
-static void break_off(struct held *held)
+static void end(struct held *held, struct rpc_status status)
 {
-    struct rpc_status status = rpc_status_of(GRPC_STATUS_UNAVAILABLE, "broken off");
-
     if (held->stream != NULL)
         rpc_stream_finish(held->stream, &status);
     else
         rpc_exchange_reply(held->exchange, &status, bytes_of(NULL, 0));
     DL_DELETE(held->node->mock->held, held);
     free(held);
+}
+
+static void break_off(struct held *held)
+{
+    end(held, rpc_status_of(GRPC_STATUS_UNAVAILABLE, "broken off"));
 }
 
 static void answer_batch(struct held *held, struct bytes message)
@@ -318,23 +343,42 @@ static uint64_t number_in(struct mock *mock, const struct rpc_exchange *exchange
     return strtoull((const char *)digits.data, NULL, 10);
 }
 
-static void send_unary_reply(struct rpc_exchange *exchange, Pb__Reply *reply)
+static struct rpc_status status_of_error(struct mock *mock, const Pb__Error *error)
+{
+    enum cairn_code code = (enum cairn_code)error->code;
+    struct rpc_header *trailers = arena_alloc(&mock->scratch, 3 * sizeof *trailers);
+    char step[16];
+
+    (void)snprintf(step, sizeof step, "%u", error->step);
+    trailers[0] = (struct rpc_header){TRAILER_CODE, bytes_of_string(code_name(code))};
+    trailers[1] = (struct rpc_header){TRAILER_ACTIVE, from_pb(error->active_address)};
+    trailers[2] =
+        (struct rpc_header){TRAILER_STEP, arena_copy(&mock->scratch, bytes_of_string(step))};
+    return (struct rpc_status){code_grpc_status(code), from_pb(error->message), trailers,
+                               error->step != 0 ? 3 : 2};
+}
+
+static void send_unary_reply(struct mock *mock, struct rpc_exchange *exchange, Pb__Reply *reply)
 {
     struct rpc_status status = {.code = GRPC_STATUS_OK};
-    struct rpc_header trailers[2];
     struct buffer packed = {0};
 
-    if (reply->result_case == PB__REPLY__RESULT_ERROR) {
-        enum cairn_code code = (enum cairn_code)reply->error->code;
-        trailers[0] = (struct rpc_header){TRAILER_CODE, bytes_of_string(code_name(code))};
-        trailers[1] = (struct rpc_header){TRAILER_ACTIVE, from_pb(reply->error->active_address)};
-        status = (struct rpc_status){code_grpc_status(code), from_pb(reply->error->message),
-                                     trailers, COUNT_OF(trailers)};
-    } else {
+    if (reply->result_case == PB__REPLY__RESULT_ERROR)
+        status = status_of_error(mock, reply->error);
+    else
         message_pack(&packed, *reply_body(reply));
-    }
     rpc_exchange_reply(exchange, &status, buffer_bytes(&packed));
     buffer_free(&packed);
+}
+
+static Pb__Request unpack_request(struct mock *mock, const struct method *method,
+                                  struct bytes message)
+{
+    Pb__Request request = PB__REQUEST__INIT;
+
+    request.operation_case = method->operation;
+    *request_body(&request) = message_unpack(method_request_type(method), message, &mock->scratch);
+    return request;
 }
 
 static bool answer_call(const struct binding *binding, struct rpc_exchange *exchange,
@@ -342,20 +386,18 @@ static bool answer_call(const struct binding *binding, struct rpc_exchange *exch
 {
     struct mock *mock = binding->node->mock;
     Pb__Batch batch = PB__BATCH__INIT;
-    Pb__Request request = PB__REQUEST__INIT;
+    Pb__Request request = unpack_request(mock, binding->method, message);
     Pb__Reply reply;
 
     batch.user = to_pb(rpc_exchange_header(exchange, HEADER_USER_BINARY));
     batch.session = to_pb(rpc_exchange_header(exchange, HEADER_SESSION));
     batch.acknowledged = number_in(mock, exchange, HEADER_ACKNOWLEDGED);
+    batch.standby = number_in(mock, exchange, HEADER_STANDBY) == 1;
     request.sequence = number_in(mock, exchange, HEADER_SEQUENCE);
-    request.operation_case = binding->method->operation;
-    *request_body(&request) =
-        message_unpack(method_request_type(binding->method), message, &mock->scratch);
     mock->state.unary_calls += request.operation_case != PB__REQUEST__OPERATION_STATUS;
     if (!run(binding->node, &batch, &request, &reply))
         return false;
-    send_unary_reply(exchange, &reply);
+    send_unary_reply(mock, exchange, &reply);
     return true;
 }
 
@@ -374,6 +416,75 @@ static void on_call(void *context, struct rpc_exchange *exchange, struct bytes m
     mock_unlock(node->mock);
 }
 
+/* Scans */
+
+static void send_page_or_end(struct held *held)
+{
+    struct mock *mock = held->node->mock;
+    struct mock_node_state *own = &mock->state.nodes[held->node->index];
+    struct buffer packed = {0};
+
+    if (held->pages_sent < own->page_count + own->repeats) {
+        message_pack(&packed, own->pages[MIN(held->pages_sent, own->page_count - 1)]);
+        rpc_stream_send(held->stream, buffer_bytes(&packed));
+        buffer_free(&packed);
+        held->pages_sent++;
+        mock->state.pages_sent++;
+    } else if (own->stalls) {
+        own->frozen = true;
+        (void)fail_over(&mock->state, bytes_of_string(ids[(held->node->index + 1) % MOCK_NODES]));
+    } else {
+        end(held, own->ending != NULL ? status_of_error(mock, own->ending)
+                                      : rpc_status_of(GRPC_STATUS_OK, ""));
+    }
+}
+
+static void on_page_sent(void *context)
+{
+    struct held *held = context;
+    struct mock *mock = held->node->mock;
+
+    mock_lock(mock);
+    send_page_or_end(held);
+    mock_unlock(mock);
+}
+
+static void on_scan_request(void *context, struct bytes message)
+{
+    struct held *held = context;
+    struct mock *mock = held->node->mock;
+    Pb__Batch batch = PB__BATCH__INIT;
+
+    mock_lock(mock)->scans++;
+    Pb__Request request = unpack_request(mock, held->scan, message);
+    remember(mock, &batch, &request);
+    send_page_or_end(held);
+    mock_unlock(mock);
+}
+
+static void on_scan_cancelled(void *context, const struct rpc_status *status)
+{
+    struct mock *mock = ((struct held *)context)->node->mock;
+
+    mock_lock(mock)->scans_cancelled++;
+    on_stream_end(context, status);
+    mock_unlock(mock);
+}
+
+static void on_scan(void *context, struct rpc_stream *stream)
+{
+    static const struct rpc_stream_handler handler = {
+        .on_message = on_scan_request, .on_sent = on_page_sent, .on_end = on_scan_cancelled};
+    const struct binding *binding = context;
+    struct held *held = hold(binding->node);
+
+    held->stream = stream;
+    held->scan = binding->method;
+    rpc_stream_accept(stream, &handler, held);
+}
+
+/* Serving */
+
 static void start_node(struct node *node)
 {
     struct rpc_route routes[MAX_METHODS + 1] = {
@@ -383,8 +494,12 @@ static void start_node(struct node *node)
     CHECK(method_count <= MAX_METHODS);
     for (size_t i = 0; i < method_count; i++) {
         node->bindings[i] = (struct binding){node, &methods[i]};
-        routes[i + 1] = (struct rpc_route){
-            .method = methods[i].path, .context = &node->bindings[i], .on_call = on_call};
+        routes[i + 1] =
+            (struct rpc_route){.method = methods[i].path, .context = &node->bindings[i]};
+        if (method_is_scan(&methods[i]))
+            routes[i + 1].on_stream = on_scan;
+        else
+            routes[i + 1].on_call = on_call;
     }
     node->port = port_reserve();
     struct rpc_server_options options = {.address = node->port.address,
@@ -470,6 +585,15 @@ struct mock_state *mock_lock(struct mock *mock)
 void mock_unlock(struct mock *mock)
 {
     pthread_mutex_unlock(&mock->lock);
+}
+
+void mock_fail_over(struct mock *mock, int to)
+{
+    struct mock_state *state = mock_lock(mock);
+
+    state->active = to;
+    state->epoch++;
+    mock_unlock(mock);
 }
 
 struct mock_state mock_peek(struct mock *mock)

@@ -1,247 +1,5 @@
-/* The retry logic, as traces: each step's work is written out as text and compared.
- *
- *   close          close the link            open 1     open one to node 1
- *   status, open_session, stat, create#3     requests; #3 is a sequence
- *   [s1 ack 2]     the batch's session       probe 2    ask node 2 for its status
- *   done 0=OK      call 0 finished */
-#include <inttypes.h>
-#include <stdio.h>
-#include <stdlib.h>
-
-#include "client/router.h"
-#include "tests/support/test.h"
-
-#define NODES 3
-#define TIMEOUT_MS 30000
-#define MAX_CALLS 70000
-
-static const char *const ids[NODES] = {"n0", "n1", "n2"};
-static const char *const addresses[NODES] = {"node0:1", "node1:1", "node2:1"};
-
-struct rig {
-    struct router *router;
-    struct arena arena;
-    uint64_t now_ms;
-    struct router_work work;
-    uint64_t last_id; /* Of the latest request. */
-    size_t call_count;
-    struct call calls[MAX_CALLS];
-};
-
-static void rebuild(struct rig *rig, size_t endpoint_count, bool unordered)
-{
-    struct endpoint_list endpoints = {.count = endpoint_count};
-
-    for (size_t i = 0; i < endpoint_count; i++)
-        (void)snprintf(endpoints.items[i].text, ADDRESS_SIZE, "%s", addresses[i]);
-    if (rig->router != NULL)
-        router_destroy(rig->router);
-    rig->router =
-        router_create(&(struct router_options){.endpoints = &endpoints, .unordered = unordered});
-}
-
-static int setup(void **state)
-{
-    struct rig *rig = must_calloc(1, sizeof *rig);
-
-    rig->now_ms = 1000000;
-    rebuild(rig, NODES, false);
-    *state = rig;
-    return 0;
-}
-
-static int teardown(void **state)
-{
-    struct rig *rig = *state;
-
-    router_step(rig->router, UINT64_MAX / 2, &rig->work);
-    router_destroy(rig->router);
-    arena_free(&rig->arena);
-    free(rig);
-    return 0;
-}
-
-/* Steps */
-
-static void describe_batch(FILE *out, const struct batch *batch)
-{
-    for (size_t i = 0; i < batch->count; i++) {
-        const struct request *request = &batch->requests[i];
-        fprintf(
-            out, " %s",
-            protobuf_c_message_descriptor_get_field(&pb__request__descriptor, request->operation)
-                ->name);
-        if (request->sequence != 0)
-            fprintf(out, "#%" PRIu64, request->sequence);
-    }
-    if (batch->session.size > 0)
-        fprintf(out, " [%.*s ack %" PRIu64 "]", (int)batch->session.size, batch->session.data,
-                batch->acknowledged);
-}
-
-static const char *step(struct rig *rig)
-{
-    const struct router_work *work = &rig->work;
-    const struct call *call;
-    char *text;
-    size_t size;
-    FILE *out = open_memstream(&text, &size);
-
-    router_step(rig->router, rig->now_ms, &rig->work);
-    if (work->batch.count > 0)
-        rig->last_id = work->batch.requests[work->batch.count - 1].id;
-    if (work->close_link)
-        fprintf(out, " close");
-    if (work->open_link != NULL)
-        fprintf(out, " open %c", work->open_link[strlen("node")]);
-    describe_batch(out, &work->batch);
-    for (unsigned node = 0; node < MAX_ENDPOINTS; node++)
-        if (work->probes >> node & 1)
-            fprintf(out, " probe %u", node);
-    DL_FOREACH (work->finished, call)
-        fprintf(out, " done %td=%s", call - rig->calls, code_name(call->outcome.code));
-    assert_int_equal(fclose(out), 0);
-
-    struct bytes kept = arena_copy(&rig->arena, bytes_after(bytes_of(text, size), size > 0));
-    free(text);
-    return (const char *)kept.data;
-}
-
-#define expect(rig, trace) assert_string_equal(step(rig), trace)
-
-#define expect_after(rig, wait_ms, trace) \
-    do {                                  \
-        (rig)->now_ms += (wait_ms);       \
-        expect(rig, trace);               \
-    } while (0)
-
-/* Events */
-
-static struct call *submit(struct rig *rig, enum route route)
-{
-    struct call *call = &rig->calls[rig->call_count++];
-
-    *call = (struct call){
-        .operation =
-            route == ROUTE_WRITE ? PB__REQUEST__OPERATION_CREATE : PB__REQUEST__OPERATION_STAT,
-        .route = route,
-        .deadline_ms = rig->now_ms + TIMEOUT_MS,
-    };
-    router_on_call(rig->router, call);
-    return call;
-}
-
-static void *new_message(struct rig *rig, const ProtobufCMessageDescriptor *type)
-{
-    void *message = arena_alloc(&rig->arena, type->sizeof_message);
-
-    protobuf_c_message_init(type, message);
-    return message;
-}
-
-static void reply(struct rig *rig, uint64_t id, Pb__Reply__ResultCase result, void *body)
-{
-    Pb__Reply *message = new_message(rig, &pb__reply__descriptor);
-
-    message->id = id;
-    message->result_case = result;
-    *reply_body(message) = body;
-    router_on_reply(rig->router, message);
-}
-
-static void answer(struct rig *rig, const struct call *call)
-{
-    const struct method *method = method_of(call->operation);
-
-    reply(rig, call->attempts.id, method->result, new_message(rig, method_result_type(method)));
-}
-
-static void refuse_id(struct rig *rig, uint64_t id, enum cairn_code code, const char *hint)
-{
-    Pb__Error *error = new_message(rig, &pb__error__descriptor);
-
-    error->code = (Pb__Code)code;
-    error->message = string_to_pb("refused");
-    error->active_address = string_to_pb(hint);
-    reply(rig, id, PB__REPLY__RESULT_ERROR, error);
-}
-
-static void refuse(struct rig *rig, const struct call *call, enum cairn_code code)
-{
-    refuse_id(rig, call->attempts.id, code, "");
-}
-
-static Pb__NodeStatus *status_of(struct rig *rig, int node, Pb__Role role, uint64_t epoch,
-                                 const char *active_id)
-{
-    Pb__NodeStatus *status = new_message(rig, &pb__node_status__descriptor);
-
-    status->id = string_to_pb(ids[node]);
-    status->role = role;
-    status->epoch = epoch;
-    status->active_id = string_to_pb(active_id);
-    status->n_members = NODES;
-    status->members = arena_alloc(&rig->arena, NODES * sizeof(Pb__Member *));
-    for (size_t i = 0; i < NODES; i++) {
-        status->members[i] = new_message(rig, &pb__member__descriptor);
-        status->members[i]->id = string_to_pb(ids[i]);
-        status->members[i]->address = string_to_pb(addresses[i]);
-    }
-    return status;
-}
-
-static void greet(struct rig *rig, int node, Pb__Role role, uint64_t epoch, const char *active_id)
-{
-    reply(rig, rig->last_id, PB__REPLY__RESULT_STATUS,
-          status_of(rig, node, role, epoch, active_id));
-}
-
-static void greet_as_active(struct rig *rig, int node, uint64_t epoch)
-{
-    greet(rig, node, PB__ROLE__ACTIVE, epoch, ids[node]);
-}
-
-static void answer_probe(struct rig *rig, int node, uint64_t epoch, const char *active_id)
-{
-    Pb__NodeStatus *status = status_of(rig, node, PB__ROLE__STANDBY, epoch, active_id);
-
-    router_on_probe(rig->router, (size_t)node, &(struct outcome){.result = &status->base});
-}
-
-static void grant_session(struct rig *rig, const char *id)
-{
-    Pb__Session *session = new_message(rig, &pb__session__descriptor);
-
-    session->id = string_to_pb(id);
-    reply(rig, rig->last_id, PB__REPLY__RESULT_SESSION, session);
-}
-
-static void break_link(struct rig *rig)
-{
-    struct outcome why = outcome_of_failure(CAIRN_UNAVAILABLE, "Connection refused");
-
-    router_on_link_broken(rig->router, &why);
-}
-
-/* Leaves a link to node 0, active in epoch 5, with session s1 and sequence 1 used by call 0. */
-static struct rig *established(struct rig *rig)
-{
-    struct call *call = submit(rig, ROUTE_WRITE);
-
-    expect(rig, "open 0 status");
-    greet_as_active(rig, 0, 5);
-    expect(rig, "open_session");
-    grant_session(rig, "s1");
-    expect(rig, "create#1 [s1 ack 0]");
-    answer(rig, call);
-    expect(rig, "done 0=OK");
-    return rig;
-}
-
-static const char *message_of(struct rig *rig, const struct call *call)
-{
-    return (const char *)arena_copy(&rig->arena, call->outcome.message).data;
-}
+/* The retry logic, as traces; see rig.h. */
+#include "tests/client/rig.h"
 
 /* Finding the active */
 
@@ -273,7 +31,7 @@ static void one_endpoint_leads_to_the_others(void **state)
 {
     struct rig *rig = *state;
 
-    rebuild(rig, 1, false);
+    rebuild(rig, 1, (struct router_options){0});
     submit(rig, ROUTE_READ);
     expect(rig, "open 0 status");
     greet(rig, 0, PB__ROLE__STANDBY, 1, "n2");
@@ -356,7 +114,7 @@ static void one_unformatted_endpoint_is_no_verdict(void **state)
 {
     struct rig *rig = *state;
 
-    rebuild(rig, 1, false);
+    rebuild(rig, 1, (struct router_options){0});
     submit(rig, ROUTE_READ);
     expect(rig, "open 0 status");
     greet(rig, 0, PB__ROLE__UNFORMATTED, 0, "");
@@ -428,7 +186,7 @@ static void a_candidate_is_left_for_the_winner_of_its_epoch(void **state)
 static void unanswered_writes_are_sent_again_in_order(void **state)
 {
     struct rig *rig = established(*state);
-    struct cairn_statistics statistics;
+    struct cairn_statistics statistics = {0};
     struct call *first = submit(rig, ROUTE_WRITE);
     struct call *second = submit(rig, ROUTE_WRITE);
 
@@ -444,7 +202,7 @@ static void unanswered_writes_are_sent_again_in_order(void **state)
     submit(rig, ROUTE_WRITE);
     expect(rig, "create#6 [s1 ack 3] done 1=OK");
 
-    router_get_statistics(rig->router, &statistics);
+    router_add_statistics(rig->router, &statistics);
     assert_int_equal(statistics.resends, 2);
     assert_int_equal(statistics.failovers, 1);
     assert_int_equal(statistics.sessions, 1);
@@ -568,7 +326,7 @@ static void an_unordered_link_carries_one_write_at_a_time(void **state)
 {
     struct rig *rig = *state;
 
-    rebuild(rig, NODES, true);
+    rebuild(rig, NODES, (struct router_options){.unordered = true});
     struct call *first = submit(established(rig), ROUTE_WRITE);
     submit(rig, ROUTE_READ);
     submit(rig, ROUTE_WRITE);
@@ -700,7 +458,7 @@ static void closing_does_not_wait_long_for_a_silent_node(void **state)
     assert_true(router_is_closed(rig->router));
 }
 
-#define TEST(name) cmocka_unit_test_setup_teardown(name, setup, teardown)
+#define TEST(name) cmocka_unit_test_setup_teardown(name, rig_setup, rig_teardown)
 
 int main(void)
 {

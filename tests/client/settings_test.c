@@ -74,6 +74,8 @@ static void bad_options_are_refused_with_the_cause(void **state)
     assert_refused((struct cairn_options){.endpoints = "a:1", .config = "f"}, "not both");
     assert_refused((struct cairn_options){.user = "\xff"}, "UTF-8");
     assert_refused((struct cairn_options){.pool.max_open = 1}, "max_open");
+    assert_refused((struct cairn_options){.pool.max_open = 2, .read_nearest = true}, "at least 3");
+    assert_refused((struct cairn_options){.read_from = "host"}, "to read from");
     assert_refused((struct cairn_options){.pool.keepalive_ms = 999}, "keepalive_ms");
     assert_int_equal(setenv("CAIRN_ENDPOINTS", "host", 1), 0);
     assert_refused((struct cairn_options){0}, "CAIRN_ENDPOINTS");

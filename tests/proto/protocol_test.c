@@ -13,7 +13,7 @@ static const struct method *method_at(const char *path)
     return NULL;
 }
 
-/* Returns how many unary methods the service has. */
+/* Returns how many methods the service has besides Stream. */
 static size_t assert_service_is_listed(const char *name, const ProtobufCServiceDescriptor *service)
 {
     size_t count = 0;
@@ -36,7 +36,7 @@ static size_t assert_service_is_listed(const char *name, const ProtobufCServiceD
     return count;
 }
 
-static void the_table_has_each_unary_method_with_its_types(void **state)
+static void the_table_has_each_method_with_its_types(void **state)
 {
     (void)state;
     assert_int_equal(assert_service_is_listed(NAMESPACE_SERVICE, &pb__namespace__descriptor) +
@@ -54,6 +54,32 @@ static void each_operation_of_a_batch_has_a_method(void **state)
                          (field->flags & PROTOBUF_C_FIELD_FLAG_ONEOF) != 0);
     }
     assert_null(method_of(PB__REQUEST__OPERATION__NOT_SET));
+}
+
+/* The client and the server both turn one number into the other. */
+static void a_step_is_numbered_as_the_same_request(void **state)
+{
+    (void)state;
+    for (unsigned i = 0; i < pb__step__descriptor.n_fields; i++) {
+        const ProtobufCFieldDescriptor *field = &pb__step__descriptor.fields[i];
+
+        if (field->id == PB__STEP__OPERATION_CONDITION)
+            continue;
+        assert_ptr_equal(method_request_type(method_of(field->id)), field->descriptor);
+        assert_int_equal(method_of(field->id)->result, PB__REPLY__RESULT_WRITTEN);
+    }
+}
+
+static void the_scans_are_the_methods_whose_pages_have_a_txid(void **state)
+{
+    (void)state;
+    for (size_t i = 0; i < method_count; i++) {
+        const ProtobufCMessageDescriptor *type = method_result_type(&methods[i]);
+
+        assert_int_equal(method_is_scan(&methods[i]),
+                         protobuf_c_message_descriptor_get_field_by_name(type, "more") != NULL &&
+                             protobuf_c_message_descriptor_get_field_by_name(type, "txid") != NULL);
+    }
 }
 
 #define CODE(name)          \
@@ -80,6 +106,13 @@ static void codes_have_the_numbers_and_names_of_the_schema(void **state)
         CODE(DENIED),
         CODE(UNSUPPORTED),
         CODE(WRONG_STATE),
+        CODE(QUOTA_EXCEEDED),
+        CODE(LEASE_HELD),
+        CODE(LEASE_EXPIRED),
+        CODE(NO_XATTR),
+        CODE(READ_ONLY),
+        CODE(HAS_SNAPSHOTS),
+        CODE(CONDITION_FAILED),
         CODE(NOT_ACTIVE),
         CODE(NOT_FORMATTED),
         CODE(UNAVAILABLE),
@@ -107,8 +140,10 @@ static void generic_clients_are_not_invited_to_repeat_a_write(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_table_has_each_unary_method_with_its_types),
+        cmocka_unit_test(the_table_has_each_method_with_its_types),
         cmocka_unit_test(each_operation_of_a_batch_has_a_method),
+        cmocka_unit_test(a_step_is_numbered_as_the_same_request),
+        cmocka_unit_test(the_scans_are_the_methods_whose_pages_have_a_txid),
         cmocka_unit_test(codes_have_the_numbers_and_names_of_the_schema),
         cmocka_unit_test(generic_clients_are_not_invited_to_repeat_a_write),
     };

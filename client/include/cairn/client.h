@@ -10,9 +10,10 @@
 
 struct cairn;
 
-/* Calls to one node share a connection. Limits are applied while calls are being made. */
+/* Calls to one node share a connection. Limits are applied while calls are being made. A scan has a
+ * connection of its own, outside the pool. */
 struct cairn_pool_options {
-    unsigned max_open;        /* At least 2, to see past a frozen node. Default 16. */
+    unsigned max_open;        /* At least 2, or 3 with read_nearest. Default 16. */
     unsigned max_idle;        /* Unused connections that are kept. Default 8. */
     uint64_t max_lifetime_ms; /* An older one is replaced, with no call lost. Default 1 hour. */
     uint64_t keepalive_ms;    /* Silence before a ping; at least 1,000. Default 10,000. */

@@ -1,0 +1,13 @@
+/* The messages that nodes get, made from the requests that users give. */
+#ifndef CLIENT_REQUESTS_H
+#define CLIENT_REQUESTS_H
+
+#include "proto/message.h"
+#include "proto/protocol.h"
+
+/* `request` is the struct that cairn.h has for `operation`. The message lives in `arena`, and
+ * borrows the request's strings. */
+ProtobufCMessage *request_encode(Pb__Request__OperationCase operation, const void *request,
+                                 struct arena *arena);
+
+#endif
