@@ -79,6 +79,7 @@ int images_open(struct images *images, struct host *host, const char *directory,
 
 void images_close(struct images *images)
 {
+    image_reader_close(&images->inspected);
     free(images->directory);
     *images = (struct images){0};
 }
@@ -100,10 +101,77 @@ void images_add(struct images *images, const struct image_header *header)
     if (txid > images->newest.mark.position.txid) {
         images->older = images->newest;
         images->newest = *header;
+        images->has_lost_newest = false;
     } else if (txid > images->older.mark.position.txid &&
                txid < images->newest.mark.position.txid) {
         images->older = *header;
     }
+}
+
+const struct image_header *images_find(const struct images *images, uint64_t txid)
+{
+    const struct image_header *header =
+        txid == images->newest.mark.position.txid ? &images->newest : &images->older;
+
+    return txid != 0 && txid == header->mark.position.txid ? header : NULL;
+}
+
+static int inspect_block(struct image_reader *reader, const char *path, struct cairn_error *err)
+{
+    if (!file_is_open(&reader->file)) {
+        TRY(image_reader_open(reader, path, err));
+        file_drop_cache(&reader->file);
+    }
+    return image_reader_step(reader, NULL, NULL, err);
+}
+
+static int run_inspection(struct job *job, struct cairn_error *err)
+{
+    struct images *images = CONTAINER_OF(job, struct images, inspection);
+    char *path = images_path(images, images->inspected_txid);
+    char *aside = must_format("%s/damaged", images->directory);
+    struct cairn_error ignored; /* The file may be missing. */
+
+    int rc = inspect_block(&images->inspected, path, err);
+    if (rc != 0)
+        (void)path_rename(path, aside, &ignored);
+    free(aside);
+    free(path);
+    return rc;
+}
+
+static void forget(struct images *images, uint64_t txid)
+{
+    if (txid == images->newest.mark.position.txid) {
+        images->newest = images->older;
+        images->has_lost_newest = true;
+    }
+    images->older = (struct image_header){0};
+}
+
+static void finish_inspection(struct job *job)
+{
+    struct images *images = CONTAINER_OF(job, struct images, inspection);
+
+    if (job->result == 0 && !image_reader_is_done(&images->inspected)) {
+        images->host->submit(images->host, LANE_BACKGROUND, job);
+        return;
+    }
+    if (job->result != 0 && images_find(images, images->inspected_txid) != NULL) {
+        LOG_ERROR(images->host->name, "setting an image aside: %s", job->error.message);
+        forget(images, images->inspected_txid);
+    }
+    image_reader_close(&images->inspected);
+    images->inspected_txid = 0;
+}
+
+void images_inspect(struct images *images, uint64_t txid)
+{
+    if (images->inspected_txid != 0 || images_find(images, txid) == NULL)
+        return;
+    images->inspected_txid = txid;
+    images->inspection = (struct job){.run = run_inspection, .done = finish_inspection};
+    images->host->submit(images->host, LANE_BACKGROUND, &images->inspection);
 }
 
 static void remove_if_old(void *context, const char *name)

@@ -9,6 +9,12 @@ struct images {
     char *directory;
     struct image_header newest, older; /* All zeros, so txid 0, where there is none. */
 
+    bool has_lost_newest; /* It was set aside, and none has been added since. */
+
+    uint64_t inspected_txid;       /* Of the image that is being read again; 0 if none is. */
+    struct image_reader inspected; /* The inspection's. */
+    struct job inspection;
+
     uint64_t tidy_below_txid;
     bool tidying;
     struct job job;
@@ -28,6 +34,13 @@ char *images_draft_path(const struct images *images, const char *purpose);
 int images_publish(const struct images *images, const char *draft_path, uint64_t txid,
                    struct cairn_error *err);
 void images_add(struct images *images, const struct image_header *header);
+
+/* Reads the image of `txid` again, if it is kept and no other is being read. One that fails is no
+ * longer kept, and its file becomes `damaged`. */
+void images_inspect(struct images *images, uint64_t txid);
+
+/* NULL if no image of `txid` is kept. */
+const struct image_header *images_find(const struct images *images, uint64_t txid);
 
 /* Removes the files of images that are no longer kept. */
 void images_step(struct images *images);

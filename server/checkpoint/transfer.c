@@ -49,29 +49,30 @@ void transfer_offer(struct transfer *transfer, int to)
     offer.txid = newest->mark.position.txid;
     offer.epoch = newest->mark.position.epoch;
     offer.size = newest->file_bytes;
-    if (offer.txid != 0)
+    if (offer.txid != 0 && offer.txid != transfer->images->inspected_txid)
         replica_send(transfer->replica, to, PEER__MESSAGE__BODY_IMAGE_OFFER, &offer);
 }
 
 static void serve_chunk(struct transfer *transfer, int to, const Peer__ImageChunk *request)
 {
-    const struct images *images = transfer->images;
-    const struct image_header *header =
-        request->txid == images->newest.mark.position.txid ? &images->newest : &images->older;
+    struct images *images = transfer->images;
+    const struct image_header *header = images_find(images, request->txid);
     struct cairn_error err;
     struct file file;
 
-    if (request->txid != header->mark.position.txid || request->offset >= header->file_bytes)
+    if (header == NULL || request->offset >= header->file_bytes)
         return;
     Peer__ImageChunk chunk = *request;
     chunk.data.len = MIN(CHUNK_BYTES, header->file_bytes - request->offset);
     chunk.data.data = must_malloc(chunk.data.len);
     char *path = images_path(images, request->txid);
     if (file_open(&file, path, FILE_READ, &err) != 0 ||
-        file_read(&file, chunk.offset, chunk.data.data, chunk.data.len, &err) != 0)
+        file_read(&file, chunk.offset, chunk.data.data, chunk.data.len, &err) != 0) {
         LOG_ERROR(images->host->name, "cannot send an image: %s", err.message);
-    else
+        images_inspect(images, request->txid);
+    } else {
         replica_send(transfer->replica, to, PEER__MESSAGE__BODY_IMAGE_CHUNK, &chunk);
+    }
     file_close(&file);
     free(path);
     free(chunk.data.data);
@@ -86,6 +87,15 @@ static void ask_for_chunk(struct transfer *transfer)
     replica_send(transfer->replica, transfer->source, PEER__MESSAGE__BODY_IMAGE_FETCH, &request);
     transfer->phase = TRANSFER_WAITING;
     transfer->next_try_ms = now_ms(transfer) + ASK_AGAIN_MS;
+}
+
+static void report_damage(struct transfer *transfer)
+{
+    Peer__ImageChunk report = PEER__IMAGE_CHUNK__INIT;
+
+    report.txid = transfer->txid;
+    report.damaged = true;
+    replica_send(transfer->replica, transfer->source, PEER__MESSAGE__BODY_IMAGE_FETCH, &report);
 }
 
 static int write_chunk(struct transfer *transfer, struct cairn_error *err)
@@ -137,6 +147,8 @@ static void finish_job(struct job *job)
     if (job->result != 0) {
         LOG_ERROR(transfer->images->host->name, "cannot use the image from %s: %s",
                   transfer->replica->setup.config->nodes[transfer->source].id, job->error.message);
+        if (job->result == CAIRN_DAMAGED)
+            report_damage(transfer);
         transfer_reset(transfer);
         transfer->next_try_ms = now_ms(transfer) + AFTER_FAILURE_MS;
     } else if (transfer->offset < transfer->size) {
@@ -184,6 +196,8 @@ void transfer_receive(struct transfer *transfer, int from, const Peer__Message *
 {
     if (message->body_case == PEER__MESSAGE__BODY_IMAGE_OFFER)
         take_offer(transfer, from, message->image_offer);
+    else if (message->body_case == PEER__MESSAGE__BODY_IMAGE_FETCH && message->image_fetch->damaged)
+        images_inspect(transfer->images, message->image_fetch->txid);
     else if (message->body_case == PEER__MESSAGE__BODY_IMAGE_FETCH)
         serve_chunk(transfer, from, message->image_fetch);
     else if (message->body_case == PEER__MESSAGE__BODY_IMAGE_CHUNK)

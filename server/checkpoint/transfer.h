@@ -3,6 +3,7 @@
  * The active keeps no state: it offers its newest image with each heartbeat, and answers each
  * request for a chunk. The receiver asks for one chunk at a time, asks again if none comes, and
  * then builds a store's file from the image. Its own store is untouched until the node swaps them.
+ * If the image proves damaged the receiver says so, and the sender inspects its file.
  */
 #ifndef SERVER_CHECKPOINT_TRANSFER_H
 #define SERVER_CHECKPOINT_TRANSFER_H

@@ -26,7 +26,8 @@ struct editlog {
     uint64_t end_offset; /* In the last segment. */
     struct position last;
     uint64_t synced_txid, committed_txid;
-    struct tail tail; /* Has every batch that is not synced. */
+    uint64_t lost_txid; /* Where the last segment that could not be read ends. */
+    struct tail tail;   /* Has every batch that is not synced. */
 
     struct buffer from_disk;
     struct bookmark bookmarks[BOOKMARK_COUNT];
@@ -118,8 +119,9 @@ bool editlog_start_is_saved(const struct editlog *log)
 uint64_t editlog_start_txid(const struct editlog *log)
 {
     const struct segment *first = log->segments.items;
+    uint64_t txid = MIN(first->after.txid, segments_end_of(&log->segments, first));
 
-    return MIN(first->after.txid, segments_end_of(&log->segments, first));
+    return MAX(txid, log->lost_txid);
 }
 
 struct position editlog_last(const struct editlog *log)
@@ -185,24 +187,36 @@ static int read_segment(struct editlog *log, struct segment_reader *reader, uint
     return 0;
 }
 
-struct bytes editlog_read(struct editlog *log, uint64_t txid, size_t max_bytes)
+static int read_batches(struct editlog *log, uint64_t txid, size_t max_bytes, struct bytes *batches,
+                        struct cairn_error *err)
 {
-    struct bytes batches = tail_read(&log->tail, txid, max_bytes);
-    if (batches.size > 0 || txid >= log->synced_txid)
-        return batches;
+    *batches = tail_read(&log->tail, txid, max_bytes);
+    if (batches->size > 0 || txid >= log->synced_txid)
+        return 0;
     const struct segment *segment = segments_find(&log->segments, txid);
     if (segment == NULL)
-        return batches;
+        return 0;
 
     uint64_t end_txid = segments_end_of(&log->segments, segment);
     struct segment_reader reader;
-    struct cairn_error err;
     log->from_disk.size = 0;
-    if (segment_open(&reader, log->directory, segment->serial, &err) != 0 ||
-        read_segment(log, &reader, txid, MIN(end_txid, log->synced_txid), max_bytes, &err) != 0)
-        host_raise_fault(log->host, &err);
+    int rc = segment_open(&reader, log->directory, segment->serial, err);
+    if (rc == 0)
+        rc = read_segment(log, &reader, txid, MIN(end_txid, log->synced_txid), max_bytes, err);
     segment_close(&reader);
-    return buffer_bytes(&log->from_disk);
+    if (rc == 0)
+        *batches = buffer_bytes(&log->from_disk);
+    return rc;
+}
+
+struct bytes editlog_read(struct editlog *log, uint64_t txid, size_t max_bytes)
+{
+    struct cairn_error err;
+    struct bytes batches;
+
+    if (read_batches(log, txid, max_bytes, &batches, &err) != 0)
+        host_raise_fault(log->host, &err);
+    return batches;
 }
 
 static struct run *start_run(struct editlog *log, bool starts_segment)
@@ -230,6 +244,27 @@ static void start_segment(struct editlog *log, bool drop_older)
     start_run(log, true);
 }
 
+static void give_up_segment(struct editlog *log, uint64_t txid)
+{
+    /* Or it would go on growing, and could never be purged. */
+    if (segments_find(&log->segments, txid) == segments_last(&log->segments))
+        start_segment(log, false);
+    log->lost_txid = segments_end_of(&log->segments, segments_find(&log->segments, txid));
+}
+
+struct bytes editlog_read_old(struct editlog *log, uint64_t txid, size_t max_bytes)
+{
+    struct bytes batches = {0};
+    struct cairn_error err;
+
+    if (txid < log->lost_txid || read_batches(log, txid, max_bytes, &batches, &err) == 0)
+        return batches;
+    give_up_segment(log, txid);
+    LOG_ERROR(log->host->name, "%s; an image takes the place of the log up to txid %" PRIu64,
+              err.message, log->lost_txid);
+    return batches;
+}
+
 void editlog_append(struct editlog *log, const struct batch *batch)
 {
     struct frame frame = {log->synced_txid, log->committed_txid, *batch};
@@ -254,6 +289,7 @@ void editlog_truncate(struct editlog *log, struct position position)
     log->last = position;
     log->synced_txid = MIN(log->synced_txid, position.txid);
     log->syncing_txid = MIN(log->syncing_txid, position.txid);
+    log->lost_txid = MIN(log->lost_txid, position.txid);
     tail_truncate(&log->tail, position.txid);
     start_segment(log, false);
 }
@@ -263,6 +299,7 @@ void editlog_reset(struct editlog *log, struct position position)
     CHECK(position.txid >= log->committed_txid);
     log->last = position;
     log->synced_txid = log->syncing_txid = log->committed_txid = position.txid;
+    log->lost_txid = 0;
     tail_truncate(&log->tail, 0);
     start_segment(log, true);
 }

@@ -47,6 +47,10 @@ uint64_t editlog_bytes_after(const struct editlog *log, uint64_t txid);
  * the log starts there. They last until the next call of any kind. */
 struct bytes editlog_read(struct editlog *log, uint64_t txid, size_t max_bytes);
 
+/* As editlog_read, for batches that only a peer needs. If they cannot be read that is no fault: the
+ * log then starts after their segment. */
+struct bytes editlog_read_old(struct editlog *log, uint64_t txid, size_t max_bytes);
+
 /* The batch must follow editlog_last. */
 void editlog_append(struct editlog *log, const struct batch *batch);
 

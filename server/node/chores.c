@@ -40,6 +40,11 @@ static bool checkpoint_is_due(struct node *node)
         return false;
     node->next_review_ms = now_ms + REVIEW_INTERVAL_MS;
 
+    if (!storage_image_meets_log(&node->storage))
+        return node_readable_txid(node) >= editlog_start_txid(node->storage.log);
+    if (node->storage.images.has_lost_newest)
+        return true;
+
     uint64_t log_bytes = editlog_bytes_after(node->storage.log, newest->mark.position.txid);
     uint64_t since_ms = newest->time_ms != 0 ? newest->time_ms : node->started_wall_ms;
     return log_bytes >= staggered(node, MAX(config->checkpoint_log_bytes, newest->row_bytes)) ||
@@ -69,6 +74,8 @@ static void purge_log(struct node *node)
     uint64_t image_txid = storage->images.older.mark.position.txid;
     uint64_t flushed_txid = store_flushed(storage->store).position.txid;
 
+    /* What lies before a segment that was given up is of no use to an image. */
+    image_txid = MAX(image_txid, editlog_start_txid(storage->log));
     editlog_purge(storage->log, MIN(image_txid, flushed_txid));
 }
 

@@ -45,12 +45,15 @@ static void truncate_log(void *context, struct position position)
 
 static struct bytes read_log(void *context, uint64_t txid, size_t max_bytes)
 {
-    return editlog_read(((struct node *)context)->storage.log, txid, max_bytes);
+    return storage_read_for_peer(&((struct node *)context)->storage, txid, max_bytes);
 }
 
 static void offer_image(void *context, int to)
 {
-    transfer_offer(&((struct node *)context)->transfer, to);
+    struct node *node = context;
+
+    if (storage_image_meets_log(&node->storage))
+        transfer_offer(&node->transfer, to);
 }
 
 static void step_down(void *context, const char *reason)

@@ -180,6 +180,13 @@ void storage_close(struct storage *storage)
     free(storage->new_store_path);
 }
 
+struct bytes storage_read_for_peer(struct storage *storage, uint64_t txid, size_t max_bytes)
+{
+    return txid < store_flushed(storage->store).position.txid
+               ? editlog_read_old(storage->log, txid, max_bytes)
+               : editlog_read(storage->log, txid, max_bytes);
+}
+
 int storage_install(struct storage *storage, struct cairn_error *err)
 {
     store_close(storage->store);

@@ -51,6 +51,9 @@ static inline bool storage_image_meets_log(const struct storage *storage)
     return storage->images.newest.mark.position.txid >= editlog_start_txid(storage->log);
 }
 
+/* As editlog_read, but damage to what the store already holds is no fault. */
+struct bytes storage_read_for_peer(struct storage *storage, uint64_t txid, size_t max_bytes);
+
 /* Replaces the store with the one at `new_store_path`, and resets the log to its position. Nothing
  * may be using the old store. After a failure there may be none. */
 int storage_install(struct storage *storage, struct cairn_error *err);

@@ -132,14 +132,19 @@ int admin_checkpoint(struct admin_call *admin)
 {
     struct node *node = admin->node;
     const struct checkpointer *checkpointer = &node->checkpointer;
+    struct images *images = &node->storage.images;
 
+    if (images->inspected_txid != 0)
+        return ADMIN_PENDING;
     if (!admin->has_begun) {
         TRY(await_txid(admin, admin->call.request->checkpoint->min_txid));
         admin->has_begun = true;
         admin->txid = node_readable_txid(node);
         admin->count = checkpointer->failure_count;
+        images_inspect(images, admin->txid); /* One that is already there must still be sound. */
+        return ADMIN_PENDING;
     }
-    if (node->storage.images.newest.mark.position.txid >= admin->txid)
+    if (images->newest.mark.position.txid >= admin->txid)
         return admin_status(admin);
     if (checkpointer->failure_count > admin->count) {
         *admin->call.err = checkpointer->last_failure;
