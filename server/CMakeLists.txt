@@ -15,7 +15,7 @@ add_library(cairn_node STATIC
     namespace/plan_create.c namespace/plan_session.c namespace/read.c namespace/reclaim.c
     namespace/sessions.c namespace/upkeep.c namespace/validate.c namespace/walk.c
     node/audit.c node/chores.c node/identity.c node/node.c node/storage.c node/survey.c
-    node/advice.c node/watermark.c
+    node/advice.c node/watchdog.c node/watermark.c
     replication/active.c replication/election.c replication/membership.c replication/outline.c
     replication/replica.c replication/standby.c
     service/admin.c service/operations.c service/service.c service/waiters.c service/writes.c

@@ -247,8 +247,12 @@ bool node_can_scan(const struct node *node)
 
 static void step_replica(struct node *node)
 {
+    uint64_t now_ms = node->host->now_ms(node->host);
+    bool is_stalled = watchdog_step(&node->watchdog, &node->storage, now_ms);
+
     replica_step(&node->replica, (struct replica_progress){
-                                     .now_ms = node->host->now_ms(node->host),
+                                     .now_ms = now_ms,
+                                     .is_stalled = is_stalled,
                                      .synced_txid = editlog_synced_txid(node->storage.log),
                                      .applied_txid = applied_txid(node),
                                      .promise_is_saved = identity_is_saved(&node->storage.identity),

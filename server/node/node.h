@@ -15,6 +15,7 @@
 #include "server/node/audit.h"
 #include "server/node/storage.h"
 #include "server/node/survey.h"
+#include "server/node/watchdog.h"
 
 /* A time as the active: its epoch, and how far it committed. */
 struct tenure {
@@ -46,6 +47,7 @@ struct node {
     struct audit audit;
     struct transfer transfer;
     struct survey survey;
+    struct watchdog watchdog;
 
     bool has_reported_vacant; /* To its controller. */
     uint64_t next_report_ms;

@@ -85,6 +85,7 @@ void active_on_heartbeat_reply(struct replica *replica, int from, const Peer__He
     uint64_t until_ms = reply->sent_ms + reply->lease_ms * TRUSTED_PERCENT / 100;
 
     peer->lease_until_ms = MAX(peer->lease_until_ms, until_ms);
+    peer->is_stalled = reply->stalled;
 }
 
 static void send_from(struct peer *peer, uint64_t txid)
@@ -194,7 +195,20 @@ static bool keeps_up(const struct replica *replica, int node)
 
 bool replica_could_succeed(const struct replica *replica, int node)
 {
-    return node != replica->setup.self && replica_counts(replica, node) && keeps_up(replica, node);
+    return node != replica->setup.self && replica_counts(replica, node) &&
+           keeps_up(replica, node) && !replica->peers[node].is_stalled;
+}
+
+int replica_best_successor(const struct replica *replica)
+{
+    int best = NO_NODE;
+
+    FOR_EACH_PEER (replica, node)
+        if (replica_could_succeed(replica, node) &&
+            (best == NO_NODE ||
+             replica->peers[node].matched_txid > replica->peers[best].matched_txid))
+            best = node;
+    return best;
 }
 
 void replica_hand_over(struct replica *replica, int successor)
@@ -211,12 +225,25 @@ static void continue_handover(struct replica *replica)
 
     if (replica->commit_txid == last_txid && replica->peers[successor].matched_txid == last_txid) {
         Peer__Empty take_over = PEER__EMPTY__INIT;
-        replica_set_role(replica, ROLE_STANDBY, "it was asked to hand over");
+        replica_set_role(replica, ROLE_STANDBY,
+                         replica->progress.is_stalled ? "its disk hangs"
+                                                      : "it was asked to hand over");
         election_keep_quiet(replica);
         replica_send(replica, successor, PEER__MESSAGE__BODY_TAKE_OVER, &take_over);
     } else if (replica->progress.now_ms >= replica->handover_until_ms) {
         replica->successor = NO_NODE;
     }
+}
+
+/* An attempt holds up writes, so after one that failed they get as long again. */
+static void hand_over_if_stalled(struct replica *replica)
+{
+    if (!replica->progress.is_stalled ||
+        replica->progress.now_ms < replica->handover_until_ms + replica->setup.config->lease_ms)
+        return;
+    int successor = replica_best_successor(replica);
+    if (successor != NO_NODE)
+        replica_hand_over(replica, successor);
 }
 
 /* A new directory takes an old one's vote in two steps, so that any two majorities overlap: it
@@ -271,4 +298,6 @@ void active_step(struct replica *replica)
     }
     if (replica->successor != NO_NODE)
         continue_handover(replica);
+    else
+        hand_over_if_stalled(replica);
 }

@@ -40,7 +40,7 @@ void election_keep_quiet(struct replica *replica)
 
 bool replica_is_vacant(const struct replica *replica)
 {
-    return replica->role == ROLE_STANDBY && !is_bound(replica) &&
+    return replica->role == ROLE_STANDBY && !is_bound(replica) && !replica->progress.is_stalled &&
            replica->progress.now_ms >= replica->quiet_until_ms &&
            replica_counts(replica, replica->setup.self);
 }

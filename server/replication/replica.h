@@ -56,6 +56,7 @@ struct replica_progress {
     uint64_t synced_txid;
     uint64_t applied_txid;
     bool promise_is_saved;
+    bool is_stalled; /* Its disk hangs: it hands over if it can, and stands in no election. */
 };
 
 /* Another node, as a candidate or an active sees it. */
@@ -70,6 +71,7 @@ struct peer {
     uint64_t in_flight[MAX_APPENDS_IN_FLIGHT]; /* Each append's last txid. */
     size_t in_flight_count;
     bool needs_image;
+    bool is_stalled;
 };
 
 /* A lease that this node has granted. */
@@ -173,7 +175,7 @@ bool replica_is_established(const struct replica *replica);
 /* Is it sure that at `now_ms` no other node is active? */
 bool replica_has_lease(const struct replica *replica, uint64_t now_ms);
 
-/* Is it a voter that knows of no live active, and of no election? */
+/* Is it a voter, not stalled, that knows of no live active and of no election? */
 bool replica_is_vacant(const struct replica *replica);
 
 /* Is `node` a voter, with the directory that it has now? */
@@ -182,7 +184,10 @@ bool replica_counts(const struct replica *replica, int node);
 /* Is `txid`, of `epoch`, in the log? Every committed txid is. */
 bool replica_holds(const struct replica *replica, uint64_t txid, uint64_t epoch);
 
-/* On an active: does `node` count, answer, and have nearly all of the log? */
+/* On an active: does `node` count, answer, have nearly all of the log, and a disk that works? */
 bool replica_could_succeed(const struct replica *replica, int node);
+
+/* On an active: of those that could succeed, the one with the most of the log; else NO_NODE. */
+int replica_best_successor(const struct replica *replica);
 
 #endif

@@ -187,16 +187,8 @@ int admin_digest(struct admin_call *admin)
 
 static int find_best_standby(struct admin_call *admin)
 {
-    const struct replica *replica = &admin->node->replica;
-    int best = NO_NODE;
-
-    for (int node = 0; node < (int)admin->node->config->node_count; node++)
-        if (replica_could_succeed(replica, node) &&
-            (best == NO_NODE ||
-             replica->peers[node].matched_txid > replica->peers[best].matched_txid))
-            best = node;
-    admin->successor = best;
-    if (best == NO_NODE)
+    admin->successor = replica_best_successor(&admin->node->replica);
+    if (admin->successor == NO_NODE)
         return error_set(admin->call.err, CAIRN_WRONG_STATE,
                          "no standby is ready to take over; see `cairn admin status`");
     return 0;
@@ -217,9 +209,10 @@ static int choose_successor(struct admin_call *admin)
     if (admin->successor == NO_NODE)
         return error_set(err, CAIRN_INVALID_ARGUMENT, "the cluster has no node %s", QUOTED(id));
     if (admin->successor != node->self && !replica_could_succeed(&node->replica, admin->successor))
-        return error_set(err, CAIRN_WRONG_STATE,
-                         "%s cannot take over: it is unreachable, behind, or being rebuilt",
-                         QUOTED(id));
+        return error_set(
+            err, CAIRN_WRONG_STATE,
+            "%s cannot take over: it is unreachable, behind, stalled, or being rebuilt",
+            QUOTED(id));
     return 0;
 }
 
