@@ -8,7 +8,7 @@ add_library(cairn_node STATIC
     editlog/batch.c editlog/editlog.c editlog/recovery.c editlog/segment.c editlog/segments.c
     editlog/tail.c editlog/writer.c
     failover/controller.c
-    io/file.c io/lock.c io/memory.c io/sealed.c io/signals.c io/twin.c io/workers.c
+    io/file.c io/lock.c io/memory.c io/sealed.c io/signals.c io/trap.c io/twin.c io/workers.c
     namespace/access.c namespace/apply_entry.c namespace/call.c namespace/directories.c
     namespace/draft.c namespace/entry_cache.c namespace/inode.c namespace/key.c
     namespace/namespace.c namespace/path.c namespace/plan.c namespace/plan_change.c

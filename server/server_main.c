@@ -139,6 +139,7 @@ static int start(struct server *server, struct cairn_error *err)
 
     TRY(config_check_listen(config, options.self, err));
     TRY(lock_acquire(&server->lock, self->data_dir, err));
+    TRY(advice_set_trap(config, options.self, err));
     if (node_open(&server->host, &options, &server->node, err) != 0)
         return advice_add(config, options.self, err);
     TRY(lock_sign(&server->lock, server->node->replica.setup.incarnation, err));

@@ -1,7 +1,11 @@
 #include "server/node/advice.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <sys/statvfs.h>
+
+#include "server/io/trap.h"
+#include "server/node/storage.h"
 
 int advice_add(const struct config *config, int self, struct cairn_error *err)
 {
@@ -20,4 +24,20 @@ int advice_add(const struct config *config, int self, struct cairn_error *err)
                          "start again: the node goes on from what it had synced",
                          cause.message, (uint64_t)(disk.f_bavail * disk.f_frsize / MIB));
     return (int)cause.code;
+}
+
+int advice_set_trap(const struct config *config, int self, struct cairn_error *err)
+{
+    char *directory = realpath(config->nodes[self].data_dir, NULL);
+    struct cairn_error damage;
+
+    if (directory == NULL)
+        return error_from_errno(err, "cannot find %s", config->nodes[self].data_dir);
+    char *path = must_format("%s/" STORE_FILE, directory);
+    (void)tree_damaged(path, "LMDB cannot follow its pages", &damage);
+    (void)advice_add(config, self, &damage);
+    trap_set(path, damage.message);
+    free(path);
+    free(directory);
+    return 0;
 }

@@ -8,4 +8,7 @@
 /* Adds it to the message, if the error is of that kind. Returns the error's code. */
 int advice_add(const struct config *config, int self, struct cairn_error *err);
 
+/* Sets the process's trap (io/trap.h) on the node's store. Its data directory must be there. */
+int advice_set_trap(const struct config *config, int self, struct cairn_error *err);
+
 #endif

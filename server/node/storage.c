@@ -156,8 +156,8 @@ int storage_open(struct storage *storage, struct host *host, const struct config
     *storage = (struct storage){
         .host = host,
         .limits = limits,
-        .store_path = must_format("%s/store.mdb", directory),
-        .new_store_path = must_format("%s/store.mdb.new", directory),
+        .store_path = must_format("%s/" STORE_FILE, directory),
+        .new_store_path = must_format("%s/" STORE_FILE ".new", directory),
     };
     int rc = open_parts(storage, config, self, &paths, err);
     free(paths.identity);

@@ -20,6 +20,8 @@
 #include "server/node/identity.h"
 #include "server/node/watermark.h"
 
+#define STORE_FILE "store.mdb"
+
 struct storage {
     struct host *host;
     const struct store_limits *limits;

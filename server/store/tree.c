@@ -7,7 +7,9 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#include "base/logger.h"
 #include "server/io/sealed.h"
+#include "server/io/trap.h"
 
 #define MIN_MAP_BYTES ((size_t)1 << 36)
 #define MAX_MAP_BYTES ((size_t)1 << 45)
@@ -75,10 +77,19 @@ static size_t map_size(const char *path)
     return MIN(size, MAX_MAP_BYTES) / MIB * MIB;
 }
 
+/* LMDB asserts things about its pages, and aborts if this returns. */
+static void on_failed_assertion(MDB_env *env, const char *assertion)
+{
+    (void)env;
+    LOG_ERROR("LMDB", "%s", assertion);
+    trap_spring();
+}
+
 static int open_environment(struct tree *tree, const char *path, unsigned flags)
 {
     *tree = (struct tree){.path = must_strdup(path)};
     TRY(mdb_env_create(&tree->env));
+    TRY(mdb_env_set_assert(tree->env, on_failed_assertion));
     TRY(mdb_env_set_maxdbs(tree->env, TABLE_COUNT + 2));
     TRY(mdb_env_set_mapsize(tree->env, map_size(path)));
     return mdb_env_open(tree->env, path, flags | MDB_NOSUBDIR | MDB_NOTLS | MDB_NORDAHEAD, 0600);
