@@ -124,12 +124,23 @@ static int restore_block(struct transfer *transfer, struct cairn_error *err)
     return images_publish(transfer->images, transfer->draft_path, transfer->txid, err);
 }
 
+static void discard_files(struct transfer *transfer)
+{
+    path_discard(transfer->draft_path);
+    path_discard(transfer->store_path);
+    file_close(&transfer->file);
+    restore_close(&transfer->restore);
+}
+
 static int run_job(struct job *job, struct cairn_error *err)
 {
     struct transfer *transfer = CONTAINER_OF(job, struct transfer, job);
 
-    return transfer->phase == TRANSFER_WRITING ? write_chunk(transfer, err)
-                                               : restore_block(transfer, err);
+    int rc = transfer->phase == TRANSFER_WRITING ? write_chunk(transfer, err)
+                                                 : restore_block(transfer, err);
+    if (rc != 0)
+        discard_files(transfer);
+    return rc;
 }
 
 static void submit(struct transfer *transfer, enum transfer_phase phase)
@@ -208,8 +219,10 @@ void transfer_step(struct transfer *transfer)
 {
     if (transfer->phase != TRANSFER_WAITING || now_ms(transfer) < transfer->next_try_ms)
         return;
-    if (now_ms(transfer) >= transfer->heard_ms + GIVE_UP_MS)
+    if (now_ms(transfer) >= transfer->heard_ms + GIVE_UP_MS) {
+        discard_files(transfer);
         transfer_reset(transfer); /* The next offer starts it again. */
-    else
+    } else {
         ask_for_chunk(transfer);
+    }
 }

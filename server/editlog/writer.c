@@ -38,6 +38,8 @@ int writer_make_spare(const char *directory, uint64_t size, struct cairn_error *
         if (rc == 0)
             rc = path_rename(draft, path, err);
     }
+    if (rc != 0)
+        path_discard(draft);
     file_close(&file);
     free(draft);
     free(path);
@@ -74,6 +76,8 @@ static int start_segment(struct writer *writer, const struct run *run, struct ca
 
     file_close(&writer->file);
     int rc = open_blank(&writer->file, path, spare, run->segment.size, err);
+    if (rc != 0)
+        path_discard(path);
     free(spare);
     free(path);
     TRY(rc);

@@ -158,6 +158,11 @@ int path_remove(const char *path, struct cairn_error *err)
     return 0;
 }
 
+void path_discard(const char *path)
+{
+    (void)unlink(path);
+}
+
 int path_list(const char *path, void *context, void (*visit)(void *context, const char *name),
               struct cairn_error *err)
 {

@@ -56,6 +56,9 @@ int path_sync_name(const char *path, struct cairn_error *err);
 /* A file that is not there is a success. */
 int path_remove(const char *path, struct cairn_error *err);
 
+/* path_remove, for what a failure has left unfinished: it is that failure that gets reported. */
+void path_discard(const char *path);
+
 /* Calls `visit` with each name but "." and "..", in no order. */
 int path_list(const char *path, void *context, void (*visit)(void *context, const char *name),
               struct cairn_error *err);

@@ -54,7 +54,10 @@ static int open_store(struct storage *storage, struct cairn_error *err)
 {
     TRY(path_remove(storage->new_store_path, err));
     if (!path_exists(storage->store_path)) {
-        TRY(rebuild_store(storage, err));
+        if (rebuild_store(storage, err) != 0) {
+            path_discard(storage->new_store_path);
+            return (int)err->code;
+        }
         TRY(path_rename(storage->new_store_path, storage->store_path, err));
     }
     return store_open(storage->host, storage->store_path, storage->limits, &storage->store, err);

@@ -161,6 +161,15 @@ static int leave_headroom(const struct tree *tree, uint64_t headroom, struct cai
     return 0;
 }
 
+/* Gives the headroom back, however the transaction ended. `rc` is how. */
+static int drop_headroom(const struct tree *tree, int rc, struct cairn_error *err)
+{
+    struct cairn_error second;
+
+    int resized = leave_headroom(tree, 0, rc == 0 ? err : &second);
+    return rc != 0 ? rc : resized;
+}
+
 static int read_mark(struct tree *tree, struct mark *mark, struct cairn_error *err)
 {
     MDB_val key = to_mdb(bytes_of_string("mark"));
@@ -199,8 +208,7 @@ int tree_open(struct tree *tree, const char *path, struct mark *mark, struct cai
     if ((uint64_t)info.st_size < size_of_pages(tree)) /* Reading would raise SIGBUS. */
         return cut_short(path, err);
     TRY(leave_headroom(tree, HEADROOM_BYTES, err));
-    TRY(tree_result(tree, open_databases(tree, 0), err));
-    TRY(leave_headroom(tree, 0, err));
+    TRY(drop_headroom(tree, tree_result(tree, open_databases(tree, 0), err), err));
     return read_mark(tree, mark, err);
 }
 
@@ -234,6 +242,5 @@ int tree_commit(struct tree *tree, MDB_txn *txn, struct mark mark, struct cairn_
         mdb_txn_abort(txn);
         return rc;
     }
-    TRY(tree_result(tree, mdb_txn_commit(txn), err));
-    return leave_headroom(tree, 0, err);
+    return drop_headroom(tree, tree_result(tree, mdb_txn_commit(txn), err), err);
 }

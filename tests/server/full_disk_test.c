@@ -1,0 +1,98 @@
+/* A disk with no room leaves nothing half written behind. */
+#include <errno.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "server/editlog/writer.h"
+#include "server/node/advice.h"
+#include "tests/server/calm.h"
+
+static const char *full_path; /* Syncs of this file fail. */
+static size_t failure_count;
+
+/* Takes the C library's place, for LMDB too. */
+__attribute__((visibility("default"))) int fdatasync(int fildes)
+{
+    struct stat synced;
+    struct stat full;
+
+    if (full_path == NULL || fstat(fildes, &synced) != 0 || stat(full_path, &full) != 0 ||
+        synced.st_ino != full.st_ino)
+        return (int)syscall(SYS_fdatasync, fildes);
+    full_path = NULL;
+    failure_count++;
+    errno = ENOSPC;
+    return -1;
+}
+
+static void an_unfinished_spare_is_removed(struct trial *trial)
+{
+    const char *draft = trial_path(trial, "spare.new");
+
+    full_path = draft;
+    assert_int_equal(writer_make_spare(trial->directory, 64 * KIB, &trial->err), CAIRN_IO);
+    assert_false(path_exists(draft));
+}
+
+static void an_unfinished_transfer_is_removed_and_tried_again(struct trial *trial)
+{
+    static const char *const drafts[] = {"images/received.draft", "store.mdb.new"};
+    struct simulation *simulation = calm_open(trial);
+    struct machine *empty = &simulation->machines[1];
+
+    /* Two images let the log's start go, and a restart ends its copy in memory. */
+    for (int i = 0; i < 2; i++) {
+        calm_fill(simulation->machines, trial_format(trial, "/%d", i), 100);
+        calm_idle(simulation, 1000);
+        calm_do(simulation->machines, REQUEST(trial, CHECKPOINT));
+    }
+    calm_idle(simulation, 1000);
+    machine_crash(simulation->machines, true, 0);
+    calm_await(simulation, simulation_active(simulation) != NULL);
+    Pb__Request *hand_back = REQUEST(trial, FAILOVER);
+    hand_back->failover->to = string_to_pb("n1");
+    calm_do(simulation_active(simulation), hand_back);
+
+    calm_wipe(empty);
+    simulation_tick(simulation);
+    for (size_t i = 0; i < COUNT_OF(drafts); i++) {
+        size_t failures_before = failure_count;
+
+        full_path = calm_path(empty, drafts[i]);
+        calm_await(simulation, failure_count > failures_before);
+        assert_false(path_exists(calm_path(empty, drafts[0])));
+        assert_false(path_exists(calm_path(empty, drafts[1])));
+    }
+    calm_await(simulation, !empty->is_rebuilding);
+    simulation_close(simulation);
+}
+
+static void a_failed_flush_gives_back_its_headroom_and_a_next_step(struct trial *trial)
+{
+    struct simulation *simulation = calm_open(trial);
+    struct machine *standby = &simulation->machines[1];
+    struct test_host *host = &standby->server.host;
+    struct stat store;
+
+    standby->stalled_until_ms[LANE_FLUSH] = UINT64_MAX;
+    calm_await(simulation, host->queues[LANE_FLUSH] != NULL);
+    full_path = calm_path(standby, STORE_FILE);
+    test_host_drain(host);
+    assert_int_equal(advice_add(simulation->config, standby->index, &host->host.fault), CAIRN_IO);
+    assert_contains(host->host.fault.message, "MiB free. Make room");
+    assert_int_equal(stat(calm_path(standby, STORE_FILE), &store), 0);
+    assert_true((size_t)store.st_size < 16 * MIB);
+    simulation_close(simulation);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        EXAMPLE(an_unfinished_spare_is_removed),
+        EXAMPLE(an_unfinished_transfer_is_removed_and_tried_again),
+        EXAMPLE(a_failed_flush_gives_back_its_headroom_and_a_next_step),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
