@@ -1,5 +1,6 @@
 /* The parts of `cairn bench` that its figures rest on. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "tests/support/test.h"
 #include "tools/bench/histogram.h"
@@ -47,6 +48,25 @@ static void sixteen_directories_fill_at_once(void **state)
     }
 }
 
+static void the_directory_count_covers_the_files_exactly(void **state)
+{
+    const uint64_t counts[] = {1, 15, 16, 17, 16000, 16001, 16016, 100000};
+
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(counts); i++) {
+        char last[TREE_PATH_SIZE] = "";
+        char path[TREE_PATH_SIZE];
+
+        for (uint64_t file = 0; file < counts[i]; file++) {
+            tree_directory_of(&tree, file, path);
+            if (strcmp(path, last) > 0)
+                stpcpy(last, path);
+        }
+        tree_directory(&tree, tree_directory_count(&tree, counts[i]) - 1, path);
+        assert_string_equal(path, last);
+    }
+}
+
 static void a_client_renames_its_own_files_there_and_back(void **state)
 {
     struct share share = {.written = &tree, .file_count = 5, .lane = 1, .lanes = 2};
@@ -56,9 +76,9 @@ static void a_client_renames_its_own_files_there_and_back(void **state)
     (void)state;
     rename_workload.plan(&share, 1, &there);
     rename_workload.plan(&share, 3, &back);
-    assert_string_equal(there.path, "/b/table-0000/day-003/part-000000.parquet");
-    assert_string_equal(back.path, there.destination);
-    assert_string_equal(back.destination, there.path);
+    assert_string_equal(there.rename.source, "/b/table-0000/day-003/part-000000.parquet");
+    assert_string_equal(back.rename.source, there.rename.destination);
+    assert_string_equal(back.rename.destination, there.rename.source);
 }
 
 static void the_audit_misses_only_what_was_acknowledged(void **state)
@@ -86,6 +106,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(quantiles_are_within_a_hundredth),
         cmocka_unit_test(sixteen_directories_fill_at_once),
+        cmocka_unit_test(the_directory_count_covers_the_files_exactly),
         cmocka_unit_test(a_client_renames_its_own_files_there_and_back),
         cmocka_unit_test(the_audit_misses_only_what_was_acknowledged),
     };

@@ -5,22 +5,9 @@
 
 #define DEFAULT_DURATION_MS 10000
 #define DEFAULT_FILES 1000000
-#define PIPELINED 4096
 #define UNARY_DEPTH 64
 #define MAX_CLIENTS 256
 #define MAX_COUNT UINT64_C(1000000000000)
-
-static const struct benchmark benchmarks[] = {
-    {"create", &create_workload, PIPELINED, .writes = true},
-    {"mkdir", &mkdir_workload, PIPELINED, .writes = true},
-    {"stat", &stat_workload, PIPELINED, .reads = true},
-    {"list", &list_workload, 8, .reads = true},
-    {"rename", &rename_workload, PIPELINED, .writes = true, .needs_files = true},
-    {"delete", &delete_workload, PIPELINED, .writes = true, .needs_files = true,
-     .uses_up_files = true},
-    {"mixed", &mixed_workload, PIPELINED, .reads = true, .writes = true},
-    {"failover", &ledger_workload, 16, .writes = true, .fails_over = true},
-};
 
 enum {
     OPTION_SECONDS = 0x100,
@@ -32,6 +19,8 @@ enum {
     OPTION_PATH,
     OPTION_UNARY,
     OPTION_WATCH,
+    OPTION_GUARDED,
+    OPTION_READ_FROM,
 };
 
 static const struct argp_option option_table[] = {
@@ -42,58 +31,95 @@ static const struct argp_option option_table[] = {
     {"depth", OPTION_DEPTH, "N", 0,
      "Calls in flight per client; 1 makes blocking calls (default: enough to fill the pipeline)",
      0},
-    {"files", OPTION_FILES, "N", 0, "Files to read, rename or delete (default 1000000)", 0},
+    {"files", OPTION_FILES, "N", 0,
+     "Files to work on (default 1000000; 100000 from setacl to undelete)", 0},
     {"names", OPTION_NAMES, "KIND", 0, "sequential (the default) or random", 0},
     {"path", OPTION_PATH, "DIR", 0, "Where in the namespace to work (default /cairn-bench)", 0},
     {"unary", OPTION_UNARY, NULL, 0, "Make unary gRPC calls, not batches on a stream", 0},
     {"watch", OPTION_WATCH, NULL, 0, "With failover: cause none, so that you can", 0},
+    {"guarded", OPTION_GUARDED, NULL, 0,
+     "Run as an ordinary user, with a quota on every ancestor and 100 snapshots held", 0},
+    {"read-from", OPTION_READ_FROM, "HOST:PORT", 0, "Read from this node while it is well", 0},
     {0},
 };
 
 static const char help[] =
     "Measure a running cluster.\v"
-    "OP is one of:\n"
-    "  create    make files, 1,000 to a directory and 16 directories at once\n"
-    "  mkdir     make directories in the same way\n"
-    "  stat      look up files at random\n"
-    "  list      list directories of 1,000 files at random\n"
-    "  rename    rename files within their directories\n"
-    "  delete    delete files, until none is left\n"
-    "  mixed     79.9% stat, 0.1% list, 10% create, 5% rename and 5% delete\n"
-    "  failover  make files while the active hands over every second, then check\n"
-    "            that every acknowledged one is there\n"
-    "\n"
     "Files to read are made once, untimed, and later runs reuse them. A run that writes does so in "
-    "a new directory, which it leaves behind; `cairn fs rm -r /cairn-bench` removes everything.\n"
+    "a new directory, which it leaves behind; `cairn fs rm -r /cairn-bench` removes everything. "
+    "Quotas, snapshots, subtree and --guarded need the superuser.\n"
     "\n"
     "Examples:\n"
     "  cairn bench create --seconds 30     throughput\n"
     "  cairn bench stat --depth 1          one client's latency\n"
+    "  cairn bench create --guarded        to compare with the plain rate\n"
     "  cairn bench failover --watch        now kill or freeze the active";
 
-static const struct benchmark *find_benchmark(const struct argp_state *state, const char *name)
+static char *add_benchmarks_to_help(int key, const char *text, void *input)
 {
-    for (size_t i = 0; i < COUNT_OF(benchmarks); i++)
-        if (strcmp(benchmarks[i].name, name) == 0)
-            return &benchmarks[i];
-    argp_error(state, "there is no benchmark %s", QUOTED_STRING(name));
-    return NULL;
+    char *longer = NULL;
+    size_t size;
+    FILE *out;
+
+    (void)input;
+    if (key != ARGP_KEY_HELP_POST_DOC || text == NULL ||
+        (out = open_memstream(&longer, &size)) == NULL)
+        return (char *)text;
+    (void)fputs("OP is one of:\n", out);
+    benchmarks_describe(out);
+    (void)fprintf(out, "\n%s", text);
+    (void)fclose(out);
+    return longer;
+}
+
+/* How many files or directories each client has to take turns at; UNLIMITED if it takes none. */
+static uint64_t turns_per_client(const struct arguments *arguments)
+{
+    enum turns turns = arguments->benchmark->turns;
+    uint64_t directories = tree_directory_count(&(struct tree){0}, arguments->files);
+
+    if (turns == TURNS_NONE)
+        return UNLIMITED;
+    return (turns == TURNS_FILES ? arguments->files : directories) / arguments->clients;
 }
 
 static void fill_in_defaults(struct arguments *arguments)
 {
     const struct benchmark *benchmark = arguments->benchmark;
     bool counted = arguments->calls != UNLIMITED;
+    uint64_t usual_files = benchmark->file_count != 0 ? benchmark->file_count : DEFAULT_FILES;
 
     if (arguments->duration_ms == UNLIMITED && !counted)
         arguments->duration_ms = DEFAULT_DURATION_MS;
     if (arguments->files == 0)
-        arguments->files = benchmark->uses_up_files && counted ? arguments->calls : DEFAULT_FILES;
+        arguments->files = benchmark->uses_up_files && counted ? arguments->calls : usual_files;
     if (benchmark->uses_up_files)
         arguments->calls = MIN(arguments->calls, arguments->files);
+    if (benchmark->most_calls != 0)
+        arguments->calls = MIN(arguments->calls, benchmark->most_calls);
     if (arguments->depth == 0)
         arguments->depth =
             arguments->client.cairn.unary ? MIN(benchmark->depth, UNARY_DEPTH) : benchmark->depth;
+    /* Half, so that a call which is overtaken is still over before its next turn. */
+    arguments->depth = (unsigned)MIN(arguments->depth, MAX(turns_per_client(arguments) / 2, 1));
+}
+
+static void check_combination(const struct argp_state *state, const struct arguments *arguments)
+{
+    const struct benchmark *benchmark = arguments->benchmark;
+    uint64_t directories = tree_directory_count(&(struct tree){0}, arguments->files);
+    bool on_directories = benchmark->needs_superuser || benchmark->turns == TURNS_DIRECTORIES;
+
+    if (arguments->watch && !benchmark->fails_over)
+        argp_error(state, "--watch goes only with failover");
+    if (arguments->guarded && benchmark->needs_superuser)
+        argp_error(state, "%s needs the superuser, so it cannot be --guarded", benchmark->name);
+    if (benchmark->scans && arguments->depth > 1)
+        argp_error(state, "a scan blocks, so %s takes no --depth; add --clients", benchmark->name);
+    if (benchmark->files != NULL && arguments->files < arguments->clients)
+        argp_error(state, "there must be at least as many files as clients");
+    if (on_directories && directories < arguments->clients)
+        argp_error(state, "there must be a directory for each client; add --files");
 }
 
 static void finish_parsing(const struct argp_state *state, struct arguments *arguments)
@@ -103,10 +129,7 @@ static void finish_parsing(const struct argp_state *state, struct arguments *arg
         return;
     }
     fill_in_defaults(arguments);
-    if (arguments->watch && !arguments->benchmark->fails_over)
-        argp_error(state, "--watch goes only with failover");
-    if (arguments->benchmark->needs_files && arguments->files < arguments->clients)
-        argp_error(state, "there must be at least as many files as clients");
+    check_combination(state, arguments);
 }
 
 static error_t parse_option(int key, char *text, struct argp_state *state)
@@ -150,10 +173,18 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
     case OPTION_WATCH:
         arguments->watch = true;
         break;
+    case OPTION_GUARDED:
+        arguments->guarded = true;
+        break;
+    case OPTION_READ_FROM:
+        arguments->client.cairn.read_from = text;
+        break;
     case ARGP_KEY_ARG:
         if (arguments->benchmark != NULL)
             argp_error(state, "name only one benchmark");
-        arguments->benchmark = find_benchmark(state, text);
+        arguments->benchmark = benchmark_named(text);
+        if (arguments->benchmark == NULL)
+            argp_error(state, "there is no benchmark %s", QUOTED_STRING(text));
         break;
     case ARGP_KEY_END:
         finish_parsing(state, arguments);
@@ -171,7 +202,8 @@ void arguments_parse(struct arguments *arguments, int argc, char **argv)
                               .parser = parse_option,
                               .args_doc = "OP",
                               .doc = help,
-                              .children = children};
+                              .children = children,
+                              .help_filter = add_benchmarks_to_help};
 
     *arguments = (struct arguments){
         .root = "/cairn-bench", .duration_ms = UNLIMITED, .calls = UNLIMITED, .clients = 1};

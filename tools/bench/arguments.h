@@ -1,20 +1,10 @@
-/* The benchmarks by name, and the command line that chooses one. */
+/* The command line of `cairn bench`. */
 #ifndef TOOLS_BENCH_ARGUMENTS_H
 #define TOOLS_BENCH_ARGUMENTS_H
 
+#include "tools/bench/benchmarks.h"
 #include "tools/bench/load.h"
 #include "tools/common/options.h"
-
-struct benchmark {
-    const char *name;
-    const struct workload *workload;
-    unsigned depth;   /* By default. */
-    bool reads;       /* The files that all runs share. */
-    bool writes;      /* In a directory of this run's own... */
-    bool needs_files; /* ...which is populated first. */
-    bool uses_up_files;
-    bool fails_over;
-};
 
 /* With the defaults filled in. */
 struct arguments {
@@ -28,6 +18,7 @@ struct arguments {
     unsigned depth;
     bool random_names;
     bool watch;
+    bool guarded;
 };
 
 /* Ends the process if the command line is wrong or asks for help. Borrows from `argv`. */

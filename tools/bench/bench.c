@@ -4,18 +4,24 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/clock.h"
+#include "tools/bench/features.h"
+#include "tools/bench/guard.h"
+#include "tools/bench/subtree.h"
 #include "tools/bench/summary.h"
 #include "tools/common/report.h"
 
-#define UNTIMED_DEPTH 4096
 #define FAILOVER_PERIOD_MS 1000
+
+/* More than any cluster makes. */
+#define MOST_FILES_PER_MS 1000
 
 struct run {
     const struct arguments *arguments;
-    struct cairn *untimed; /* For what is not measured; always on a stream. */
+    const struct stage *stage;
+    struct guard guard;
+    struct cairn *owner; /* One of the stage's clients. It makes the files. */
     struct participant *participants;
     struct tree shared, own;
     struct summary summary;
@@ -23,13 +29,12 @@ struct run {
 
 static int open_clients(struct run *run)
 {
-    const struct arguments *arguments = run->arguments;
-    struct client_options streaming = arguments->client;
+    struct client_options options = run->arguments->client;
 
-    streaming.cairn.unary = false;
-    TRY(options_open_client(&streaming, &run->untimed));
-    for (unsigned i = 0; i < arguments->clients; i++)
-        TRY(options_open_client(&arguments->client, &run->participants[i].client));
+    if (run->arguments->guarded)
+        options.cairn.user = ORDINARY_USER;
+    for (unsigned i = 0; i < run->arguments->clients; i++)
+        TRY(options_open_client(&options, &run->participants[i].client));
     return 0;
 }
 
@@ -37,121 +42,119 @@ static void close_clients(struct run *run)
 {
     for (unsigned i = 0; i < run->arguments->clients; i++) {
         cairn_close(run->participants[i].client);
-        free(run->participants[i].share.ledger);
+        share_free(&run->participants[i].share);
     }
-    cairn_close(run->untimed);
 }
 
 /* Preparing */
 
-static void place_tree(struct tree *tree, const struct arguments *arguments, const char *kind,
-                       uint64_t number)
-{
-    size_t root_size = strlen(arguments->root);
-
-    root_size -= arguments->root[root_size - 1] == '/';
-    (void)snprintf(tree->base, sizeof tree->base, "%.*s/%s-%" PRIu64 "%s", (int)root_size,
-                   arguments->root, kind, number, arguments->random_names ? "-random" : "");
-    tree->random_names = arguments->random_names;
-}
-
-static int create_marker(struct cairn *client, const char *path, struct cairn_error *err)
-{
-    return cairn_create(client, &(struct cairn_create_request){.path = path, .parents = true}, NULL,
-                        err);
-}
-
-static int look_up(struct cairn *client, const char *path, struct cairn_error *err)
-{
-    struct cairn_inode *inode;
-    int rc = cairn_stat(client, &(struct cairn_stat_request){.path = path}, &inode, err);
-
-    cairn_free(inode);
-    return rc;
-}
-
-static int populate(struct run *run, const struct tree *tree, const struct workload *workload,
-                    struct cairn_error *err)
-{
-    struct participant filler = {.client = run->untimed,
-                                 .share = {.written = tree, .lanes = 1},
-                                 .calls = run->arguments->files};
-    struct load_options options = {.workload = workload,
-                                   .depth = UNTIMED_DEPTH,
-                                   .duration_ms = UNLIMITED,
-                                   .stop_at_error = true};
-    struct measurement measurement;
-
-    (void)fprintf(stderr, "making %" PRIu64 " files first, untimed\n", filler.calls);
-    load_finish(load_start(&options, &filler, 1), &measurement);
-    *err = measurement.first_error;
-    return (int)err->code;
-}
-
 static int prepare_shared_tree(struct run *run, struct cairn_error *err)
 {
+    const struct stage *stage = run->stage;
     char marker[TREE_PATH_SIZE];
 
-    place_tree(&run->shared, run->arguments, "files", run->arguments->files);
+    stage_place_shared(stage, &run->shared);
     (void)snprintf(marker, sizeof marker, "%s/_SUCCESS", run->shared.base);
-    int rc = look_up(run->untimed, marker, err);
+    int rc = stage_look_up(run->owner, marker, err);
     if (rc != CAIRN_NOT_FOUND)
         return rc;
-    TRY(populate(run, &run->shared, &populate_workload, err));
-    rc = create_marker(run->untimed, marker, err);
-    return rc == CAIRN_EXISTS ? CAIRN_OK : rc;
+    if (run->arguments->guarded)
+        TRY(guard_directories(stage, &run->shared, run->arguments->files, err));
+    TRY(stage_populate(stage, run->owner, &run->shared, &populate_workload, err));
+    return cairn_create(
+        run->owner, &(struct cairn_create_request){.path = marker, .overwrite = true}, NULL, err);
 }
 
-/* Fails with CAIRN_EXISTS unless the directory is new. Making a directory succeeds for all who try,
- * so it is the marker that decides between two runs. */
-static int claim(struct cairn *client, const struct tree *tree, struct cairn_error *err)
+static uint64_t most_own_files(const struct arguments *arguments)
 {
-    char marker[TREE_PATH_SIZE];
-    int rc = look_up(client, tree->base, err);
+    const struct benchmark *benchmark = arguments->benchmark;
+    uint64_t per_call = benchmark->workload == &transact_workload ? TRANSACTION_FILES : 1;
 
-    if (rc != CAIRN_NOT_FOUND)
-        return rc == CAIRN_OK ? CAIRN_EXISTS : rc;
-    (void)snprintf(marker, sizeof marker, "%s/_STARTED", tree->base);
-    return create_marker(client, marker, err);
+    if (benchmark->files != NULL)
+        return arguments->files;
+    if (arguments->calls != UNLIMITED)
+        return arguments->calls * per_call;
+    return arguments->duration_ms * MOST_FILES_PER_MS;
 }
 
 static int prepare_own_tree(struct run *run, struct cairn_error *err)
 {
-    const struct benchmark *benchmark = run->arguments->benchmark;
-    uint64_t number = clock_wall_ms();
-    int rc;
+    const struct arguments *arguments = run->arguments;
+    const struct benchmark *benchmark = arguments->benchmark;
+    const struct stage *stage = run->stage;
+    struct tree *tree = &run->own;
 
-    do
-        place_tree(&run->own, run->arguments, benchmark->name, number++);
-    while ((rc = claim(run->untimed, &run->own, err)) == CAIRN_EXISTS);
-    if (rc == CAIRN_OK && benchmark->needs_files)
-        rc = populate(run, &run->own, &create_workload, err);
-    return rc;
+    TRY(stage_claim(stage, tree, arguments->guarded ? ORDINARY_USER : NULL, err));
+    if (arguments->guarded)
+        TRY(guard_directories(stage, tree, most_own_files(arguments), err));
+    if (benchmark->files != NULL)
+        TRY(stage_populate(stage, run->owner, tree, benchmark->files, err));
+    if (!benchmark->has_base_snapshots)
+        return CAIRN_OK;
+    TRY(stage_run(stage, run->owner, tree, &base_snapshot_workload,
+                  tree_directory_count(tree, arguments->files), err));
+    return stage_run(stage, run->owner, tree, &change_workload,
+                     arguments->files / SNAPSHOT_CHANGE_SPACING, err);
+}
+
+static int prepare_trees(struct run *run, struct cairn_error *err)
+{
+    const struct benchmark *benchmark = run->arguments->benchmark;
+    bool guarded = run->arguments->guarded;
+
+    if (guarded && guard_ancestors(&run->guard, run->stage, err) != CAIRN_OK)
+        return error_wrap(err, "cannot set up --guarded");
+    if (benchmark->reads)
+        TRY(prepare_shared_tree(run, err));
+    if (benchmark->writes)
+        TRY(prepare_own_tree(run, err));
+    if (guarded && benchmark->reads)
+        TRY(guard_take_snapshots(run->stage, &run->shared, err));
+    if (guarded && benchmark->writes)
+        TRY(guard_take_snapshots(run->stage, &run->own, err));
+    return CAIRN_OK;
+}
+
+/* A tree with snapshots cannot be deleted. */
+static int delete_snapshots(const struct run *run, struct cairn_error *err)
+{
+    const struct arguments *arguments = run->arguments;
+    const struct benchmark *benchmark = arguments->benchmark;
+    uint64_t directories =
+        benchmark->leaves_snapshots ? tree_directory_count(&run->own, arguments->files) : 0;
+    char path[TREE_PATH_SIZE];
+
+    for (uint64_t i = 0; i < directories; i++) {
+        (void)tree_directory(&run->own, i, path);
+        TRY(stage_delete_snapshots(run->stage, path, err));
+    }
+    if (arguments->guarded && benchmark->reads)
+        TRY(stage_delete_snapshots(run->stage, run->shared.base, err));
+    if (arguments->guarded && benchmark->writes)
+        TRY(stage_delete_snapshots(run->stage, run->own.base, err));
+    return CAIRN_OK;
 }
 
 /* Connects, and opens a session if there will be writes, so that neither is measured. */
 static int warm_up(const struct run *run, struct cairn *client, struct cairn_error *err)
 {
-    if (!run->arguments->benchmark->writes)
-        return look_up(client, run->shared.base, err);
-    return cairn_mkdir(client, &(struct cairn_mkdir_request){.path = run->own.base}, NULL, err);
+    if (run->arguments->benchmark->writes)
+        TRY(cairn_mkdir(client, &(struct cairn_mkdir_request){.path = run->own.base}, NULL, err));
+    return stage_look_up(client, run->summary.directory, err);
 }
 
 static int prepare(struct run *run, struct cairn_error *err)
 {
     const struct arguments *arguments = run->arguments;
 
-    if (arguments->benchmark->reads)
-        TRY(prepare_shared_tree(run, err));
-    if (arguments->benchmark->writes)
-        TRY(prepare_own_tree(run, err));
+    TRY(prepare_trees(run, err));
     run->summary.directory = arguments->benchmark->writes ? run->own.base : run->shared.base;
 
     for (unsigned i = 0; i < arguments->clients; i++) {
         struct participant *participant = &run->participants[i];
         participant->share = (struct share){
             .written = &run->own,
-            .read = &run->shared,
+            .read = arguments->benchmark->reads ? &run->shared : &run->own,
             .file_count = arguments->files,
             .lane = i,
             .lanes = arguments->clients,
@@ -165,6 +168,14 @@ static int prepare(struct run *run, struct cairn_error *err)
 
 /* Measuring */
 
+static struct cairn_statistics statistics_of(const struct participant *participant)
+{
+    struct cairn_statistics statistics;
+
+    cairn_get_statistics(participant->client, &statistics);
+    return statistics;
+}
+
 static int fail_over_until_done(struct run *run, struct load *load, struct cairn_error *err)
 {
     uint64_t duration_ms = run->arguments->duration_ms;
@@ -174,7 +185,7 @@ static int fail_over_until_done(struct run *run, struct load *load, struct cairn
     /* A failover at the very end would be one that no call sees. */
     while (!load_wait(load, period_ms) && clock_now_ms() - start_ms + period_ms / 2 < duration_ms) {
         struct cairn_node_status *status;
-        if (cairn_cluster_failover(run->untimed, NULL, &status, err) != CAIRN_OK)
+        if (cairn_cluster_failover(run->stage->caller, NULL, &status, err) != CAIRN_OK)
             return error_wrap(err, "cannot fail over");
         cairn_free(status);
     }
@@ -185,14 +196,12 @@ static int audit(struct run *run, struct cairn_error *err)
 {
     struct load_options options = {
         .workload = &audit_workload, .depth = UNTIMED_DEPTH, .duration_ms = UNLIMITED};
-    struct cairn_statistics statistics;
     struct measurement measurement;
 
-    cairn_get_statistics(run->participants[0].client, &statistics);
-    run->summary.failovers = statistics.failovers;
+    run->summary.failovers = statistics_of(&run->participants[0]).failovers;
 
     /* With no cluster to ask, each of millions of lookups would wait out its timeout. */
-    if (look_up(run->untimed, "/", err) != CAIRN_OK) {
+    if (stage_look_up(run->owner, "/", err) != CAIRN_OK) {
         run->summary.unconfirmed = run->summary.measurement.latencies.count;
         return error_wrap(err, "cannot check the acknowledged writes");
     }
@@ -238,6 +247,8 @@ static int measure(struct run *run)
     if (benchmark->fails_over && audit(run, &err) != CAIRN_OK)
         status = worsen(status, &err);
 
+    for (unsigned i = 0; i < arguments->clients; i++)
+        run->summary.standby_reads += statistics_of(&run->participants[i]).standby_reads;
     summary_print(&run->summary, arguments);
     if (measurement->errors > 0) {
         (void)error_wrap(&measurement->first_error, "%" PRIu64 " calls failed; the first",
@@ -247,18 +258,51 @@ static int measure(struct run *run)
     return status;
 }
 
+/* Returns the exit status. */
+static int prepare_and_measure(struct run *run)
+{
+    struct cairn_error err;
+    bool prepared = prepare(run, &err) == CAIRN_OK;
+    int status = prepared ? measure(run) : report_error(&err);
+
+    if (guard_release_ancestors(&run->guard, run->stage, &err) != CAIRN_OK ||
+        (prepared && delete_snapshots(run, &err) != CAIRN_OK)) {
+        (void)error_wrap(&err, "cannot clean up");
+        status = worsen(status, &err);
+    }
+    return status;
+}
+
+/* Returns the exit status. */
+static int run_benchmark(const struct stage *stage)
+{
+    const struct arguments *arguments = stage->arguments;
+    struct cairn_error err;
+
+    if (arguments->benchmark->workload == NULL)
+        return subtree_run(stage, &err) == CAIRN_OK ? 0 : report_error(&err);
+
+    struct run run = {.arguments = arguments,
+                      .stage = stage,
+                      .owner = arguments->guarded ? stage->ordinary : stage->caller,
+                      .participants = must_calloc(arguments->clients, sizeof *run.participants)};
+    int status = open_clients(&run);
+    if (status == 0)
+        status = prepare_and_measure(&run);
+    close_clients(&run);
+    free(run.participants);
+    return status;
+}
+
 int bench_main(int argc, char **argv)
 {
     struct arguments arguments;
-    struct cairn_error err;
+    struct stage stage;
 
     arguments_parse(&arguments, argc, argv);
-    struct run run = {.arguments = &arguments,
-                      .participants = must_calloc(arguments.clients, sizeof *run.participants)};
-    int status = open_clients(&run);
+    int status = stage_open(&stage, &arguments);
     if (status == 0)
-        status = prepare(&run, &err) == CAIRN_OK ? measure(&run) : report_error(&err);
-    close_clients(&run);
-    free(run.participants);
+        status = run_benchmark(&stage);
+    stage_close(&stage);
     return status;
 }

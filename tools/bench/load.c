@@ -11,9 +11,11 @@
 
 /* A place for one call in flight. When the call ends, the next takes it. */
 struct slot {
+    struct listener listener;
     struct worker *worker;
     uint64_t call;
     uint64_t started_ns;
+    bool followed; /* Its step came from the workload's `then`. */
 };
 
 /* One client's thread. While it waits for asynchronous calls, their callbacks own all this. */
@@ -29,7 +31,8 @@ struct worker {
 
 struct load {
     struct load_options options;
-    uint64_t start_ns, stop_ns;
+    uint64_t start_ns;
+    _Atomic uint64_t stop_ns;
     size_t count;
     size_t joined;
     struct worker workers[];
@@ -46,6 +49,7 @@ static bool begin_call(struct slot *slot, uint64_t now_ns, struct step *step)
         return false;
     slot->call = worker->started_calls++;
     slot->started_ns = now_ns;
+    slot->followed = false;
     options->workload->plan(&worker->participant->share, slot->call, step);
     return true;
 }
@@ -72,45 +76,21 @@ static uint64_t end_call(const struct slot *slot, const struct cairn_error *err,
     return now_ns;
 }
 
-/* Blocking calls */
-
-static int call_blocking(struct cairn *client, const struct step *step, uint64_t *inode_id,
-                         struct cairn_error *err)
+/* Takes the answer to the slot's step, and plans the next. Returns false if there is none. */
+static bool next_step(struct slot *slot, const struct cairn_error *err, const struct answer *answer,
+                      struct step *step)
 {
-    const char *path = step->path;
-    struct cairn_written written = {0};
-    struct cairn_inode *inode = NULL;
-    struct cairn_listing *listing = NULL;
+    const struct workload *workload = slot->worker->load->options.workload;
+    struct share *share = &slot->worker->participant->share;
+    bool follows = workload->pages ? answer->last_name != NULL : !slot->followed;
 
-    switch (step->kind) {
-    case STEP_CREATE:
-        cairn_create(client, &(struct cairn_create_request){.path = path, .parents = true},
-                     &written, err);
-        break;
-    case STEP_MKDIR:
-        cairn_mkdir(client, &(struct cairn_mkdir_request){.path = path, .parents = true}, &written,
-                    err);
-        break;
-    case STEP_RENAME:
-        cairn_rename(
-            client,
-            &(struct cairn_rename_request){.source = path, .destination = step->destination},
-            &written, err);
-        break;
-    case STEP_DELETE:
-        cairn_delete(client, &(struct cairn_delete_request){.path = path}, &written, err);
-        break;
-    case STEP_STAT:
-        cairn_stat(client, &(struct cairn_stat_request){.path = path}, &inode, err);
-        break;
-    case STEP_LIST:
-        cairn_list(client, &(struct cairn_list_request){.path = path}, &listing, err);
-        break;
-    }
-    *inode_id = inode != NULL ? inode->id : written.inode_id;
-    cairn_free(inode);
-    cairn_free(listing);
-    return (int)err->code;
+    slot->worker->measurement.entries += answer->entries;
+    if (err != NULL || workload->then == NULL || !follows)
+        return begin_call(slot, end_call(slot, err, answer->inode_id), step);
+    slot->followed = true;
+    share->answer = answer;
+    workload->then(share, slot->call, step);
+    return true;
 }
 
 static void run_blocking(struct worker *worker)
@@ -118,69 +98,24 @@ static void run_blocking(struct worker *worker)
     struct slot *slot = &worker->slots[0];
     struct step step;
 
-    for (uint64_t now_ns = clock_now_ns(); begin_call(slot, now_ns, &step);) {
+    for (bool more = begin_call(slot, clock_now_ns(), &step); more;) {
         struct cairn_error err;
-        uint64_t inode_id = 0;
-        int rc = call_blocking(worker->participant->client, &step, &inode_id, &err);
+        struct answer answer;
+        int rc = step_run(worker->participant->client, &step, &answer, &err);
 
-        now_ns = end_call(slot, rc != CAIRN_OK ? &err : NULL, inode_id);
+        more = next_step(slot, rc != CAIRN_OK ? &err : NULL, &answer, &step);
+        cairn_free(answer.owned);
     }
 }
 
-/* Asynchronous calls */
-
-static void fill_slot(struct slot *slot, uint64_t now_ns);
-
-static void on_written(void *slot, const struct cairn_error *err,
-                       const struct cairn_written *written)
+static void on_answer(struct listener *listener, const struct cairn_error *err,
+                      const struct answer *answer)
 {
-    fill_slot(slot, end_call(slot, err, err == NULL ? written->inode_id : 0));
-}
-
-static void on_inode(void *slot, const struct cairn_error *err, const struct cairn_inode *inode)
-{
-    fill_slot(slot, end_call(slot, err, err == NULL ? inode->id : 0));
-}
-
-static void on_listing(void *slot, const struct cairn_error *err,
-                       const struct cairn_listing *listing)
-{
-    (void)listing;
-    fill_slot(slot, end_call(slot, err, 0));
-}
-
-static void fill_slot(struct slot *slot, uint64_t now_ns)
-{
-    struct cairn *client = slot->worker->participant->client;
+    struct slot *slot = CONTAINER_OF(listener, struct slot, listener);
     struct step step;
-    const char *path = step.path;
 
-    if (!begin_call(slot, now_ns, &step))
-        return;
-    switch (step.kind) {
-    case STEP_CREATE:
-        cairn_create_async(client, &(struct cairn_create_request){.path = path, .parents = true},
-                           slot, on_written);
-        break;
-    case STEP_MKDIR:
-        cairn_mkdir_async(client, &(struct cairn_mkdir_request){.path = path, .parents = true},
-                          slot, on_written);
-        break;
-    case STEP_RENAME:
-        cairn_rename_async(
-            client, &(struct cairn_rename_request){.source = path, .destination = step.destination},
-            slot, on_written);
-        break;
-    case STEP_DELETE:
-        cairn_delete_async(client, &(struct cairn_delete_request){.path = path}, slot, on_written);
-        break;
-    case STEP_STAT:
-        cairn_stat_async(client, &(struct cairn_stat_request){.path = path}, slot, on_inode);
-        break;
-    case STEP_LIST:
-        cairn_list_async(client, &(struct cairn_list_request){.path = path}, slot, on_listing);
-        break;
-    }
+    if (next_step(slot, err, answer, &step))
+        step_start(slot->worker->participant->client, &step, listener);
 }
 
 static void fill_all_slots(void *context, const struct cairn_error *err,
@@ -189,8 +124,12 @@ static void fill_all_slots(void *context, const struct cairn_error *err,
     struct worker *worker = context;
 
     (void)err, (void)root;
-    for (unsigned i = 0; i < worker->load->options.depth; i++)
-        fill_slot(&worker->slots[i], clock_now_ns());
+    for (unsigned i = 0; i < worker->load->options.depth; i++) {
+        struct step step;
+
+        if (begin_call(&worker->slots[i], clock_now_ns(), &step))
+            step_start(worker->participant->client, &step, &worker->slots[i].listener);
+    }
 }
 
 /* The first calls start from a callback, like all the others, so that the worker needs no lock. */
@@ -202,8 +141,6 @@ static void run_asynchronous(struct worker *worker)
     cairn_drain(client);
 }
 
-/* Threads */
-
 static void *run_worker(void *argument)
 {
     struct worker *worker = argument;
@@ -211,7 +148,7 @@ static void *run_worker(void *argument)
 
     worker->slots = must_calloc(depth, sizeof *worker->slots);
     for (unsigned i = 0; i < depth; i++)
-        worker->slots[i].worker = worker;
+        worker->slots[i] = (struct slot){.listener = {on_answer}, .worker = worker};
     worker->last_success_ns = clock_now_ns();
     if (depth == 1)
         run_blocking(worker);
@@ -252,9 +189,15 @@ bool load_wait(struct load *load, uint64_t wait_ms)
     return true;
 }
 
+void load_stop(struct load *load)
+{
+    load->stop_ns = 0;
+}
+
 static void merge(struct measurement *into, const struct measurement *from)
 {
     histogram_merge(&into->latencies, &from->latencies);
+    into->entries += from->entries;
     into->elapsed_ns = MAX(into->elapsed_ns, from->elapsed_ns);
     into->longest_gap_ns = MAX(into->longest_gap_ns, from->longest_gap_ns);
     if (into->errors == 0)

@@ -6,6 +6,7 @@
 #include "tools/bench/workload.h"
 
 #define UNLIMITED UINT64_MAX
+#define UNTIMED_DEPTH 4096
 
 struct participant {
     struct cairn *client;
@@ -22,6 +23,7 @@ struct load_options {
 
 struct measurement {
     struct histogram latencies; /* Of the calls that succeeded. */
+    uint64_t entries;           /* That they listed, scanned or found to differ. */
     uint64_t elapsed_ns;
     uint64_t longest_gap_ns; /* That any one client went without a success. */
     uint64_t errors;
@@ -36,6 +38,9 @@ struct load *load_start(const struct load_options *options, struct participant *
 
 /* Waits up to `wait_ms` for the last call to end, and says whether it has. */
 bool load_wait(struct load *load, uint64_t wait_ms);
+
+/* Lets no more calls start. */
+void load_stop(struct load *load);
 
 /* Waits for the load to end, and releases it. */
 void load_finish(struct load *load, struct measurement *measurement);

@@ -8,7 +8,7 @@
 
 struct figures {
     double seconds;
-    uint64_t ops_per_second;
+    uint64_t ops_per_second, entries_per_second;
     double p50_us, p99_us, p999_us, max_us;
     double longest_gap_ms;
 };
@@ -29,6 +29,7 @@ static struct figures figures_of(const struct measurement *measurement)
     return (struct figures){
         .seconds = seconds,
         .ops_per_second = seconds > 0 ? (uint64_t)((double)latencies->count / seconds) : 0,
+        .entries_per_second = seconds > 0 ? (uint64_t)((double)measurement->entries / seconds) : 0,
         .p50_us = in_units(histogram_quantile(latencies, 500), 1000),
         .p99_us = in_units(histogram_quantile(latencies, 990), 1000),
         .p999_us = in_units(histogram_quantile(latencies, 999), 1000),
@@ -46,11 +47,14 @@ static void print_json(const struct summary *summary, const struct arguments *ar
     json_object_set_new(object, "clients", output_count(arguments->clients));
     json_object_set_new(object, "depth", output_count(arguments->depth));
     json_object_set_new(object, "unary", json_boolean(arguments->client.cairn.unary));
+    json_object_set_new(object, "guarded", json_boolean(arguments->guarded));
     json_object_set_new(object, "directory", json_string(summary->directory));
     json_object_set_new(object, "seconds", json_real(figures->seconds));
     json_object_set_new(object, "ops", output_count(summary->measurement.latencies.count));
     json_object_set_new(object, "errors", output_count(summary->measurement.errors));
     json_object_set_new(object, "ops_per_second", output_count(figures->ops_per_second));
+    json_object_set_new(object, "entries_per_second", output_count(figures->entries_per_second));
+    json_object_set_new(object, "standby_reads", output_count(summary->standby_reads));
     json_object_set_new(object, "p50_us", json_real(figures->p50_us));
     json_object_set_new(object, "p99_us", json_real(figures->p99_us));
     json_object_set_new(object, "p999_us", json_real(figures->p999_us));
@@ -72,6 +76,10 @@ static void print_text(const struct summary *summary, const struct arguments *ar
     output_name(summary->directory, isatty(STDOUT_FILENO));
     printf("\n  rate         %" PRIu64 " a second (%" PRIu64 " in %.2f s)\n",
            figures->ops_per_second, summary->measurement.latencies.count, figures->seconds);
+    if (summary->measurement.entries > 0)
+        printf("  entries      %" PRIu64 " a second\n", figures->entries_per_second);
+    if (summary->standby_reads > 0)
+        printf("  on standbys  %" PRIu64 " reads\n", summary->standby_reads);
     printf("  latency      p50 %.1f us, p99 %.1f us, p99.9 %.1f us, max %.1f us\n", figures->p50_us,
            figures->p99_us, figures->p999_us, figures->max_us);
     printf("  longest gap  %.1f ms\n", figures->longest_gap_ms);
@@ -90,4 +98,32 @@ void summary_print(const struct summary *summary, const struct arguments *argume
         print_json(summary, arguments, &figures);
     else
         print_text(summary, arguments, &figures);
+}
+
+void summary_print_phase(const struct phase *phase, const char *user, const char *operation,
+                         const struct arguments *arguments)
+{
+    double p50_us = in_units(histogram_quantile(&phase->latencies, 500), 1000);
+    double max_us = in_units(phase->latencies.max, 1000);
+    double other_p99_us = in_units(histogram_quantile(&phase->bystander, 990), 1000);
+    double other_max_us = in_units(phase->bystander.max, 1000);
+
+    if (!arguments->client.json) {
+        printf("%-9s  %-8s  p50 %9.2f ms, max %9.2f ms; another client: p99 %.2f ms, max %.2f ms\n",
+               user, operation, p50_us / 1000, max_us / 1000, other_p99_us / 1000,
+               other_max_us / 1000);
+        return;
+    }
+    json_t *object = json_object();
+    json_object_set_new(object, "benchmark", json_string(arguments->benchmark->name));
+    json_object_set_new(object, "files", output_count(arguments->files));
+    json_object_set_new(object, "user", json_string(user));
+    json_object_set_new(object, "operation", json_string(operation));
+    json_object_set_new(object, "ops", output_count(phase->latencies.count));
+    json_object_set_new(object, "p50_us", json_real(p50_us));
+    json_object_set_new(object, "max_us", json_real(max_us));
+    json_object_set_new(object, "other_ops", output_count(phase->bystander.count));
+    json_object_set_new(object, "other_p99_us", json_real(other_p99_us));
+    json_object_set_new(object, "other_max_us", json_real(other_max_us));
+    output_json(object);
 }

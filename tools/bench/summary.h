@@ -8,11 +8,22 @@ struct summary {
     const char *directory; /* That the run wrote in, or else read. */
     struct measurement measurement;
 
+    uint64_t standby_reads;
+
     /* Of the failover benchmark. */
     uint64_t failovers;   /* That the first client saw. */
     uint64_t unconfirmed; /* Acknowledged files that were not found afterwards. */
 };
 
 void summary_print(const struct summary *summary, const struct arguments *arguments);
+
+/* One operation of the subtree benchmark. */
+struct phase {
+    struct histogram latencies;
+    struct histogram bystander; /* Another client's, meanwhile. */
+};
+
+void summary_print_phase(const struct phase *phase, const char *user, const char *operation,
+                         const struct arguments *arguments);
 
 #endif

@@ -1,75 +1,123 @@
 #include "tools/bench/workload.h"
 
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/check.h"
 #include "base/random.h"
 
 #define RENAMED_SUFFIX ".done"
+#define LARGEST_PAGE 10000
 
 uint64_t share_of(const struct share *share, uint64_t total)
 {
     return total / share->lanes + (share->lane < total % share->lanes);
 }
 
-static char *own_path(const struct share *share, uint64_t index, char *path)
+uint64_t share_files(const struct share *share)
+{
+    return share_of(share, share->file_count);
+}
+
+uint64_t share_directories(const struct share *share)
+{
+    return share_of(share, tree_directory_count(share->written, share->file_count));
+}
+
+char *share_file(const struct share *share, uint64_t index, char *path)
 {
     return tree_path_of(share->written, index * share->lanes + share->lane, path);
 }
 
-static void renamed_path(const struct share *share, uint64_t index, char *path)
+char *share_directory(const struct share *share, uint64_t index, char *path)
 {
-    (void)stpcpy(own_path(share, index, path), RENAMED_SUFFIX);
+    return tree_directory(share->written, index * share->lanes + share->lane, path);
 }
 
-static void plan_create(struct share *share, uint64_t call, struct step *step)
+uint64_t share_draw(struct share *share)
 {
-    step->kind = STEP_CREATE;
-    own_path(share, call, step->path);
+    return random_below(&share->random, share->file_count);
+}
+
+void share_free(struct share *share)
+{
+    free(share->scratch);
+    free(share->ledger);
+}
+
+static void renamed_file(const struct share *share, uint64_t index, char *path)
+{
+    (void)stpcpy(share_file(share, index, path), RENAMED_SUFFIX);
+}
+
+void plan_create(struct share *share, uint64_t call, struct step *step)
+{
+    share_file(share, call, step->path);
+    STEP_SET(step, create, .path = step->path, .parents = true);
 }
 const struct workload create_workload = {.plan = plan_create};
 
 static void plan_mkdir(struct share *share, uint64_t call, struct step *step)
 {
-    step->kind = STEP_MKDIR;
-    own_path(share, call, step->path);
+    share_file(share, call, step->path);
+    STEP_SET(step, mkdir, .path = step->path, .parents = true);
 }
 const struct workload mkdir_workload = {.plan = plan_mkdir};
+
+static void rename_file(const struct share *share, uint64_t index, bool back, struct step *step)
+{
+    share_file(share, index, back ? step->other : step->path);
+    renamed_file(share, index, back ? step->path : step->other);
+    STEP_SET(step, rename, .source = step->path, .destination = step->other);
+}
 
 /* Gives every file the suffix, takes it from every file, and so on. */
 static void plan_rename(struct share *share, uint64_t call, struct step *step)
 {
-    uint64_t count = share_of(share, share->file_count);
-    bool back = call / count % 2 == 1;
+    uint64_t count = share_files(share);
 
-    step->kind = STEP_RENAME;
-    own_path(share, call % count, back ? step->destination : step->path);
-    renamed_path(share, call % count, back ? step->path : step->destination);
+    rename_file(share, call % count, call / count % 2 == 1, step);
 }
 const struct workload rename_workload = {.plan = plan_rename};
 
 static void plan_delete(struct share *share, uint64_t call, struct step *step)
 {
-    step->kind = STEP_DELETE;
-    own_path(share, call, step->path);
+    share_file(share, call, step->path);
+    STEP_SET(step, delete, .path = step->path);
 }
 const struct workload delete_workload = {.plan = plan_delete};
 
 static void plan_stat(struct share *share, uint64_t call, struct step *step)
 {
     (void)call;
-    step->kind = STEP_STAT;
-    tree_path_of(share->read, random_below(&share->random, share->file_count), step->path);
+    tree_path_of(share->read, share_draw(share), step->path);
+    STEP_SET(step, stat, step->path);
 }
 const struct workload stat_workload = {.plan = plan_stat};
 
 static void plan_list(struct share *share, uint64_t call, struct step *step)
 {
     (void)call;
-    step->kind = STEP_LIST;
-    tree_directory_of(share->read, random_below(&share->random, share->file_count), step->path);
+    tree_directory_of(share->read, share_draw(share), step->path);
+    STEP_SET(step, list, .path = step->path);
 }
 const struct workload list_workload = {.plan = plan_list};
+
+static void plan_first_page(struct share *share, uint64_t call, struct step *step)
+{
+    plan_list(share, call, step);
+    step->list.limit = LARGEST_PAGE;
+}
+
+static void plan_next_page(struct share *share, uint64_t call, struct step *step)
+{
+    plan_first_page(share, call, step);
+    (void)snprintf(step->other, sizeof step->other, "%s", share->answer->last_name);
+    step->list.start_after = step->other;
+}
+const struct workload wide_list_workload = {
+    .plan = plan_first_page, .then = plan_next_page, .pages = true};
 
 /* Of 1,000 calls: 799 stats, 1 listing, 100 creates, 50 renames and 50 deletes. A file is created,
  * renamed and deleted in turn, and a write with nothing to work on becomes the one before it. */
@@ -78,12 +126,10 @@ static void plan_mixed(struct share *share, uint64_t call, struct step *step)
     uint64_t draw = random_below(&share->random, 1000);
 
     if (draw < 50 && share->deleted < share->renamed) {
-        step->kind = STEP_DELETE;
-        renamed_path(share, share->deleted++, step->path);
+        renamed_file(share, share->deleted++, step->path);
+        STEP_SET(step, delete, .path = step->path);
     } else if (draw < 100 && share->renamed < share->created) {
-        step->kind = STEP_RENAME;
-        own_path(share, share->renamed, step->path);
-        renamed_path(share, share->renamed++, step->destination);
+        rename_file(share, share->renamed++, false, step);
     } else if (draw < 200) {
         plan_create(share, share->created++, step);
     } else if (draw == 200) {
@@ -94,13 +140,13 @@ static void plan_mixed(struct share *share, uint64_t call, struct step *step)
 }
 const struct workload mixed_workload = {.plan = plan_mixed};
 
-static const struct cairn_error *accept_existing(struct share *share, uint64_t call,
+const struct cairn_error *judge_existing_as_made(struct share *share, uint64_t call,
                                                  const struct cairn_error *err, uint64_t inode_id)
 {
     (void)share, (void)call, (void)inode_id;
     return err != NULL && err->code == CAIRN_EXISTS ? NULL : err;
 }
-const struct workload populate_workload = {.plan = plan_create, .judge = accept_existing};
+const struct workload populate_workload = {.plan = plan_create, .judge = judge_existing_as_made};
 
 static void plan_entry(struct share *share, uint64_t call, struct step *step)
 {
@@ -120,15 +166,16 @@ const struct workload ledger_workload = {.plan = plan_entry, .judge = record};
 
 static void plan_audit(struct share *share, uint64_t call, struct step *step)
 {
-    step->kind = STEP_STAT;
-    own_path(share, call, step->path);
+    share_file(share, call, step->path);
+    STEP_SET(step, stat, step->path);
 }
 
 static const struct cairn_error *compare(struct share *share, uint64_t call,
                                          const struct cairn_error *err, uint64_t inode_id)
 {
     static const struct cairn_error replaced = {
-        CAIRN_DAMAGED, "a file's inode is not the one that its creation was answered with"};
+        .code = CAIRN_DAMAGED,
+        .message = "a file's inode is not the one that its creation was answered with"};
 
     if (share->ledger[call] == 0 || share->ledger[call] == inode_id)
         return NULL;

@@ -2,27 +2,11 @@
 #ifndef TOOLS_BENCH_WORKLOAD_H
 #define TOOLS_BENCH_WORKLOAD_H
 
-#include "cairn.h"
-#include "tools/bench/tree.h"
+#include "tools/bench/step.h"
 
-enum step_kind {
-    STEP_CREATE,
-    STEP_MKDIR,
-    STEP_RENAME,
-    STEP_DELETE,
-    STEP_STAT,
-    STEP_LIST
-};
-
-struct step {
-    enum step_kind kind;
-    char path[TREE_PATH_SIZE];
-    char destination[TREE_PATH_SIZE]; /* Of a rename. */
-};
-
-/* One client's part in a workload. Of the files that are written, client `lane` of `lanes` has
- * those whose number is `lane` modulo `lanes`. Its writes run in order, so it can rename a file
- * whose creation it has not yet heard of. */
+/* One client's part in a workload. Of the files and directories that are written, client `lane` of
+ * `lanes` has those whose number is `lane` modulo `lanes`. Its writes run in order, so it can
+ * rename a file whose creation it has not yet heard of. */
 struct share {
     const struct tree *written; /* Where the workload writes. */
     const struct tree *read;    /* Where it reads. */
@@ -30,7 +14,9 @@ struct share {
     unsigned lane, lanes;
     uint64_t random;
 
-    uint64_t created, renamed, deleted; /* In the mixed workload. */
+    uint64_t created, renamed, deleted; /* In workloads that mix these. */
+    const struct answer *answer;        /* While `then` runs: the one that it follows. */
+    void *scratch;                      /* Owned. For a request that is too large for a step. */
 
     /* Owned. The inode that each call made, or 0 if it was not acknowledged. */
     uint64_t *ledger;
@@ -40,17 +26,41 @@ struct share {
 /* How many of the first `total` numbers are this client's. */
 uint64_t share_of(const struct share *share, uint64_t total);
 
+/* How many of the files that are there at the start, or of their directories, are this client's. */
+uint64_t share_files(const struct share *share);
+uint64_t share_directories(const struct share *share);
+
+/* Each writes the path of the client's own file or directory number `index`, as tree_path_of does.
+ */
+char *share_file(const struct share *share, uint64_t index, char *path);
+char *share_directory(const struct share *share, uint64_t index, char *path);
+
+/* Any file's number, at random. */
+uint64_t share_draw(struct share *share);
+
+void share_free(struct share *share);
+
+typedef void plan_fn(struct share *share, uint64_t call, struct step *step);
+
 struct workload {
     /* Describes the client's call number `call`. They are asked for in order, from 0. */
-    void (*plan)(struct share *share, uint64_t call, struct step *step);
+    plan_fn *plan;
+    /* May be NULL. Describes what follows when that has succeeded; the two count as one call. */
+    plan_fn *then;
+    bool pages; /* `then` follows not once, but for as long as a listing has more. */
     /* May be NULL. Sees how a call ended, and returns the error to count, if any. That is `err`,
      * or a static one. */
     const struct cairn_error *(*judge)(struct share *share, uint64_t call,
                                        const struct cairn_error *err, uint64_t inode_id);
 };
 
+/* Parts for other workloads. */
+plan_fn plan_create;
+const struct cairn_error *judge_existing_as_made(struct share *share, uint64_t call,
+                                                 const struct cairn_error *err, uint64_t inode_id);
+
 extern const struct workload create_workload, mkdir_workload, rename_workload, delete_workload,
-    stat_workload, list_workload, mixed_workload;
+    stat_workload, list_workload, wide_list_workload, mixed_workload;
 
 /* Creates files, and takes one that an interrupted run left there as done. */
 extern const struct workload populate_workload;

@@ -1,0 +1,44 @@
+/* The benchmarks by name. */
+#ifndef TOOLS_BENCH_BENCHMARKS_H
+#define TOOLS_BENCH_BENCHMARKS_H
+
+#include <stdio.h>
+
+#include "tools/bench/workload.h"
+
+/* What the calls take turns at, so that no two calls in flight may be at the same one. */
+enum turns {
+    TURNS_NONE,
+    TURNS_FILES,
+    TURNS_DIRECTORIES,
+};
+
+struct benchmark {
+    const char *name;
+    const char *summary;
+    const struct workload *workload; /* NULL for `subtree`, which is a script. */
+    unsigned depth;                  /* By default. */
+
+    bool reads;                   /* The files that all runs share. */
+    bool writes;                  /* In a directory of this run's own... */
+    const struct workload *files; /* ...which this, unless it is NULL, populates first. */
+    uint64_t file_count;          /* By default; 0 for the usual. */
+    bool is_wide;                 /* All files are in one directory. */
+    bool has_base_snapshots;      /* Each directory gets one, and then a few changes. */
+    bool leaves_snapshots;
+
+    enum turns turns;
+    uint64_t most_calls; /* 0 for no limit. */
+    bool uses_up_files;
+    bool scans; /* So its calls can only block. */
+    bool needs_superuser;
+    bool fails_over;
+};
+
+/* NULL if there is none of that name. */
+const struct benchmark *benchmark_named(const char *name);
+
+/* A line for each, for --help. */
+void benchmarks_describe(FILE *out);
+
+#endif

@@ -1,0 +1,42 @@
+/* The untimed work around a benchmark: making its trees, and removing what would be in the way of
+ * deleting them. */
+#ifndef TOOLS_BENCH_STAGE_H
+#define TOOLS_BENCH_STAGE_H
+
+#include "tools/bench/arguments.h"
+
+/* Who runs what must not be run as the superuser. */
+#define ORDINARY_USER "cairn-bench"
+
+struct stage {
+    const struct arguments *arguments;
+    /* Both are always on a stream to the active. */
+    struct cairn *caller;
+    struct cairn *ordinary;
+};
+
+/* Returns 0, or says what is wrong and returns the exit status. Close it either way. */
+int stage_open(struct stage *stage, const struct arguments *arguments);
+void stage_close(struct stage *stage);
+
+int stage_look_up(struct cairn *client, const char *path, struct cairn_error *err);
+
+/* Names the tree that all runs with these arguments share. */
+void stage_place_shared(const struct stage *stage, struct tree *tree);
+
+/* Makes a directory for this run alone, and gives it to `owner` unless that is NULL. */
+int stage_claim(const struct stage *stage, struct tree *tree, const char *owner,
+                struct cairn_error *err);
+
+/* Makes so many calls of the workload in `tree`, and stops at the first error. */
+int stage_run(const struct stage *stage, struct cairn *client, const struct tree *tree,
+              const struct workload *workload, uint64_t calls, struct cairn_error *err);
+
+/* Makes the files, and says so. */
+int stage_populate(const struct stage *stage, struct cairn *client, const struct tree *tree,
+                   const struct workload *workload, struct cairn_error *err);
+
+int stage_delete_snapshots(const struct stage *stage, const char *directory,
+                           struct cairn_error *err);
+
+#endif
