@@ -5,23 +5,39 @@
 
 #include "base/logger.h"
 
-static int write_slice(struct checkpointer *checkpointer, struct cairn_error *err)
+/* The first job that needs the file makes it. */
+static int open_draft(struct checkpointer *checkpointer, struct cairn_error *err)
 {
-    struct image_writer *writer = &checkpointer->writer;
-
-    if (!file_is_open(&writer->file))
-        TRY(image_writer_open(writer, checkpointer->draft_path, &checkpointer->header, err));
-    TRY(sweep_slice(&checkpointer->sweep, writer, image_writer_add, err));
-    if (!sweep_is_done(&checkpointer->sweep))
+    if (file_is_open(&checkpointer->writer.file))
         return 0;
-    TRY(image_writer_finish(writer, err));
+    checkpointer->header.mark = checkpointer->sweep.pin.mark;
+    return image_writer_open(&checkpointer->writer, checkpointer->draft_path, &checkpointer->header,
+                             err);
+}
+
+static int write_row(void *sweep, unsigned table, const struct row *row, struct cairn_error *err)
+{
+    struct checkpointer *checkpointer = CONTAINER_OF(sweep, struct checkpointer, sweep);
+
+    TRY(open_draft(checkpointer, err));
+    return image_writer_add(&checkpointer->writer, table, row, err);
+}
+
+static int finish_draft(struct checkpointer *checkpointer, struct cairn_error *err)
+{
+    TRY(open_draft(checkpointer, err));
+    TRY(image_writer_finish(&checkpointer->writer, err));
     /* So that it is read back from the disk, and not from memory. */
-    file_drop_cache(&writer->file);
+    file_drop_cache(&checkpointer->writer.file);
     return image_reader_open(&checkpointer->reader, checkpointer->draft_path, err);
 }
 
-static int verify_slice(struct checkpointer *checkpointer, struct cairn_error *err)
+static int verify_block(struct job *job, struct cairn_error *err)
 {
+    struct checkpointer *checkpointer = CONTAINER_OF(job, struct checkpointer, job);
+
+    if (!file_is_open(&checkpointer->reader.file))
+        TRY(finish_draft(checkpointer, err));
     TRY(image_reader_step(&checkpointer->reader, NULL, NULL, err));
     if (!image_reader_is_done(&checkpointer->reader))
         return 0;
@@ -29,43 +45,29 @@ static int verify_slice(struct checkpointer *checkpointer, struct cairn_error *e
                           checkpointer->header.mark.position.txid, err);
 }
 
-static int run_slice(struct job *job, struct cairn_error *err)
-{
-    struct checkpointer *checkpointer = CONTAINER_OF(job, struct checkpointer, job);
-    struct cairn_error ignored;
-
-    int rc = checkpointer->phase == CHECKPOINT_WRITING ? write_slice(checkpointer, err)
-                                                       : verify_slice(checkpointer, err);
-    if (rc != 0)
-        (void)path_remove(checkpointer->draft_path, &ignored);
-    return rc;
-}
-
-static void submit_slice(struct checkpointer *checkpointer)
+static void fail(struct checkpointer *checkpointer, const struct cairn_error *failure)
 {
     struct host *host = checkpointer->images->host;
 
-    if (checkpointer->phase == CHECKPOINT_WRITING)
-        sweep_before_slice(&checkpointer->sweep);
-    host->submit(host, LANE_BACKGROUND, &checkpointer->job);
+    LOG_ERROR(host->name, "a checkpoint failed: %s", failure->message);
+    checkpointer->failure_count++;
+    checkpointer->last_failure = *failure;
+    checkpointer->last_failure_ms = host->now_ms(host);
+    path_discard(checkpointer->draft_path);
+    checkpointer_stop(checkpointer);
 }
 
-static void finish_slice(struct job *job)
+static void finish_block(struct job *job)
 {
     struct checkpointer *checkpointer = CONTAINER_OF(job, struct checkpointer, job);
     const struct image_header *header = &checkpointer->reader.header;
     struct host *host = checkpointer->images->host;
 
-    if (checkpointer->phase == CHECKPOINT_WRITING)
-        sweep_after_slice(&checkpointer->sweep, host);
     if (job->result != 0) {
-        LOG_ERROR(host->name, "a checkpoint failed: %s", job->error.message);
-        checkpointer->failure_count++;
-        checkpointer->last_failure = job->error;
-        checkpointer->last_failure_ms = host->now_ms(host);
-        checkpointer_stop(checkpointer);
-    } else if (checkpointer->phase == CHECKPOINT_VERIFYING &&
-               image_reader_is_done(&checkpointer->reader)) {
+        fail(checkpointer, &job->error);
+    } else if (!image_reader_is_done(&checkpointer->reader)) {
+        host->submit(host, LANE_BACKGROUND, job);
+    } else {
         LOG_INFO(host->name,
                  "wrote and verified an image of txid %" PRIu64 ": %" PRIu64 " bytes in %" PRIu64
                  " ms",
@@ -73,38 +75,42 @@ static void finish_slice(struct job *job)
                  host->now_ms(host) - checkpointer->started_ms);
         images_add(checkpointer->images, header);
         checkpointer_stop(checkpointer);
-    } else {
-        if (checkpointer->phase == CHECKPOINT_WRITING && sweep_is_done(&checkpointer->sweep)) {
-            sweep_end(&checkpointer->sweep);
-            checkpointer->phase = CHECKPOINT_VERIFYING;
-        }
-        submit_slice(checkpointer);
     }
+}
+
+static void finish_rows(struct sweep *sweep, const struct cairn_error *failure)
+{
+    struct checkpointer *checkpointer = CONTAINER_OF(sweep, struct checkpointer, sweep);
+
+    if (failure != NULL) {
+        fail(checkpointer, failure);
+        return;
+    }
+    checkpointer->phase = CHECKPOINT_VERIFYING;
+    checkpointer->job = (struct job){.run = verify_block, .done = finish_block};
+    sweep->host->submit(sweep->host, LANE_BACKGROUND, &checkpointer->job);
 }
 
 void checkpointer_start(struct checkpointer *checkpointer, struct images *images,
                         struct store *store, uint64_t txid, const uuid_t cluster_id)
 {
+    static const struct sweep_work work = {.visit = write_row, .done = finish_rows};
     struct host *host = images->host;
 
     CHECK(checkpointer->phase == CHECKPOINT_IDLE);
-    if (!sweep_begin(&checkpointer->sweep, store, txid))
-        return;
     checkpointer->phase = CHECKPOINT_WRITING;
     checkpointer->images = images;
     checkpointer->started_ms = host->now_ms(host);
     checkpointer->draft_path = images_draft_path(images, "checkpoint");
-    checkpointer->header =
-        (struct image_header){.mark = checkpointer->sweep.pin.mark, .time_ms = host->wall_ms(host)};
+    checkpointer->header = (struct image_header){.time_ms = host->wall_ms(host)};
     uuid_copy(checkpointer->header.cluster_id, cluster_id);
-    checkpointer->job = (struct job){.run = run_slice, .done = finish_slice};
-    submit_slice(checkpointer);
+    if (!sweep_start(&checkpointer->sweep, host, store, txid, &work))
+        checkpointer_stop(checkpointer);
 }
 
 void checkpointer_stop(struct checkpointer *checkpointer)
 {
-    if (checkpointer->phase == CHECKPOINT_WRITING)
-        sweep_end(&checkpointer->sweep);
+    sweep_stop(&checkpointer->sweep);
     image_writer_close(&checkpointer->writer);
     image_reader_close(&checkpointer->reader);
     free(checkpointer->draft_path);

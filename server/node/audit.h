@@ -9,8 +9,6 @@ struct audit {
     bool running;
     uint64_t passed_count;
     uint64_t rows; /* Of the last one that passed. */
-    struct host *host;
-    struct job job;
     struct sweep sweep;
 };
 

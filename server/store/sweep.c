@@ -2,32 +2,13 @@
 
 #define SLICE_BYTES (2 * MIB)
 
-bool sweep_begin(struct sweep *sweep, struct store *store, uint64_t txid)
+static bool is_done(const struct sweep *sweep)
 {
-    *sweep = (struct sweep){.store = store};
-    return store_pin(store, txid, &sweep->pin);
+    return sweep->table == TABLE_COUNT;
 }
 
-void sweep_end(struct sweep *sweep)
-{
-    sources_close(&sweep->sources);
-    store_unpin(sweep->store, &sweep->pin);
-}
-
-void sweep_before_slice(struct sweep *sweep)
-{
-    sweep->view = store_lend(sweep->store, &sweep->pin, &sweep->sources, &sweep->fault);
-}
-
-void sweep_after_slice(struct sweep *sweep, struct host *host)
-{
-    sources_close(&sweep->sources);
-    if (sweep->fault.code != CAIRN_OK)
-        host_raise_fault(host, &sweep->fault);
-}
-
-static int sweep_table(struct sweep *sweep, struct scan *scan, size_t *bytes, void *context,
-                       sweep_fn *visit, struct cairn_error *err)
+static int sweep_table(struct sweep *sweep, struct scan *scan, size_t *bytes,
+                       struct cairn_error *err)
 {
     for (struct row row; scan_next(scan, &row);) {
         if (*bytes >= SLICE_BYTES) {
@@ -37,31 +18,75 @@ static int sweep_table(struct sweep *sweep, struct scan *scan, size_t *bytes, vo
         *bytes += row.key.size + row.value.size;
         sweep->digest += row.hash;
         sweep->rows++;
-        if (visit != NULL)
-            TRY(visit(context, sweep->table, &row, err));
+        if (sweep->work->visit != NULL)
+            TRY(sweep->work->visit(sweep, sweep->table, &row, err));
     }
     sweep->table++;
     sweep->next_key_size = 0;
     return 0;
 }
 
-int sweep_slice(struct sweep *sweep, void *context, sweep_fn *visit, struct cairn_error *err)
+static int run_slice(struct job *job, struct cairn_error *err)
 {
+    struct sweep *sweep = CONTAINER_OF(job, struct sweep, job);
     size_t bytes = 0;
     int rc = 0;
 
-    while (rc == 0 && bytes < SLICE_BYTES && !sweep_is_done(sweep)) {
+    while (rc == 0 && bytes < SLICE_BYTES && !is_done(sweep)) {
         struct scan scan;
         scan_open(&scan, sweep->view, sweep->table,
                   bytes_of(sweep->next_key, sweep->next_key_size));
-        rc = sweep_table(sweep, &scan, &bytes, context, visit, err);
+        rc = sweep_table(sweep, &scan, &bytes, err);
         scan_close(&scan);
     }
     sources_rest(&sweep->sources);
-    if (sweep_is_done(sweep) && sweep->digest != sweep->pin.mark.digest)
+    if (is_done(sweep) && sweep->digest != sweep->pin.mark.digest)
         view_report_damage(sweep->view, "its rows do not add up to its digest");
     if (sweep->fault.code == CAIRN_OK)
         return rc;
     *err = sweep->fault;
     return (int)err->code;
+}
+
+static void submit_slice(struct sweep *sweep)
+{
+    sweep->view = store_lend(sweep->store, &sweep->pin, &sweep->sources, &sweep->fault);
+    sweep->host->submit(sweep->host, LANE_BACKGROUND, &sweep->job);
+}
+
+static void finish_slice(struct job *job)
+{
+    struct sweep *sweep = CONTAINER_OF(job, struct sweep, job);
+
+    sources_close(&sweep->sources);
+    if (sweep->fault.code != CAIRN_OK)
+        host_raise_fault(sweep->host, &sweep->fault);
+    if (job->result == 0 && !is_done(sweep)) {
+        submit_slice(sweep);
+        return;
+    }
+    sweep_stop(sweep);
+    sweep->work->done(sweep, job->result == 0 ? NULL : &job->error);
+}
+
+bool sweep_start(struct sweep *sweep, struct host *host, struct store *store, uint64_t txid,
+                 const struct sweep_work *work)
+{
+    CHECK(sweep->store == NULL);
+    *sweep =
+        (struct sweep){.host = host, .work = work, .job = {.run = run_slice, .done = finish_slice}};
+    if (!store_pin(store, txid, &sweep->pin))
+        return false;
+    sweep->store = store;
+    submit_slice(sweep);
+    return true;
+}
+
+void sweep_stop(struct sweep *sweep)
+{
+    if (sweep->store == NULL)
+        return;
+    sources_close(&sweep->sources);
+    store_unpin(sweep->store, &sweep->pin);
+    sweep->store = NULL;
 }

@@ -5,13 +5,29 @@
 
 #include "server/store/store.h"
 
+/* Rows come in order of table and key. */
+typedef int sweep_fn(void *context, unsigned table, const struct row *row, struct cairn_error *err);
+
+struct sweep;
+
+struct sweep_work {
+    sweep_fn *visit; /* In a job, with the sweep as its context. May be NULL. */
+    /* On the loop, once the sweep has stopped. `failure` is NULL if it read every row. */
+    void (*done)(struct sweep *sweep, const struct cairn_error *failure);
+};
+
+/* Embedded in its owner. All zeros is a stopped one. */
 struct sweep {
-    struct store *store;
+    struct host *host;
+    struct store *store; /* NULL while it is stopped. */
+    const struct sweep_work *work;
     struct pin pin;
+    struct job job;
+
+    /* The job's, while it runs. */
     struct sources sources;
     struct view view;
     struct cairn_error fault;
-
     unsigned table;
     uint8_t next_key[KEY_MAX_SIZE];
     size_t next_key_size;
@@ -19,23 +35,12 @@ struct sweep {
     uint64_t rows;
 };
 
-/* Rows come in order of table and key. */
-typedef int sweep_fn(void *context, unsigned table, const struct row *row, struct cairn_error *err);
+/* `txid` is as for store_pin. Returns false if too many scans are running. Damage raises the host's
+ * fault. */
+bool sweep_start(struct sweep *sweep, struct host *host, struct store *store, uint64_t txid,
+                 const struct sweep_work *work);
 
-/* On the loop. `txid` is as for store_pin. Returns false if too many scans are running. */
-bool sweep_begin(struct sweep *sweep, struct store *store, uint64_t txid);
-void sweep_end(struct sweep *sweep);
-
-/* On the loop, before and after each job. The second raises the host's fault on any damage. */
-void sweep_before_slice(struct sweep *sweep);
-void sweep_after_slice(struct sweep *sweep, struct host *host);
-
-/* In a job. `visit` may be NULL. */
-int sweep_slice(struct sweep *sweep, void *context, sweep_fn *visit, struct cairn_error *err);
-
-static inline bool sweep_is_done(const struct sweep *sweep)
-{
-    return sweep->table == TABLE_COUNT;
-}
+/* Gives it up, with no call of `done`. Its job must not be running. */
+void sweep_stop(struct sweep *sweep);
 
 #endif
