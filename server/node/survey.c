@@ -47,7 +47,8 @@ int survey_poll(struct survey *survey, struct replica *replica, uint64_t started
         } else if (!survey->is_empty[node]) {
             return error_set(err, CAIRN_WRONG_STATE,
                              "the cluster is already formatted: %s holds data. An empty node joins "
-                             "it by itself",
+                             "it by itself, but only if a majority of the nodes still have their "
+                             "data directories",
                              member->id);
         }
     }

@@ -28,6 +28,11 @@ int not_active(const struct node *node, struct cairn_error *err)
     if (!is_formatted(node))
         return error_set(err, CAIRN_NOT_FORMATTED, "%s is empty, and belongs to no cluster yet",
                          id);
+    if (active == NO_NODE && !replica_counts(&node->replica, node->self))
+        return error_set(err, CAIRN_NOT_ACTIVE,
+                         "%s has no vote until an active has rebuilt it, and electing one takes a "
+                         "majority of nodes that still have their data directories",
+                         id);
     if (active == NO_NODE || active == node->self)
         return error_set(err, CAIRN_NOT_ACTIVE, "%s is not active, and knows of no node that is",
                          id);

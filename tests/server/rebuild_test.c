@@ -5,6 +5,7 @@
 
 #include "tests/server/calm.h"
 #include "tests/server/damage.h"
+#include "tests/server/solo.h"
 
 static const struct storage *storage_of(const struct machine *machine)
 {
@@ -125,6 +126,22 @@ static void a_checkpoint_with_no_new_edits_replaces_a_damaged_image(struct trial
     simulation_close(simulation);
 }
 
+static void with_most_directories_lost_the_refusals_say_why(struct trial *trial)
+{
+    struct simulation *simulation = calm_open(trial);
+
+    calm_idle(simulation, 500);
+    calm_wipe(&simulation->machines[0]);
+    calm_wipe(&simulation->machines[1]);
+    calm_idle(simulation, 5000);
+    assert_null(simulation_active(simulation));
+    assert_refused(trial, calm_call(simulation->machines, REQUEST(trial, FORMAT)),
+                   CAIRN_WRONG_STATE, "only if a majority");
+    assert_refused(trial, calm_call(simulation->machines, stat_request(trial, "/")),
+                   CAIRN_NOT_ACTIVE, "takes a majority");
+    simulation_close(simulation);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -133,6 +150,7 @@ int main(void)
         PROPERTY(an_image_that_a_peer_finds_damaged_is_set_aside, 3),
         EXAMPLE(an_active_that_has_lost_its_images_writes_one),
         EXAMPLE(a_checkpoint_with_no_new_edits_replaces_a_damaged_image),
+        EXAMPLE(with_most_directories_lost_the_refusals_say_why),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
