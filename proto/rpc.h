@@ -178,6 +178,10 @@ struct bytes rpc_exchange_header(const struct rpc_exchange *exchange, const char
 /* When the caller gives up, on clock_now_ms; UINT64_MAX for never. */
 uint64_t rpc_exchange_deadline_ms(const struct rpc_exchange *exchange);
 
+/* Releases the exchange, and returns its call as a stream, to answer with any number of messages.
+ * Accept it at once. */
+struct rpc_stream *rpc_exchange_into_stream(struct rpc_exchange *exchange);
+
 /* Answers and releases the exchange. `reply` is sent only with an OK status. */
 void rpc_exchange_reply(struct rpc_exchange *exchange, const struct rpc_status *status,
                         struct bytes reply);

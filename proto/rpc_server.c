@@ -26,6 +26,7 @@ struct rpc_server {
 struct rpc_exchange {
     struct rpc_completion completion; /* First of the arrival, then of the answer. */
     struct entrance *entrance;        /* Until the arrival. */
+    struct rpc_loop *loop;
     grpc_call *call;
     grpc_call_details details;
     grpc_metadata_array headers;
@@ -93,6 +94,15 @@ void rpc_exchange_reply(struct rpc_exchange *exchange, const struct rpc_status *
                     &exchange->completion);
 }
 
+struct rpc_stream *rpc_exchange_into_stream(struct rpc_exchange *exchange)
+{
+    struct rpc_stream *stream = rpc_stream_adopt(exchange->loop, exchange->call);
+
+    exchange->call = NULL;
+    exchange_free(exchange);
+    return stream;
+}
+
 /* Arrivals */
 
 static void refuse(struct rpc_exchange *exchange, grpc_status_code code, const char *reason)
@@ -111,27 +121,19 @@ static bool admits(const struct rpc_server_options *options, grpc_call *call)
             options->admit(options->admit_context, (const struct sockaddr *)&caller));
 }
 
-static void dispatch_stream(const struct entrance *entrance, struct rpc_exchange *exchange)
-{
-    struct rpc_stream *stream = rpc_stream_adopt(entrance->server->loop, exchange->call);
-
-    exchange->call = NULL;
-    exchange_free(exchange);
-    entrance->route.on_stream(entrance->route.context, stream);
-}
-
 static void dispatch(const struct entrance *entrance, struct rpc_exchange *exchange)
 {
     struct rpc_server *server = entrance->server;
     const struct rpc_route *route = &entrance->route;
 
+    exchange->loop = server->loop;
     if (!admits(&server->options, exchange->call))
         refuse(exchange, GRPC_STATUS_PERMISSION_DENIED,
                "the caller's address is not in a network that this server trusts");
     else if (entrance->registration == NULL)
         refuse(exchange, GRPC_STATUS_UNIMPLEMENTED, "this server has no such method");
     else if (route->on_stream != NULL)
-        dispatch_stream(entrance, exchange);
+        route->on_stream(route->context, rpc_exchange_into_stream(exchange));
     else if (exchange->request == NULL)
         refuse(exchange, GRPC_STATUS_INVALID_ARGUMENT, "the call has no request");
     else

@@ -8,19 +8,26 @@ add_library(cairn_node STATIC
     editlog/batch.c editlog/editlog.c editlog/recovery.c editlog/segment.c editlog/segments.c
     editlog/tail.c editlog/writer.c
     failover/controller.c
-    io/file.c io/lock.c io/memory.c io/sealed.c io/signals.c io/trap.c io/twin.c io/workers.c
-    namespace/access.c namespace/apply_entry.c namespace/call.c namespace/directories.c
-    namespace/draft.c namespace/entry_cache.c namespace/inode.c namespace/key.c
-    namespace/namespace.c namespace/path.c namespace/plan.c namespace/plan_change.c
-    namespace/plan_create.c namespace/plan_session.c namespace/read.c namespace/reclaim.c
-    namespace/sessions.c namespace/upkeep.c namespace/validate.c namespace/walk.c
-    node/audit.c node/chores.c node/identity.c node/node.c node/storage.c node/survey.c
-    node/advice.c node/watchdog.c node/watermark.c
+    io/file.c io/groups.c io/lock.c io/memory.c io/sealed.c io/signals.c io/trap.c io/twin.c
+    io/workers.c
+    namespace/access.c namespace/acl.c namespace/apply_entry.c namespace/directories.c
+    namespace/draft.c namespace/entry_cache.c namespace/history.c namespace/inode.c namespace/key.c
+    namespace/leases.c namespace/namespace.c namespace/reclaim.c namespace/sessions.c
+    namespace/snapshots.c namespace/trash.c namespace/validate.c namespace/xattrs.c
+    node/advice.c node/audit.c node/chores.c node/identity.c node/node.c node/read_point.c
+    node/storage.c node/survey.c node/watchdog.c node/watermark.c
+    operations/acls.c operations/attributes.c operations/call.c operations/create.c
+    operations/delete.c operations/describe.c operations/diff.c operations/find.c operations/path.c
+    operations/plan.c operations/read.c operations/rename.c operations/restore.c
+    operations/sessions.c operations/snapshots.c operations/subtree.c operations/task.c
+    operations/tour.c operations/upkeep.c operations/user.c operations/walk.c operations/writers.c
+    operations/xattrs.c
     replication/active.c replication/election.c replication/membership.c replication/outline.c
     replication/replica.c replication/standby.c
-    service/admin.c service/operations.c service/service.c service/waiters.c service/writes.c
-    store/flush.c store/loader.c store/overlay.c store/row.c store/store.c store/sweep.c
-    store/pages.c store/tree.c store/view.c)
+    service/admin.c service/operations.c service/service.c service/tasks.c service/transaction.c
+    service/users.c service/waiters.c service/writes.c
+    store/flush.c store/loader.c store/overlay.c store/pages.c store/row.c store/store.c
+    store/sweep.c store/tree.c store/view.c)
 target_link_libraries(cairn_node PUBLIC cairn_config cairn_proto cairn_edit_pb cairn_peer_pb
                       PkgConfig::libxxhash PkgConfig::libzstd PkgConfig::lmdb PkgConfig::uuid)
 

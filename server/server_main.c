@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "base/logger.h"
 #include "proto/protocol.h"
+#include "server/io/groups.h"
 #include "server/io/lock.h"
 #include "server/io/signals.h"
 #include "server/io/workers.h"
@@ -67,6 +68,13 @@ static void new_uuid(struct host *host, uuid_t uuid)
 {
     (void)host;
     uuid_generate_random(uuid);
+}
+
+static int find_groups(struct host *host, const char *user, struct buffer *groups,
+                       struct cairn_error *err)
+{
+    (void)host;
+    return system_groups(user, groups, err);
 }
 
 static void wake_loop(void *loop)
@@ -176,8 +184,8 @@ static void stop(struct server *server)
             rpc_server_stop(server->client_port);
         if (server->peer_port != NULL)
             rpc_server_stop(server->peer_port);
-        service_destroy(server->service);
         workers_stop(server->workers);
+        service_destroy(server->service);
     }
     if (server->node != NULL)
         node_close(server->node);
@@ -257,7 +265,7 @@ int server_run(const struct config *config, int node, struct cairn_error *err)
 
     signals_hold();
     struct server server = {
-        .host = {submit, send_to_peer, now_ms, wall_ms, new_uuid, name, {0}},
+        .host = {submit, send_to_peer, now_ms, wall_ms, new_uuid, find_groups, name, {0}},
         .links = {.loop = rpc_loop_create(),
                   .config = config,
                   .self = node,

@@ -9,6 +9,7 @@
 #include <stdint.h>
 #include <uuid/uuid.h>
 
+#include "base/buffer.h"
 #include "base/error.h"
 
 /* A lane runs its jobs one at a time, in order. */
@@ -17,6 +18,7 @@ enum lane {
     LANE_FLUSH,      /* Writes to LMDB. */
     LANE_FILES,      /* Making and removing log segments. */
     LANE_BACKGROUND, /* Images and scans, a slice to a job. */
+    LANE_ACCOUNTS,   /* Looking up users' groups. */
     LANE_COUNT,
 };
 
@@ -39,6 +41,9 @@ struct host {
     uint64_t (*now_ms)(struct host *host);  /* As clock_now_ms. */
     uint64_t (*wall_ms)(struct host *host); /* As clock_wall_ms. */
     void (*new_uuid)(struct host *host, uuid_t uuid);
+    /* As system_groups. Called in a job. */
+    int (*find_groups)(struct host *host, const char *user, struct buffer *groups,
+                       struct cairn_error *err);
 
     const char *name; /* The node's id, for its log lines. */
 

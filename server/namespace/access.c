@@ -8,9 +8,10 @@
 struct bytes access_encode(struct encoded_access *space, const struct access *access)
 {
     CHECK(access->owner.size <= PRINCIPAL_MAX_SIZE && access->group.size <= PRINCIPAL_MAX_SIZE);
+    CHECK(access->acl.size <= ACL_MAX_SIZE);
     uint8_t *end = put_varint(space->data, access->mode);
 
-    end = put_sized(put_sized(end, access->owner), access->group);
+    end = bytes_copy(put_sized(put_sized(end, access->owner), access->group), access->acl);
     return bytes_of(space->data, (size_t)(end - space->data));
 }
 
@@ -28,6 +29,7 @@ struct access access_get(struct view view, uint32_t id)
     access.mode = (uint32_t)take_varint(&reader);
     access.owner = take_sized(&reader);
     access.group = take_sized(&reader);
+    access.acl = reader.rest;
     return access;
 }
 

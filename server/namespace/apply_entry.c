@@ -3,10 +3,10 @@
 #include "proto/message.h"
 #include "server/namespace/access.h"
 #include "server/namespace/reclaim.h"
+#include "server/namespace/trash.h"
+#include "server/namespace/xattrs.h"
 
 #define NOT_INTERNED UINT32_MAX
-
-static const struct totals nothing;
 
 uint32_t apply_access(struct namespace *namespace, const Edit__Batch *batch, uint32_t index)
 {
@@ -17,7 +17,8 @@ uint32_t apply_access(struct namespace *namespace, const Edit__Batch *batch, uin
     }
     if (namespace->access_ids[index] == NOT_INTERNED) {
         const Edit__Access *listed = batch->accesses[index];
-        struct access access = {from_pb(listed->owner), from_pb(listed->group), listed->mode};
+        struct access access = {from_pb(listed->owner), from_pb(listed->group), listed->mode,
+                                from_pb(listed->acl)};
         namespace->access_ids[index] = access_intern(namespace->store, &access);
     }
     return namespace->access_ids[index];
@@ -31,102 +32,185 @@ static struct place place_of(const Edit__Batch *batch, const Edit__Entry *entry)
     };
 }
 
-/* All but the access id. */
-static struct inode inode_of(const Edit__Entry *entry, uint64_t time_ms)
+struct inode apply_inode_of(const struct applying *applying, const Edit__Entry *entry)
 {
     return (struct inode){
         .id = entry->id,
         .type = (enum inode_type)entry->type,
-        .mtime_ms = time_ms + (uint64_t)entry->mtime_offset_ms,
-        .atime_ms = time_ms + (uint64_t)entry->atime_offset_ms,
+        .access_id = apply_access(applying->namespace, applying->batch, entry->access),
+        .mtime_ms = applying->time_ms + (uint64_t)entry->mtime_offset_ms,
+        .atime_ms = applying->time_ms + (uint64_t)entry->atime_offset_ms,
         .length = entry->length,
         .data = from_pb(entry->data),
+        .xattrs_txid = entry->xattrs_txid,
     };
 }
 
-static struct totals weigh(struct directories *directories, const struct inode *inode)
+/* One side of a change. */
+struct side {
+    struct place place;
+    struct inode inode;
+    struct pen pen; /* Of its directory. */
+    bool in_sticky; /* Its directory is sticky. */
+};
+
+static struct side side_of(const struct applying *applying, const Edit__Entry *entry)
 {
-    return totals_of(
-        inode, inode->type == INODE_DIRECTORY ? directories_peek(directories, inode->id) : NULL);
+    const Edit__Batch *batch = applying->batch;
+    struct side side = {place_of(batch, entry), apply_inode_of(applying, entry), {0}, false};
+
+    side.pen = directories_pen(&applying->namespace->directories, side.place.directory_id);
+    if (entry->directory != 0)
+        side.in_sticky =
+            batch->accesses[batch->directories[entry->directory - 1]->access]->mode & MODE_STICKY;
+    return side;
 }
 
-/* Counts an inode into a directory, or out of it. */
-static void count_child(struct directories *directories, uint64_t directory_id,
-                        const struct inode *inode, bool arrives, uint64_t time_ms)
+/* Counts an inode into its directory, or out of it.
+ *
+ * Deleting a tree needs rights on each directory that is not empty, and on each entry of a sticky
+ * one. So only those can take the right away. */
+static void count_child(const struct applying *applying, const struct side *side, bool arrives)
 {
-    if (directory_id == NO_DIRECTORY)
+    struct directories *directories = &applying->namespace->directories;
+    struct effect effect = {0};
+
+    if (side->place.directory_id == NO_DIRECTORY)
         return;
-    struct directory *directory = directories_change(directories, directory_id);
-    struct totals weight = weigh(directories, inode);
+    struct directory *directory = directories_change(directories, side->place.directory_id);
+    struct totals weight = directories_weigh(directories, &side->inode);
 
+    *(arrives ? &effect.added : &effect.removed) = weight;
+    effect.guards = arrives && (directory->children == 0 || side->in_sticky ||
+                                weight.files + weight.directories > 1);
     directory->children += arrives ? 1 : UINT64_MAX;
-    directory->mtime_ms = MAX(directory->mtime_ms, time_ms);
-    directories_account(directories, directory_id, arrives ? weight : nothing,
-                        arrives ? nothing : weight);
+    directory->mtime_ms = MAX(directory->mtime_ms, applying->time_ms);
+    directories_account(directories, side->place.directory_id, effect);
 }
 
-static void make(struct namespace *namespace, struct place place, const struct inode *inode,
-                 uint64_t time_ms)
+static void make(const struct applying *applying, const struct side *after)
 {
-    inode_add(namespace->store, place, inode);
+    struct namespace *namespace = applying->namespace;
+    const struct inode *inode = &after->inode;
+    uint64_t txid = store_txid(namespace->store);
+
+    inode_add(after->pen, after->place, inode);
     if (inode->type == INODE_DIRECTORY)
         *directories_create(&namespace->directories, inode->id) =
-            (struct directory){.parent_id = place.directory_id, .mtime_ms = inode->mtime_ms};
-    count_child(&namespace->directories, place.directory_id, inode, true, time_ms);
+            (struct directory){.parent_id = after->place.directory_id,
+                               .mtime_ms = inode->mtime_ms,
+                               .created_txid = txid,
+                               .changed_txid = txid,
+                               .guarded_txid = txid};
+    count_child(applying, after, true);
     namespace->last_inode_id = MAX(namespace->last_inode_id, inode->id);
     namespace->has_made_inodes = true;
 }
 
-static void delete (struct namespace *namespace, struct place place, const struct inode *inode,
-                    uint64_t time_ms)
+static void revive(const struct applying *applying, const struct side *after)
 {
-    count_child(&namespace->directories, place.directory_id, inode, false, time_ms);
-    reclaim_inode(namespace, place, inode);
-}
+    struct store *store = applying->namespace->store;
+    struct trash trash;
 
-static void alter(struct namespace *namespace, struct place from, const struct inode *before,
-                  struct place to, const struct inode *after, uint64_t time_ms)
-{
-    struct directories *directories = &namespace->directories;
-
-    if (from.directory_id != to.directory_id || !bytes_equal(from.name, to.name)) {
-        inode_move(namespace->store, from, to, after);
-        count_child(directories, from.directory_id, before, false, time_ms);
-        count_child(directories, to.directory_id, after, true, time_ms);
-    } else {
-        inode_update(namespace->store, to, after);
-        if (after->length != before->length)
-            directories_account(directories, to.directory_id, totals_of(after, NULL),
-                                totals_of(before, NULL));
-    }
-    if (after->type == INODE_DIRECTORY) {
-        struct directory *directory = directories_change(directories, after->id);
-        directory->parent_id = to.directory_id;
-        directory->mtime_ms = after->mtime_ms;
-    }
-}
-
-void apply_entry(struct namespace *namespace, const Edit__Batch *batch, const Edit__Change *change,
-                 uint64_t time_ms)
-{
-    struct place from = {0};
-    struct inode before = {0};
-
-    if (change->before != NULL) {
-        from = place_of(batch, change->before);
-        before = inode_of(change->before, time_ms);
-        if (before.type == INODE_DIRECTORY)
-            entry_cache_drop(namespace->cache, from, store_txid(namespace->store));
-    }
-    if (change->after == NULL) {
-        delete (namespace, from, &before, time_ms);
+    if (!trash_get(store_tip(store), after->inode.id, &trash)) {
+        view_report_damage(store_tip(store), "a deleted directory is missing");
         return;
     }
-    struct place to = place_of(batch, change->after);
-    struct inode after = inode_of(change->after, time_ms);
-    after.access_id = apply_access(namespace, batch, change->after->access);
+    trash_remove(store, &trash);
+    inode_add(after->pen, after->place, &after->inode);
+    directories_move(&applying->namespace->directories, after->inode.id, after->place.directory_id);
+    count_child(applying, after, true);
+}
+
+static void take_away(const struct applying *applying, const struct side *before)
+{
+    struct directories *directories = &applying->namespace->directories;
+    const Edit__Trash *keep = applying->change->trash;
+
+    count_child(applying, before, false);
+    inode_remove(before->pen, before->place, before->inode.id);
+    if (keep == NULL) {
+        reclaim_inode(directories, before->pen, &before->inode);
+        return;
+    }
+    directories_move(directories, before->inode.id, NO_DIRECTORY);
+    trash_add(directories->store,
+              &(struct trash){.inode = before->inode,
+                              .deleted_ms = applying->time_ms,
+                              .expires_ms = applying->time_ms + keep->keep_ms,
+                              .user = from_pb(applying->batch->users[applying->change->user]),
+                              .path = from_pb(keep->path)});
+}
+
+static void move(const struct applying *applying, const struct side *before,
+                 const struct side *after)
+{
+    inode_move(before->pen, before->place, after->pen, after->place, &after->inode);
+    count_child(applying, before, false);
+    if (after->inode.type == INODE_DIRECTORY)
+        directories_move(&applying->namespace->directories, after->inode.id,
+                         after->place.directory_id);
+    else if (before->place.directory_id != after->place.directory_id)
+        xattrs_save_all(before->pen, &before->inode);
+    count_child(applying, after, true);
+}
+
+static void update(const struct applying *applying, const struct side *before,
+                   const struct side *after)
+{
+    struct directories *directories = &applying->namespace->directories;
+    struct effect effect = {.added.bytes = after->inode.length,
+                            .removed.bytes = before->inode.length,
+                            .guards = before->inode.access_id != after->inode.access_id};
+
+    inode_update(after->pen, after->place, &after->inode);
+    if (after->inode.type != INODE_DIRECTORY) {
+        directories_account(directories, after->place.directory_id, effect);
+        return;
+    }
+    directories_change(directories, after->inode.id)->mtime_ms = after->inode.mtime_ms;
+    directories_account(directories, after->inode.id, effect);
+}
+
+static void change_xattrs(const struct applying *applying, const struct side *after)
+{
+    const Edit__Change *change = applying->change;
+    uint64_t id = after->inode.id;
+
+    for (size_t i = 0; i < change->n_xattrs; i++) {
+        const Edit__Xattr *xattr = change->xattrs[i];
+        struct pen pen = after->inode.type == INODE_DIRECTORY
+                             ? directories_pen(&applying->namespace->directories, id)
+                             : after->pen;
+        if (xattr->removed)
+            xattr_delete(pen, id, from_pb(xattr->name));
+        else
+            xattr_put(pen, id, (struct xattr){from_pb(xattr->name), from_pb(xattr->value)});
+    }
+}
+
+void apply_entry(const struct applying *applying)
+{
+    struct namespace *namespace = applying->namespace;
+    const Edit__Change *change = applying->change;
+    struct side before = {0};
+
+    if (change->before != NULL) {
+        before = side_of(applying, change->before);
+        if (before.inode.type == INODE_DIRECTORY)
+            entry_cache_drop(namespace->cache, before.place, store_txid(namespace->store));
+    }
+    if (change->after == NULL) {
+        take_away(applying, &before);
+        return;
+    }
+    struct side after = side_of(applying, change->after);
     if (change->before == NULL)
-        make(namespace, to, &after, time_ms);
+        (change->revives ? revive : make)(applying, &after);
+    else if (before.place.directory_id != after.place.directory_id ||
+             !bytes_equal(before.place.name, after.place.name))
+        move(applying, &before, &after);
     else
-        alter(namespace, from, &before, to, &after, time_ms);
+        update(applying, &before, &after);
+    change_xattrs(applying, &after);
 }

@@ -6,6 +6,7 @@
 #include "server/namespace/hash.h"
 
 #define CHANGES_FIELD 5
+#define LISTING_BYTES 24 /* For an item's numbers and tags. */
 
 /* A batch is applied in one go, so these bound how long that holds up a standby's loop. */
 #define FULL_PAYLOAD_BYTES (192 * KIB)
@@ -46,14 +47,20 @@ void draft_init(struct draft *draft, struct namespace *namespace)
     *draft = (struct draft){.namespace = namespace, .shared = EDIT__BATCH__INIT};
 }
 
-void draft_discard(struct draft *draft)
+/* What is needed again is then listed again. */
+static void forget_indexes(struct draft *draft)
 {
     HASH_CLEAR(hh, draft->users);
     HASH_CLEAR(hh, draft->accesses);
     HASH_CLEAR(hh, draft->access_ids);
     HASH_CLEAR(hh, draft->directories);
+}
+
+void draft_discard(struct draft *draft)
+{
+    forget_indexes(draft);
     draft->shared.n_users = draft->shared.n_accesses = draft->shared.n_directories = 0;
-    draft->changes.size = 0;
+    draft->shared_bytes = draft->changes.size = 0;
     arena_reset(&draft->arena);
 }
 
@@ -70,8 +77,12 @@ void draft_free(struct draft *draft)
 
 void draft_begin_edit(struct draft *draft, struct bytes user, uint64_t time_ms)
 {
-    if (draft_is_empty(draft))
+    if (draft_is_empty(draft)) {
         draft->shared.time_ms = time_ms;
+        /* Refusals read directories too, and end no batch. */
+        if (draft->namespace->directories.count >= FULL_DIRECTORIES)
+            directories_forget(&draft->namespace->directories);
+    }
     draft->time_ms = time_ms;
     draft->user = user;
     draft->has_changed = false;
@@ -104,6 +115,8 @@ static uint32_t list_access(struct draft *draft, const struct access *access)
     item->owner = keep(draft, access->owner);
     item->group = keep(draft, access->group);
     item->mode = access->mode;
+    item->acl = keep(draft, access->acl);
+    draft->shared_bytes += key.size + LISTING_BYTES;
     shared->accesses = must_grow((void *)shared->accesses, shared->n_accesses,
                                  &draft->access_capacity, sizeof(Edit__Access *));
     shared->accesses[shared->n_accesses] = item;
@@ -143,6 +156,7 @@ static uint32_t list_directories(struct draft *draft, const struct step *steps, 
         item->id = step->inode.id;
         item->parent = number;
         item->name = keep(draft, step->name);
+        draft->shared_bytes += step->name.size + LISTING_BYTES;
         item->access = list_stored_access(draft, step->inode.access_id);
         shared->directories = must_grow((void *)shared->directories, shared->n_directories,
                                         &draft->directory_capacity, sizeof(Edit__Directory *));
@@ -168,6 +182,7 @@ Edit__Entry draft_entry(struct draft *draft, const struct step *ancestors, size_
     entry.atime_offset_ms = (int64_t)(inode->atime_ms - draft->time_ms);
     entry.length = inode->length;
     entry.data = to_pb(inode->data);
+    entry.xattrs_txid = inode->xattrs_txid;
     return entry;
 }
 
@@ -179,28 +194,69 @@ void draft_add(struct draft *draft, Edit__Change *change)
     draft->has_changed = true;
     message_pack_field(&draft->changes, CHANGES_FIELD, &change->base);
     namespace_apply(draft->namespace, &draft->shared, change);
-}
-
-void draft_add_entry(struct draft *draft, Edit__Entry *before, Edit__Entry *after)
-{
-    Edit__Change change = EDIT__CHANGE__INIT;
-
-    change.kind = EDIT__KIND__ENTRY;
-    change.before = before;
-    change.after = after;
-    draft_add(draft, &change);
 
     /* The paths and the access that were listed through this directory may no longer hold. */
-    if (before != NULL && after != NULL &&
-        find_listed(draft->directories, bytes_of(&after->id, sizeof after->id)) != NULL)
+    const Edit__Entry *before = change->before;
+    if (before != NULL && before->type == INODE_DIRECTORY &&
+        find_listed(draft->directories, bytes_of(&before->id, sizeof before->id)) != NULL)
         HASH_CLEAR(hh, draft->directories);
+}
+
+uint64_t draft_txid(const struct draft *draft)
+{
+    return store_txid(draft->namespace->store) + !draft->has_changed;
+}
+
+struct draft_savepoint draft_save(struct draft *draft)
+{
+    const Edit__Batch *shared = &draft->shared;
+
+    CHECK(!draft->has_changed);
+    return (struct draft_savepoint){namespace_save(draft->namespace),
+                                    draft->changes.size,
+                                    draft->shared_bytes,
+                                    shared->n_users,
+                                    shared->n_accesses,
+                                    shared->n_directories};
+}
+
+void draft_keep(struct draft *draft)
+{
+    namespace_keep(draft->namespace);
+}
+
+void draft_roll_back(struct draft *draft, const struct draft_savepoint *savepoint)
+{
+    if (!draft->has_changed) {
+        draft_keep(draft);
+        return;
+    }
+    namespace_roll_back(draft->namespace, savepoint->namespace);
+    forget_indexes(draft);
+    draft->changes.size = savepoint->changes_size;
+    draft->shared_bytes = savepoint->shared_bytes;
+    draft->shared.n_users = savepoint->user_count;
+    draft->shared.n_accesses = savepoint->access_count;
+    draft->shared.n_directories = savepoint->directory_count;
+    draft->has_changed = false;
+    /* With no batch to end, nothing else would take this memory back. */
+    if (draft_is_empty(draft)) {
+        draft_discard(draft);
+        directories_forget(&draft->namespace->directories);
+    }
+}
+
+size_t draft_bytes(const struct draft *draft)
+{
+    return draft->changes.size + draft->shared_bytes;
 }
 
 bool draft_is_full(const struct draft *draft)
 {
-    return draft->changes.size + draft->arena.used >= FULL_PAYLOAD_BYTES ||
-           store_unmarked_bytes(draft->namespace->store) >= FULL_ROW_BYTES ||
-           draft->namespace->directories.count >= FULL_DIRECTORIES;
+    return !draft_is_empty(draft) &&
+           (draft->changes.size + draft->arena.used >= FULL_PAYLOAD_BYTES ||
+            store_unmarked_bytes(draft->namespace->store) >= FULL_ROW_BYTES ||
+            draft->namespace->directories.count >= FULL_DIRECTORIES);
 }
 
 struct bytes draft_seal(struct draft *draft)

@@ -6,7 +6,6 @@
 #include "base/buffer.h"
 #include "server/namespace/access.h"
 #include "server/namespace/namespace.h"
-#include "server/namespace/walk.h"
 
 struct draft {
     struct namespace *namespace;
@@ -14,6 +13,7 @@ struct draft {
     Edit__Batch shared; /* What the changes refer to. They themselves are kept packed. */
     size_t user_capacity, access_capacity, directory_capacity;
     struct listed *users, *accesses, *access_ids, *directories; /* Their indexes, by key. */
+    size_t shared_bytes;
     struct buffer changes;
     struct buffer payload;
 
@@ -38,8 +38,21 @@ void draft_add(struct draft *draft, Edit__Change *change);
 Edit__Entry draft_entry(struct draft *draft, const struct step *ancestors, size_t ancestor_count,
                         const struct step *step, const struct access *access);
 
-/* draft_add for the kind ENTRY. One of the two may be NULL. */
-void draft_add_entry(struct draft *draft, Edit__Entry *before, Edit__Entry *after);
+/* The txid that the present edit has, or will have. */
+uint64_t draft_txid(const struct draft *draft);
+
+/* A point before the present edit's first change. One of the other two follows it. */
+struct draft_savepoint {
+    struct namespace_savepoint namespace;
+    size_t changes_size, shared_bytes, user_count, access_count, directory_count;
+};
+
+struct draft_savepoint draft_save(struct draft *draft);
+void draft_keep(struct draft *draft);
+void draft_roll_back(struct draft *draft, const struct draft_savepoint *savepoint);
+
+/* About how large its payload is, and never much less. */
+size_t draft_bytes(const struct draft *draft);
 
 static inline bool draft_is_empty(const struct draft *draft)
 {

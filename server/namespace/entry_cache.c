@@ -3,13 +3,14 @@
 #include <stdlib.h>
 
 #define LINE_COUNT ((size_t)1 << 14)
-#define CACHED_NAME_MAX_SIZE 91 /* So that a line takes 128 bytes. */
+#define CACHED_NAME_MAX_SIZE 83 /* So that a line takes 128 bytes. */
 
 struct line {
     uint64_t directory_id;
     uint64_t id; /* 0 if the line is empty. */
     uint64_t txid;
     uint64_t atime_ms;
+    uint64_t xattrs_txid;
     uint32_t access_id;
     uint8_t name_size;
     uint8_t name[CACHED_NAME_MAX_SIZE];
@@ -19,6 +20,7 @@ struct entry_cache {
     struct line lines[LINE_COUNT];
     uint64_t
         last_change_txid; /* A view from before this may see a version that is not the newest. */
+    uint64_t tentative_txid;
 };
 
 struct entry_cache *entry_cache_create(void)
@@ -40,23 +42,25 @@ bool entry_cache_get(struct entry_cache *cache, struct view view, struct place p
                      struct inode *inode)
 {
     struct line *line = line_of(cache, place);
-    uint64_t txid;
 
     if (line->id != 0 && line->directory_id == place.directory_id && line->txid <= view.txid &&
         bytes_equal(bytes_of(line->name, line->name_size), place.name)) {
         *inode = (struct inode){.id = line->id,
                                 .type = INODE_DIRECTORY,
                                 .access_id = line->access_id,
-                                .atime_ms = line->atime_ms};
+                                .atime_ms = line->atime_ms,
+                                .xattrs_txid = line->xattrs_txid,
+                                .txid = line->txid};
         return true;
     }
-    if (!inode_get(view, place, inode, &txid))
+    if (!inode_get(present(view), place, inode))
         return false;
     if (inode->type == INODE_DIRECTORY && place.name.size <= sizeof line->name &&
-        view.txid >= cache->last_change_txid) {
+        view.txid >= cache->last_change_txid && inode->txid != cache->tentative_txid) {
         *line = (struct line){.directory_id = place.directory_id,
                               .id = inode->id,
-                              .txid = txid,
+                              .txid = inode->txid,
+                              .xattrs_txid = inode->xattrs_txid,
                               .atime_ms = inode->atime_ms,
                               .access_id = inode->access_id,
                               .name_size = (uint8_t)place.name.size};
@@ -69,6 +73,11 @@ void entry_cache_drop(struct entry_cache *cache, struct place place, uint64_t tx
 {
     line_of(cache, place)->id = 0;
     cache->last_change_txid = txid;
+}
+
+void entry_cache_set_tentative(struct entry_cache *cache, uint64_t txid)
+{
+    cache->tentative_txid = txid;
 }
 
 void entry_cache_clear(struct entry_cache *cache)

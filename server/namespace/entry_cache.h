@@ -18,6 +18,9 @@ bool entry_cache_get(struct entry_cache *cache, struct view view, struct place p
 /* Call when the edit `txid` changes or removes a directory's entry. */
 void entry_cache_drop(struct entry_cache *cache, struct place place, uint64_t txid);
 
+/* Keeps out the entries of an edit that may be taken back. 0 for none. */
+void entry_cache_set_tentative(struct entry_cache *cache, uint64_t txid);
+
 /* Call when edits are undone. */
 void entry_cache_clear(struct entry_cache *cache);
 

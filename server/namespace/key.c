@@ -51,3 +51,21 @@ struct bytes entry_key_name(struct bytes key, uint8_t *to)
     }
     return bytes_of(to, size);
 }
+
+bool find_id(struct view view, unsigned table, uint64_t *id, struct row *row)
+{
+    struct key key;
+    struct scan scan;
+    struct row first;
+
+    scan_open(&scan, view, table, id_key(&key, *id));
+    bool found = scan_next(&scan, &first);
+    scan_close(&scan);
+    if (!found)
+        return false;
+    struct reader reader = reader_of(first.key);
+    *id = take_id(&reader);
+    if (row != NULL)
+        *row = first;
+    return true;
+}

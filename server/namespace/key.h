@@ -2,7 +2,7 @@
 #ifndef SERVER_NAMESPACE_KEY_H
 #define SERVER_NAMESPACE_KEY_H
 
-#include "server/store/row.h"
+#include "server/store/view.h"
 
 #define NAME_MAX_SIZE ((size_t)255)
 
@@ -19,5 +19,8 @@ struct bytes entry_key(struct key *space, uint64_t directory_id, struct bytes na
 
 /* Decodes the name of an entry's key into `to`, which has room for as many bytes as the key. */
 struct bytes entry_key_name(struct bytes key, uint8_t *to);
+
+/* Finds the first row whose key starts with an id of at least `*id`. `row` may be NULL. */
+bool find_id(struct view view, unsigned table, uint64_t *id, struct row *row);
 
 #endif

@@ -4,9 +4,12 @@
 
 #include "proto/message.h"
 #include "server/namespace/apply_entry.h"
+#include "server/namespace/leases.h"
 #include "server/namespace/reclaim.h"
 #include "server/namespace/sessions.h"
+#include "server/namespace/snapshots.h"
 #include "server/namespace/tables.h"
+#include "server/namespace/trash.h"
 #include "server/namespace/validate.h"
 
 static void start_afresh(struct namespace *namespace)
@@ -39,20 +42,90 @@ void namespace_close(struct namespace *namespace)
     *namespace = (struct namespace){0};
 }
 
+static void apply_settings(const struct applying *applying)
+{
+    struct directories *directories = &applying->namespace->directories;
+    const Edit__Settings *settings = applying->change->settings;
+    uint64_t id = applying->change->after->id;
+    struct directory *directory = directories_change(directories, id);
+
+    directory->max_names = settings->max_names;
+    directory->max_bytes = settings->max_bytes;
+    directory->allows_snapshots = settings->allows_snapshots;
+    directories_account(directories, id, (struct effect){0});
+}
+
+static void apply_snapshot(const struct applying *applying)
+{
+    struct directories *directories = &applying->namespace->directories;
+    const Edit__Change *change = applying->change;
+    struct inode directory = apply_inode_of(applying, change->after);
+    struct place place = {directory.id, from_pb(change->snapshot->name)};
+
+    if (change->kind == EDIT__KIND__CREATE_SNAPSHOT)
+        snapshots_create(directories, &directory, place.name, applying->time_ms);
+    else if (change->kind == EDIT__KIND__DELETE_SNAPSHOT)
+        snapshots_delete(directories, place);
+    else
+        snapshots_rename(directories->store, place, from_pb(change->snapshot->new_name));
+}
+
+static void expire_trash(struct directories *directories, uint64_t id)
+{
+    struct trash trash;
+
+    if (!trash_get(store_tip(directories->store), id, &trash))
+        return;
+    trash_remove(directories->store, &trash);
+    reclaim_inode(directories, directories_pen(directories, NO_DIRECTORY), &trash.inode);
+}
+
+static struct holder holder_of(const struct applying *applying)
+{
+    const Edit__Change *change = applying->change;
+
+    return (struct holder){from_pb(applying->batch->users[change->user]),
+                           from_pb(change->lease->holder)};
+}
+
 void namespace_apply(struct namespace *namespace, const Edit__Batch *batch,
                      const Edit__Change *change)
 {
     struct store *store = namespace->store;
     uint64_t time_ms = batch->time_ms + (uint64_t)change->time_offset_ms;
+    struct applying applying = {namespace, batch, change, time_ms};
 
     if (!change->continues)
         store_next_txid(store);
     switch (change->kind) {
     case EDIT__KIND__ENTRY:
-        apply_entry(namespace, batch, change, time_ms);
+        apply_entry(&applying);
+        break;
+    case EDIT__KIND__SETTINGS:
+        apply_settings(&applying);
+        break;
+    case EDIT__KIND__CREATE_SNAPSHOT:
+    case EDIT__KIND__DELETE_SNAPSHOT:
+    case EDIT__KIND__RENAME_SNAPSHOT:
+        apply_snapshot(&applying);
         break;
     case EDIT__KIND__RECLAIM:
-        reclaim_apply(namespace, change->reclaim);
+        reclaim_slice(&namespace->directories, change->reclaim->id, change->reclaim->count);
+        break;
+    case EDIT__KIND__RELEASE_HISTORY:
+        snapshots_release(store, change->reclaim->id, change->reclaim->count);
+        break;
+    case EDIT__KIND__EXPIRE_TRASH:
+        expire_trash(&namespace->directories, change->reclaim->id);
+        break;
+    case EDIT__KIND__OPEN_LEASE:
+        leases_open(store, change->lease->inode_id, holder_of(&applying), time_ms);
+        break;
+    case EDIT__KIND__RENEW_LEASE:
+        leases_renew(store, holder_of(&applying), time_ms);
+        break;
+    case EDIT__KIND__END_LEASE:
+        leases_end(store, change->lease->inode_id);
         break;
     case EDIT__KIND__OPEN_SESSION:
         sessions_apply_open(store, change->session, time_ms);
@@ -66,6 +139,31 @@ void namespace_apply(struct namespace *namespace, const Edit__Batch *batch,
     default:
         CHECK(!"a change was validated");
     }
+}
+
+struct namespace_savepoint namespace_save(struct namespace *namespace)
+{
+    directories_save(&namespace->directories);
+    entry_cache_set_tentative(namespace->cache, store_txid(namespace->store) + 1);
+    return (struct namespace_savepoint){store_save(namespace->store), namespace->last_inode_id,
+                                        namespace->has_made_inodes};
+}
+
+void namespace_keep(struct namespace *namespace)
+{
+    directories_keep(&namespace->directories);
+    entry_cache_set_tentative(namespace->cache, 0);
+}
+
+void namespace_roll_back(struct namespace *namespace, struct namespace_savepoint savepoint)
+{
+    store_roll_back(namespace->store, savepoint.store);
+    directories_roll_back(&namespace->directories);
+    entry_cache_set_tentative(namespace->cache, 0);
+    namespace->last_inode_id = savepoint.last_inode_id;
+    namespace->has_made_inodes = savepoint.has_made_inodes;
+    namespace->access_count = 0;
+    namespace->undo_count++;
 }
 
 void namespace_end_batch(struct namespace *namespace)
@@ -101,5 +199,6 @@ void namespace_undo(struct namespace *namespace, uint64_t txid)
     store_undo(namespace->store, txid);
     directories_forget(&namespace->directories);
     entry_cache_clear(namespace->cache);
+    namespace->undo_count++;
     start_afresh(namespace);
 }

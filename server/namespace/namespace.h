@@ -17,6 +17,7 @@ struct namespace
 
     /* At the tip. */
     uint64_t last_inode_id; /* 0 until the root is made. */
+    uint64_t undo_count; /* Only when this changes can an access id come to mean another access. */
 
     /* Of the batch that is being applied. */
     struct directories directories;
@@ -40,6 +41,17 @@ void namespace_end_batch(struct namespace *namespace);
  * understand. */
 int namespace_apply_batch(struct namespace *namespace, struct bytes payload,
                           struct cairn_error *err);
+
+/* A point before an edit that may have to be taken back. One of the other two follows it. */
+struct namespace_savepoint {
+    struct store_savepoint store;
+    uint64_t last_inode_id;
+    bool has_made_inodes;
+};
+
+struct namespace_savepoint namespace_save(struct namespace *namespace);
+void namespace_keep(struct namespace *namespace);
+void namespace_roll_back(struct namespace *namespace, struct namespace_savepoint savepoint);
 
 /* store_undo, with all that the namespace has in memory. */
 void namespace_undo(struct namespace *namespace, uint64_t txid);

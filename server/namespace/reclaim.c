@@ -1,76 +1,66 @@
 #include "server/namespace/reclaim.h"
 
+#include "server/namespace/leases.h"
 #include "server/namespace/tables.h"
+#include "server/namespace/xattrs.h"
 
-void reclaim_inode(struct namespace *namespace, struct place place, const struct inode *inode)
+void reclaim_inode(struct directories *directories, struct pen pen, const struct inode *inode)
 {
-    struct directories *directories = &namespace->directories;
     struct key key;
 
-    inode_remove(namespace->store, place, inode->id);
-    if (inode->type != INODE_DIRECTORY)
+    if (inode->type != INODE_DIRECTORY) {
+        xattrs_delete_all(pen, inode);
+        leases_end(pen.store, inode->id);
         return;
+    }
+    xattrs_delete_all(directories_pen(directories, inode->id), inode);
     if (directories_peek(directories, inode->id)->children == 0) {
         directories_remove(directories, inode->id);
         return;
     }
-    directories_change(directories, inode->id)->parent_id = NO_DIRECTORY;
-    store_insert(namespace->store, TABLE_DETACHED, id_key(&key, inode->id), bytes_of(NULL, 0));
-}
-
-/* `last_name` borrows from the view. */
-static bool find_detached(struct view view, uint64_t *id, struct bytes *last_name)
-{
-    struct key key;
-    struct scan scan;
-    struct row row;
-
-    scan_open(&scan, view, TABLE_DETACHED, id_key(&key, *id));
-    bool found = scan_next(&scan, &row);
-    scan_close(&scan);
-    if (found) {
-        struct reader reader = reader_of(row.key);
-        *id = take_id(&reader);
-        *last_name = row.value;
-    }
-    return found;
+    directories_move(directories, inode->id, NO_DIRECTORY);
+    store_insert(pen.store, TABLE_DETACHED, id_key(&key, inode->id), bytes_of(NULL, 0));
 }
 
 bool reclaim_find(struct view view, uint64_t *id)
 {
-    struct bytes last_name;
-
-    return find_detached(view, id, &last_name);
+    return find_id(view, TABLE_DETACHED, id, NULL);
 }
 
 /* Goes on from the last name, so as not to step again over the entries that it has deleted. */
-static void reclaim_directory(struct namespace *namespace, uint64_t id, struct bytes last_name,
+static void reclaim_directory(struct directories *directories, uint64_t id, struct bytes last_name,
                               uint32_t *budget)
 {
-    struct store *store = namespace->store;
-    struct entry_scan scan;
+    struct pen pen = directories_pen(directories, id);
+    struct view tip = store_tip(pen.store);
+    struct name_scan scan;
     struct inode inode;
+    struct key name;
     struct key key;
+    struct row row;
 
-    entry_scan_open(&scan, store_tip(store), id, last_name);
-    for (; *budget > 0 && entry_scan_next(&scan, &last_name, &inode); --*budget)
-        reclaim_inode(namespace, (struct place){id, last_name}, &inode);
-    if (*budget == 0) {
-        store_put(store, TABLE_DETACHED, id_key(&key, id), last_name);
-    } else {
-        store_delete(store, TABLE_DETACHED, id_key(&key, id));
-        directories_remove(&namespace->directories, id);
-        --*budget;
+    name_scan_open(&scan, present(tip), TABLE_ENTRIES, id, last_name);
+    while (*budget > 0 && name_scan_next(&scan, &row) == FOUND_ROW &&
+           inode_decode(tip, id, &row, &inode)) {
+        last_name = entry_key_name(row.key, name.data);
+        inode_remove(pen, (struct place){id, last_name}, inode.id);
+        reclaim_inode(directories, pen, &inode);
+        /* Extended attributes can be a great deal more to copy for a snapshot. */
+        *budget -= MIN(*budget, inode.xattrs_txid != 0 ? XATTRS_MAX_COUNT : 1U);
     }
-    entry_scan_close(&scan);
+    name_scan_close(&scan);
+    if (*budget == 0) {
+        store_put(pen.store, TABLE_DETACHED, id_key(&key, id), last_name);
+        return;
+    }
+    store_delete(pen.store, TABLE_DETACHED, id_key(&key, id));
+    directories_remove(directories, id);
+    --*budget;
 }
 
-void reclaim_apply(struct namespace *namespace, const Edit__Reclaim *reclaim)
+void reclaim_slice(struct directories *directories, uint64_t id, uint32_t count)
 {
-    uint32_t budget = reclaim->inodes;
-    struct bytes last_name;
-
-    for (uint64_t id = reclaim->from_id;
-         budget > 0 && find_detached(store_tip(namespace->store), &id, &last_name); id++)
-        reclaim_directory(namespace, id, last_name, &budget);
+    for (struct row row;
+         count > 0 && find_id(store_tip(directories->store), TABLE_DETACHED, &id, &row); id++)
+        reclaim_directory(directories, id, row.value, &count);
 }

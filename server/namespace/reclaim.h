@@ -1,4 +1,4 @@
-/* Freeing the rows of deleted trees.
+/* Freeing the rows of deleted inodes.
  *
  * Deleting a directory only detaches it: with its entry and its link gone, no path and no id leads
  * to anything below it. Later edits take its entries out, a slice at a time, and each directory
@@ -6,14 +6,16 @@
 #ifndef SERVER_NAMESPACE_RECLAIM_H
 #define SERVER_NAMESPACE_RECLAIM_H
 
-#include "server/namespace/namespace.h"
+#include "server/namespace/directories.h"
 
-/* Removes an inode, and detaches it if it has entries. Leaves its ancestors' totals alone. */
-void reclaim_inode(struct namespace *namespace, struct place place, const struct inode *inode);
+/* Frees an inode that has lost its entry, or queues it if it has entries of its own. `pen` is that
+ * of the directory that it was in. */
+void reclaim_inode(struct directories *directories, struct pen pen, const struct inode *inode);
 
-void reclaim_apply(struct namespace *namespace, const Edit__Reclaim *reclaim);
+/* Frees up to `count` inodes in the queued directories, from `id` on. */
+void reclaim_slice(struct directories *directories, uint64_t id, uint32_t count);
 
-/* Finds the first detached directory whose id is at least `*id`. */
+/* Finds the first queued directory whose id is at least `*id`. */
 bool reclaim_find(struct view view, uint64_t *id);
 
 #endif

@@ -7,14 +7,25 @@
 #define SERVER_NAMESPACE_TABLES_H
 
 enum table {
-    TABLE_CLUSTER = 0,     /* a word → one fact about the whole cluster */
-    TABLE_ENTRIES = 1,     /* directory id, name → the inode there (inode.h) */
-    TABLE_LINKS = 2,       /* inode id → its directory's id, its name */
-    TABLE_DIRECTORIES = 3, /* directory id → its mtime and totals (directories.h) */
-    TABLE_ACCESS = 4,      /* access id → mode, owner, group (access.h) */
-    TABLE_DETACHED = 5,    /* id of a deleted directory → the last name reclaimed in it */
-    TABLE_SESSIONS = 6,    /* session id → its last sequence and last use (sessions.h) */
-    TABLE_REPLIES = 7,     /* session id, last sequence → first sequence, replies */
+    TABLE_CLUSTER = 0,         /* a word → one fact about the whole cluster */
+    TABLE_ENTRIES = 1,         /* directory id, name → the inode there (inode.h) */
+    TABLE_LINKS = 2,           /* inode id → its directory's id, its name */
+    TABLE_DIRECTORIES = 3,     /* directory id → its mtime and totals (directories.h) */
+    TABLE_ACCESS = 4,          /* access id → mode, owner, group (access.h) */
+    TABLE_DETACHED = 5,        /* id of a deleted directory → the last name reclaimed in it */
+    TABLE_SESSIONS = 6,        /* session id → its last sequence and last use (sessions.h) */
+    TABLE_REPLIES = 7,         /* session id, last sequence → first sequence, replies */
+    TABLE_XATTRS = 8,          /* inode id, name → value (xattrs.h) */
+    TABLE_LEASES = 9,          /* inode id → who has it open (leases.h) */
+    TABLE_HOLDERS = 10,        /* user, holder → its last renewal, and how many leases it has */
+    TABLE_SNAPSHOTS = 11,      /* directory id, name → the snapshot (snapshots.h) */
+    TABLE_SNAPSHOT_TXIDS = 12, /* each snapshot's txid, the newest first */
+    TABLE_DROPPED = 13,      /* txid of a deleted snapshot → the last copy that it has released */
+    TABLE_HISTORY = 14,      /* rows that snapshots need (history.h) */
+    TABLE_HELD = 15,         /* holder, key in TABLE_HISTORY → the first txid that needs it */
+    TABLE_TRASH = 16,        /* id of a deleted directory → all that undeleting needs (trash.h) */
+    TABLE_TRASH_PATHS = 17,  /* hash of its path, ~txid of the delete, ~its id */
+    TABLE_TRASH_EXPIRY = 18, /* when it expires, txid of the delete, ~its id */
 };
 
 /* Keys of TABLE_CLUSTER. */

@@ -1,18 +1,20 @@
 #include "server/namespace/validate.h"
 
 #include "server/namespace/access.h"
-#include "server/namespace/inode.h"
+#include "server/namespace/leases.h"
 #include "server/namespace/sessions.h"
+#include "server/namespace/xattrs.h"
 
-static bool is_known(const ProtobufCMessage *message)
+/* `message` is any generated one, or NULL. */
+static bool is_known(const void *message)
 {
-    return message != NULL && message->n_unknown_fields == 0;
+    return message != NULL && ((const ProtobufCMessage *)message)->n_unknown_fields == 0;
 }
 
 static bool access_is_valid(const Edit__Access *access)
 {
     return is_known(&access->base) && access->owner.len <= PRINCIPAL_MAX_SIZE &&
-           access->group.len <= PRINCIPAL_MAX_SIZE;
+           access->group.len <= PRINCIPAL_MAX_SIZE && access->acl.len <= ACL_MAX_SIZE;
 }
 
 static bool entry_is_valid(const Edit__Batch *batch, const Edit__Entry *entry)
@@ -23,22 +25,51 @@ static bool entry_is_valid(const Edit__Batch *batch, const Edit__Entry *entry)
                              entry->data.len <= DATA_MAX_SIZE);
 }
 
+static bool entry_change_is_valid(const Edit__Change *change)
+{
+    for (size_t i = 0; i < change->n_xattrs; i++) {
+        const Edit__Xattr *xattr = change->xattrs[i];
+        if (!is_known(xattr) || xattr->name.len > NAME_MAX_SIZE ||
+            xattr->value.len > XATTR_MAX_SIZE)
+            return false;
+    }
+    if (change->trash != NULL &&
+        (!is_known(change->trash) || change->trash->path.len > VALUE_MAX_SIZE / 2))
+        return false;
+    return change->before != NULL || change->after != NULL;
+}
+
 static bool change_is_valid(const Edit__Batch *batch, const Edit__Change *change)
 {
     const Edit__Session *session = change->session;
+    const Edit__Snapshot *snapshot = change->snapshot;
 
-    if (!is_known(&change->base))
+    if (!is_known(change) || change->user >= batch->n_users ||
+        batch->users[change->user].len > PRINCIPAL_MAX_SIZE ||
+        !entry_is_valid(batch, change->before) || !entry_is_valid(batch, change->after))
         return false;
     switch (change->kind) {
     case EDIT__KIND__ENTRY:
-        return (change->before != NULL || change->after != NULL) &&
-               entry_is_valid(batch, change->before) && entry_is_valid(batch, change->after);
+        return entry_change_is_valid(change);
+    case EDIT__KIND__SETTINGS:
+        return change->after != NULL && is_known(change->settings);
+    case EDIT__KIND__CREATE_SNAPSHOT:
+    case EDIT__KIND__DELETE_SNAPSHOT:
+    case EDIT__KIND__RENAME_SNAPSHOT:
+        return change->after != NULL && is_known(snapshot) && snapshot->name.len <= NAME_MAX_SIZE &&
+               snapshot->new_name.len <= NAME_MAX_SIZE;
     case EDIT__KIND__RECLAIM:
-        return is_known((const ProtobufCMessage *)change->reclaim);
+    case EDIT__KIND__RELEASE_HISTORY:
+    case EDIT__KIND__EXPIRE_TRASH:
+        return is_known(change->reclaim);
+    case EDIT__KIND__OPEN_LEASE:
+    case EDIT__KIND__RENEW_LEASE:
+    case EDIT__KIND__END_LEASE:
+        return is_known(change->lease) && change->lease->holder.len <= HOLDER_MAX_SIZE;
     case EDIT__KIND__OPEN_SESSION:
     case EDIT__KIND__CLOSE_SESSION:
     case EDIT__KIND__REPLIES:
-        return is_known((const ProtobufCMessage *)session) && session->id.len == sizeof(uuid_t) &&
+        return is_known(session) && session->id.len == sizeof(uuid_t) &&
                session->replies.len <= STORED_REPLIES_MAX_SIZE;
     default:
         return false;
@@ -51,6 +82,8 @@ bool batch_of_edits_is_valid(const Edit__Batch *batch)
 
     for (size_t i = 0; valid && i < batch->n_accesses; i++)
         valid = access_is_valid(batch->accesses[i]);
+    for (size_t i = 0; valid && i < batch->n_directories; i++)
+        valid = batch->directories[i]->access < batch->n_accesses;
     for (size_t i = 0; valid && i < batch->n_changes; i++)
         valid = change_is_valid(batch, batch->changes[i]);
     return valid;

@@ -225,6 +225,23 @@ enum readiness node_write_readiness(struct node *node)
     return READY;
 }
 
+enum readiness node_standby_readiness(struct node *node, uint64_t ticket, uint64_t arrived_ms)
+{
+    if (host_has_fault(node->host))
+        return NOT_ACTIVE;
+    if (read_point_is_reached(&node->read_point, ticket, node_readable_txid(node)))
+        return READY;
+    return node_known_active(node) != NO_NODE &&
+                   node->replica.progress.now_ms < arrived_ms + node->config->lease_ms
+               ? READY_SOON
+               : NOT_ACTIVE;
+}
+
+const char *node_superuser(const struct node *node)
+{
+    return node->config->superuser[0] != '\0' ? node->config->superuser : node->account;
+}
+
 enum fate node_fate(const struct node *node, uint64_t epoch, uint64_t txid)
 {
     const struct replica *replica = &node->replica;
@@ -288,6 +305,11 @@ void node_receive(struct node *node, int from, const Peer__Message *message)
         return;
     if (!replica_receive(&node->replica, from, message))
         warn_of_stranger(node, from);
+    else if (message->body_case == PEER__MESSAGE__BODY_READ_ANSWER)
+        read_point_take_answer(&node->read_point, &node->replica, message->read_answer);
+    else if (message->body_case == PEER__MESSAGE__BODY_READ_QUESTION &&
+             node_read_readiness(node) == READY)
+        read_point_answer(&node->replica, from, message, node_readable_txid(node));
     else if (message->body_case != PEER__MESSAGE__BODY_IMAGE_OFFER ||
              storage_can_take_image(&node->storage))
         transfer_receive(&node->transfer, from, message);
@@ -377,9 +399,8 @@ static void start_leading_if_ready(struct node *node)
         applied_txid(node) < node->replica.outline.last.txid)
         return;
     node->is_leading = true;
-    node->upkeep = (struct upkeep){0};
     memset(node->sealed_txids, 0, sizeof node->sealed_txids);
-    upkeep_make_root(&node->draft, node->host, node->account);
+    upkeep_begin(&node->upkeep, &node->draft, node->host, node->config, node_superuser(node));
     node->root_txid = store_txid(node->storage.store);
     LOG_INFO(node->host->name, "active in epoch %" PRIu64 ", from txid %" PRIu64,
              node->replica.promise.epoch, node->replica.first_txid);
@@ -434,7 +455,7 @@ void node_begin_turn(struct node *node)
     apply_log(node);
     start_leading_if_ready(node);
     if (node_write_readiness(node) == READY)
-        upkeep_step(&node->upkeep, &node->draft, node->host);
+        upkeep_step(&node->upkeep);
 }
 
 /* While two batches are on their way, edits gather in a third: the busier, the larger the group. */
@@ -468,6 +489,7 @@ bool node_end_turn(struct node *node)
 
     if (node->replica.progress.now_ms >= node->started_ms + node->storage.identity.lease_ms)
         identity_settle_lease(&node->storage.identity);
+    read_point_ask_if_due(&node->read_point, &node->replica, node_readable_txid(node));
     announce(node);
     report_to_controller(node);
     store_rest(node->storage.store);

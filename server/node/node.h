@@ -11,11 +11,12 @@
 
 #include "server/checkpoint/checkpointer.h"
 #include "server/checkpoint/transfer.h"
-#include "server/namespace/upkeep.h"
 #include "server/node/audit.h"
+#include "server/node/read_point.h"
 #include "server/node/storage.h"
 #include "server/node/survey.h"
 #include "server/node/watchdog.h"
+#include "server/operations/upkeep.h"
 
 /* A time as the active: its epoch, and how far it committed. */
 struct tenure {
@@ -48,6 +49,7 @@ struct node {
     struct transfer transfer;
     struct survey survey;
     struct watchdog watchdog;
+    struct read_point read_point;
 
     bool has_reported_vacant; /* To its controller. */
     uint64_t next_report_ms;
@@ -62,7 +64,7 @@ struct node {
 struct node_options {
     const struct config *config; /* Borrowed, like the rest. */
     int self;
-    const char *account; /* Owns the root of a new namespace. */
+    const char *account; /* The superuser, unless the configuration names one. */
     const struct store_limits *limits;
 };
 
@@ -98,6 +100,11 @@ enum readiness {
 
 enum readiness node_read_readiness(const struct node *node);
 enum readiness node_write_readiness(struct node *node);
+
+/* For a read that a standby may serve. It took `ticket` from `read_point` when it arrived. */
+enum readiness node_standby_readiness(struct node *node, uint64_t ticket, uint64_t arrived_ms);
+
+const char *node_superuser(const struct node *node);
 
 /* What has become of `txid`, which this node planned in `epoch`. */
 enum fate {

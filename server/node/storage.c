@@ -194,6 +194,7 @@ int storage_install(struct storage *storage, struct cairn_error *err)
 {
     store_close(storage->store);
     storage->store = NULL;
+    storage->install_count++;
     TRY(path_rename(storage->new_store_path, storage->store_path, err));
     TRY(store_open(storage->host, storage->store_path, storage->limits, &storage->store, err));
     editlog_reset(storage->log, store_flushed(storage->store).position);

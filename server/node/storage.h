@@ -31,6 +31,7 @@ struct storage {
     struct watermark watermark;
     struct images images;
     struct store *store;
+    uint64_t install_count; /* Times that another store has taken its place. */
     struct editlog *log;
 };
 

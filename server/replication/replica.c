@@ -204,6 +204,10 @@ static void dispatch(struct replica *replica, int from, const Peer__Message *mes
         if (replica->role == ROLE_ACTIVE)
             active_on_heartbeat_reply(replica, from, message->heartbeat_reply);
         break;
+    case PEER__MESSAGE__BODY_READ_ANSWER:
+        if (replica->active == from)
+            standby_on_commit(replica, message->read_answer->txid);
+        break;
     case PEER__MESSAGE__BODY_TAKE_OVER:
         election_on_take_over(replica, message);
         break;

@@ -37,6 +37,7 @@ void active_on_heartbeat_reply(struct replica *replica, int from,
 void standby_follow(struct replica *replica, int active);
 void standby_step(struct replica *replica);
 void standby_on_append(struct replica *replica, const Peer__Append *append);
+void standby_on_commit(struct replica *replica, uint64_t txid);
 void standby_on_heartbeat(struct replica *replica, const Peer__Message *message);
 void standby_on_image_offer(struct replica *replica, const Peer__ImageOffer *offer);
 

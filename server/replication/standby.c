@@ -98,6 +98,11 @@ static void match(struct replica *replica, uint64_t txid, uint64_t active_commit
     replica_commit(replica, MIN(active_commit_txid, replica->matched_txid));
 }
 
+void standby_on_commit(struct replica *replica, uint64_t txid)
+{
+    match(replica, 0, txid);
+}
+
 void standby_on_append(struct replica *replica, const Peer__Append *append)
 {
     struct reader batches = reader_of(from_pb(append->batches));

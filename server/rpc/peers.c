@@ -164,6 +164,7 @@ static struct rpc_stream *stream_for(const struct peers *peers, int to,
     case PEER__MESSAGE__BODY_HEARTBEAT_REPLY:
     case PEER__MESSAGE__BODY_VOTE_REPLY:
     case PEER__MESSAGE__BODY_SURVEY_REPLY:
+    case PEER__MESSAGE__BODY_READ_ANSWER:
         return way_back(peers, to, PEER__LINK_KIND__CONTROL);
     default:
         return peers->outgoing[to][PEER__LINK_KIND__CONTROL].stream;

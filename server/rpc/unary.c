@@ -1,6 +1,7 @@
 #include "server/rpc/unary.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <utlist.h>
 
@@ -11,6 +12,9 @@
 /* Unary calls have no flow control, so past this they are refused. */
 #define MAX_QUEUED_BYTES (32 * MIB)
 
+/* Past this a scan waits for its client. */
+#define MAX_UNSENT_BYTES MIB
+
 struct unary_method {
     struct unary *unary;
     const struct method *method;
@@ -19,34 +23,17 @@ struct unary_method {
 struct unary_call {
     struct caller caller;
     struct unary *unary;
-    struct rpc_exchange *exchange;
+    struct rpc_exchange *exchange; /* One of these two is NULL. */
+    struct rpc_stream *pages;
     struct unary_call *prev, *next;
 };
 
 struct unary {
     struct service *service;
     struct unary_call *open;
-    struct arena arena; /* These two are for one reply. */
-    struct buffer packed;
+    struct arena arena; /* For one error. */
     struct unary_method methods[];
 };
-
-static void reply_with_error(struct rpc_exchange *exchange, enum cairn_code code,
-                             struct bytes message, struct bytes active_address)
-{
-    struct rpc_header trailers[] = {
-        {TRAILER_CODE, bytes_of_string(code_name(code))},
-        {TRAILER_ACTIVE, active_address},
-    };
-    struct rpc_status status = {
-        .code = code_grpc_status(code),
-        .message = message,
-        .trailers = trailers,
-        .trailer_count = active_address.size > 0 ? 2 : 1,
-    };
-
-    rpc_exchange_reply(exchange, &status, bytes_of(NULL, 0));
-}
 
 static void forget(struct unary_call *call)
 {
@@ -55,31 +42,86 @@ static void forget(struct unary_call *call)
     free(call);
 }
 
-static void fail(struct unary_call *call, enum cairn_code code, const char *message)
+static void finish(struct unary_call *call, const struct rpc_status *status, struct bytes result)
 {
-    reply_with_error(call->exchange, code, bytes_of_string(message), bytes_of(NULL, 0));
+    if (call->pages != NULL)
+        rpc_stream_finish(call->pages, status);
+    else
+        rpc_exchange_reply(call->exchange, status, result);
     forget(call);
 }
 
+static void finish_with_error(struct unary_call *call, const Pb__Error *error)
+{
+    enum cairn_code code = (enum cairn_code)error->code;
+    struct rpc_header trailers[3] = {{TRAILER_CODE, bytes_of_string(code_name(code))}};
+    struct rpc_status status = {code_grpc_status(code), from_pb(error->message), trailers, 1};
+    char step[16];
+
+    (void)snprintf(step, sizeof step, "%u", error->step);
+    if (error->active_address.len > 0)
+        trailers[status.trailer_count++] =
+            (struct rpc_header){TRAILER_ACTIVE, from_pb(error->active_address)};
+    if (error->step != 0)
+        trailers[status.trailer_count++] = (struct rpc_header){TRAILER_STEP, bytes_of_string(step)};
+    finish(call, &status, bytes_of(NULL, 0));
+}
+
+static void fail(struct unary_call *call, enum cairn_code code, const char *message)
+{
+    Pb__Error error = PB__ERROR__INIT;
+
+    error.code = (Pb__Code)code;
+    error.message = string_to_pb(message);
+    finish_with_error(call, &error);
+}
+
+static void regulate(void *context)
+{
+    struct unary_call *call = context;
+
+    call->caller.is_congested = rpc_stream_queued_bytes(call->pages) >= MAX_UNSENT_BYTES;
+}
+
+/* The request's id is 0, which is not packed, so each reply is one field: its result. */
 static void deliver(struct caller *caller, struct bytes replies)
 {
     struct unary_call *call = CONTAINER_OF(caller, struct unary_call, caller);
-    struct unary *unary = call->unary;
-    struct reader reader = reader_of(replies);
+    struct rpc_status ok = rpc_status_of(GRPC_STATUS_OK, "");
+    struct bytes result = {0};
 
-    arena_reset(&unary->arena);
-    Pb__Reply *reply =
-        message_unpack(&pb__reply__descriptor, take_message_field(&reader), &unary->arena);
-    CHECK(reply != NULL);
-    if (reply->result_case == PB__REPLY__RESULT_ERROR) {
-        reply_with_error(call->exchange, (enum cairn_code)reply->error->code,
-                         from_pb(reply->error->message), from_pb(reply->error->active_address));
-    } else {
-        struct rpc_status ok = rpc_status_of(GRPC_STATUS_OK, "");
-        unary->packed.size = 0;
-        message_pack(&unary->packed, *reply_body(reply));
-        rpc_exchange_reply(call->exchange, &ok, buffer_bytes(&unary->packed));
+    for (struct reader reader = reader_of(replies); reader.rest.size > 0;) {
+        struct reader reply = reader_of(take_message_field(&reader));
+        bool is_error = take_varint(&reply) >> 3 == PB__REPLY__RESULT_ERROR;
+        result = take_sized(&reply);
+        CHECK(!reply.failed && reply.rest.size == 0);
+        if (is_error) {
+            arena_reset(&call->unary->arena);
+            finish_with_error(call,
+                              message_unpack(&pb__error__descriptor, result, &call->unary->arena));
+            return;
+        }
+        if (call->pages != NULL)
+            rpc_stream_send(call->pages, result);
     }
+    if (caller->unanswered == 0)
+        finish(call, &ok, result);
+    else
+        regulate(call);
+}
+
+static void ignore_message(void *context, struct bytes message)
+{
+    (void)context;
+    (void)message;
+}
+
+static void on_scan_cancelled(void *context, const struct rpc_status *status)
+{
+    struct unary_call *call = context;
+
+    (void)status;
+    rpc_stream_close(call->pages);
     forget(call);
 }
 
@@ -126,9 +168,17 @@ static int fill_submission(struct submission *submission, const struct method *m
     if (batch->user.len == 0)
         batch->user = to_pb(copy_header(exchange, HEADER_USER, arena));
     batch->session = to_pb(copy_header(exchange, HEADER_SESSION, arena));
+    batch->standby =
+        bytes_equal(rpc_exchange_header(exchange, HEADER_STANDBY), bytes_of_string("1"));
     submission->batch = batch;
     submission->deadline_ms = rpc_exchange_deadline_ms(exchange);
     TRY(read_number(exchange, HEADER_SEQUENCE, arena, &request->sequence, err));
+    if (batch->session.len > 0 && request->sequence == 0 &&
+        method->result == PB__REPLY__RESULT_WRITTEN &&
+        method->operation != PB__REQUEST__OPERATION_CLOSE_SESSION)
+        return error_set(err, CAIRN_INVALID_ARGUMENT,
+                         "a write with " HEADER_SESSION " needs " HEADER_SEQUENCE
+                         ", from 1, to run only once");
     return read_number(exchange, HEADER_ACKNOWLEDGED, arena, &batch->acknowledged, err);
 }
 
@@ -150,6 +200,8 @@ static int submit(struct unary_call *call, const struct method *method, struct b
 
 static void on_call(void *context, struct rpc_exchange *exchange, struct bytes message)
 {
+    static const struct rpc_stream_handler scan_handler = {
+        .on_message = ignore_message, .on_sent = regulate, .on_end = on_scan_cancelled};
     const struct unary_method *route = context;
     struct unary_call *call = must_calloc(1, sizeof *call);
     struct cairn_error err;
@@ -158,8 +210,13 @@ static void on_call(void *context, struct rpc_exchange *exchange, struct bytes m
     call->unary = route->unary;
     call->exchange = exchange;
     DL_APPEND(call->unary->open, call);
-    if (submit(call, route->method, message, &err) != 0)
+    if (submit(call, route->method, message, &err) != 0) {
         fail(call, err.code, err.message);
+    } else if (method_is_scan(route->method)) {
+        call->pages = rpc_exchange_into_stream(exchange);
+        call->exchange = NULL;
+        rpc_stream_accept(call->pages, &scan_handler, call);
+    }
 }
 
 struct unary *unary_create(struct service *service)
@@ -178,10 +235,11 @@ void unary_destroy(struct unary *unary)
     struct unary_call *next;
 
     DL_FOREACH_SAFE (unary->open, call, next)
-        fail(call, call->caller.queued > 0 ? CAIRN_UNAVAILABLE : CAIRN_OUTCOME_UNKNOWN,
+        fail(call,
+             call->caller.queued > 0 && !call->caller.task.has_written ? CAIRN_UNAVAILABLE
+                                                                       : CAIRN_OUTCOME_UNKNOWN,
              "the node is stopping");
     arena_free(&unary->arena);
-    buffer_free(&unary->packed);
     free(unary);
 }
 

@@ -1,4 +1,5 @@
-/* Every operation as a unary method: a batch of one, with headers for the rest. For the loop only.
+/* Every operation as a method of its own: a batch of one, with headers for the rest. All are unary,
+ * but that a scan's reply is a stream of pages. For the loop only.
  */
 #ifndef SERVER_RPC_UNARY_H
 #define SERVER_RPC_UNARY_H

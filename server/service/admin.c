@@ -102,7 +102,7 @@ int admin_format(struct admin_call *admin)
     struct cairn_error *err = admin->call.err;
 
     if (admin->has_begun)
-        return node_read_readiness(node) == READY_SOON ? ADMIN_PENDING : admin_status(admin);
+        return node_read_readiness(node) == READY_SOON ? CALL_WAIT : admin_status(admin);
     if (node->self != 0 && node->replica.outline.last.txid == 0) {
         admin->redirect = 0;
         return error_set(err, CAIRN_NOT_ACTIVE, "only the first node, %s, can format the cluster",
@@ -110,11 +110,11 @@ int admin_format(struct admin_call *admin)
     }
     int rc = survey_poll(&node->survey, &node->replica, admin->started_ms, err);
     if (rc == CAIRN_UNAVAILABLE && waited_ms(admin) < SURVEY_MS)
-        return ADMIN_PENDING;
+        return CALL_WAIT;
     TRY(rc);
     node_format(node);
     admin->has_begun = true;
-    return ADMIN_PENDING;
+    return CALL_WAIT;
 }
 
 /* Returns 0 once the node has applied `txid`, and could scan its store. */
@@ -127,7 +127,7 @@ static int await_txid(const struct admin_call *admin, uint64_t txid)
     if (node_readable_txid(node) >= txid && node_can_scan(node))
         return 0;
     if (waited_ms(admin) < CATCH_UP_MS)
-        return ADMIN_PENDING;
+        return CALL_WAIT;
     return error_set(admin->call.err, CAIRN_WRONG_STATE,
                      "%s is at txid %" PRIu64 ", and has not caught up with txid %" PRIu64,
                      node->config->nodes[node->self].id, node_readable_txid(node), txid);
@@ -140,14 +140,14 @@ int admin_checkpoint(struct admin_call *admin)
     struct images *images = &node->storage.images;
 
     if (images->inspected_txid != 0)
-        return ADMIN_PENDING;
+        return CALL_WAIT;
     if (!admin->has_begun) {
         TRY(await_txid(admin, admin->call.request->checkpoint->min_txid));
         admin->has_begun = true;
         admin->txid = node_readable_txid(node);
         admin->count = checkpointer->failure_count;
         images_inspect(images, admin->txid); /* One that is already there must still be sound. */
-        return ADMIN_PENDING;
+        return CALL_WAIT;
     }
     if (images->newest.mark.position.txid >= admin->txid)
         return admin_status(admin);
@@ -157,7 +157,7 @@ int admin_checkpoint(struct admin_call *admin)
     }
     if (checkpointer->phase == CHECKPOINT_IDLE)
         node->wants_checkpoint = true;
-    return ADMIN_PENDING;
+    return CALL_WAIT;
 }
 
 /* The digest at the txid is the one kept as rows were written. An audit, of that txid or a later
@@ -181,7 +181,7 @@ int admin_digest(struct admin_call *admin)
     if (audit->passed_count < admin->count) {
         if (!audit->running && node_can_scan(node))
             audit_start(audit, node->host, node->storage.store, node_readable_txid(node));
-        return ADMIN_PENDING;
+        return CALL_WAIT;
     }
     Pb__NodeDigest *result = call_result(&admin->call);
     result->txid = txid;
@@ -234,7 +234,7 @@ static int await_successor(struct admin_call *admin)
                          "%s did not take over in time, and %s is active", id,
                          node->config->nodes[active].id);
     if (waited_ms(admin) < HANDOVER_MS)
-        return ADMIN_PENDING;
+        return CALL_WAIT;
     return error_set(admin->call.err, CAIRN_WRONG_STATE,
                      "%s did not take over in time, and no node is active", id);
 }
@@ -249,17 +249,17 @@ int admin_failover(struct admin_call *admin)
     if (readiness == NOT_ACTIVE)
         return not_active(node, admin->call.err);
     if (readiness == READY_SOON || node->replica.successor != NO_NODE)
-        return ADMIN_PENDING;
+        return CALL_WAIT;
 
     /* Just after an election or a restart, a standby may not have answered yet. */
     int rc = choose_successor(admin);
     if (rc == CAIRN_WRONG_STATE && node->config->node_count > 1 &&
         waited_ms(admin) < node->config->lease_ms)
-        return ADMIN_PENDING;
+        return CALL_WAIT;
     TRY(rc);
     if (admin->successor == node->self)
         return admin_status(admin);
     replica_hand_over(&node->replica, admin->successor);
     admin->has_begun = true;
-    return ADMIN_PENDING;
+    return CALL_WAIT;
 }

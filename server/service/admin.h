@@ -2,12 +2,10 @@
 #ifndef SERVER_SERVICE_ADMIN_H
 #define SERVER_SERVICE_ADMIN_H
 
-#include "server/namespace/call.h"
 #include "server/node/node.h"
+#include "server/operations/call.h"
 
-/* What a handler returns to be called again on the next turn. */
-#define ADMIN_PENDING (-1)
-
+/* A handler returns CALL_WAIT to be called again on the next turn. */
 struct admin_call {
     struct call call;
     struct node *node;

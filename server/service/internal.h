@@ -4,13 +4,19 @@
 
 #include "server/service/operations.h"
 #include "server/service/service.h"
+#include "server/service/users.h"
 
 /* The most work in one caller's turn: a request counts 1, and so does each ~100 bytes it yields. */
 #define TURN_COST 512
 #define BYTES_PER_COST 100
 
+/* About a millisecond: then peers and finished jobs get their turn. A slice of a long request
+ * counts as all of it. */
+#define SLICE_COST 1024
+
 struct service {
     struct node *node;
+    struct users users;
     struct caller *runnable;  /* With requests queued, in the order of their turns. */
     struct caller *with_mail; /* With replies to deliver. */
     struct held *held;        /* Oldest first. */
@@ -23,9 +29,13 @@ struct service {
 
 /* service.c */
 
-/* A call with all but its view and its draft. It takes back the arena of the one before. */
+/* A call with all but its view, its draft and its task. It takes back the arena of the one before.
+ * `user` is NULL for an admin request. */
 struct call service_begin_call(struct service *service, const Pb__Request *request,
-                               struct bytes user);
+                               struct user *user);
+
+/* What a call has cost, beyond its reply, given what its handler returned. */
+size_t service_cost_of(const struct call *call, int rc);
 
 /* Appends the call's result, or its error if `rc` is one, to a packed Replies. `redirect` is a node
  * for CAIRN_NOT_ACTIVE to name instead of the active. */
@@ -38,10 +48,20 @@ void service_post(struct service *service, struct caller *caller, size_t count);
 /* Empties every outbox. Any caller may be gone afterwards. */
 void service_deliver(struct service *service);
 
+/* tasks.c */
+
+/* Gives the call its view and the caller's task, and runs one slice of it. */
+int tasks_run(struct service *service, struct caller *caller, const struct operation *operation,
+              struct call *call);
+
+/* It has to be run, to be ended, even if the caller is not reading. */
+bool tasks_is_overdue(const struct service *service, const struct caller *caller);
+void tasks_end(struct service *service, struct caller *caller);
+
 /* writes.c */
 
-/* Plans the submission's next requests, for as long as they are writes. Returns their cost. */
-size_t writes_run(struct service *service, struct caller *caller, struct submission *submission);
+/* Plans the caller's next requests, for as long as they are writes. Returns their cost. */
+size_t writes_run(struct service *service, struct caller *caller, struct user *user);
 
 /* Posts the held replies whose fate is known. */
 void writes_release(struct service *service);

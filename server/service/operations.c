@@ -1,6 +1,7 @@
 #include "server/service/operations.h"
 
-#include "server/namespace/handlers.h"
+#include "server/operations/handlers.h"
+#include "server/service/transaction.h"
 
 #define ROW(name) [PB__REQUEST__OPERATION_##name]
 
@@ -14,6 +15,29 @@ static const struct operation operations[] = {
     ROW(STAT) = {OPERATION_READ, .handle = read_stat},
     ROW(LIST) = {OPERATION_READ, .handle = read_list},
     ROW(USAGE) = {OPERATION_READ, .handle = read_usage},
+    ROW(SET_ACL) = {OPERATION_WRITE, .handle = plan_set_acl},
+    ROW(GET_ACL) = {OPERATION_READ, .handle = read_acl},
+    ROW(SET_XATTR) = {OPERATION_WRITE, .handle = plan_set_xattr},
+    ROW(REMOVE_XATTR) = {OPERATION_WRITE, .handle = plan_remove_xattr},
+    ROW(GET_XATTRS) = {OPERATION_READ, .handle = read_xattrs},
+    ROW(SET_QUOTA) = {OPERATION_WRITE, .handle = plan_set_quota},
+    ROW(APPEND) = {OPERATION_WRITE, .handle = plan_append},
+    ROW(RENEW_LEASE) = {OPERATION_WRITE, .handle = plan_renew_lease},
+    ROW(CLOSE) = {OPERATION_WRITE, .handle = plan_close},
+    ROW(RECOVER_LEASE) = {OPERATION_WRITE, .handle = plan_recover_lease},
+    ROW(TRUNCATE) = {OPERATION_WRITE, .handle = plan_truncate},
+    ROW(ALLOW_SNAPSHOTS) = {OPERATION_WRITE, .handle = plan_allow_snapshots},
+    ROW(CREATE_SNAPSHOT) = {OPERATION_WRITE, .handle = plan_create_snapshot},
+    ROW(DELETE_SNAPSHOT) = {OPERATION_WRITE, .handle = plan_delete_snapshot},
+    ROW(RENAME_SNAPSHOT) = {OPERATION_WRITE, .handle = plan_rename_snapshot},
+    ROW(RESTORE_SNAPSHOT) = {OPERATION_WRITE, .handle = plan_restore_snapshot,
+                             .works_in_parts = true},
+    ROW(LIST_SNAPSHOTS) = {OPERATION_READ, .handle = read_snapshots},
+    ROW(DIFF_SNAPSHOTS) = {OPERATION_READ, .handle = scan_diff},
+    ROW(UNDELETE) = {OPERATION_WRITE, .handle = plan_undelete},
+    ROW(LIST_DELETED) = {OPERATION_READ, .handle = read_deleted},
+    ROW(TRANSACT) = {OPERATION_WRITE, .handle = plan_transaction},
+    ROW(FIND) = {OPERATION_READ, .handle = scan_find},
     ROW(OPEN_SESSION) = {OPERATION_SESSION, .handle = plan_open_session},
     ROW(CLOSE_SESSION) = {OPERATION_SESSION, .handle = plan_close_session},
     ROW(STATUS) = {OPERATION_ADMIN, .administer = admin_status},

@@ -6,7 +6,7 @@
 #include "server/service/admin.h"
 
 enum operation_kind {
-    OPERATION_READ = 1,
+    OPERATION_READ = 1, /* A scan is a read that returns CALL_PAGE. */
     OPERATION_WRITE,
     OPERATION_SESSION, /* A write that runs outside any session. */
     OPERATION_ADMIN,   /* Runs on any node, and may take its time. */
@@ -18,6 +18,7 @@ struct operation {
         int (*handle)(struct call *call);
         int (*administer)(struct admin_call *call);
     };
+    bool works_in_parts; /* It makes several edits, so an error can follow a change. */
 };
 
 /* NULL if the request holds no operation that this build knows. */

@@ -5,27 +5,24 @@
 
 #include "proto/message.h"
 #include "proto/protocol.h"
-#include "server/namespace/plan.h"
-#include "server/namespace/plan_session.h"
+#include "server/operations/plan.h"
+#include "server/operations/sessions.h"
 #include "server/service/internal.h"
 
 #define REPLIES_FIELD 1
-#define ANONYMOUS "anonymous"
-
-/* About a millisecond: then peers and finished jobs get their turn. */
-#define SLICE_COST 1024
 
 struct service *service_create(struct node *node)
 {
     struct service *service = must_calloc(1, sizeof *service);
 
-    service->node = node;
+    service->node = service->users.node = node;
     return service;
 }
 
 void service_destroy(struct service *service)
 {
     CHECK(service->runnable == NULL && service->held == NULL && service->waiters == NULL);
+    users_free(&service->users);
     arena_free(&service->arena);
     free(service);
 }
@@ -49,15 +46,17 @@ size_t service_queued_bytes(const struct service *service)
     return service->queued_bytes;
 }
 
-static int check_submission(struct submission *submission, struct cairn_error *err)
+static int check_submission(const struct config *config, struct submission *submission,
+                            struct cairn_error *err)
 {
     const Pb__Batch *batch = submission->batch;
 
     if (batch->n_requests > BATCH_MAX_REQUESTS)
         return error_set(err, CAIRN_LIMIT_EXCEEDED, "a batch has %zu requests; the limit is %d",
                          batch->n_requests, BATCH_MAX_REQUESTS);
-    submission->user = batch->user.len > 0 ? from_pb(batch->user) : bytes_of_string(ANONYMOUS);
-    TRY(principal_check("user", submission->user, err));
+    submission->user =
+        batch->user.len > 0 ? from_pb(batch->user) : bytes_of_string(config->anonymous_user);
+    TRY(text_check("user's name", submission->user, PRINCIPAL_MAX_SIZE, err));
     if (batch->session.len > 0)
         return session_parse_id(from_pb(batch->session), submission->session, err);
     return 0;
@@ -66,7 +65,8 @@ static int check_submission(struct submission *submission, struct cairn_error *e
 int service_submit(struct service *service, struct caller *caller, struct submission *submission,
                    struct cairn_error *err)
 {
-    int rc = check_submission(submission, err);
+    struct node *node = service->node;
+    int rc = check_submission(node->config, submission, err);
 
     if (rc != 0 || submission->batch->n_requests == 0) {
         submission_destroy(submission);
@@ -78,6 +78,8 @@ int service_submit(struct service *service, struct caller *caller, struct submis
     } else {
         caller->queue_end->next_queued = submission;
     }
+    submission->read_ticket = read_point_ticket(&node->read_point);
+    submission->arrived_ms = node->replica.progress.now_ms;
     caller->queue_end = submission;
     caller->unanswered += submission->batch->n_requests;
     service->queued_bytes += submission->arena.used;
@@ -97,6 +99,7 @@ static void drop_first_submission(struct service *service, struct caller *caller
 
 void service_forget(struct service *service, struct caller *caller)
 {
+    tasks_end(service, caller);
     while (caller->queued > 0)
         drop_first_submission(service, caller);
     if (caller->has_mail)
@@ -109,18 +112,28 @@ void service_forget(struct service *service, struct caller *caller)
 }
 
 struct call service_begin_call(struct service *service, const Pb__Request *request,
-                               struct bytes user)
+                               struct user *user)
 {
     arena_reset(&service->arena);
     return (struct call){
         .request = request,
         .user = user,
+        .overseer = &service->users.superuser,
         .host = service->node->host,
+        .config = service->node->config,
+        .budget = SLICE_BUDGET,
         .namespace = &service->node->namespace,
         .arena = &service->arena,
         .reply = PB__REPLY__INIT,
         .err = &service->error,
     };
+}
+
+size_t service_cost_of(const struct call *call, int rc)
+{
+    if (rc == CALL_WAIT)
+        return 0;
+    return rc < 0 ? SLICE_COST : 1 + (SLICE_BUDGET - call->budget) * SLICE_COST / SLICE_BUDGET;
 }
 
 void service_pack_reply(const struct service *service, struct call *call, int rc, int redirect,
@@ -131,10 +144,11 @@ void service_pack_reply(const struct service *service, struct call *call, int rc
     Pb__Reply reply = call->reply;
 
     reply.id = call->request->id;
-    if (rc != 0) {
+    if (rc > 0) {
         int target = redirect != NO_NODE ? redirect : node_known_active(node);
         error.code = (Pb__Code)rc;
         error.message = string_to_pb(call->err->message);
+        error.step = call->err->step;
         if (rc == CAIRN_NOT_ACTIVE && target != NO_NODE)
             error.active_address = string_to_pb(node->config->nodes[target].client_address);
         reply.result_case = PB__REPLY__RESULT_ERROR;
@@ -165,75 +179,112 @@ void service_deliver(struct service *service)
     }
 }
 
-static int run_read(struct service *service, const struct operation *operation, struct call *call)
+/* What a caller's turn has found out. All its requests arrived before the turn. */
+struct turn {
+    enum readiness as_active, for_reads;
+    bool is_late;
+    struct user *user; /* NULL until it is needed. */
+};
+
+/* Fails, or returns CALL_WAIT, unless this node can run the request now. */
+static int admit(struct service *service, struct caller *caller, const struct operation *operation,
+                 struct turn *turn, struct cairn_error *err)
 {
     struct node *node = service->node;
 
-    call->view = store_view(node->storage.store, node_readable_txid(node));
-    int rc = operation->handle(call);
-    return host_has_fault(node->host) ? not_active(node, call->err) : rc;
+    if (turn->is_late)
+        return error_set(err, CAIRN_UNAVAILABLE, "the request's deadline passed before it ran");
+    if (operation->kind == OPERATION_ADMIN)
+        return 0;
+    /* A read at a pin is of a time when the node could serve it. */
+    enum readiness readiness = caller->task.is_pinned ? READY : turn->for_reads;
+    if (operation_is_write(operation)) {
+        /* If a later write ran, this one could not be sent again in its place in the order. */
+        caller->writes_are_barred |= turn->as_active == NOT_ACTIVE;
+        readiness = caller->writes_are_barred ? NOT_ACTIVE : node_write_readiness(node);
+    }
+    if (readiness != READY)
+        return readiness == NOT_ACTIVE ? not_active(node, err) : CALL_WAIT;
+    if (turn->user != NULL)
+        return 0;
+    struct user *user;
+    TRY(users_find(&service->users, caller->queue->user, &user, err));
+    turn->user = user;
+    return 0;
 }
 
-/* What a caller's turn has found out about the node. All its requests arrived before the turn. */
-struct turn {
-    enum readiness reads;
-    bool is_late;
-};
+/* A request is refused between two of its slices, or before the first. */
+static int refuse(struct service *service, struct caller *caller, int rc, struct cairn_error *err)
+{
+    if (caller->task.has_written) {
+        rc = err->code = CAIRN_OUTCOME_UNKNOWN;
+        (void)error_wrap(err, "the request is partly done");
+    }
+    tasks_end(service, caller);
+    return rc;
+}
 
-/* Runs at least the next request and returns the cost, or returns 0 if that has to wait. */
-static size_t run_next(struct service *service, struct caller *caller, struct turn turn)
+/* Runs a slice of the next request, or more requests, and returns the cost: 0 if it has to wait. */
+static size_t run_next(struct service *service, struct caller *caller, struct turn *turn)
 {
     struct submission *submission = caller->queue;
     const Pb__Request *request = submission->batch->requests[submission->next];
     const struct operation *operation = operation_of(request);
-    struct call call = service_begin_call(service, request, submission->user);
+    struct cairn_error *err = &service->error;
     size_t size_before = caller->outbox.size;
-    int rc;
 
-    if (operation == NULL) {
-        rc = error_set(call.err, CAIRN_UNSUPPORTED, "the request holds no operation that %s knows",
-                       call.host->name);
-    } else if (turn.is_late) {
-        rc = error_set(call.err, CAIRN_UNAVAILABLE, "the request's deadline passed before it ran");
-    } else if (operation->kind == OPERATION_ADMIN) {
+    int rc = operation != NULL
+                 ? admit(service, caller, operation, turn, err)
+                 : error_set(err, CAIRN_UNSUPPORTED, "the request holds no operation that %s knows",
+                             service->node->host->name);
+    if (rc == CALL_WAIT)
+        return 0;
+    if (rc == 0 && operation_is_write(operation))
+        return writes_run(service, caller, turn->user);
+    if (rc == 0 && operation->kind == OPERATION_ADMIN) {
         waiters_add(service, caller, request);
         submission->next++;
         return TURN_COST / 8;
-    } else if (turn.reads == NOT_ACTIVE ||
-               (operation_is_write(operation) && caller->writes_are_barred)) {
-        /* If a later write ran, this one could not be sent again in its place in the order. */
-        caller->writes_are_barred |= operation_is_write(operation);
-        rc = not_active(service->node, call.err);
-    } else if (operation_is_write(operation)) {
-        return node_write_readiness(service->node) == READY
-                   ? writes_run(service, caller, submission)
-                   : 0;
-    } else if (turn.reads == READY) {
-        rc = run_read(service, operation, &call);
-    } else {
-        return 0;
     }
-    service_pack_reply(service, &call, rc, NO_NODE, &caller->outbox);
-    service_post(service, caller, 1);
-    submission->next++;
-    return 1 + (caller->outbox.size - size_before) / BYTES_PER_COST;
+
+    struct call call = service_begin_call(service, request, turn->user);
+    rc = rc == 0 ? tasks_run(service, caller, operation, &call) : refuse(service, caller, rc, err);
+    if (host_has_fault(call.host))
+        rc = refuse(service, caller, not_active(service->node, err), err);
+    if (rc >= 0 || rc == CALL_PAGE) {
+        service_pack_reply(service, &call, rc, NO_NODE, &caller->outbox);
+        service_post(service, caller, rc >= 0);
+        submission->next += rc >= 0;
+    }
+    return service_cost_of(&call, rc) + (caller->outbox.size - size_before) / BYTES_PER_COST;
+}
+
+static struct turn begin_turn(struct node *node, const struct submission *submission)
+{
+    struct turn turn = {
+        .as_active = node_read_readiness(node),
+        .is_late = submission->deadline_ms != UINT64_MAX &&
+                   node->host->now_ms(node->host) >= submission->deadline_ms,
+    };
+
+    turn.for_reads =
+        turn.as_active == NOT_ACTIVE && submission->batch->standby
+            ? node_standby_readiness(node, submission->read_ticket, submission->arrived_ms)
+            : turn.as_active;
+    return turn;
 }
 
 static size_t take_turn(struct service *service, struct caller *caller)
 {
-    struct host *host = service->node->host;
     struct submission *submission = caller->queue;
-    struct turn turn = {
-        .reads = node_read_readiness(service->node),
-        .is_late =
-            submission->deadline_ms != UINT64_MAX && host->now_ms(host) >= submission->deadline_ms,
-    };
+    struct turn turn = begin_turn(service->node, submission);
     size_t cost = 0;
 
-    for (size_t step = 1; step > 0 && cost < TURN_COST && !caller->is_congested &&
+    for (size_t step = 1; step > 0 && cost < TURN_COST &&
+                          (!caller->is_congested || tasks_is_overdue(service, caller)) &&
                           submission->next < submission->batch->n_requests;
          cost += step)
-        step = run_next(service, caller, turn);
+        step = run_next(service, caller, &turn);
     if (submission->next == submission->batch->n_requests)
         drop_first_submission(service, caller);
     if (caller->queued > 0) {

@@ -11,6 +11,7 @@
 #include "base/buffer.h"
 #include "cairn.pb-c.h"
 #include "server/node/node.h"
+#include "server/operations/task.h"
 
 /* Requests that arrived together. */
 struct submission {
@@ -22,6 +23,7 @@ struct submission {
     size_t next;
     struct bytes user;
     uuid_t session;
+    uint64_t read_ticket, arrived_ms;
     struct submission *next_queued;
 };
 
@@ -39,6 +41,9 @@ struct caller {
     struct submission *queue, *queue_end;
     struct buffer outbox;
     bool writes_are_barred;
+    struct task task;
+    bool has_task; /* It has lasted beyond one slice. */
+    uint64_t task_started_ms, task_install_count;
     bool has_mail;
     struct caller *prev_runnable, *next_runnable;
     struct caller *prev_with_mail, *next_with_mail;
@@ -48,7 +53,7 @@ struct service;
 
 struct service *service_create(struct node *node);
 
-/* Forget every caller first. */
+/* Forget every caller first. No job may be running. */
 void service_destroy(struct service *service);
 
 /* An empty submission with no deadline, whose batch the transport fills in. */

@@ -33,12 +33,12 @@ static void poll_waiter(struct service *service, struct waiter *waiter, bool may
 {
     struct admin_call *admin = &waiter->admin;
 
-    admin->call = service_begin_call(service, waiter->request, bytes_of(NULL, 0));
+    admin->call = service_begin_call(service, waiter->request, NULL);
     int rc = may_wait || waiter->request->operation_case == PB__REQUEST__OPERATION_STATUS
                  ? administer(service, waiter)
                  : error_set(admin->call.err, CAIRN_UNAVAILABLE,
                              "%d admin requests are already waiting", MAX_WAITERS);
-    if (rc == ADMIN_PENDING)
+    if (rc == CALL_WAIT)
         return;
     service_pack_reply(service, &admin->call, rc, admin->redirect, &waiter->caller->outbox);
     service_post(service, waiter->caller, 1);

@@ -5,8 +5,8 @@
 
 #include "proto/message.h"
 #include "proto/protocol.h"
-#include "server/namespace/plan_session.h"
 #include "server/namespace/sessions.h"
+#include "server/operations/sessions.h"
 #include "server/service/internal.h"
 
 /* Well below what a client can receive in one message. */
@@ -23,6 +23,7 @@ struct held {
 /* Writes of one submission that are planned in one go. */
 struct writing {
     struct service *service;
+    struct caller *caller;
     const struct submission *submission;
     struct held *held;
     uint64_t time_ms;
@@ -57,9 +58,12 @@ static void record_replies(struct writing *writing)
 
 static int plan(const struct writing *writing, const struct operation *operation, struct call *call)
 {
-    draft_begin_edit(call->draft, call->user, writing->time_ms);
-    int rc = operation->handle(call);
-    CHECK(rc == 0 || !call->draft->has_changed);
+    struct caller *caller = writing->caller;
+
+    draft_begin_edit(call->draft, call->user->name, writing->time_ms);
+    int rc = tasks_run(writing->service, caller, operation, call);
+    CHECK(rc == 0 || !call->draft->has_changed || operation->works_in_parts);
+    caller->task.has_written |= rc < 0 && call->draft->has_changed;
     return rc;
 }
 
@@ -115,37 +119,45 @@ static int answer_without_running(const struct writing *writing, struct call *ca
                      sequence, SESSION_MAX_UNACKNOWLEDGED, session->acknowledged);
 }
 
-static void run_write(struct writing *writing, const Pb__Request *request,
-                      const struct operation *operation)
+/* Returns the handler's result. Only if that is no CALL_ value has the write used its sequence. */
+static int run_write(struct writing *writing, const struct operation *operation, struct call *call)
 {
-    struct service *service = writing->service;
-    struct call call = service_begin_call(service, request, writing->submission->user);
-    uint64_t sequence = operation->kind == OPERATION_WRITE ? request->sequence : 0;
+    struct node *node = writing->service->node;
+    uint64_t sequence = operation->kind == OPERATION_WRITE ? call->request->sequence : 0;
     bool is_new = is_new_in_session(writing, sequence);
 
-    call.view = store_tip(service->node->storage.store);
-    call.draft = &service->node->draft;
+    call->view = store_tip(node->storage.store);
+    call->draft = &node->draft;
+    call->active_since_ms = node->upkeep.active_since_ms;
     if (!is_new || sequence != writing->session.last_sequence + 1)
         record_replies(writing);
+    int rc = is_new || sequence == 0 ? plan(writing, operation, call)
+                                     : answer_without_running(writing, call);
+    if (rc < 0)
+        return rc;
+    /* A copy on another stream may have run, and been answered, while this one was in slices. */
+    if (writing->caller->has_task)
+        tasks_end(writing->service, writing->caller);
     if (is_new) {
         if (writing->unrecorded_count++ == 0)
             writing->unrecorded_offset = writing->held->replies.size;
         writing->session.last_sequence = sequence;
     }
-    int rc = is_new || sequence == 0 ? plan(writing, operation, &call)
-                                     : answer_without_running(writing, &call);
-    service_pack_reply(service, &call, rc, NO_NODE, &writing->held->replies);
+    service_pack_reply(writing->service, call, rc, NO_NODE, &writing->held->replies);
     writing->held->count++;
+    return rc;
 }
 
-size_t writes_run(struct service *service, struct caller *caller, struct submission *submission)
+size_t writes_run(struct service *service, struct caller *caller, struct user *user)
 {
     struct node *node = service->node;
+    struct submission *submission = caller->queue;
     const Pb__Batch *batch = submission->batch;
-    struct held *held = must_calloc(1, sizeof *held);
+    struct held held = {.caller = caller, .epoch = node->replica.promise.epoch};
     struct writing writing = {.service = service,
+                              .caller = caller,
                               .submission = submission,
-                              .held = held,
+                              .held = &held,
                               .time_ms = node->host->wall_ms(node->host)};
     size_t cost = 0;
 
@@ -153,25 +165,28 @@ size_t writes_run(struct service *service, struct caller *caller, struct submiss
         batch->session.len > 0 &&
         session_get(store_tip(node->storage.store), submission->session, &writing.session);
     writing.session.acknowledged = MAX(writing.session.acknowledged, batch->acknowledged);
-    while (submission->next < batch->n_requests && cost < TURN_COST &&
-           !draft_is_full(&node->draft)) {
+    while (submission->next < batch->n_requests &&
+           cost + held.replies.size / BYTES_PER_COST < TURN_COST && !draft_is_full(&node->draft)) {
         const Pb__Request *request = batch->requests[submission->next];
         const struct operation *operation = operation_of(request);
         if (operation == NULL || !operation_is_write(operation))
             break;
-        run_write(&writing, request, operation);
-        submission->next++;
-        cost = held->count + held->replies.size / BYTES_PER_COST;
-        if (operation->kind == OPERATION_SESSION)
-            break; /* It may have closed this very session. */
+        struct call call = service_begin_call(service, request, user);
+        int rc = run_write(&writing, operation, &call);
+        cost += service_cost_of(&call, rc);
+        submission->next += rc >= 0;
+        if (rc < 0 || operation->kind == OPERATION_SESSION)
+            break; /* The second may have closed this very session. */
     }
     record_replies(&writing);
 
-    held->caller = caller;
-    held->epoch = node->replica.promise.epoch;
-    held->txid = store_txid(node->storage.store);
-    DL_APPEND(service->held, held);
-    return cost;
+    if (held.count > 0) {
+        struct held *kept = must_malloc(sizeof *kept);
+        *kept = held;
+        kept->txid = store_txid(node->storage.store);
+        DL_APPEND(service->held, kept);
+    }
+    return cost + held.replies.size / BYTES_PER_COST;
 }
 
 static void post_unknown_outcomes(struct service *service, const struct held *held)
@@ -180,7 +195,7 @@ static void post_unknown_outcomes(struct service *service, const struct held *he
     Pb__Request request = PB__REQUEST__INIT;
 
     for (size_t i = 0; i < held->count; i++) {
-        struct call call = service_begin_call(service, &request, bytes_of(NULL, 0));
+        struct call call = service_begin_call(service, &request, NULL);
         const Pb__Reply *reply =
             message_unpack(&pb__reply__descriptor, take_message_field(&replies), call.arena);
         CHECK(reply != NULL);

@@ -5,7 +5,7 @@
 
 #include "server/store/mark.h"
 
-#define MAX_PINS 16
+#define MAX_PINS 64
 
 struct pin {
     uint64_t id; /* Never 0, and never used again. */

@@ -4,6 +4,7 @@
 
 #include "server/store/flush.h"
 
+#define RESERVED_PINS 4
 #define RECENT_MARKS ((size_t)1 << 15)
 
 const struct store_limits store_default_limits = {
@@ -227,9 +228,27 @@ void store_undo(struct store *store, uint64_t txid)
     store->marked_bytes = overlay_bytes(sources->overlays[0]);
 }
 
+struct store_savepoint store_save(const struct store *store)
+{
+    return (struct store_savepoint){store->txid, store->digest};
+}
+
+void store_roll_back(struct store *store, struct store_savepoint savepoint)
+{
+    CHECK(savepoint.txid >= store->applied.position.txid);
+    overlay_undo(store->sources.overlays[0], savepoint.txid);
+    store->txid = savepoint.txid;
+    store->digest = savepoint.digest;
+    /* The memory is not given back, and must count toward freezing the overlay all the same. */
+    if (store->txid == store->applied.position.txid)
+        store->marked_bytes = overlay_bytes(store->sources.overlays[0]);
+}
+
 size_t store_unmarked_bytes(const struct store *store)
 {
-    return overlay_bytes(store->sources.overlays[0]) - store->marked_bytes;
+    size_t bytes = overlay_bytes(store->sources.overlays[0]);
+
+    return bytes - MIN(bytes, store->marked_bytes);
 }
 
 bool store_is_full(const struct store *store)
@@ -295,6 +314,11 @@ bool store_pin(struct store *store, uint64_t txid, struct pin *pin)
     return true;
 }
 
+bool store_has_pins_to_spare(const struct store *store)
+{
+    return store->pins.count + RESERVED_PINS < MAX_PINS;
+}
+
 void store_unpin(struct store *store, const struct pin *pin)
 {
     struct pins *pins = &store->pins;
@@ -302,6 +326,11 @@ void store_unpin(struct store *store, const struct pin *pin)
 
     CHECK(i < pins->count);
     pins->items[i] = pins->items[--pins->count];
+}
+
+struct view store_pinned_view(struct store *store, const struct pin *pin)
+{
+    return (struct view){&store->sources, pin->mark.position.txid, pin->id};
 }
 
 struct view store_lend(struct store *store, const struct pin *pin, struct sources *sources,

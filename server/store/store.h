@@ -66,6 +66,14 @@ void store_mark(struct store *store, struct position position);
 /* Undoes every write above `txid`, which is as for store_view. */
 void store_undo(struct store *store, uint64_t txid);
 
+/* A point between two edits of a batch, and going back to it. */
+struct store_savepoint {
+    uint64_t txid, digest;
+};
+
+struct store_savepoint store_save(const struct store *store);
+void store_roll_back(struct store *store, struct store_savepoint savepoint);
+
 /* How much the writes since the last mark take up. */
 size_t store_unmarked_bytes(const struct store *store);
 
@@ -81,7 +89,10 @@ bool store_is_flushing(const struct store *store);
 
 /* Pins `txid`, which is as for store_view, and committed. Returns false if there are MAX_PINS. */
 bool store_pin(struct store *store, uint64_t txid, struct pin *pin);
+bool store_has_pins_to_spare(const struct store *store); /* Beyond the node's own needs. */
 void store_unpin(struct store *store, const struct pin *pin);
+
+struct view store_pinned_view(struct store *store, const struct pin *pin);
 
 /* Fills `sources` for one job on another thread, and returns the pin's view of them. The job calls
  * sources_rest, and the loop then calls sources_close. Damage is reported in `fault`. */

@@ -161,30 +161,23 @@ static bool is_in_scan(const struct scan *scan, const struct scan_cursor *source
             from_mdb(key).data[SAVED_PREFIX_SIZE - 1] == scan->table);
 }
 
-/* Moves by `step`, and on to the first row that the view can see. */
 static int move_cursor(const struct scan *scan, struct scan_cursor *source, MDB_val key,
                        MDB_cursor_op step)
 {
-    struct bytes from = step == MDB_NEXT ? source->row.key : from_mdb(key);
+    struct bytes before = source->row.key;
+    struct bytes from = step == MDB_NEXT ? before : from_mdb(key);
     MDB_val stored;
 
-    do {
-        struct bytes before = source->row.key;
-        int rc = mdb_cursor_get(source->cursor, &key, &stored, step);
-        if (source == &scan->current && (rc == 0 || rc == MDB_NOTFOUND))
-            TRY(check_step(scan->view.sources, scan->table, from,
-                           rc == 0 ? from_mdb(key) : bytes_of(NULL, 0)));
-        TRY(rc);
-        if (!is_in_scan(scan, source, key))
-            return MDB_NOTFOUND;
-        key = to_mdb(bytes_after(from_mdb(key), source->key_offset));
-        TRY(tree_load_row(scan->table, key, stored, &source->row));
-        if (bytes_compare(before, source->row.key) >= 0)
-            return MDB_CORRUPTED;
-        step = MDB_NEXT;
-        from = source->row.key;
-    } while (source->row.txid > scan->view.txid);
-    return 0;
+    int rc = mdb_cursor_get(source->cursor, &key, &stored, step);
+    if (source == &scan->current && (rc == 0 || rc == MDB_NOTFOUND))
+        TRY(check_step(scan->view.sources, scan->table, from,
+                       rc == 0 ? from_mdb(key) : bytes_of(NULL, 0)));
+    TRY(rc);
+    if (!is_in_scan(scan, source, key))
+        return MDB_NOTFOUND;
+    key = to_mdb(bytes_after(from_mdb(key), source->key_offset));
+    TRY(tree_load_row(scan->table, key, stored, &source->row));
+    return bytes_compare(before, source->row.key) < 0 ? 0 : MDB_CORRUPTED;
 }
 
 static int open_cursor(const struct scan *scan, struct scan_cursor *source, MDB_dbi database,
@@ -239,6 +232,7 @@ static bool is_same_key(struct bytes a, struct bytes b)
     return a.data == b.data || bytes_equal(a, b);
 }
 
+/* Returns true if the source was at `key`, with a row that the view can see. */
 static bool take_from_cursor(struct scan *scan, struct scan_cursor *source, struct bytes key,
                              struct row *row)
 {
@@ -247,7 +241,7 @@ static bool take_from_cursor(struct scan *scan, struct scan_cursor *source, stru
     *row = source->row;
     source->has_row =
         succeeded(scan->view.sources, move_cursor(scan, source, (MDB_val){0}, MDB_NEXT));
-    return true;
+    return row->txid <= scan->view.txid;
 }
 
 /* Moves every source past `key`, the oldest first, so that the newest one has the last word. */

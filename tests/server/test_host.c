@@ -39,6 +39,16 @@ static void new_uuid(struct host *host, uuid_t uuid)
     put_u64(second_half, random_next(state));
 }
 
+static int find_no_groups(struct host *host, const char *user, struct buffer *groups,
+                          struct cairn_error *err)
+{
+    (void)host;
+    (void)user;
+    (void)groups;
+    (void)err;
+    return 0;
+}
+
 void test_host_init(struct test_host *host, struct trial *trial, const char *name)
 {
     *host = (struct test_host){
@@ -47,6 +57,7 @@ void test_host_init(struct test_host *host, struct trial *trial, const char *nam
                  .now_ms = now_ms,
                  .wall_ms = wall_ms,
                  .new_uuid = new_uuid,
+                 .find_groups = find_no_groups,
                  .name = name},
         .trial = trial,
         .now_ms = 1000,

@@ -13,6 +13,7 @@ struct config *test_config(struct trial *trial, size_t node_count)
     struct config *config = ARENA_NEW(&trial->arena, struct config);
 
     config_init(config);
+    strcpy(config->anonymous_user, ROOT_OWNER);
     snprintf(config->name, sizeof config->name, "test");
     config->segment_bytes = 64 * KIB;
     config->node_count = node_count;

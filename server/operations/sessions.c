@@ -1,9 +1,9 @@
-#include "server/namespace/plan_session.h"
+#include "server/operations/sessions.h"
 
 #include "base/text.h"
 #include "proto/message.h"
-#include "server/namespace/handlers.h"
 #include "server/namespace/sessions.h"
+#include "server/operations/handlers.h"
 
 int session_parse_id(struct bytes text, uuid_t id, struct cairn_error *err)
 {

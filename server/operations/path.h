@@ -1,9 +1,11 @@
 /* The syntax of paths and names, and their limits. They are HDFS's, except that ':' is allowed. */
-#ifndef SERVER_NAMESPACE_PATH_H
-#define SERVER_NAMESPACE_PATH_H
+#ifndef SERVER_OPERATIONS_PATH_H
+#define SERVER_OPERATIONS_PATH_H
 
 #include "base/bytes.h"
 #include "base/error.h"
+
+#define SNAPSHOTS_NAME ".snapshot"
 
 /* For a path that a request makes. A rename can leave longer ones below it. */
 #define NEW_PATH_MAX_CHARACTERS 8000
@@ -24,6 +26,12 @@ int name_check(struct bytes name, struct cairn_error *err);
 
 /* Takes "/name" off the front of a checked path that is not empty, and returns the name. */
 struct bytes path_take_name(struct bytes *path);
+
+/* How many names a checked path has. */
+size_t path_depth(struct bytes path);
+
+/* Checks one name that is about to be made, such as a snapshot's. */
+int name_check_new(struct bytes name, struct cairn_error *err);
 
 /* A checked path as people write it: "/" if it is empty. */
 static inline struct bytes path_shown(struct bytes path)

@@ -1,35 +1,8 @@
-/* Planning changes to inodes that exist. */
+/* Planning a rename. */
 #include "base/text.h"
-#include "server/namespace/handlers.h"
-#include "server/namespace/path.h"
-#include "server/namespace/plan.h"
-
-static int expect_empty(struct call *call, const struct walk *walk)
-{
-    const struct inode *inode = &walk_last(walk)->inode;
-
-    if (inode->type == INODE_DIRECTORY &&
-        directories_peek(&call->namespace->directories, inode->id)->children > 0)
-        return error_set(call->err, CAIRN_NOT_EMPTY, "the directory %s is not empty",
-                         QUOTED(path_shown(walk->path)));
-    return 0;
-}
-
-int plan_delete(struct call *call)
-{
-    const Pb__DeleteRequest *request = call->request->delete_;
-    struct walk walk;
-
-    TRY(call_find(call, request->path, &walk));
-    if (walk.count == 1)
-        return error_set(call->err, CAIRN_INVALID_ARGUMENT, "the root cannot be deleted");
-    if (!request->recursive)
-        TRY(expect_empty(call, &walk));
-
-    uint64_t id = walk_last(&walk)->inode.id;
-    plan_remove_last(call, &walk);
-    return call_written(call, id);
-}
+#include "server/operations/handlers.h"
+#include "server/operations/path.h"
+#include "server/operations/plan.h"
 
 static int check_replacement(struct call *call, const struct walk *source,
                              const struct walk *destination)
@@ -47,7 +20,9 @@ static int check_replacement(struct call *call, const struct walk *source,
                          QUOTED(destination->path), QUOTED(source->path));
     if (!call->request->rename->overwrite)
         return error_set(call->err, CAIRN_EXISTS, "%s already exists", QUOTED(destination->path));
-    return expect_empty(call, destination);
+    TRY(plan_check_removal(call, destination));
+    TRY(plan_expect_empty(call, destination));
+    return plan_expect_no_snapshots(call, destination);
 }
 
 /* In the order in which HDFS's rename2 checks. */
@@ -65,44 +40,54 @@ static int check_rename(struct call *call, const struct walk *source,
                          QUOTED(source->path), QUOTED(destination->path));
     if (destination->path.size == 0)
         return error_set(call->err, CAIRN_INVALID_ARGUMENT, "the root cannot be replaced");
-    TRY(walk_found(destination) ? check_replacement(call, source, destination)
-                                : plan_expect_parent(destination, call->err));
+    TRY(plan_check_removal(call, source));
+    if (walk_found(destination)) {
+        TRY(check_replacement(call, source, destination));
+    } else {
+        TRY(plan_expect_parent(destination, call->err));
+        TRY(call_require(call, destination, MAY_WRITE | MAY_SEARCH));
+    }
+    TRY(plan_expect_no_snapshots(call, source));
     return path_check_new(destination->path, call->err);
+}
+
+/* The directories that both paths are in neither gain nor lose. */
+static int check_quotas(struct call *call, const struct walk *source,
+                        const struct walk *destination)
+{
+    struct effect effect = {.added = plan_weigh_last(call, source)};
+    size_t end = destination->count - walk_found(destination);
+    size_t shared = 0;
+
+    if (walk_found(destination))
+        effect.removed = plan_weigh_last(call, destination);
+    while (shared < end && shared < source->count &&
+           source->steps[shared].inode.id == destination->steps[shared].inode.id)
+        shared++;
+    return plan_check_quotas(call, destination, shared, end, effect);
 }
 
 int plan_rename(struct call *call)
 {
     const Pb__RenameRequest *request = call->request->rename;
+    Edit__Change change = EDIT__CHANGE__INIT;
     struct walk source;
     struct walk destination;
 
     TRY(call_find(call, request->source, &source));
     TRY(call_walk(call, request->destination, &destination));
     TRY(check_rename(call, &source, &destination));
+    TRY(check_quotas(call, &source, &destination));
 
     if (walk_found(&destination))
-        plan_remove_last(call, &destination);
-    struct step moved = plan_last_step(call, &source);
+        plan_remove_last(call, &destination, false);
+    struct step moved = {walk_last(&source)->name, plan_last_inode(call, &source)};
+    Edit__Entry before = draft_entry(call->draft, source.steps, source.count - 1, &moved, NULL);
     moved.name = path_take_name(&destination.rest);
-    Edit__Entry before = plan_last_entry(call, &source);
     Edit__Entry after =
         draft_entry(call->draft, destination.steps, destination.count, &moved, NULL);
-    draft_add_entry(call->draft, &before, &after);
+    change.before = &before;
+    change.after = &after;
+    draft_add(call->draft, &change);
     return call_written(call, moved.inode.id);
-}
-
-int plan_set_attributes(struct call *call)
-{
-    const Pb__SetAttributesRequest *request = call->request->set_attributes;
-    struct walk walk;
-
-    TRY(call_find(call, request->path, &walk));
-    struct step changed = plan_last_step(call, &walk);
-    struct access access = access_get(call->view, changed.inode.access_id);
-    TRY(plan_attributes(request->attributes, &changed.inode, &access, call->err));
-
-    Edit__Entry before = plan_last_entry(call, &walk);
-    Edit__Entry after = draft_entry(call->draft, walk.steps, walk.count - 1, &changed, &access);
-    draft_add_entry(call->draft, &before, &after);
-    return call_written(call, changed.inode.id);
 }

@@ -1,6 +1,6 @@
 /* Planning the changes to sessions. */
-#ifndef SERVER_NAMESPACE_PLAN_SESSION_H
-#define SERVER_NAMESPACE_PLAN_SESSION_H
+#ifndef SERVER_OPERATIONS_SESSIONS_H
+#define SERVER_OPERATIONS_SESSIONS_H
 
 #include "server/namespace/draft.h"
 

@@ -1,4 +1,4 @@
-#include "server/namespace/path.h"
+#include "server/operations/path.h"
 
 #include <unistr.h>
 
@@ -83,7 +83,7 @@ int path_check_new(struct bytes path, struct cairn_error *err)
 
     for (struct bytes rest = path; rest.size > 0; depth++) {
         struct bytes name = path_take_name(&rest);
-        if (bytes_equal(name, bytes_of_string(".snapshot")))
+        if (bytes_equal(name, bytes_of_string(SNAPSHOTS_NAME)))
             return invalid(path, "the name \".snapshot\" is reserved", err);
         if (depth == 0 && bytes_equal(name, bytes_of_string(".reserved")))
             return invalid(path, "\"/.reserved\" is reserved", err);
@@ -93,5 +93,25 @@ int path_check_new(struct bytes path, struct cairn_error *err)
         u8_mbsnlen(path.data, path.size) > NEW_PATH_MAX_CHARACTERS)
         return error_set(err, CAIRN_LIMIT_EXCEEDED, "%s has %zu characters; the limit is %d",
                          QUOTED(path), u8_mbsnlen(path.data, path.size), NEW_PATH_MAX_CHARACTERS);
+    return 0;
+}
+
+size_t path_depth(struct bytes path)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < path.size; i++)
+        count += path.data[i] == '/';
+    return count;
+}
+
+int name_check_new(struct bytes name, struct cairn_error *err)
+{
+    TRY(name_check(name, err));
+    if (name.size == 0 || is_dots(name) || path_depth(name) > 0 ||
+        bytes_equal(name, bytes_of_string(SNAPSHOTS_NAME)))
+        return error_set(err, CAIRN_INVALID_ARGUMENT,
+                         "%s is not a valid name: it is empty or reserved, or holds \"/\"",
+                         QUOTED(name));
     return 0;
 }

@@ -1,0 +1,91 @@
+/* The rows that snapshots need, after they have been replaced.
+ *
+ * A snapshot is only a txid on a directory. A write below that directory is made with a pen that
+ * names the newest snapshot above it, the holder. If the holder can see the old row, that row is
+ * first copied to TABLE_HISTORY:
+ *     table, key, holder (8 bytes, highest first) → txid that wrote it, value
+ * So the first copy whose holder is not below a snapshot's txid is the only one that it might see.
+ *
+ * A copy with txid 0 is a note: the entry was made, or something below it changed. With the notes,
+ * a directory's history names all that a diff has to look at.
+ *
+ * TABLE_HELD lists the copies by holder. When a snapshot is deleted each of its copies passes to
+ * the snapshot before it, or goes if that one is too old to see it. */
+#ifndef SERVER_NAMESPACE_HISTORY_H
+#define SERVER_NAMESPACE_HISTORY_H
+
+#include "server/namespace/key.h"
+#include "server/store/store.h"
+
+/* Reading */
+
+/* A view, and a time to see through it. The past is whole only below that snapshot's directory:
+ * elsewhere a row may be missing, but is never wrong. */
+struct sight {
+    struct view view;
+    uint64_t as_of; /* A snapshot's txid; 0 for the present. */
+};
+
+static inline struct sight present(struct view view)
+{
+    return (struct sight){view, 0};
+}
+
+bool sight_get(struct sight sight, unsigned table, struct bytes key, struct row *row);
+
+/* What a step of a scan has found. A gap is a key with nothing to show; it lets the caller count
+ * the work, and stop. */
+enum finding {
+    FOUND_END,
+    FOUND_ROW,
+    FOUND_GAP,
+};
+
+struct key_source {
+    struct scan scan;
+    struct bytes prefix;
+    struct row row;
+    bool is_open, has_row;
+};
+
+/* The names under one id, in a table whose keys are entry_key's. */
+struct name_scan {
+    uint64_t from_txid, to_txid;
+    struct key start; /* As a key of TABLE_HISTORY. */
+    struct key_source now, past;
+};
+
+/* Finds the rows that `sight` sees. */
+void name_scan_open(struct name_scan *scan, struct sight sight, unsigned table, uint64_t id,
+                    struct bytes after_name);
+
+/* Finds the entries that may have changed between two snapshots, or may have a change below them.
+ * Only their keys are filled in. `to_txid` is UINT64_MAX for the present. */
+void name_scan_open_changes(struct name_scan *scan, struct view view, uint64_t directory_id,
+                            struct bytes after_name, uint64_t from_txid, uint64_t to_txid);
+
+enum finding name_scan_next(struct name_scan *scan, struct row *row);
+void name_scan_close(struct name_scan *scan);
+
+/* Writing */
+
+struct pen {
+    struct store *store;
+    uint64_t holder_txid; /* 0 if no snapshot can see here. */
+    uint64_t since_txid;  /* When the directory was made. */
+};
+
+/* As the store_ calls of the same names. */
+void pen_insert(struct pen pen, unsigned table, struct bytes key, struct bytes value);
+void pen_put(struct pen pen, unsigned table, struct bytes key, struct bytes value);
+void pen_delete(struct pen pen, unsigned table, struct bytes key);
+
+/* Leaves a note for this key of TABLE_ENTRIES. */
+void pen_note(struct pen pen, struct bytes key);
+
+/* Hands on, or drops, up to `count` of a deleted snapshot's copies. `heir_txid` is 0 if there is no
+ * older snapshot. `cursor` is empty at first. Returns true when none is left. */
+bool history_release(struct store *store, uint64_t holder_txid, uint64_t heir_txid, size_t count,
+                     struct bytes *cursor);
+
+#endif

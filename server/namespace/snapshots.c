@@ -1,0 +1,133 @@
+#include "server/namespace/snapshots.h"
+
+#include "server/namespace/tables.h"
+
+struct snapshot snapshot_decode(uint64_t directory_id, const struct row *row)
+{
+    struct reader reader = reader_of(row->value);
+    struct snapshot snapshot = {.root = {.id = directory_id, .type = INODE_DIRECTORY}};
+
+    snapshot.root.txid = snapshot.txid = take_varint(&reader);
+    snapshot.time_ms = take_varint(&reader);
+    snapshot.root.access_id = (uint32_t)take_varint(&reader);
+    snapshot.root.atime_ms = take_varint(&reader);
+    snapshot.root.xattrs_txid = take_varint(&reader);
+    return snapshot;
+}
+
+static bool get_row(struct view view, struct place place, struct row *row)
+{
+    struct key key;
+
+    return view_get(view, TABLE_SNAPSHOTS, entry_key(&key, place.directory_id, place.name), row);
+}
+
+bool snapshot_get(struct view view, struct place place, struct snapshot *snapshot)
+{
+    struct row row;
+
+    if (!get_row(view, place, &row))
+        return false;
+    *snapshot = snapshot_decode(place.directory_id, &row);
+    return true;
+}
+
+/* Scans only go forward, so the keys count down. */
+static struct bytes txid_key(struct key *space, uint64_t txid)
+{
+    return id_key(space, UINT64_MAX - txid);
+}
+
+uint64_t snapshots_newest(struct view view, uint64_t txid)
+{
+    uint64_t countdown = UINT64_MAX - txid;
+
+    return find_id(view, TABLE_SNAPSHOT_TXIDS, &countdown, NULL) ? UINT64_MAX - countdown : 0;
+}
+
+static void count_snapshot(struct directories *directories, uint64_t id, bool arrives)
+{
+    struct directory *directory = directories_change(directories, id);
+    struct effect effect = {0};
+
+    directory->snapshots += arrives ? 1 : UINT64_MAX;
+    (arrives ? &effect.added : &effect.removed)->snapshots = 1;
+    directories_account(directories, directory->parent_id, effect);
+}
+
+void snapshots_create(struct directories *directories, const struct inode *directory,
+                      struct bytes name, uint64_t time_ms)
+{
+    struct store *store = directories->store;
+    uint64_t txid = store_txid(store);
+    uint8_t value[5 * VARINT_MAX_SIZE];
+    struct key key;
+
+    /* The rows that it will see are written while the snapshot before it is still the newest. */
+    count_snapshot(directories, directory->id, true);
+    directories_change(directories, directory->id)->covered_txid = txid;
+    directories_write(directories);
+
+    uint8_t *end = put_varint(put_varint(value, txid), time_ms);
+    end = put_varint(put_varint(end, directory->access_id), directory->atime_ms);
+    end = put_varint(end, directory->xattrs_txid);
+    store_insert(store, TABLE_SNAPSHOTS, entry_key(&key, directory->id, name),
+                 bytes_of(value, (size_t)(end - value)));
+    store_insert(store, TABLE_SNAPSHOT_TXIDS, txid_key(&key, txid), bytes_of(NULL, 0));
+}
+
+static bool take_row(struct store *store, struct place place, struct row *row)
+{
+    if (!get_row(store_tip(store), place, row)) {
+        view_report_damage(store_tip(store), "a snapshot is missing");
+        return false;
+    }
+    store_delete(store, TABLE_SNAPSHOTS, row->key);
+    return true;
+}
+
+void snapshots_delete(struct directories *directories, struct place place)
+{
+    struct store *store = directories->store;
+    struct key key;
+    struct row row;
+
+    if (!take_row(store, place, &row))
+        return;
+    uint64_t txid = snapshot_decode(place.directory_id, &row).txid;
+    count_snapshot(directories, place.directory_id, false);
+    directories_write(directories);
+    store_delete(store, TABLE_SNAPSHOT_TXIDS, txid_key(&key, txid));
+    store_insert(store, TABLE_DROPPED, id_key(&key, txid), bytes_of(NULL, 0));
+}
+
+void snapshots_rename(struct store *store, struct place place, struct bytes new_name)
+{
+    struct key key;
+    struct row row;
+
+    if (take_row(store, place, &row))
+        store_insert(store, TABLE_SNAPSHOTS, entry_key(&key, place.directory_id, new_name),
+                     row.value);
+}
+
+bool snapshots_find_dropped(struct view view, uint64_t *txid)
+{
+    *txid = 0;
+    return find_id(view, TABLE_DROPPED, txid, NULL);
+}
+
+void snapshots_release(struct store *store, uint64_t txid, size_t count)
+{
+    struct view tip = store_tip(store);
+    struct key space;
+    struct bytes key = id_key(&space, txid);
+    struct row row;
+
+    if (!view_get(tip, TABLE_DROPPED, key, &row))
+        return;
+    if (history_release(store, txid, snapshots_newest(tip, txid), count, &row.value))
+        store_delete(store, TABLE_DROPPED, key);
+    else
+        store_put(store, TABLE_DROPPED, key, row.value);
+}

@@ -1,0 +1,78 @@
+/* One request, as its handler sees it.
+ *
+ * A handler returns 0 with its result in `reply`, an error, or one of the CALL_ values to be called
+ * again. One that plans a write checks everything before it adds the first change, so that a
+ * refusal changes nothing. */
+#ifndef SERVER_OPERATIONS_CALL_H
+#define SERVER_OPERATIONS_CALL_H
+
+#include "cairn.pb-c.h"
+#include "config/config.h"
+#include "server/namespace/draft.h"
+#include "server/operations/task.h"
+#include "server/operations/walk.h"
+
+#define CALL_WAIT (-1)  /* It could do nothing yet. */
+#define CALL_AGAIN (-2) /* It has done a slice of work. */
+#define CALL_PAGE (-3)  /* The same, and `reply` holds a page to send. */
+
+/* A slice of a long request: a few hundred microseconds, at about 1 for an entry that is read. */
+#define SLICE_BUDGET ((size_t)3000)
+
+struct call {
+    const Pb__Request *request;
+    struct user *user;
+    struct user *overseer; /* A superuser, for work whose right has been checked in another way. */
+    struct host *host;
+    const struct config *config;
+    struct namespace *namespace;
+    struct view view;        /* A read's is at the commit point or its pin; a write's at the tip. */
+    uint64_t committed_txid; /* And applied here. */
+    struct draft *draft;     /* For a write, with its edit begun. */
+    uint64_t active_since_ms; /* For a write, on the wall clock. */
+    struct task *task;
+    size_t budget;
+    struct arena *arena; /* Lasts until the reply has been packed. */
+    Pb__Reply reply;
+    struct cairn_error *err;
+};
+
+/* Makes an empty result of the kind that the operation has, and returns it. */
+void *call_result(struct call *call);
+
+/* Makes an empty message in the call's arena, and appends it to a repeated field. */
+void *call_append(struct call *call, const ProtobufCMessageDescriptor *type, void *items,
+                  size_t *count);
+
+/* Sets a write's result, and returns 0. */
+int call_written(struct call *call, uint64_t inode_id);
+
+/* Keeps a read's view for the slices to come. Returns CALL_WAIT while it cannot. */
+int call_pin(struct call *call);
+
+/* Ends a slice of a scan, whose result is the page. */
+int call_end_page(struct call *call, bool is_empty, bool is_last);
+
+struct walker call_walker(const struct call *call);
+
+/* Can an edit be made of this path? call_walk asks that for a write. */
+int call_check_writable(struct call *call, const struct walk *walk);
+
+int call_walk(struct call *call, ProtobufCBinaryData path, struct walk *walk);
+
+/* As call_walk, for a path that must exist, and for one that must be a directory. */
+int call_find(struct call *call, ProtobufCBinaryData path, struct walk *walk);
+int call_find_directory(struct call *call, ProtobufCBinaryData path, struct walk *walk);
+
+/* These fail with CAIRN_DENIED. The first two are about the walk's last inode. */
+int call_require(struct call *call, const struct walk *walk, unsigned rights);
+int call_require_owner(struct call *call, const struct walk *walk);
+int call_require_superuser(struct call *call, const char *deed);
+
+/* A directory's row, in a walk's sight. A write's own changes count. */
+struct directory call_directory(struct call *call, struct sight sight, uint64_t id);
+
+/* The last edit that changed what the walk's path shows. */
+uint64_t call_last_change(struct call *call, const struct walk *walk);
+
+#endif

@@ -1,0 +1,173 @@
+/* Planning new directories, files and symlinks. */
+#include "base/text.h"
+#include "proto/message.h"
+#include "server/namespace/acl.h"
+#include "server/operations/handlers.h"
+#include "server/operations/path.h"
+#include "server/operations/plan.h"
+#include "server/operations/writers.h"
+
+#define OWNER_WRITE_AND_SEARCH 0300U
+#define DEFAULT_UMASK 022U
+
+struct creation {
+    ProtobufCBinaryData path;
+    const Pb__Attributes *attributes;
+    bool parents, overwrite, exclusive;
+    struct inode inode;
+    struct bytes holder;
+};
+
+static int check_replacement(struct call *call, const struct creation *creation,
+                             const struct walk *walk)
+{
+    static const char *const kinds[] = {
+        [INODE_FILE] = "a file", [INODE_DIRECTORY] = "a directory", [INODE_SYMLINK] = "a symlink"};
+    enum inode_type type = walk_last(walk)->inode.type;
+
+    if (creation->overwrite && type != INODE_DIRECTORY) {
+        TRY(plan_check_removal(call, walk));
+        return call_require(call, walk, MAY_WRITE);
+    }
+    if (creation->inode.type == INODE_FILE)
+        TRY(writer_expect_free(call, walk));
+    return error_set(call->err, CAIRN_EXISTS, "%s already exists, and is %s",
+                     QUOTED(path_shown(walk->path)), kinds[type]);
+}
+
+static int check_place(struct call *call, const struct creation *creation, const struct walk *walk)
+{
+    struct effect effect = {.added = totals_of(&creation->inode, &(struct directory){0})};
+    size_t ancestors = walk->count;
+
+    if (walk_found(walk)) {
+        TRY(check_replacement(call, creation, walk));
+        effect.removed = plan_weigh_last(call, walk);
+        ancestors--;
+    } else {
+        if (!creation->parents || walk_last(walk)->inode.type != INODE_DIRECTORY)
+            TRY(plan_expect_parent(walk, call->err));
+        TRY(call_require(call, walk, MAY_WRITE | MAY_SEARCH));
+        effect.added.directories += path_depth(walk->rest) - 1;
+    }
+    TRY(path_check_new(walk->path, call->err));
+    return plan_check_quotas(call, walk, 0, ancestors, effect);
+}
+
+static uint32_t umask_of(const struct creation *creation)
+{
+    const Pb__Attributes *attributes = creation->attributes;
+
+    if (attributes != NULL &&
+        attributes->optional_umask_case != PB__ATTRIBUTES__OPTIONAL_UMASK__NOT_SET)
+        return attributes->umask & 0777;
+    if (attributes != NULL &&
+        attributes->optional_mode_case != PB__ATTRIBUTES__OPTIONAL_MODE__NOT_SET)
+        return 0;
+    return creation->inode.type == INODE_SYMLINK ? 0 : DEFAULT_UMASK;
+}
+
+/* A default ACL takes the place of the umask. A symlink has no ACL. */
+static void inherit(struct call *call, const struct access *parent, enum inode_type type,
+                    uint32_t umask, struct access *access)
+{
+    if (type == INODE_SYMLINK || !acl_inherit(parent, type == INODE_DIRECTORY, call->arena, access))
+        access->mode &= ~umask;
+}
+
+static void make_parents(struct call *call, struct walk *walk, const struct access *inherited,
+                         uint32_t mode, uint32_t umask)
+{
+    uint64_t now_ms = call->draft->time_ms;
+    struct inode parent = {.type = INODE_DIRECTORY, .mtime_ms = now_ms, .atime_ms = now_ms};
+    struct access access = {.owner = call->user->name, .group = inherited->group, .mode = mode};
+
+    inherit(call, inherited, INODE_DIRECTORY, umask, &access);
+    access.mode |= OWNER_WRITE_AND_SEARCH;
+    for (size_t missing = path_depth(walk->rest); missing > 1; missing--)
+        plan_add_next(call, walk, parent, &access, NULL);
+}
+
+static int plan_creation(struct call *call, const struct creation *creation)
+{
+    struct inode inode = creation->inode;
+    bool is_directory = inode.type == INODE_DIRECTORY;
+    struct walk walk;
+
+    TRY(call_walk(call, creation->path, &walk));
+    const struct step *last = walk_last(&walk);
+    const struct step *ancestor = walk_found(&walk) && walk.count > 1 ? last - 1 : last;
+    struct access inherited = access_get(call->view, ancestor->inode.access_id);
+    struct access access = {.owner = call->user->name,
+                            .group = inherited.group,
+                            .mode = inode.type == INODE_FILE ? 0666 : 0777};
+
+    inode.mtime_ms = inode.atime_ms = call->draft->time_ms;
+    TRY(plan_attributes(call, creation->attributes, &inode, &access));
+    if (walk_found(&walk) && is_directory && last->inode.type == INODE_DIRECTORY &&
+        !creation->exclusive)
+        return call_written(call, last->inode.id);
+    TRY(check_place(call, creation, &walk));
+
+    uint32_t umask = umask_of(creation);
+    if (walk_found(&walk))
+        plan_remove_last(call, &walk, false);
+    else if (creation->parents)
+        make_parents(call, &walk, &inherited, is_directory ? access.mode : inherited.mode,
+                     is_directory ? umask : 0);
+    inherit(call, &inherited, inode.type, umask, &access);
+    plan_add_next(call, &walk, inode, &access, NULL);
+    if (creation->holder.size > 0)
+        writer_change_lease(call->draft, EDIT__KIND__OPEN_LEASE, walk_last(&walk)->inode.id,
+                            creation->holder);
+    return call_written(call, walk_last(&walk)->inode.id);
+}
+
+int plan_mkdir(struct call *call)
+{
+    const Pb__MkdirRequest *request = call->request->mkdir;
+    struct creation creation = {
+        .path = request->path,
+        .attributes = request->attributes,
+        .parents = request->parents,
+        .exclusive = request->exclusive,
+        .inode = {.type = INODE_DIRECTORY},
+    };
+
+    return plan_creation(call, &creation);
+}
+
+int plan_create(struct call *call)
+{
+    const Pb__CreateRequest *request = call->request->create;
+    struct creation creation = {
+        .path = request->path,
+        .attributes = request->attributes,
+        .parents = request->parents,
+        .overwrite = request->overwrite,
+        .inode = {.type = INODE_FILE, .length = request->length, .data = from_pb(request->content)},
+        .holder = from_pb(request->holder),
+    };
+
+    TRY(text_check("content reference", creation.inode.data, DATA_MAX_SIZE, call->err));
+    if (creation.holder.size > 0)
+        TRY(writer_check_holder(creation.holder, call->err));
+    return plan_creation(call, &creation);
+}
+
+int plan_symlink(struct call *call)
+{
+    const Pb__SymlinkRequest *request = call->request->symlink;
+    struct creation creation = {
+        .path = request->path,
+        .attributes = request->attributes,
+        .parents = request->parents,
+        .overwrite = request->overwrite,
+        .inode = {.type = INODE_SYMLINK, .data = from_pb(request->target)},
+    };
+
+    if (request->target.len == 0)
+        return error_set(call->err, CAIRN_INVALID_ARGUMENT, "a symlink's target cannot be empty");
+    TRY(text_check("symlink's target", creation.inode.data, DATA_MAX_SIZE, call->err));
+    return plan_creation(call, &creation);
+}

@@ -1,0 +1,187 @@
+/* Searching a tree. */
+#include <fnmatch.h>
+#include <locale.h>
+
+#include "proto/message.h"
+#include "server/operations/describe.h"
+#include "server/operations/handlers.h"
+#include "server/operations/path.h"
+#include "server/operations/plan.h"
+
+#define PATTERN_MAX_SIZE ((size_t)1024)
+#define BYTES_PER_COST 64
+#define PATTERN_BYTES_PER_COST 16
+#define WIDE_MATCH_COST 8
+
+struct search {
+    struct call *call;
+    const Pb__FindRequest *request;
+    struct sight sight;
+    struct describer describer;
+    const char *pattern;
+    bool pattern_is_ascii;
+    locale_t utf8; /* Made when it is first needed. */
+    Pb__Found *page;
+};
+
+static bool is_ascii(struct bytes text)
+{
+    uint8_t bits = 0;
+
+    for (size_t i = 0; i < text.size; i++)
+        bits |= text.data[i];
+    return bits < 0x80;
+}
+
+/* In UTF-8 fnmatch is several times slower, and for ASCII it gives the same answer. */
+static bool matches_name(struct search *search, struct bytes name)
+{
+    int flags = search->request->ignore_case ? FNM_CASEFOLD : 0;
+    char text[KEY_MAX_SIZE + 1];
+
+    *bytes_copy(text, name) = '\0';
+    spend(&search->call->budget, search->request->name.len / PATTERN_BYTES_PER_COST);
+    if (search->pattern_is_ascii && is_ascii(name))
+        return fnmatch(search->pattern, text, flags) == 0;
+
+    spend(&search->call->budget, WIDE_MATCH_COST);
+    if (search->utf8 == (locale_t)0)
+        search->utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+    CHECK(search->utf8 != (locale_t)0); /* It is built into glibc. */
+    locale_t usual = uselocale(search->utf8);
+    bool matches = fnmatch(search->pattern, text, flags) == 0;
+    uselocale(usual);
+    return matches;
+}
+
+static bool is_at_most(uint64_t value, const Pb__Range *range)
+{
+    return range == NULL || range->optional_max_case == PB__RANGE__OPTIONAL_MAX__NOT_SET ||
+           value <= range->max;
+}
+
+static bool is_within(uint64_t value, const Pb__Range *range)
+{
+    return range == NULL || (value >= range->min && is_at_most(value, range));
+}
+
+static bool matches_owners(struct search *search, const struct inode *inode)
+{
+    struct bytes owner = from_pb(search->request->owner);
+    struct bytes group = from_pb(search->request->group);
+
+    if (owner.size == 0 && group.size == 0)
+        return true;
+    const struct access *access = describer_access(&search->describer, inode);
+    return (owner.size == 0 || bytes_equal(owner, access->owner)) &&
+           (group.size == 0 || bytes_equal(group, access->group));
+}
+
+/* The cheapest tests first. */
+static bool matches(struct search *search, struct bytes name, const struct inode *inode,
+                    size_t depth)
+{
+    const Pb__FindRequest *request = search->request;
+
+    return is_within(depth, request->depth) &&
+           (request->type == PB__INODE_TYPE__INODE_TYPE_UNSPECIFIED ||
+            request->type == (Pb__InodeType)inode->type) &&
+           is_within(inode->length, request->length) &&
+           is_within(inode->atime_ms, request->atime_ms) && matches_owners(search, inode) &&
+           (request->name.len == 0 || matches_name(search, name)) &&
+           (request->mtime_ms == NULL ||
+            is_within(inode_with_mtime(search->call, search->sight, inode).mtime_ms,
+                      request->mtime_ms));
+}
+
+static ProtobufCBinaryData copy_path(struct call *call)
+{
+    struct bytes path = path_shown(buffer_bytes(&call->task->tour.path));
+
+    spend(&call->budget, 1 + path.size / BYTES_PER_COST);
+    return to_pb(arena_copy(call->arena, path));
+}
+
+static void note_denied(struct search *search)
+{
+    struct call *call = search->call;
+    Pb__Found *page = search->page;
+
+    /* Each costs at least 1, so a slice has no more than this. */
+    if (page->denied == NULL)
+        page->denied = arena_alloc(call->arena, (call->budget + 2) * sizeof *page->denied);
+    page->denied[page->n_denied++] = copy_path(call);
+}
+
+static int visit(void *context, struct bytes name, const struct inode *inode)
+{
+    struct search *search = context;
+    struct call *call = search->call;
+    struct tour *tour = &call->task->tour;
+    Pb__Found *page = search->page;
+
+    call->task->count++;
+    if (matches(search, name, inode, tour->depth)) {
+        Pb__Inode *out = call_append(call, &pb__inode__descriptor, &page->inodes, &page->n_inodes);
+        out->name = copy_path(call);
+        out->type = (Pb__InodeType)inode->type;
+        if (!search->request->paths_only)
+            spend(&call->budget,
+                  describe(&search->describer, search->sight, inode, out) / BYTES_PER_COST);
+    }
+    if (inode->type != INODE_DIRECTORY || !is_at_most(tour->depth + 1, search->request->depth))
+        return 0;
+    if (user_may(call->user, call->view, inode, MAY_READ | MAY_SEARCH))
+        tour_enter(tour, inode, false);
+    else
+        note_denied(search);
+    return 0;
+}
+
+static int check_request(const Pb__FindRequest *request, struct cairn_error *err)
+{
+    if ((unsigned)request->type > PB__INODE_TYPE__SYMLINK)
+        return error_set(err, CAIRN_INVALID_ARGUMENT, "%d is not a type of inode", request->type);
+    TRY(text_check("pattern", from_pb(request->name), PATTERN_MAX_SIZE, err));
+    TRY(text_check("owner's name", from_pb(request->owner), PRINCIPAL_MAX_SIZE, err));
+    return text_check("group's name", from_pb(request->group), PRINCIPAL_MAX_SIZE, err);
+}
+
+int scan_find(struct call *call)
+{
+    const Pb__FindRequest *request = call->request->find;
+    struct task *task = call->task;
+    struct walk walk;
+
+    TRY(check_request(request, call->err));
+    TRY(call_pin(call));
+    TRY(call_find(call, request->path, &walk));
+    if (walk_is_at_snapshots(&walk))
+        return error_set(call->err, CAIRN_INVALID_ARGUMENT,
+                         "name one snapshot to search, not " SNAPSHOTS_NAME " itself");
+    struct search search = {
+        .call = call,
+        .request = request,
+        .sight = walk.sight,
+        .describer = {.call = call},
+        .pattern = (const char *)arena_copy(call->arena, from_pb(request->name)).data,
+        .pattern_is_ascii = is_ascii(from_pb(request->name)),
+        .page = call_result(call),
+    };
+    struct itinerary itinerary = {.sight = walk.sight, .context = &search, .visit = visit};
+
+    if (task->stage == 0) {
+        task->stage++;
+        tour_begin(&task->tour, walk.path);
+        (void)visit(&search, path_shown(walk_last(&walk)->name), &walk_last(&walk)->inode);
+    }
+    int rc = tour_run(&task->tour, &itinerary, &call->budget);
+    if (search.utf8 != (locale_t)0)
+        freelocale(search.utf8);
+    TRY(rc);
+    search.page->more = !tour_is_over(&task->tour);
+    search.page->txid = call->view.txid;
+    search.page->scanned = task->count;
+    return call_end_page(call, search.page->n_inodes + search.page->n_denied == 0,
+                         !search.page->more);
+}

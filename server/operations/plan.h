@@ -1,0 +1,54 @@
+/* What the planners share: first their checks, then the changes that they add. */
+#ifndef SERVER_OPERATIONS_PLAN_H
+#define SERVER_OPERATIONS_PLAN_H
+
+#include "server/operations/call.h"
+
+/* Checks UTF-8 text of at most `limit` bytes. `what` is for the message. */
+int text_check(const char *what, struct bytes text, size_t limit, struct cairn_error *err);
+
+/* Checks `attributes`, which may be NULL, and sets those that it has, but for the umask. The user
+ * may give only their own name as a new owner, and only a group of theirs as a new group. */
+int plan_attributes(struct call *call, const Pb__Attributes *attributes, struct inode *inode,
+                    struct access *access);
+
+/* Fails unless the next thing missing from the walk is its last name, in a directory. */
+int plan_expect_parent(const struct walk *walk, struct cairn_error *err);
+
+/* May the user take the walk's last inode, which is not the root, out of its directory? */
+int plan_check_removal(struct call *call, const struct walk *walk);
+
+/* Fails if the walk's last inode has snapshots, or anything below it has. */
+int plan_expect_no_snapshots(struct call *call, const struct walk *walk);
+
+/* Fails if the walk's last inode is a directory with entries. */
+int plan_expect_empty(struct call *call, const struct walk *walk);
+
+/* Checks the quotas of the walk's directories from step `first` up to, but not including, `end`. */
+int plan_check_quotas(struct call *call, const struct walk *walk, size_t first, size_t end,
+                      struct effect effect);
+
+/* What the walk's last inode adds to its ancestors' totals. */
+struct totals plan_weigh_last(struct call *call, const struct walk *walk);
+
+/* The walk's last inode, with its mtime. */
+struct inode plan_last_inode(struct call *call, const struct walk *walk);
+
+/* Each of these adds one change. `change` may be NULL, or hold what else goes with it. */
+
+/* Gives the walk's last inode these attributes, and this access unless it is NULL. */
+void plan_update_last(struct call *call, const struct walk *walk, const struct inode *inode,
+                      const struct access *access, const Edit__Change *change);
+
+/* Deletes the walk's last inode, and steps back from it. With `keep`, a directory can be undeleted.
+ */
+void plan_remove_last(struct call *call, struct walk *walk, bool keep);
+
+/* Puts an inode at the next name of the walk, and steps on to it. With id 0 it is a new one. */
+void plan_add_next(struct call *call, struct walk *walk, struct inode inode,
+                   const struct access *access, const Edit__Change *change);
+
+/* Adds a change that is about the walk's last directory. */
+void plan_about_last(struct call *call, const struct walk *walk, const Edit__Change *change);
+
+#endif

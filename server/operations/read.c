@@ -1,0 +1,154 @@
+/* Stat, List and Usage. */
+#include "proto/message.h"
+#include "server/namespace/leases.h"
+#include "server/namespace/snapshots.h"
+#include "server/namespace/tables.h"
+#include "server/operations/describe.h"
+#include "server/operations/handlers.h"
+#include "server/operations/path.h"
+#include "server/operations/subtree.h"
+
+#define DEFAULT_PAGE_ENTRIES 1000U
+#define MAX_PAGE_ENTRIES 10000U
+#define MAX_PAGE_BYTES MIB
+
+int read_stat(struct call *call)
+{
+    struct describer describer = {.call = call};
+    struct lease lease;
+    struct walk walk;
+
+    TRY(call_find(call, call->request->stat->path, &walk));
+    const struct inode *inode = &walk_last(&walk)->inode;
+    Pb__Inode *result = call_result(call);
+    describe(&describer, walk.sight, inode, result);
+    result->txid = call_last_change(call, &walk);
+    result->is_open = inode->type == INODE_FILE && walk.sight.as_of == 0 &&
+                      lease_get(call->view, inode->id, &lease);
+    return 0;
+}
+
+struct page {
+    struct describer describer;
+    Pb__Listing *listing;
+    size_t bytes;
+};
+
+static void add_entry(struct page *page, struct sight sight, struct bytes name,
+                      const struct inode *inode)
+{
+    Pb__Listing *listing = page->listing;
+    Pb__Inode *entry = call_append(page->describer.call, &pb__inode__descriptor, &listing->entries,
+                                   &listing->n_entries);
+
+    entry->name = to_pb(name);
+    page->bytes += name.size + describe(&page->describer, sight, inode, entry);
+}
+
+static void add_row(struct page *page, const struct walk *walk, const struct row *row)
+{
+    struct call *call = page->describer.call;
+    uint64_t id = walk_last(walk)->inode.id;
+    struct bytes name = entry_key_name(row->key, arena_alloc(call->arena, row->key.size));
+    struct inode inode;
+
+    if (walk_is_at_snapshots(walk)) {
+        struct snapshot snapshot = snapshot_decode(id, row);
+        add_entry(page, (struct sight){call->view, snapshot.txid}, name, &snapshot.root);
+    } else if (inode_decode(call->view, id, row, &inode)) {
+        add_entry(page, walk->sight, name, &inode);
+    }
+}
+
+/* In a snapshot, any number of newer names may lie before the next entry. Stepping over them takes
+ * slices, which need no pin because the snapshot does not change. */
+static int fill_page(struct page *page, const struct walk *walk, struct name_scan *scan,
+                     size_t limit)
+{
+    struct call *call = page->describer.call;
+    Pb__Listing *listing = page->listing;
+    struct key name;
+    struct row row;
+
+    for (enum finding found; (found = name_scan_next(scan, &row)) != FOUND_END;) {
+        if (found == FOUND_ROW && listing->n_entries < limit && page->bytes < MAX_PAGE_BYTES) {
+            add_row(page, walk, &row);
+        } else if (found == FOUND_GAP && call->budget > 0) {
+            call->budget--;
+        } else if (listing->n_entries > 0) {
+            listing->more = true;
+            break;
+        } else {
+            tour_begin(&call->task->tour, entry_key_name(row.key, name.data));
+            call->task->txid = walk->sight.as_of;
+            return CALL_AGAIN;
+        }
+    }
+    return 0;
+}
+
+int read_list(struct call *call)
+{
+    const Pb__ListRequest *request = call->request->list;
+    struct bytes after = from_pb(request->start_after);
+    struct page page = {.describer = {.call = call}};
+    struct name_scan scan;
+    struct walk walk;
+
+    TRY(name_check(after, call->err));
+    TRY(call_find(call, request->path, &walk));
+    const struct inode *inode = &walk_last(&walk)->inode;
+    page.listing = call_result(call);
+    if (inode->type != INODE_DIRECTORY) {
+        add_entry(&page, walk.sight, bytes_of(NULL, 0), inode);
+        return 0;
+    }
+    TRY(call_require(call, &walk, MAY_READ | MAY_SEARCH));
+
+    if (call->task->txid != 0 && call->task->txid == walk.sight.as_of)
+        after = buffer_bytes(&call->task->tour.path);
+    name_scan_open(&scan, walk.sight, walk_is_at_snapshots(&walk) ? TABLE_SNAPSHOTS : TABLE_ENTRIES,
+                   inode->id, after);
+    int rc = fill_page(&page, &walk, &scan,
+                       request->limit == 0 ? DEFAULT_PAGE_ENTRIES
+                                           : MIN(request->limit, MAX_PAGE_ENTRIES));
+    name_scan_close(&scan);
+    return rc;
+}
+
+static Pb__Quota *quota_of(struct call *call, const struct directory *directory)
+{
+    Pb__Quota *quota = ARENA_NEW(call->arena, Pb__Quota);
+
+    pb__quota__init(quota);
+    if (directory->max_names != 0) {
+        quota->optional_names_case = PB__QUOTA__OPTIONAL_NAMES_NAMES;
+        quota->names = directory->max_names - 1;
+    }
+    if (directory->max_bytes != 0) {
+        quota->optional_bytes_case = PB__QUOTA__OPTIONAL_BYTES_BYTES;
+        quota->bytes = directory->max_bytes - 1;
+    }
+    return quota;
+}
+
+int read_usage(struct call *call)
+{
+    struct directory directory = {0};
+    struct walk walk;
+
+    TRY(call_find(call, call->request->usage->path, &walk));
+    const struct inode *inode = &walk_last(&walk)->inode;
+    TRY(subtree_require(call, walk.sight, inode, walk.path, DEMAND_READ));
+    if (inode->type == INODE_DIRECTORY)
+        directory = directory_get(walk.sight, inode->id);
+
+    struct totals totals = totals_of(inode, &directory);
+    Pb__Totals *result = call_result(call);
+    result->files = totals.files;
+    result->directories = totals.directories;
+    result->bytes = totals.bytes;
+    if (directory.max_names != 0 || directory.max_bytes != 0)
+        result->quota = quota_of(call, &directory);
+    return 0;
+}

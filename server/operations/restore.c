@@ -1,0 +1,247 @@
+/* Putting a subtree back as a snapshot has it.
+ *
+ * A tour of the snapshot looks, in each directory that is still the same inode, only at the names
+ * that have changed; one that had to be made again it copies in full. It goes round twice: first to
+ * remove what does not belong, so that quotas have room, and then to add and mend. The tour's path
+ * is that of the live inode. */
+#include "base/text.h"
+#include "proto/message.h"
+#include "server/namespace/xattrs.h"
+#include "server/operations/describe.h"
+#include "server/operations/handlers.h"
+#include "server/operations/path.h"
+#include "server/operations/plan.h"
+#include "server/operations/snapshots.h"
+#include "server/operations/subtree.h"
+#include "server/operations/writers.h"
+
+#define NAME_COST 16
+
+enum stage {
+    CHECKING,
+    REMOVING,
+    ADDING,
+    RESTORED,
+};
+
+struct restoring {
+    struct call *call;
+    struct tour *tour;
+    struct sight past;
+};
+
+static void add_xattr(struct call *call, Edit__Change *change, struct xattr xattr, bool removes)
+{
+    Edit__Xattr *out =
+        call_append(call, &edit__xattr__descriptor, &change->xattrs, &change->n_xattrs);
+
+    out->name = to_pb(xattr.name);
+    out->value = to_pb(removes ? bytes_of(NULL, 0) : xattr.value);
+    out->removed = removes;
+}
+
+/* The change that turns the extended attributes of `live`, which may be NULL, into those of `old`.
+ */
+static Edit__Change xattr_changes(const struct restoring *restoring, const struct inode *old,
+                                  const struct inode *live)
+{
+    struct call *call = restoring->call;
+    Edit__Change change = EDIT__CHANGE__INIT;
+    struct xattrs wanted;
+    struct xattrs present_ones = {0};
+
+    xattrs_get(restoring->past, old, call->arena, &wanted);
+    if (live != NULL)
+        xattrs_get(present(call->view), live, call->arena, &present_ones);
+    for (size_t i = 0; i < present_ones.count; i++)
+        if (xattrs_find(&wanted, present_ones.items[i].name) == NULL)
+            add_xattr(call, &change, present_ones.items[i], true);
+    for (size_t i = 0; i < wanted.count; i++)
+        add_xattr(call, &change, wanted.items[i], false);
+    return change;
+}
+
+static int mend(const struct restoring *restoring, const struct walk *walk, const struct inode *old)
+{
+    struct call *call = restoring->call;
+    struct inode live = plan_last_inode(call, walk);
+    struct inode wanted = inode_with_mtime(call, restoring->past, old);
+    Edit__Change change = EDIT__CHANGE__INIT;
+    struct lease lease;
+
+    wanted.id = live.id;
+    if (inodes_match(&live, &wanted))
+        return 0;
+    TRY(plan_check_quotas(
+        call, walk, 0, walk->count - 1,
+        (struct effect){.added.bytes = wanted.length, .removed.bytes = live.length}));
+    if (wanted.xattrs_txid != live.xattrs_txid)
+        change = xattr_changes(restoring, old, &live);
+    plan_update_last(call, walk, &wanted, NULL, &change);
+    /* Its writer was adding to another length. */
+    if (lease_get(call->view, live.id, &lease))
+        writer_change_lease(call->draft, EDIT__KIND__END_LEASE, live.id, bytes_of(NULL, 0));
+    return 0;
+}
+
+static int remake(const struct restoring *restoring, struct walk *walk, const struct inode *old)
+{
+    struct call *call = restoring->call;
+    struct inode inode = inode_with_mtime(call, restoring->past, old);
+
+    TRY(plan_expect_parent(walk, call->err));
+    TRY(plan_check_quotas(call, walk, 0, walk->count,
+                          (struct effect){.added = totals_of(old, &(struct directory){0})}));
+    Edit__Change change = xattr_changes(restoring, old, NULL);
+    inode.id = 0;
+    plan_add_next(call, walk, inode, NULL, &change);
+    if (old->type == INODE_DIRECTORY)
+        tour_enter(restoring->tour, old, false);
+    return 0;
+}
+
+static int walk_to_live(const struct restoring *restoring, struct walk *walk)
+{
+    struct call *call = restoring->call;
+
+    spend(&call->budget, draft_is_full(call->draft) ? SIZE_MAX : NAME_COST);
+    return call_walk(call, to_pb(path_shown(buffer_bytes(&restoring->tour->path))), walk);
+}
+
+/* `old` is what the snapshot has at the tour's path; NULL for nothing. */
+static int reconcile(const struct restoring *restoring, const struct inode *old)
+{
+    struct call *call = restoring->call;
+    struct walk walk;
+
+    TRY(walk_to_live(restoring, &walk));
+    if (walk_found(&walk) && (old == NULL || old->id != walk_last(&walk)->inode.id)) {
+        TRY(plan_expect_no_snapshots(call, &walk));
+        plan_remove_last(call, &walk, true);
+    }
+    if (old == NULL)
+        return 0;
+    if (walk_found(&walk) && old->type == INODE_DIRECTORY) {
+        tour_enter(restoring->tour, old, true);
+        return 0;
+    }
+    if (call->task->stage != ADDING)
+        return 0;
+    return walk_found(&walk) ? mend(restoring, &walk, old) : remake(restoring, &walk, old);
+}
+
+static int visit(void *context, struct bytes name, const struct inode *inode)
+{
+    const struct restoring *restoring = context;
+    struct place place = {tour_level(restoring->tour)->directory.id, name};
+    struct inode old;
+
+    if (inode == NULL && inode_get(restoring->past, place, &old))
+        inode = &old;
+    return reconcile(restoring, inode);
+}
+
+/* A directory's own attributes come last, since its entries change its mtime. */
+static int leave(void *context, const struct level *level)
+{
+    const struct restoring *restoring = context;
+    struct call *call = restoring->call;
+    struct walk walk;
+
+    if (call->task->stage != ADDING)
+        return 0;
+    TRY(walk_to_live(restoring, &walk));
+    if (!walk_found(&walk) || walk_last(&walk)->inode.type != INODE_DIRECTORY)
+        return error_set(call->err, CAIRN_WRONG_STATE, "%s was removed while it was being restored",
+                         QUOTED(walk.path));
+    return mend(restoring, &walk, &level->directory);
+}
+
+/* DIR/.snapshot/NAME/REST without its middle. */
+static struct bytes live_path(struct call *call, const struct walk *old)
+{
+    struct bytes directory = walk_prefix(old, old->snapshots_step);
+    struct bytes rest = bytes_after(old->path, walk_prefix(old, old->snapshots_step + 2).size);
+    uint8_t *path = arena_alloc(call->arena, directory.size + rest.size);
+
+    bytes_copy(bytes_copy(path, directory), rest);
+    return bytes_of(path, directory.size + rest.size);
+}
+
+static int check_rights(struct call *call, const struct walk *old, struct bytes path)
+{
+    struct walk live;
+
+    TRY(call_find(call, to_pb(path_shown(walk_prefix(old, old->snapshots_step))), &live));
+    TRY(snapshots_require_manager(call, &live));
+    bool is_whole = live.path.size == path.size;
+    TRY(call_walk(call, to_pb(path_shown(path)), &live));
+    if (!walk_found(&live)) {
+        TRY(plan_expect_parent(&live, call->err));
+        TRY(call_require(call, &live, MAY_WRITE | MAY_SEARCH));
+    } else if (!is_whole) {
+        TRY(plan_check_removal(call, &live));
+    }
+    TRY(subtree_require(call, old->sight, &walk_last(old)->inode, old->path, DEMAND_OWN));
+    return walk_found(&live)
+               ? subtree_require(call, live.sight, &walk_last(&live)->inode, path, DEMAND_OWN)
+               : 0;
+}
+
+static int run_stages(struct restoring *restoring, const struct inode *old, struct bytes path)
+{
+    struct call *call = restoring->call;
+    struct task *task = call->task;
+    struct itinerary itinerary = {.sight = restoring->past,
+                                  .from_txid = restoring->past.as_of,
+                                  .to_txid = UINT64_MAX,
+                                  .context = restoring,
+                                  .visit = visit,
+                                  .leave = leave};
+
+    while (call->budget > 0) {
+        if (tour_is_over(&task->tour)) {
+            if (++task->stage == RESTORED)
+                return 0;
+            tour_begin(&task->tour, path);
+            TRY(reconcile(restoring, old));
+        }
+        TRY(tour_run(&task->tour, &itinerary, &call->budget));
+    }
+    return CALL_AGAIN;
+}
+
+int plan_restore_snapshot(struct call *call)
+{
+    struct task *task = call->task;
+    struct walk old;
+    struct walk live;
+
+    /* Once the user's rights are known, a mode that it restores must not stop it. */
+    if (task->stage != CHECKING)
+        call->user = call->overseer;
+    struct walker walker = call_walker(call);
+    walker.enters_snapshots = true;
+    TRY(walk_path(&walker, from_pb(call->request->restore_snapshot->path), &old, call->err));
+    TRY(walk_expect_found(&old, call->err));
+    if (old.sight.as_of == 0)
+        return error_set(call->err, CAIRN_INVALID_ARGUMENT,
+                         "%s is not in a snapshot; name DIR/" SNAPSHOTS_NAME
+                         "/NAME, or a path below it",
+                         QUOTED(path_shown(old.path)));
+    struct bytes path = live_path(call, &old);
+    if (task->stage == CHECKING) {
+        TRY(check_rights(call, &old, path));
+        task->txid = old.sight.as_of;
+        call->user = call->overseer;
+        call->budget = SLICE_BUDGET;
+    }
+    if (task->txid != old.sight.as_of)
+        return error_set(call->err, CAIRN_WRONG_STATE,
+                         "%s was replaced while it was being restored", QUOTED(old.path));
+
+    struct restoring restoring = {call, &task->tour, old.sight};
+    TRY(run_stages(&restoring, &walk_last(&old)->inode, path));
+    TRY(call_find(call, to_pb(path_shown(path)), &live));
+    return call_written(call, walk_last(&live)->inode.id);
+}

@@ -1,0 +1,145 @@
+#include "server/operations/upkeep.h"
+
+#include "server/namespace/reclaim.h"
+#include "server/namespace/sessions.h"
+#include "server/namespace/snapshots.h"
+#include "server/namespace/trash.h"
+#include "server/operations/sessions.h"
+#include "server/operations/writers.h"
+
+/* A slice takes under half a millisecond, so upkeep leaves clients most of the loop. */
+#define SLICE_ROWS 300
+#define SLICE_LOOKS 100
+#define BUSY_PAUSE_MS 2
+#define IDLE_PAUSE_MS 200
+#define SESSIONS_PAUSE_MS 10000
+#define LEASES_PAUSE_MS 10000
+
+static struct view tip_of(const struct upkeep *upkeep)
+{
+    return store_tip(upkeep->draft->namespace->store);
+}
+
+/* Returns the edit's time. */
+static uint64_t begin_edit(struct upkeep *upkeep)
+{
+    draft_begin_edit(upkeep->draft, bytes_of(NULL, 0), upkeep->host->wall_ms(upkeep->host));
+    return upkeep->draft->time_ms;
+}
+
+void upkeep_begin(struct upkeep *upkeep, struct draft *draft, struct host *host,
+                  const struct config *config, const char *superuser)
+{
+    Edit__Change change = EDIT__CHANGE__INIT;
+
+    *upkeep = (struct upkeep){.draft = draft, .host = host, .config = config};
+    upkeep->active_since_ms = begin_edit(upkeep);
+    if (draft->namespace->last_inode_id != 0)
+        return;
+    struct access access = {.owner = bytes_of_string(superuser),
+                            .group = bytes_of_string(config->superuser_group),
+                            .mode = 0755};
+    struct step root = {.inode = {.id = ROOT_ID,
+                                  .type = INODE_DIRECTORY,
+                                  .mtime_ms = draft->time_ms,
+                                  .atime_ms = draft->time_ms}};
+    Edit__Entry entry = draft_entry(draft, &root, 0, &root, &access);
+    change.after = &entry;
+    draft_add(draft, &change);
+}
+
+static void clean_up(struct upkeep *upkeep, Edit__Kind kind, uint64_t id)
+{
+    Edit__Reclaim reclaim = EDIT__RECLAIM__INIT;
+    Edit__Change change = EDIT__CHANGE__INIT;
+
+    reclaim.id = id;
+    reclaim.count = SLICE_ROWS;
+    change.kind = kind;
+    change.reclaim = &reclaim;
+    begin_edit(upkeep);
+    draft_add(upkeep->draft, &change);
+}
+
+/* Each duty returns how long to wait before its next slice. */
+
+static uint64_t reclaim_trees(struct upkeep *upkeep)
+{
+    if (!reclaim_find(tip_of(upkeep), &upkeep->reclaim_from_id)) {
+        bool looked_at_all = upkeep->reclaim_from_id == 0;
+        upkeep->reclaim_from_id = 0;
+        return looked_at_all ? IDLE_PAUSE_MS : BUSY_PAUSE_MS;
+    }
+    clean_up(upkeep, EDIT__KIND__RECLAIM, upkeep->reclaim_from_id);
+    return BUSY_PAUSE_MS;
+}
+
+static uint64_t release_history(struct upkeep *upkeep)
+{
+    uint64_t txid;
+
+    if (!snapshots_find_dropped(tip_of(upkeep), &txid))
+        return IDLE_PAUSE_MS;
+    clean_up(upkeep, EDIT__KIND__RELEASE_HISTORY, txid);
+    return BUSY_PAUSE_MS;
+}
+
+static uint64_t expire_trash(struct upkeep *upkeep)
+{
+    struct bytes cursor = {0};
+    struct trash trash;
+
+    for (int i = 0; i < SLICE_LOOKS && !draft_is_full(upkeep->draft); i++) {
+        if (!trash_next(tip_of(upkeep), &cursor, &trash) || trash.expires_ms > begin_edit(upkeep))
+            return IDLE_PAUSE_MS;
+        clean_up(upkeep, EDIT__KIND__EXPIRE_TRASH, trash.inode.id);
+    }
+    return BUSY_PAUSE_MS;
+}
+
+static uint64_t expire_leases(struct upkeep *upkeep)
+{
+    uint64_t limit_ms = upkeep->config->writer_hard_limit_ms;
+    struct lease lease;
+
+    for (int i = 0; i < SLICE_LOOKS && !draft_is_full(upkeep->draft);
+         i++, upkeep->lease_from_id++) {
+        if (!lease_find(tip_of(upkeep), &upkeep->lease_from_id, &lease)) {
+            upkeep->lease_from_id = 0;
+            return MIN(limit_ms / 10, LEASES_PAUSE_MS);
+        }
+        if (writer_is_overdue(tip_of(upkeep), &lease, upkeep->active_since_ms, begin_edit(upkeep),
+                              limit_ms))
+            writer_change_lease(upkeep->draft, EDIT__KIND__END_LEASE, upkeep->lease_from_id,
+                                bytes_of(NULL, 0));
+    }
+    return BUSY_PAUSE_MS;
+}
+
+static uint64_t expire_sessions(struct upkeep *upkeep)
+{
+    struct session session;
+
+    for (int i = 0; i < SLICE_LOOKS && !draft_is_full(upkeep->draft); i++) {
+        if (!session_next(tip_of(upkeep), upkeep->last_session, &session)) {
+            uuid_clear(upkeep->last_session);
+            return SESSIONS_PAUSE_MS;
+        }
+        if (begin_edit(upkeep) >= session.last_used_ms + SESSION_IDLE_MS)
+            plan_session_change(upkeep->draft, EDIT__KIND__CLOSE_SESSION, upkeep->last_session,
+                                NULL);
+    }
+    return BUSY_PAUSE_MS;
+}
+
+void upkeep_step(struct upkeep *upkeep)
+{
+    static uint64_t (*const duties[DUTY_COUNT])(struct upkeep *) = {
+        reclaim_trees, release_history, expire_trash, expire_leases, expire_sessions,
+    };
+    uint64_t now_ms = upkeep->host->now_ms(upkeep->host);
+
+    for (size_t i = 0; i < DUTY_COUNT; i++)
+        if (now_ms >= upkeep->due_ms[i])
+            upkeep->due_ms[i] = now_ms + duties[i](upkeep);
+}

@@ -1,0 +1,30 @@
+/* The edits that the active makes of its own accord: the root of a new namespace, freeing what is
+ * no longer needed, and ending what has expired. Its state only says where to look next. */
+#ifndef SERVER_OPERATIONS_UPKEEP_H
+#define SERVER_OPERATIONS_UPKEEP_H
+
+#include "config/config.h"
+#include "server/namespace/draft.h"
+
+#define SESSION_IDLE_MS ((uint64_t)10 * 60 * 1000)
+#define DUTY_COUNT 5
+
+struct upkeep {
+    struct draft *draft;
+    struct host *host;
+    const struct config *config;
+    uint64_t active_since_ms; /* On the wall clock. */
+
+    uint64_t due_ms[DUTY_COUNT];
+    uint64_t reclaim_from_id, lease_from_id;
+    uuid_t last_session;
+};
+
+/* Call on becoming active. Makes the root, owned by `superuser`, unless it is there. */
+void upkeep_begin(struct upkeep *upkeep, struct draft *draft, struct host *host,
+                  const struct config *config, const char *superuser);
+
+/* Adds one slice of whatever is due. */
+void upkeep_step(struct upkeep *upkeep);
+
+#endif

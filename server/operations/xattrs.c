@@ -1,0 +1,124 @@
+/* Reading and changing extended attributes. */
+#include "server/namespace/xattrs.h"
+
+#include "base/text.h"
+#include "proto/message.h"
+#include "server/operations/handlers.h"
+#include "server/operations/path.h"
+#include "server/operations/plan.h"
+
+static bool is_in(struct bytes name, const char *prefix)
+{
+    return name.size > strlen(prefix) && bytes_start_with(name, bytes_of_string(prefix));
+}
+
+static int check_name(struct call *call, struct bytes name)
+{
+    TRY(text_check("extended attribute's name", name, NAME_MAX_SIZE, call->err));
+    if (is_in(name, "trusted."))
+        return call_require_superuser(call, "use trusted. attributes");
+    if (!is_in(name, "user."))
+        return error_set(call->err, CAIRN_INVALID_ARGUMENT,
+                         "an extended attribute's name is user.NAME or trusted.NAME, not %s",
+                         QUOTED(name));
+    return 0;
+}
+
+static int absent(struct call *call, const struct walk *walk, struct bytes name)
+{
+    return error_set(call->err, CAIRN_NO_XATTR, "%s has no extended attribute %s",
+                     QUOTED(path_shown(walk->path)), QUOTED(name));
+}
+
+static int find_for_change(struct call *call, ProtobufCBinaryData path, struct bytes name,
+                           struct walk *walk, struct xattrs *xattrs)
+{
+    TRY(check_name(call, name));
+    TRY(call_find(call, path, walk));
+    const struct inode *inode = &walk_last(walk)->inode;
+    if (inode->type == INODE_DIRECTORY && user_is_stuck_in(call->user, call->view, inode))
+        return call_require_owner(call, walk); /* Which fails. */
+    TRY(call_require(call, walk, MAY_WRITE));
+    xattrs_get(walk->sight, inode, call->arena, xattrs);
+    return 0;
+}
+
+static int change_xattr(struct call *call, const struct walk *walk, struct xattr given,
+                        bool removes)
+{
+    struct inode inode = plan_last_inode(call, walk);
+    Edit__Change change = EDIT__CHANGE__INIT;
+    Edit__Xattr xattr = EDIT__XATTR__INIT;
+    Edit__Xattr *list = &xattr;
+
+    xattr.name = to_pb(given.name);
+    xattr.value = to_pb(given.value);
+    xattr.removed = removes;
+    change.xattrs = &list;
+    change.n_xattrs = 1;
+    inode.xattrs_txid = draft_txid(call->draft);
+    plan_update_last(call, walk, &inode, NULL, &change);
+    return call_written(call, inode.id);
+}
+
+int plan_set_xattr(struct call *call)
+{
+    const Pb__SetXattrRequest *request = call->request->set_xattr;
+    struct xattr xattr = {from_pb(request->name), from_pb(request->value)};
+    struct xattrs xattrs = {0};
+    struct walk walk;
+
+    TRY(find_for_change(call, request->path, xattr.name, &walk, &xattrs));
+    if (xattr.name.size + xattr.value.size > XATTR_MAX_SIZE)
+        return error_set(call->err, CAIRN_LIMIT_EXCEEDED,
+                         "the extended attribute has %zu bytes with its name; the limit is %zu",
+                         xattr.name.size + xattr.value.size, XATTR_MAX_SIZE);
+    bool exists = xattrs_find(&xattrs, xattr.name) != NULL;
+    if (exists && request->only_create)
+        return error_set(call->err, CAIRN_EXISTS, "%s already has the extended attribute %s",
+                         QUOTED(path_shown(walk.path)), QUOTED(xattr.name));
+    if (!exists && request->only_replace)
+        return absent(call, &walk, xattr.name);
+    if (!exists && xattrs.count == XATTRS_MAX_COUNT)
+        return error_set(call->err, CAIRN_LIMIT_EXCEEDED,
+                         "%s has no room for another extended attribute; the limit is %d",
+                         QUOTED(path_shown(walk.path)), XATTRS_MAX_COUNT);
+    return change_xattr(call, &walk, xattr, false);
+}
+
+int plan_remove_xattr(struct call *call)
+{
+    const Pb__RemoveXattrRequest *request = call->request->remove_xattr;
+    struct xattr xattr = {.name = from_pb(request->name)};
+    struct xattrs xattrs = {0};
+    struct walk walk;
+
+    TRY(find_for_change(call, request->path, xattr.name, &walk, &xattrs));
+    if (xattrs_find(&xattrs, xattr.name) == NULL)
+        return absent(call, &walk, xattr.name);
+    return change_xattr(call, &walk, xattr, true);
+}
+
+int read_xattrs(struct call *call)
+{
+    struct bytes name = from_pb(call->request->get_xattrs->name);
+    Pb__Xattrs *result = call_result(call);
+    struct xattrs xattrs;
+    struct walk walk;
+
+    if (name.size > 0)
+        TRY(check_name(call, name));
+    TRY(call_find(call, call->request->get_xattrs->path, &walk));
+    TRY(call_require(call, &walk, MAY_READ));
+    xattrs_get(walk.sight, &walk_last(&walk)->inode, call->arena, &xattrs);
+    for (const struct xattr *xattr = xattrs.items; xattr < xattrs.items + xattrs.count; xattr++) {
+        if (name.size > 0 ? !bytes_equal(xattr->name, name)
+                          : !call->user->is_superuser && !is_in(xattr->name, "user."))
+            continue;
+        Pb__Xattr *out =
+            call_append(call, &pb__xattr__descriptor, &result->xattrs, &result->n_xattrs);
+        out->name = to_pb(xattr->name);
+        out->value = to_pb(xattr->value);
+    }
+    return name.size > 0 && result->n_xattrs == 0 ? absent(call, &walk, name) : 0;
+}

@@ -1,0 +1,68 @@
+/* Calling a handler, and keeping the task of one that needs more than a slice. A caller has at most
+ * one, for the request at the head of its queue. */
+#include "server/operations/subtree.h"
+#include "server/service/internal.h"
+
+/* A pin makes flushes keep old rows. */
+#define MAX_PINNED_MS ((uint64_t)10 * 60 * 1000)
+
+static bool has_lost_store(const struct service *service, const struct caller *caller)
+{
+    return caller->has_task && caller->task_install_count != service->node->storage.install_count;
+}
+
+bool tasks_is_overdue(const struct service *service, const struct caller *caller)
+{
+    return caller->has_task && caller->task.is_pinned &&
+           service->node->replica.progress.now_ms >= caller->task_started_ms + MAX_PINNED_MS;
+}
+
+void tasks_end(struct service *service, struct caller *caller)
+{
+    task_end(&caller->task, has_lost_store(service, caller) ? NULL : service->node->storage.store);
+    caller->has_task = false;
+}
+
+static int call_handler(struct service *service, const struct caller *caller,
+                        const struct operation *operation, struct call *call)
+{
+    struct node *node = service->node;
+    uint64_t undo_count = node->namespace.undo_count + (node->storage.install_count << 32);
+
+    if (has_lost_store(service, caller))
+        return error_set(call->err, CAIRN_UNAVAILABLE, "%s has been rebuilt meanwhile",
+                         call->host->name);
+    if (tasks_is_overdue(service, caller))
+        return error_set(call->err, CAIRN_LIMIT_EXCEEDED,
+                         "the request has run too long; the limit is 10 minutes");
+    if (call->user->undo_count != undo_count) {
+        user_forget_verdicts(call->user);
+        call->user->undo_count = undo_count;
+    }
+    TRY(subtree_resume(call));
+    if (call->draft != NULL)
+        call->view = store_tip(node->storage.store);
+    else if (caller->task.is_pinned)
+        call->view = store_pinned_view(node->storage.store, &caller->task.pin);
+    else
+        call->view = store_view(node->storage.store, call->committed_txid);
+    return operation->handle(call);
+}
+
+int tasks_run(struct service *service, struct caller *caller, const struct operation *operation,
+              struct call *call)
+{
+    const struct node *node = service->node;
+
+    call->task = &caller->task;
+    call->committed_txid = node_readable_txid(node);
+    int rc = call_handler(service, caller, operation, call);
+    if (rc >= 0) {
+        tasks_end(service, caller);
+    } else if (!caller->has_task) {
+        caller->has_task = true;
+        caller->task_started_ms = node->replica.progress.now_ms;
+        caller->task_install_count = node->storage.install_count;
+    }
+    return rc;
+}

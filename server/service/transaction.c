@@ -1,0 +1,98 @@
+#include "server/service/transaction.h"
+
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "proto/protocol.h"
+#include "server/operations/path.h"
+#include "server/service/operations.h"
+
+#define MAX_LOG_BYTES (4 * MIB)
+
+/* For all its steps' checks of subtrees together, before those go on in slices. */
+#define TRANSACTION_BUDGET (4 * SLICE_BUDGET)
+#define STEP_BUDGET 64
+
+static int check_condition(struct call *call, const Pb__Condition *condition)
+{
+    struct walk walk;
+
+    if (condition->test < PB__CONDITION__TEST__EXISTS ||
+        condition->test > PB__CONDITION__TEST__UNCHANGED)
+        return error_set(call->err, CAIRN_INVALID_ARGUMENT, "a condition needs a test");
+    TRY(call_walk(call, condition->path, &walk));
+    struct bytes path = path_shown(walk.path);
+    if (walk_found(&walk) == (condition->test == PB__CONDITION__TEST__ABSENT))
+        return error_set(call->err, CAIRN_CONDITION_FAILED, "%s %s", QUOTED(path),
+                         walk_found(&walk) ? "exists" : "does not exist");
+    if (condition->test == PB__CONDITION__TEST__UNCHANGED &&
+        call_last_change(call, &walk) > condition->txid)
+        return error_set(call->err, CAIRN_CONDITION_FAILED, "%s has changed since txid %" PRIu64,
+                         QUOTED(path), condition->txid);
+    return 0;
+}
+
+/* A step is numbered as the request that it holds. */
+static int run_step(struct call *call, const Pb__Step *step, uint64_t *inode_id)
+{
+    Pb__Request request = PB__REQUEST__INIT;
+    struct call inner = *call;
+
+    if (step->operation_case == PB__STEP__OPERATION_CONDITION)
+        return check_condition(call, step->condition);
+    request.operation_case = (Pb__Request__OperationCase)step->operation_case;
+    request.mkdir = step->mkdir; /* The members of a oneof share their place. */
+    const struct operation *operation = operation_of(&request);
+    if (operation == NULL)
+        return error_set(call->err, CAIRN_UNSUPPORTED, "it holds no operation that %s knows",
+                         call->host->name);
+    inner.request = &request;
+    inner.budget += STEP_BUDGET;
+    int rc = operation->handle(&inner);
+    call->budget = inner.budget;
+    if (rc == 0)
+        *inode_id = inner.reply.written->inode_id;
+    return rc;
+}
+
+static int run_steps(struct call *call, uint64_t *inode_id)
+{
+    const Pb__TransactRequest *request = call->request->transact;
+    size_t start_bytes = draft_bytes(call->draft);
+
+    for (size_t i = 0; i < request->n_steps; i++) {
+        arena_reset(call->arena);
+        int rc = run_step(call, request->steps[i], inode_id);
+        if (rc == 0 && draft_bytes(call->draft) - start_bytes > MAX_LOG_BYTES)
+            rc = error_set(call->err, CAIRN_LIMIT_EXCEEDED,
+                           "the transaction makes too much log; the limit is %zu bytes",
+                           MAX_LOG_BYTES);
+        if (rc > 0) {
+            (void)error_wrap(call->err, "step %zu", i + 1);
+            call->err->step = (unsigned)(i + 1);
+        }
+        TRY(rc);
+    }
+    return 0;
+}
+
+int plan_transaction(struct call *call)
+{
+    size_t count = call->request->transact->n_steps;
+    uint64_t inode_id = 0;
+
+    if (count > TRANSACTION_MAX_STEPS)
+        return error_set(call->err, CAIRN_LIMIT_EXCEEDED,
+                         "a transaction has %zu steps; the limit is %d", count,
+                         TRANSACTION_MAX_STEPS);
+    struct draft_savepoint savepoint = draft_save(call->draft);
+    call->budget = TRANSACTION_BUDGET;
+    int rc = run_steps(call, &inode_id);
+    call->budget = SLICE_BUDGET - MIN(count * 8, SLICE_BUDGET);
+    if (rc != 0) {
+        draft_roll_back(call->draft, &savepoint);
+        return rc;
+    }
+    draft_keep(call->draft);
+    return call_written(call, inode_id);
+}

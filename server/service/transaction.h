@@ -1,0 +1,9 @@
+#ifndef SERVER_SERVICE_TRANSACTION_H
+#define SERVER_SERVICE_TRANSACTION_H
+
+#include "server/operations/call.h"
+
+/* Runs each step's own handler within one edit, and takes all of it back if one fails. */
+int plan_transaction(struct call *call);
+
+#endif
