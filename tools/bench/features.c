@@ -73,8 +73,8 @@ static void plan_get_xattr(struct share *share, uint64_t call, struct step *step
 }
 const struct workload get_xattr_workload = {.plan = plan_get_xattr};
 
-const struct workload files_with_acls_workload = {.plan = plan_create, .then = plan_set_acl};
-const struct workload files_with_xattrs_workload = {.plan = plan_create, .then = plan_set_xattr};
+const struct workload files_with_acls_workload = {.plan = plan_new_file, .then = plan_set_acl};
+const struct workload files_with_xattrs_workload = {.plan = plan_new_file, .then = plan_set_xattr};
 
 static void plan_quota(struct share *share, uint64_t call, struct step *step)
 {
@@ -88,7 +88,7 @@ const struct workload quota_workload = {.plan = plan_quota};
 
 static void plan_open(struct share *share, uint64_t call, struct step *step)
 {
-    plan_create(share, call, step);
+    plan_new_file(share, call, step);
     step->create.holder = HOLDER;
 }
 const struct workload open_files_workload = {.plan = plan_open};
@@ -126,7 +126,7 @@ const struct workload renew_workload = {.plan = plan_renew};
 
 static void plan_long_file(struct share *share, uint64_t call, struct step *step)
 {
-    plan_create(share, call, step);
+    plan_new_file(share, call, step);
     step->create.length = LONG_FILE_BYTES;
 }
 const struct workload long_files_workload = {.plan = plan_long_file};

@@ -72,7 +72,7 @@ static const struct operation {
 static void plan_bystander(struct share *share, uint64_t call, struct step *step)
 {
     if (call % 2 == 0) {
-        plan_create(share, share->created++, step);
+        plan_new_file(share, share->created++, step);
         return;
     }
     (void)share_file(share, share->created - 1, step->path);

@@ -51,12 +51,12 @@ static void renamed_file(const struct share *share, uint64_t index, char *path)
     (void)stpcpy(share_file(share, index, path), RENAMED_SUFFIX);
 }
 
-void plan_create(struct share *share, uint64_t call, struct step *step)
+void plan_new_file(struct share *share, uint64_t call, struct step *step)
 {
     share_file(share, call, step->path);
     STEP_SET(step, create, .path = step->path, .parents = true);
 }
-const struct workload create_workload = {.plan = plan_create};
+const struct workload create_workload = {.plan = plan_new_file};
 
 static void plan_mkdir(struct share *share, uint64_t call, struct step *step)
 {
@@ -131,7 +131,7 @@ static void plan_mixed(struct share *share, uint64_t call, struct step *step)
     } else if (draw < 100 && share->renamed < share->created) {
         rename_file(share, share->renamed++, false, step);
     } else if (draw < 200) {
-        plan_create(share, share->created++, step);
+        plan_new_file(share, share->created++, step);
     } else if (draw == 200) {
         plan_list(share, call, step);
     } else {
@@ -146,14 +146,14 @@ const struct cairn_error *judge_existing_as_made(struct share *share, uint64_t c
     (void)share, (void)call, (void)inode_id;
     return err != NULL && err->code == CAIRN_EXISTS ? NULL : err;
 }
-const struct workload populate_workload = {.plan = plan_create, .judge = judge_existing_as_made};
+const struct workload populate_workload = {.plan = plan_new_file, .judge = judge_existing_as_made};
 
 static void plan_entry(struct share *share, uint64_t call, struct step *step)
 {
     share->ledger =
         must_grow(share->ledger, share->ledger_size, &share->ledger_capacity, sizeof(uint64_t));
     share->ledger[share->ledger_size++] = 0;
-    plan_create(share, call, step);
+    plan_new_file(share, call, step);
 }
 
 static const struct cairn_error *record(struct share *share, uint64_t call,

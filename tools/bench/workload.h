@@ -55,7 +55,7 @@ struct workload {
 };
 
 /* Parts for other workloads. */
-plan_fn plan_create;
+plan_fn plan_new_file;
 const struct cairn_error *judge_existing_as_made(struct share *share, uint64_t call,
                                                  const struct cairn_error *err, uint64_t inode_id);
 
