@@ -1,11 +1,17 @@
-/* Modes, times and sizes as the command reads and writes them. The answers are coreutils'. */
+/* Text as the command reads and writes it. Where coreutils has an answer, that is the one expected.
+ */
 #include <stdlib.h>
 #include <time.h>
 
 #include "tests/support/test.h"
+#include "tools/cairn/acl_text.h"
+#include "tools/cairn/escapes.h"
 #include "tools/cairn/mode.h"
+#include "tools/cairn/step_json.h"
 #include "tools/cairn/timestamp.h"
+#include "tools/cairn/typed_line.h"
 #include "tools/common/output.h"
+#include "tools/common/progress.h"
 
 static void modes_change_as_in_chmod(void **state)
 {
@@ -85,6 +91,135 @@ static void sizes_round_up_as_in_du(void **state)
     assert_string_equal(output_size(UINT64_MAX, false).text, "18446744073709551615");
 }
 
+static void acl_entries_read_as_in_setfacl(void **state)
+{
+    static const char *const malformed[] = {"",        "u",       "u:ada",   "u:ada:rwq",
+                                            "u:ada:8", "m:ada:r", "x:ada:r", "u:a\\000b:r"};
+    struct cairn_set_acl_request request = {.action = CAIRN_ACL_MODIFY};
+    struct arena arena = {0};
+    struct cairn_error err;
+    char text[128] = "";
+    FILE *out = fmemopen(text, sizeof text, "w");
+
+    (void)state;
+    assert_ok(acl_text_parse("# a, b\nada:6, g::xr\t#effective:r\r\nd:o:-,u:a\\072b:w,", &request,
+                             &arena, &err),
+              &err);
+    for (size_t i = 0; i < request.count; i++) {
+        fputs(request.entries[i].is_default ? " d:" : " ", out);
+        acl_text_print(out, &request.entries[i]);
+    }
+    assert_int_equal(fclose(out), 0);
+    assert_string_equal(text, " user:ada:rw- group::r-x d:other::--- user:a\\072b:-w-");
+    for (size_t i = 0; i < COUNT_OF(malformed); i++)
+        if (acl_text_parse(malformed[i], &request, &arena, &err) == 0)
+            fail_msg("%s was accepted", malformed[i]);
+    arena_free(&arena);
+}
+
+static void every_byte_survives_every_encoding(void **state)
+{
+    uint8_t bytes[256];
+
+    (void)state;
+    for (size_t i = 0; i < sizeof bytes; i++)
+        bytes[i] = (uint8_t)i;
+    for (enum encoding encoding = ENCODING_FITTING; encoding <= ENCODING_BASE64; encoding++) {
+        struct buffer value = {0};
+        char text[1024] = "";
+        FILE *out = fmemopen(text, sizeof text, "w");
+        escapes_print_value(out, bytes_of(bytes, sizeof bytes), encoding);
+        assert_int_equal(fclose(out), 0);
+        assert_true(output_is_plain(bytes_of_string(text)));
+        assert_true(escapes_parse_value(&value, text));
+        assert_true(bytes_equal(buffer_bytes(&value), bytes_of(bytes, sizeof bytes)));
+        buffer_free(&value);
+    }
+}
+
+static void a_malformed_step_names_its_cause(void **state)
+{
+    static const char *const cases[][2] = {
+        {"[]", "expected an object with an \"op\""},
+        {"{\"op\":\"mkdir\",", "expected one whole JSON object"},
+        {"{\"op\":\"mkdir\",\"op\":\"delete\"}", "duplicate"},
+        {"{\"op\":\"rm\"}", "unknown op \"rm\"; there are exists,"},
+        {"{\"op\":\"mkdir\"}", "mkdir: \"path\" is missing"},
+        {"{\"op\":\"delete\",\"path\":\"/a\",\"recursve\":true}", "unknown key \"recursve\""},
+        {"{\"op\":\"delete\",\"path\":\"/a\",\"recursive\":\"no\"}",
+         "\"recursive\": expected true or false"},
+        {"{\"op\":\"mkdir\",\"path\":null}", "\"path\": expected a string"},
+        {"{\"op\":\"mkdir\",\"path\":\"/a\\u0000b\"}", "u0000"},
+        {"{\"op\":\"mkdir\",\"path\":\"/a\",\"mode\":755}", "\"mode\": expected octal digits"},
+        {"{\"op\":\"create\",\"path\":\"/a\",\"length\":-1}", "expected a whole number"},
+        {"{\"op\":\"create\",\"path\":\"/a\",\"length\":1.5}", "expected a whole number"},
+        {"{\"op\":\"close\",\"lease\":\"7\",\"length\":0}", "is not a lease"},
+        {"{\"op\":\"set_xattr\",\"path\":\"/"
+         "a\",\"name\":\"n\",\"value\":\"\",\"value_base64\":\"\"}",
+         "not both"},
+        {"\xff\xfe{", "not UTF-8"},
+    };
+    struct arena arena = {0};
+    struct cairn_step step;
+    struct cairn_error err;
+
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        assert_int_equal(step_parse(bytes_of_string(cases[i][0]), 022, &step, &arena, &err),
+                         CAIRN_INVALID_ARGUMENT);
+        assert_contains(err.message, cases[i][1]);
+    }
+    arena_free(&arena);
+}
+
+static void a_word_is_continued_only_where_it_stays_text(void **state)
+{
+    static const struct {
+        const char *line;
+        const char *text;
+        const char *keys; /* NULL if it cannot be. */
+    } cases[] = {
+        {"ls /a", " $(b)", "\\ \\$\\(b\\)"},
+        {"ls /a\\", ";b", ";b"},
+        {"ls '/a", " $b", " $b"},
+        {"ls $x /a\\$", "b", "b"},
+        {"ls '/a", "';b", NULL},
+        {"ls \"/a", "$b", NULL},
+        {"ls \"/a", "!b", NULL},
+        {"ls /a$", "HOME", NULL},
+        {"ls /a\\", "", NULL},
+    };
+
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct buffer keys = {0};
+        struct typed_line line;
+        typed_line_split(&line, cases[i].line);
+        assert_int_equal(typed_line_continue(&line, cases[i].text, &keys), cases[i].keys != NULL);
+        if (cases[i].keys != NULL)
+            assert_true(bytes_equal(buffer_bytes(&keys), bytes_of_string(cases[i].keys)));
+        typed_line_free(&line);
+        buffer_free(&keys);
+    }
+}
+
+static void progress_has_a_bar_once_the_total_is_known_and_erases_itself(void **state)
+{
+    char text[128] = "";
+    struct progress progress = {.terminal = fmemopen(text, sizeof text, "w"), .verb = "done"};
+
+    (void)state;
+    progress_update(&progress, 1);
+    progress.total = 8;
+    progress.due_ms = 0;
+    progress_update(&progress, 2);
+    progress_hide(&progress);
+    progress_hide(&progress);
+    assert_int_equal(fclose(progress.terminal), 0);
+    assert_string_equal(
+        text, "\r\033[K1 entries done\r\033[K[#####               ]  25%  2 entries done\r\033[K");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -92,6 +227,11 @@ int main(void)
         cmocka_unit_test(modes_show_as_in_ls),
         cmocka_unit_test(times_read_as_in_touch),
         cmocka_unit_test(sizes_round_up_as_in_du),
+        cmocka_unit_test(acl_entries_read_as_in_setfacl),
+        cmocka_unit_test(every_byte_survives_every_encoding),
+        cmocka_unit_test(a_malformed_step_names_its_cause),
+        cmocka_unit_test(a_word_is_continued_only_where_it_stays_text),
+        cmocka_unit_test(progress_has_a_bar_once_the_total_is_known_and_erases_itself),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

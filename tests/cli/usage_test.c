@@ -6,7 +6,7 @@ static void every_command_has_help_with_an_example(void **state)
 {
     expect_output(
         *state,
-        "for group in '' fs admin; do\n"
+        "for group in '' fs admin 'fs quota' 'fs snapshot' completion; do\n"
         "  for name in $(cairn $group --help | sed -En '/^Commands/,/^$/s/^  (\\w+).*/\\1/p'); do\n"
         "    cairn help $group $name | grep -c '^Example'\n"
         "  done\n"
@@ -29,6 +29,22 @@ static void bad_usage_exits_with_2_and_says_what_was_meant(void **state)
         {"cairn fs chown ada: /a", "is not OWNER, OWNER:GROUP or :GROUP"},
         {"cairn fs touch -d 2023-02-29 /a", "is not a time"},
         {"cairn fs ln /a /b", "no hard links"},
+        {"cairn fs ls --user ''", "--user is empty"},
+        {"cairn fs find / -name a -o -name b", "\"-o\" is not supported"},
+        {"cairn fs find / -name a -iname b", "only one test"},
+        {"cairn fs find / -size", "-size needs its N"},
+        {"cairn fs find / -size 1K", "\"1K\" is not understood"},
+        {"cairn fs find / -type p", "\"p\" is not understood"},
+        {"cairn fs setfacl /a", "give one of -m"},
+        {"cairn fs setfacl -m u:ada /a", "\"u:ada\" is not an ACL entry"},
+        {"cairn fs setfattr -n user.a -v 0xf /a", "not well-formed hex"},
+        {"cairn fs getfattr -e rot13 /a", "-e takes text, hex or base64"},
+        {"cairn fs quota set /a", "give --names, --bytes or both"},
+        {"cairn fs quota set /a --bytes 1.5", "--bytes takes a size"},
+        {"cairn fs close /a", "is not a lease"},
+        {"cairn fs undelete", "name the PATH"},
+        {"cairn fs batch /dev/null", "there are no steps"},
+        {"printf '\\n{}' | cairn fs batch -", "standard input: line 2: expected an object"},
         {"cairn --timeout 0 fs ls", "--timeout takes a time"},
         {"cairn --config a fs ls --endpoints b:1", "not both"},
         {"cairn fs ls --config ''", "--config is empty"},
@@ -49,6 +65,14 @@ static void an_absent_cluster_exits_with_3_after_one_complaint(void **state)
                   "cairn\n  next\n3\n");
 }
 
+static void a_batch_that_is_too_long_is_refused_unsent(void **state)
+{
+    expect_failure(
+        *state,
+        "printf '{\"op\":\"exists\",\"path\":\"/%d\"}\\n' {1..10001} > long; cairn fs batch long",
+        1, "line 10001: a transaction has at most 10000 steps");
+}
+
 static void lost_output_is_a_failure(void **state)
 {
     expect_failure(*state, "cairn --help > /dev/full", 1, "cannot write to standard output");
@@ -60,6 +84,7 @@ int main(void)
         cmocka_unit_test(every_command_has_help_with_an_example),
         cmocka_unit_test(bad_usage_exits_with_2_and_says_what_was_meant),
         cmocka_unit_test(an_absent_cluster_exits_with_3_after_one_complaint),
+        cmocka_unit_test(a_batch_that_is_too_long_is_refused_unsent),
         cmocka_unit_test(lost_output_is_a_failure),
     };
 

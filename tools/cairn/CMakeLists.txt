@@ -1,9 +1,13 @@
 # The parsers stand apart so that unit tests can link them.
-add_library(cairn_cli_formats STATIC mode.c timestamp.c)
-target_link_libraries(cairn_cli_formats PUBLIC cairn_client)
+add_library(cairn_cli_formats STATIC
+    acl_text.c escapes.c lease_text.c mode.c ranges.c step_json.c timestamp.c typed_line.c)
+target_link_libraries(cairn_cli_formats PUBLIC cairn_cli_common PRIVATE resolv)
 
 add_executable(cairn
-    accounts.c admin.c child.c command.c daemons.c dev.c dev_dir.c fs.c fs_access.c fs_create.c
-    fs_inspect.c fs_list.c fs_load.c fs_remove.c local_file.c main.c walk.c)
-target_link_libraries(cairn PRIVATE cairn_bench cairn_cli_common cairn_cli_formats cairn_server)
+    accounts.c admin.c candidates.c changes.c child.c command.c completion.c daemons.c dev.c
+    dev_dir.c fs.c fs_access.c fs_acl.c fs_batch.c fs_create.c fs_find.c fs_inspect.c fs_lease.c
+    fs_list.c fs_load.c fs_quota.c fs_remove.c fs_snapshot.c fs_tree.c fs_undelete.c fs_xattr.c
+    glob.c local_file.c main.c operands.c ownership.c walk.c)
+target_link_libraries(cairn PRIVATE
+    cairn_bench cairn_cli_common cairn_cli_formats cairn_server PkgConfig::uuid)
 set_target_properties(cairn PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -1,20 +1,56 @@
 #include "tools/cairn/command.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "base/text.h"
 #include "config/spelling.h"
 
-static const struct argp_child client_children[] = {
-    {&client_argp, 0, "Options of every client command:", -2},
-    {0},
+static void give(struct invocation *invocation, int key, const char *text)
+{
+    invocation->given[key] = text;
+    invocation->sequence = must_realloc(invocation->sequence, (invocation->sequence_count + 1) *
+                                                                  sizeof *invocation->sequence);
+    invocation->sequence[invocation->sequence_count++] = (struct given_option){key, text};
+}
+
+/* NOLINTNEXTLINE(readability-non-const-parameter): argp sets the type. */
+static error_t parse_literal(int key, char *text, struct argp_state *state)
+{
+    (void)text;
+    if (key != OPTION_LITERAL)
+        return ARGP_ERR_UNKNOWN;
+    give(state->input, key, "");
+    return 0;
+}
+
+static const struct argp literal_argp = {
+    .options = OPTIONS(
+        {"literal", OPTION_LITERAL, NULL, 0, "Never take *, ? or [ in a path for a pattern", 0}),
+    .parser = parse_literal,
 };
+
+#define CLIENT_CHILD                                            \
+    {                                                           \
+        &client_argp, 0, "Options of every client command:", -2 \
+    }
+
+static const struct argp_child no_children[] = {{0}};
+static const struct argp_child client_children[] = {CLIENT_CHILD, {0}};
+static const struct argp_child pattern_children[] = {CLIENT_CHILD, {.argp = &literal_argp}, {0}};
+
+const struct argp_child *command_shared_options(const struct command *command)
+{
+    if (command->is_local)
+        return no_children;
+    return operands_name_paths(command->kinds) ? pattern_children : client_children;
+}
 
 bool invocation_fail(struct invocation *invocation, const struct cairn_error *err)
 {
+    progress_hide(&invocation->progress);
     int status = report_error(err);
-
     invocation->status = MAX(invocation->status, status);
     return status != EXIT_UNREACHABLE;
 }
@@ -58,6 +94,12 @@ static char *describe(const struct command *command)
             fprintf(out, "\n  %-12s%s", (*sub)->name, (*sub)->summary);
     }
     fputc('\v', out);
+    if (command->predicates != NULL) {
+        fputs("Predicates:\n", out);
+        for (const struct argp_option *p = command->predicates; p->name != NULL; p++)
+            fprintf(out, "  -%-9s%-9s%s\n", p->name, p->arg != NULL ? p->arg : "", p->doc);
+        fputc('\n', out);
+    }
     if (command->details != NULL)
         fprintf(out, "%s\n\n", command->details);
     fprintf(out, "Example:\n  %s", command->example);
@@ -73,9 +115,13 @@ static int run(struct invocation *invocation)
 
     if (!command->is_local)
         TRY(options_open_client(&invocation->options, &invocation->client));
-    int status = command->each != NULL ? invocation_for_each(invocation, command->each, NULL)
+    int status = operands_expand(invocation, command->kinds);
+    if (status == 0)
+        status = command->each != NULL ? invocation_for_each(invocation, command->each, NULL)
                                        : command->run(invocation);
+    progress_hide(&invocation->progress);
     cairn_close(invocation->client);
+    paths_free(&invocation->expanded);
     return status;
 }
 
@@ -97,9 +143,11 @@ static error_t parse_command(int key, char *text, struct argp_state *state)
     struct invocation *invocation = state->input;
 
     if (key > 0 && key < OPTION_KEY_LIMIT) {
-        invocation->given[key] = text != NULL ? text : "";
+        give(invocation, key, text != NULL ? text : "");
     } else if (key == ARGP_KEY_INIT && !invocation->command->is_local) {
         state->child_inputs[0] = &invocation->options;
+        if (operands_name_paths(invocation->command->kinds))
+            state->child_inputs[1] = invocation;
     } else if (key == ARGP_KEY_ARGS) {
         invocation->operands = state->argv + state->next;
         invocation->operand_count = (size_t)(state->argc - state->next);
@@ -114,19 +162,60 @@ static error_t parse_command(int key, char *text, struct argp_state *state)
     return 0;
 }
 
-static int parse_and_run(const struct command *command, int argc, char **argv)
+const struct argp_option *command_find_predicate(const struct command *command, const char *word)
 {
-    struct invocation invocation = {.command = command, .to_terminal = isatty(STDOUT_FILENO)};
+    for (const struct argp_option *p = command->predicates; p != NULL && p->name != NULL; p++)
+        if (word[0] == '-' && strcmp(word + 1, p->name) == 0)
+            return p;
+    return NULL;
+}
+
+static bool looks_like_predicate(const char *word)
+{
+    return (word[0] == '-' && isalpha((unsigned char)word[1])) || strcmp(word, "!") == 0 ||
+           strcmp(word, "(") == 0;
+}
+
+/* Takes them out of argv. To getopt, -user would be --user, and -print short for -print0. */
+static int take_predicates(struct invocation *invocation, int *argc, char **argv)
+{
+    int kept = 1;
+
+    for (int i = 1; i < *argc; i++) {
+        const struct argp_option *predicate = command_find_predicate(invocation->command, argv[i]);
+        if (predicate == NULL && looks_like_predicate(argv[i]))
+            return report(EXIT_USAGE, "%s is not supported; `%s --help` lists the predicates",
+                          QUOTED_STRING(argv[i]), argv[0]);
+        if (predicate == NULL)
+            argv[kept++] = argv[i];
+        else if (predicate->arg != NULL && ++i == *argc)
+            return report(EXIT_USAGE, "-%s needs its %s", predicate->name, predicate->arg);
+        else
+            give(invocation, predicate->key, argv[i]);
+    }
+    *argc = kept;
+    return 0;
+}
+
+static int parse_and_run(const struct command *root, const struct command *command, int argc,
+                         char **argv)
+{
+    struct invocation invocation = {
+        .root = root, .command = command, .to_terminal = isatty(STDOUT_FILENO)};
     char *doc = describe(command);
     const struct argp argp = {
         .options = command->options,
         .parser = parse_command,
         .args_doc = command->operands,
         .doc = doc,
-        .children = command->is_local ? NULL : client_children,
+        .children = command_shared_options(command),
     };
 
-    CHECK(argp_parse(&argp, argc, argv, command->parse_flags, NULL, &invocation) == 0);
+    if (command->predicates != NULL)
+        invocation.status = take_predicates(&invocation, &argc, argv);
+    if (invocation.status == 0)
+        CHECK(argp_parse(&argp, argc, argv, 0, NULL, &invocation) == 0);
+    free(invocation.sequence);
     free(doc);
     return invocation.status;
 }
@@ -140,7 +229,7 @@ struct choice {
     struct client_options skipped; /* The chosen command parses them again. */
 };
 
-static const struct command *find_subcommand(const struct command *group, const char *name)
+const struct command *command_find(const struct command *group, const char *name)
 {
     for (const struct command *const *sub = group->subcommands; sub != NULL && *sub != NULL; sub++)
         if (strcmp((*sub)->name, name) == 0)
@@ -154,7 +243,7 @@ static void refuse_unknown(const struct argp_state *state, const struct command 
     struct spelling spelling = {.typed = name};
 
     for (const struct command *const *sub = group->subcommands; *sub != NULL; sub++) {
-        if (find_subcommand(*sub, name) != NULL)
+        if (command_find(*sub, name) != NULL)
             argp_error(state, "unknown command %s; did you mean `%s %s %s`?", QUOTED_STRING(name),
                        state->name, (*sub)->name, name);
         spelling_offer(&spelling, (*sub)->name);
@@ -181,7 +270,7 @@ static error_t parse_group(int key, char *text, struct argp_state *state)
                         (ARGP_HELP_STD_HELP & ~ARGP_HELP_EXIT_OK) | ARGP_HELP_EXIT_ERR);
         return 0;
     case ARGP_KEY_ARG:
-        choice->chosen = find_subcommand(choice->group, text);
+        choice->chosen = command_find(choice->group, text);
         if (choice->chosen == NULL)
             refuse_unknown(state, choice->group, text);
         choice->index = state->next - 1;
@@ -238,8 +327,8 @@ int command_main(const struct command *root, int argc, char **argv)
         size_t size = strlen(title);
         snprintf(title + size, sizeof title - size, " %s", command->name);
     }
-    int status =
-        command->main != NULL ? command->main(argc, argv) : parse_and_run(command, argc, argv);
+    int status = command->main != NULL ? command->main(argc, argv)
+                                       : parse_and_run(root, command, argc, argv);
     argv[0] = program;
     return status;
 }

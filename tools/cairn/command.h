@@ -2,26 +2,39 @@
 #ifndef TOOLS_CAIRN_COMMAND_H
 #define TOOLS_CAIRN_COMMAND_H
 
+#include "tools/cairn/operands.h"
 #include "tools/common/options.h"
+#include "tools/common/progress.h"
 #include "tools/common/report.h"
 
-/* An option's key is its letter, or a number from 1 to 31 if it has only a long name. */
+/* An option's key is its letter, or a number from 1 to 30 if it has only a long name. */
 #define OPTION_KEY_LIMIT 128
+#define OPTION_LITERAL 31
 #define OPTIONS(...) ((const struct argp_option[]){__VA_ARGS__, {0}})
 #define SUBCOMMANDS(...) ((const struct command *const[]){__VA_ARGS__, NULL})
 #define ANY_NUMBER SIZE_MAX
 
-/* One run of a command. The strings are borrowed from argv. */
+struct given_option {
+    int key;
+    const char *text;
+};
+
+/* One run of a command. The strings last as long as it does. */
 struct invocation {
+    const struct command *root;
     const struct command *command;
     const char *given[OPTION_KEY_LIMIT]; /* By key: the argument, "" for a flag, NULL if absent. */
+    struct given_option *sequence;       /* The same in their order, repeats included. */
+    size_t sequence_count;
     char **operands;
     size_t operand_count;
+    struct paths expanded; /* Holds the operands, once their patterns are expanded. */
     struct client_options options;
     struct cairn *client;      /* NULL for a local command. */
     struct argp_state *parser; /* For options_number. */
     bool to_terminal;          /* Is stdout one? */
     bool has_printed;          /* For commands that put a gap between their sections. */
+    struct progress progress;
     int status;
 };
 
@@ -35,11 +48,12 @@ struct command {
     const char *details; /* May be NULL. */
     const char *example;
     const struct argp_option *options;
-    const char *operands; /* As the usage line shows them. */
+    const struct argp_option *predicates; /* Words with one dash, as find has them. */
+    const char *operands;                 /* As the usage line shows them. */
     size_t min_operands;
     size_t max_operands;
-    bool is_local;        /* It takes no client options, and is given no client. */
-    unsigned parse_flags; /* For argp_parse. */
+    struct operand_kinds kinds;
+    bool is_local; /* It takes no client options, and is given no client. */
 
     /* Exactly one of these is set. `run` and `main` return the exit status. */
     const struct command *const *subcommands;
@@ -50,6 +64,13 @@ struct command {
 
 /* Finds the command that argv names under `root`, and runs it. Reorders argv. */
 int command_main(const struct command *root, int argc, char **argv);
+
+/* NULL if there is none. */
+const struct command *command_find(const struct command *group, const char *name);
+const struct argp_option *command_find_predicate(const struct command *command, const char *word);
+
+/* The options that a command shares with others. The list ends with a NULL `argp`. */
+const struct argp_child *command_shared_options(const struct command *command);
 
 static inline bool invocation_has(const struct invocation *invocation, int key)
 {

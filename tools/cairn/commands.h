@@ -5,13 +5,24 @@
 #include "tools/cairn/command.h"
 
 extern const struct command admin_command;                               /* admin.c */
+extern const struct command completion_command;                          /* completion.c */
 extern const struct command server_command, controller_command;          /* daemons.c */
 extern const struct command dev_command;                                 /* dev.c */
 extern const struct command chmod_command, chown_command, chgrp_command; /* fs_access.c */
+extern const struct command getfacl_command, setfacl_command;            /* fs_acl.c */
+extern const struct command batch_command;                               /* fs_batch.c */
 extern const struct command mkdir_command, touch_command, ln_command;    /* fs_create.c */
+extern const struct command find_command;                                /* fs_find.c */
 extern const struct command stat_command, readlink_command, du_command;  /* fs_inspect.c */
-extern const struct command ls_command, find_command;                    /* fs_list.c */
+extern const struct command open_command, renew_command, close_command;  /* fs_lease.c */
+extern const struct command recover_command, truncate_command;           /* fs_lease.c */
+extern const struct command ls_command;                                  /* fs_list.c */
 extern const struct command load_command;                                /* fs_load.c */
+extern const struct command quota_command;                               /* fs_quota.c */
 extern const struct command mv_command, rm_command, rmdir_command;       /* fs_remove.c */
+extern const struct command snapshot_command;                            /* fs_snapshot.c */
+extern const struct command tree_command;                                /* fs_tree.c */
+extern const struct command undelete_command;                            /* fs_undelete.c */
+extern const struct command getfattr_command, setfattr_command;          /* fs_xattr.c */
 
 #endif

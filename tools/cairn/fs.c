@@ -78,26 +78,20 @@ const char *fs_destination_of(const struct destination *destination, const char 
                                      : destination->path;
 }
 
-int fs_change_mode(const char *change, bool is_directory, uint32_t *mode, struct cairn_error *err)
+mode_t fs_umask(void)
 {
     mode_t mask = umask(0);
 
     umask(mask);
-    if (mode_apply(change, is_directory, mask, mode))
+    return mask;
+}
+
+int fs_change_mode(const char *change, bool is_directory, uint32_t *mode, struct cairn_error *err)
+{
+    if (mode_apply(change, is_directory, fs_umask(), mode))
         return 0;
     return error_set(err, CAIRN_INVALID_ARGUMENT,
                      "%s is not a mode; write one such as 750 or u+x,go=r", QUOTED_STRING(change));
-}
-
-int fs_set_attributes(const struct invocation *invocation, const char *path,
-                      const struct cairn_attributes *attributes, struct cairn_error *err)
-{
-    const struct cairn_set_attributes_request request = {path, *attributes};
-    struct cairn_written written;
-
-    TRY(cairn_set_attributes(invocation->client, &request, &written, err));
-    fs_print_written(invocation, path, &written);
-    return 0;
 }
 
 void fs_print_written(const struct invocation *invocation, const char *path,
@@ -106,6 +100,14 @@ void fs_print_written(const struct invocation *invocation, const char *path,
     if (invocation->options.json)
         output_json(json_pack("{ss so so}", "path", path, "id", output_count(written->inode_id),
                               "txid", output_count(written->txid)));
+}
+
+int fs_finish_write(const struct invocation *invocation, const char *path, int rc,
+                    const struct cairn_written *written)
+{
+    if (rc == 0)
+        fs_print_written(invocation, path, written);
+    return rc;
 }
 
 const char *fs_type_name(enum cairn_inode_type type)
@@ -119,6 +121,17 @@ const char *fs_type_name(enum cairn_inode_type type)
         return "symlink";
     }
     return "unknown";
+}
+
+void fs_print_name(const struct invocation *invocation, const char *path,
+                   const struct cairn_inode *inode, bool with_target)
+{
+    output_name(*inode->name != '\0' ? inode->name : path, invocation->to_terminal);
+    if (with_target && inode->type == CAIRN_SYMLINK) {
+        fputs(" -> ", stdout);
+        output_name(inode->target, invocation->to_terminal);
+    }
+    putchar('\n');
 }
 
 void fs_print_inode_json(const char *path, const struct cairn_inode *inode)
@@ -140,5 +153,10 @@ void fs_print_inode_json(const char *path, const struct cairn_inode *inode)
         json_object_set_new(object, "target", json_string(inode->target));
     else
         json_object_set_new(object, "content", json_string(inode->content));
+    json_object_set_new(object, "has_acl", json_boolean(inode->has_acl));
+    if (inode->txid != 0) {
+        json_object_set_new(object, "is_open", json_boolean(inode->is_open));
+        json_object_set_new(object, "txid", output_count(inode->txid));
+    }
     output_json(object);
 }

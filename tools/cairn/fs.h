@@ -2,6 +2,8 @@
 #ifndef TOOLS_CAIRN_FS_H
 #define TOOLS_CAIRN_FS_H
 
+#include <sys/types.h>
+
 #include "base/buffer.h"
 #include "tools/cairn/command.h"
 
@@ -30,16 +32,22 @@ int fs_for_each_source(struct invocation *invocation, operand_fn *each);
 const char *fs_destination_of(const struct destination *destination, const char *source,
                               struct buffer *storage);
 
+mode_t fs_umask(void);
+
 /* mode_apply under the process's umask. Fails with CAIRN_INVALID_ARGUMENT. */
 int fs_change_mode(const char *change, bool is_directory, uint32_t *mode, struct cairn_error *err);
-
-/* Calls cairn_set_attributes, then fs_print_written. */
-int fs_set_attributes(const struct invocation *invocation, const char *path,
-                      const struct cairn_attributes *attributes, struct cairn_error *err);
 
 /* A change is silent, except with --json. */
 void fs_print_written(const struct invocation *invocation, const char *path,
                       const struct cairn_written *written);
+
+/* For the end of an operand_fn: fs_print_written if `rc`, which it returns, is a success. */
+int fs_finish_write(const struct invocation *invocation, const char *path, int rc,
+                    const struct cairn_written *written);
+
+/* Ends a line with an entry's name or, if it is no directory's entry, with its path. */
+void fs_print_name(const struct invocation *invocation, const char *path,
+                   const struct cairn_inode *inode, bool with_target);
 
 void fs_print_inode_json(const char *path, const struct cairn_inode *inode);
 const char *fs_type_name(enum cairn_inode_type type);

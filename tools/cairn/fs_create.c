@@ -12,17 +12,10 @@ static int make_directory(struct invocation *invocation, const char *path, const
         .path = path,
         .parents = invocation_has(invocation, 'p'),
         .attributes = *(const struct cairn_attributes *)attributes,
+        .exclusive = !invocation_has(invocation, 'p'),
     };
-    enum cairn_inode_type type = CAIRN_FILE;
     struct cairn_written written;
 
-    /* To the cluster, as to HDFS, a directory that is already there is a success. */
-    if (!request.parents) {
-        if (fs_type(invocation, path, &type, err) == 0)
-            return error_set(err, CAIRN_EXISTS, "%s already exists", QUOTED_STRING(path));
-        if (err->code != CAIRN_NOT_FOUND)
-            return (int)err->code;
-    }
     TRY(cairn_mkdir(invocation->client, &request, &written, err));
     fs_print_written(invocation, path, &written);
     return 0;
@@ -31,7 +24,8 @@ static int make_directory(struct invocation *invocation, const char *path, const
 static int run_mkdir(struct invocation *invocation)
 {
     const char *mode = invocation->given['m'];
-    struct cairn_attributes attributes = {.has_mode = mode != NULL, .mode = 0777};
+    struct cairn_attributes attributes = {
+        .has_mode = mode != NULL, .mode = 0777, .has_umask = mode == NULL, .umask = fs_umask()};
     struct cairn_error err;
 
     if (mode != NULL && fs_change_mode(mode, true, &attributes.mode, &err) != 0)
@@ -45,30 +39,52 @@ const struct command mkdir_command = {
     .example = "cairn fs mkdir -p /data/logs/2024",
     .options = OPTIONS(
         {"parents", 'p', NULL, 0, "Make missing parents, and accept a directory that exists", 0},
-        {"mode", 'm', "MODE", 0, "As in chmod (default 755); new parents get it plus u+wx", 0}),
+        {"mode", 'm', "MODE", 0,
+         "As in chmod (default 777 less the umask); new parents get it plus u+wx", 0}),
     .operands = "PATH...",
     .min_operands = 1,
     .max_operands = ANY_NUMBER,
+    .kinds = {.rest = OPERAND_NEW_PATH},
     .run = run_mkdir,
 };
+
+static int set_times(const struct invocation *invocation, const char *path,
+                     const struct cairn_attributes *times, struct cairn_error *err)
+{
+    const struct cairn_set_attributes_request request = {path, *times};
+    struct cairn_written written;
+
+    TRY(cairn_set_attributes(invocation->client, &request, &written, err));
+    fs_print_written(invocation, path, &written);
+    return 0;
+}
 
 static int touch(struct invocation *invocation, const char *path, const void *context,
                  struct cairn_error *err)
 {
     const struct cairn_attributes *times = context;
-    const struct cairn_create_request request = {.path = path, .attributes = *times};
+    struct cairn_create_request request = {.path = path, .attributes = *times};
     struct cairn_written written;
 
     if (invocation_has(invocation, 'c')) {
-        int rc = fs_set_attributes(invocation, path, times, err);
+        int rc = set_times(invocation, path, times, err);
         return rc == CAIRN_NOT_FOUND ? 0 : rc;
     }
     if (fs_ends_in_slash(path))
-        return fs_set_attributes(invocation, path, times, err);
+        return set_times(invocation, path, times, err);
+    request.attributes.has_umask = true;
+    request.attributes.umask = fs_umask();
     int rc = cairn_create(invocation->client, &request, &written, err);
-    if (rc == 0)
-        fs_print_written(invocation, path, &written);
-    return rc == CAIRN_EXISTS ? fs_set_attributes(invocation, path, times, err) : rc;
+    if (rc != CAIRN_EXISTS && rc != CAIRN_DENIED)
+        return fs_finish_write(invocation, path, rc, &written);
+
+    /* A file can be the caller's to touch in a directory that is not theirs to write. */
+    struct cairn_error refusal = *err;
+    if (set_times(invocation, path, times, err) == 0)
+        return 0;
+    if (err->code == CAIRN_NOT_FOUND)
+        *err = refusal;
+    return (int)err->code;
 }
 
 static int run_touch(struct invocation *invocation)
@@ -110,6 +126,7 @@ const struct command touch_command = {
     .operands = "PATH...",
     .min_operands = 1,
     .max_operands = ANY_NUMBER,
+    .kinds = {.rest = OPERAND_PATHS},
     .run = run_touch,
 };
 
@@ -119,6 +136,7 @@ static int link_to(struct invocation *invocation, const char *target, const void
     struct buffer storage = {0};
     const struct cairn_symlink_request request = {
         .path = fs_destination_of(destination, target, &storage),
+        .attributes = {.has_umask = true, .umask = 0},
         .overwrite = invocation_has(invocation, 'f'),
         .target = target,
     };
@@ -149,5 +167,6 @@ const struct command ln_command = {
     .operands = "TARGET... PATH",
     .min_operands = 2,
     .max_operands = ANY_NUMBER,
+    .kinds = {.rest = OPERAND_NEW_PATH},
     .run = run_ln,
 };

@@ -29,11 +29,15 @@ static void print_inode(const struct invocation *invocation, const char *path,
     if (*inode->content != '\0')
         print_field(invocation, "Content", inode->content);
     printf("%8s: %" PRIu64 "\n", "Id", inode->id);
-    printf("%8s: %04o (%s)\n", "Mode", inode->mode, mode_format(inode->type, inode->mode).text);
+    printf("%8s: %04o (%s%s)\n", "Mode", inode->mode, mode_format(inode->type, inode->mode).text,
+           inode->has_acl ? "+" : "");
     print_field(invocation, "Owner", inode->owner);
     print_field(invocation, "Group", inode->group);
     print_field(invocation, "Modified", timestamp_format(inode->mtime_ms, true).text);
     print_field(invocation, "Accessed", timestamp_format(inode->atime_ms, true).text);
+    printf("%8s: %" PRIu64 "\n", "Txid", inode->txid);
+    if (inode->type == CAIRN_FILE)
+        print_field(invocation, "Open", inode->is_open ? "yes" : "no");
 }
 
 static int show_inode(struct invocation *invocation, const char *path, const void *unused,
@@ -54,10 +58,14 @@ static int show_inode(struct invocation *invocation, const char *path, const voi
 const struct command stat_command = {
     .name = "stat",
     .summary = "Show all that is known of a path",
+    .details = "Txid is that of the last change to the path or to anything below it: what an "
+               "\"unchanged\" step of `cairn fs batch` compares. Open says if a writer holds the "
+               "file's lease.",
     .example = "cairn fs stat /data/logs",
     .operands = "PATH...",
     .min_operands = 1,
     .max_operands = ANY_NUMBER,
+    .kinds = {.rest = OPERAND_PATHS},
     .each = show_inode,
 };
 
@@ -89,6 +97,7 @@ const struct command readlink_command = {
     .operands = "PATH...",
     .min_operands = 1,
     .max_operands = ANY_NUMBER,
+    .kinds = {.rest = OPERAND_PATHS},
     .each = show_target,
 };
 
@@ -117,12 +126,14 @@ static int show_totals(struct invocation *invocation, const char *path, const vo
 const struct command du_command = {
     .name = "du",
     .summary = "Show a tree's bytes, files and directories",
-    .details = "The totals are stored, so any size of tree answers at once. They include PATH "
+    .details = "The totals are stored, but an ordinary user needs r and x on every directory. They "
+               "include PATH "
                "itself (/ by default). A symlink counts as a file of no bytes.",
     .example = "cairn fs du -h /data",
     .options = OPTIONS({"human-readable", 'h', NULL, 0, "Sizes such as 1.5K and 12M", 0},
                        {"summarize", 's', NULL, 0, "One line for each PATH, as without it", 0}),
     .operands = "[PATH...]",
     .max_operands = ANY_NUMBER,
+    .kinds = {.rest = OPERAND_PATHS},
     .each = show_totals,
 };

@@ -1,5 +1,4 @@
-/* `cairn fs ls` and `find`. */
-
+/* `cairn fs ls`. */
 #include "tools/cairn/commands.h"
 #include "tools/cairn/fs.h"
 #include "tools/cairn/mode.h"
@@ -7,12 +6,11 @@
 #include "tools/cairn/walk.h"
 #include "tools/common/output.h"
 
-enum {
-    OPTION_PRINT0 = 1
-};
+#define PAGE_ENTRIES 10000
 
 /* The widths of `ls -l`. They only grow, since a directory is printed a page at a time. */
 struct columns {
+    size_t acl_mark;
     size_t entries;
     size_t owner;
     size_t group;
@@ -33,6 +31,7 @@ static struct size_text length_text(const struct invocation *invocation,
 static void widen(const struct invocation *invocation, struct columns *columns,
                   const struct cairn_inode *inode)
 {
+    columns->acl_mark |= inode->has_acl;
     columns->entries = MAX(columns->entries, strlen(entries_text(inode).text));
     columns->owner = MAX(columns->owner, strlen(inode->owner));
     columns->group = MAX(columns->group, strlen(inode->group));
@@ -49,19 +48,14 @@ static void print_entry(const struct invocation *invocation, const struct column
         return;
     }
     if (is_long) {
-        printf("%s %*s ", mode_format(inode->type, inode->mode).text, (int)columns->entries,
-               entries_text(inode).text);
+        printf("%s%*s %*s ", mode_format(inode->type, inode->mode).text, (int)columns->acl_mark,
+               inode->has_acl ? "+" : "", (int)columns->entries, entries_text(inode).text);
         output_padded(inode->owner, columns->owner + 1, invocation->to_terminal);
         output_padded(inode->group, columns->group + 1, invocation->to_terminal);
         printf("%*s %s ", (int)columns->length, length_text(invocation, inode).text,
                timestamp_format(inode->mtime_ms, false).text);
     }
-    output_name(*inode->name != '\0' ? inode->name : path, invocation->to_terminal);
-    if (is_long && inode->type == CAIRN_SYMLINK) {
-        fputs(" -> ", stdout);
-        output_name(inode->target, invocation->to_terminal);
-    }
-    putchar('\n');
+    fs_print_name(invocation, path, inode, is_long);
 }
 
 static void print_page(const struct invocation *invocation, struct columns *columns,
@@ -81,7 +75,7 @@ static void print_page(const struct invocation *invocation, struct columns *colu
 
 static int print_directory(struct invocation *invocation, const char *path, struct cairn_error *err)
 {
-    struct cairn_list_request request = {.path = path};
+    struct cairn_list_request request = {.path = path, .limit = PAGE_ENTRIES};
     struct cairn_listing *page = NULL;
     struct columns columns = {0};
 
@@ -107,14 +101,14 @@ static int print_directory(struct invocation *invocation, const char *path, stru
     return 0;
 }
 
-static bool print_if_directory(struct invocation *invocation, const char *path,
-                               const struct cairn_inode *inode)
+static enum walk_turn print_if_directory(void *invocation, const struct visit *visit)
 {
     struct cairn_error err;
 
-    if (inode->type == CAIRN_DIRECTORY && print_directory(invocation, path, &err) != 0)
-        return invocation_fail(invocation, &err);
-    return !ferror(stdout);
+    if (visit->inode->type == CAIRN_DIRECTORY &&
+        print_directory(invocation, visit->path, &err) != 0)
+        return invocation_fail(invocation, &err) ? WALK_PAST : WALK_STOP;
+    return ferror(stdout) ? WALK_STOP : WALK_INTO;
 }
 
 static int list(struct invocation *invocation, const char *path, const void *unused,
@@ -122,6 +116,7 @@ static int list(struct invocation *invocation, const char *path, const void *unu
 {
     struct cairn_inode *inode = NULL;
     struct columns columns = {0};
+    int rc = 0;
 
     (void)unused;
     TRY(fs_stat(invocation, path, &inode, err));
@@ -130,18 +125,19 @@ static int list(struct invocation *invocation, const char *path, const void *unu
         print_entry(invocation, &columns, path, inode);
         invocation->has_printed = true;
     } else if (invocation_has(invocation, 'R')) {
-        walk_tree(invocation, path, inode, print_if_directory);
+        walk_tree(invocation, path, inode, invocation, print_if_directory);
     } else {
-        print_if_directory(invocation, path, inode);
+        rc = print_directory(invocation, path, err);
     }
     cairn_free(inode);
-    return 0;
+    return rc;
 }
 
 const struct command ls_command = {
     .name = "ls",
     .summary = "List directories",
-    .details = "PATH is / by default. The columns of -l are mode, a directory's number of entries, "
+    .details = "PATH is / by default. The columns of -l are mode (with + for an ACL), a "
+               "directory's number of entries, "
                "owner, group, length, modification time and name.",
     .example = "cairn fs ls -lh /data/logs",
     .options = OPTIONS({NULL, 'l', NULL, 0, "Show attributes too", 0},
@@ -152,42 +148,6 @@ const struct command ls_command = {
                        {NULL, '1', NULL, 0, "One entry a line, as without it", 0}),
     .operands = "[PATH...]",
     .max_operands = ANY_NUMBER,
+    .kinds = {.rest = OPERAND_PATHS},
     .each = list,
-};
-
-static bool print_path(struct invocation *invocation, const char *path,
-                       const struct cairn_inode *inode)
-{
-    if (invocation->options.json) {
-        fs_print_inode_json(path, inode);
-    } else {
-        output_name(path, invocation->to_terminal);
-        putchar(invocation_has(invocation, OPTION_PRINT0) ? '\0' : '\n');
-    }
-    return !ferror(stdout);
-}
-
-static int find(struct invocation *invocation, const char *path, const void *unused,
-                struct cairn_error *err)
-{
-    struct cairn_inode *inode = NULL;
-
-    (void)unused;
-    TRY(fs_stat(invocation, path, &inode, err));
-    walk_tree(invocation, path, inode, print_path);
-    cairn_free(inode);
-    return 0;
-}
-
-const struct command find_command = {
-    .name = "find",
-    .summary = "Print every path in a tree",
-    .details = "PATH is / by default. A directory comes before its entries, which are in name "
-               "order. What changes during the walk may or may not be seen.",
-    .example = "cairn fs find /data -print0 | grep -z '\\.tmp$' | xargs -0 cairn fs rm",
-    .options = OPTIONS({"print0", OPTION_PRINT0, NULL, 0, "End each path with a NUL", 0}),
-    .operands = "[PATH...]",
-    .max_operands = ANY_NUMBER,
-    .parse_flags = ARGP_LONG_ONLY,
-    .each = find,
 };

@@ -3,7 +3,7 @@
  * The main thread reads the tree and starts a call for each entry without waiting: a client's
  * writes take effect in order, so a directory is there before its entries. The answers come on the
  * client's thread. Adding an entry moves a directory's mtime, so its attributes are set last, by
- * whichever thread finishes the last piece of work in it. */
+ * whichever thread finishes the last piece of work in it. Until then its owner may write to it. */
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -17,9 +17,9 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "tools/cairn/accounts.h"
 #include "tools/cairn/commands.h"
 #include "tools/cairn/fs.h"
+#include "tools/cairn/ownership.h"
 #include "tools/common/output.h"
 
 /* The reader waits for the answers this often on its way down, to learn if it has gone too deep. */
@@ -29,11 +29,13 @@ struct load {
     struct cairn *client;
     const char *local_root;
     const char *root;
+    struct progress *progress;
 
     /* The main thread's. */
     struct entry *reading; /* The deepest open directory. */
     size_t depth;
-    struct accounts accounts;
+    uint64_t entries_read;
+    struct ownership ownership;
     struct buffer path;
 
     struct cairn_totals stored; /* The client thread's, until cairn_drain. */
@@ -48,6 +50,7 @@ struct entry {
     atomic_size_t holds;
     atomic_bool is_refused;
     bool needs_attributes;
+    bool may_displace; /* A file that has yet to try deleting what it cannot overwrite. */
     struct cairn_attributes attributes;
     uint64_t length;
     DIR *stream;
@@ -63,6 +66,7 @@ static void report_failure(struct load *load, const char *action, const char *pa
 
     if (*below_root != '\0')
         local = fs_join(&storage, local, bytes_of_string(below_root + (*below_root == '/')));
+    progress_hide(load->progress);
     report(EXIT_REFUSED, "cannot %s %s: %s", action, QUOTED_STRING(local), cause);
     load->failures++;
     buffer_free(&storage);
@@ -79,6 +83,7 @@ static void note_refusal(struct entry *entry, const struct cairn_error *err)
 
     entry->is_refused = true;
     if (exit_status_of(err->code) == EXIT_UNREACHABLE) {
+        progress_hide(load->progress);
         if (!atomic_exchange(&load->is_abandoned, true))
             report(EXIT_UNREACHABLE, "%s", err->message);
     } else if (entry->parent == NULL || !entry->parent->is_refused) {
@@ -117,11 +122,39 @@ static void on_attributes_set(void *context, const struct cairn_error *err,
     release(directory);
 }
 
+static struct cairn_create_request creation_of(const struct entry *file)
+{
+    return (struct cairn_create_request){.path = file->path,
+                                         .attributes = file->attributes,
+                                         .overwrite = true,
+                                         .length = file->length};
+}
+
+static cairn_written_fn on_created;
+
+/* A read-only file from an earlier load cannot be overwritten, but can be deleted. */
+static void displace(struct entry *file)
+{
+    const struct cairn_step steps[] = {
+        {CAIRN_STEP_DELETE, .remove = {.path = file->path, .only_file = true}},
+        {CAIRN_STEP_CREATE, .create = creation_of(file)},
+    };
+
+    file->may_displace = false;
+    cairn_transact_async(file->load->client,
+                         &(struct cairn_transact_request){steps, COUNT_OF(steps)}, file,
+                         on_created);
+}
+
 static void on_created(void *context, const struct cairn_error *err,
                        const struct cairn_written *written)
 {
     struct entry *entry = context;
 
+    if (written == NULL && err->code == CAIRN_DENIED && entry->may_displace) {
+        displace(entry);
+        return;
+    }
     if (written == NULL) {
         note_refusal(entry, err);
     } else if (!entry->needs_attributes) {
@@ -155,9 +188,8 @@ static struct entry *new_entry(struct load *load, const char *path, const struct
         .mode = info->st_mode & ALLPERMS,
         .mtime_ms = to_time_ms(info->st_mtim),
         .atime_ms = to_time_ms(info->st_atim),
-        .owner = accounts_user(&load->accounts, info->st_uid),
-        .group = accounts_group(&load->accounts, info->st_gid),
     };
+    ownership_keep(&load->ownership, info, &entry->attributes);
     entry->length = S_ISREG(info->st_mode) ? (uint64_t)info->st_size : 0;
     memcpy(entry->path, path, path_size);
     return entry;
@@ -180,6 +212,25 @@ static void leave_directory(struct load *load)
     release(directory);
 }
 
+/* If this fails, so will what needed it, and that is reported. */
+static void ignore_result(void *context, const struct cairn_error *err,
+                          const struct cairn_written *written)
+{
+    (void)context;
+    (void)err;
+    (void)written;
+}
+
+/* An earlier load may have left the directory read-only. */
+static void make_writable(const struct load *load, const char *path, mode_t mode)
+{
+    const struct cairn_set_attributes_request request = {
+        path, {.has_mode = true, .mode = (mode & ALLPERMS) | S_IRWXU}};
+
+    if ((mode & S_IRWXU) != S_IRWXU)
+        cairn_set_attributes_async(load->client, &request, NULL, ignore_result);
+}
+
 static void load_directory(struct load *load, int parent_fd, const char *name,
                            struct entry *directory)
 {
@@ -197,6 +248,7 @@ static void load_directory(struct load *load, int parent_fd, const char *name,
         directory->holds++;
         enter_directory(load, directory, stream);
     }
+    make_writable(load, directory->path, directory->attributes.mode);
     cairn_mkdir_async(load->client, &request, directory, on_created);
     if (load->depth % LEVELS_BETWEEN_WAITS == 0)
         cairn_drain(load->client);
@@ -220,11 +272,9 @@ static void load_symlink(struct load *load, int parent_fd, const char *name, str
 
 static void load_file(struct load *load, struct entry *file)
 {
-    const struct cairn_create_request request = {.path = file->path,
-                                                 .attributes = file->attributes,
-                                                 .overwrite = true,
-                                                 .length = file->length};
+    const struct cairn_create_request request = creation_of(file);
 
+    file->may_displace = (file->attributes.mode & S_IWUSR) == 0;
     cairn_create_async(load->client, &request, file, on_created);
 }
 
@@ -234,6 +284,7 @@ static void load_entry(struct load *load, const char *name)
     const char *path = fs_join(&load->path, load->reading->path, bytes_of_string(name));
     struct stat info;
 
+    progress_update(load->progress, ++load->entries_read);
     if (fstatat(parent_fd, name, &info, AT_SYMLINK_NOFOLLOW) != 0)
         report_unreadable(load, path);
     else if (S_ISDIR(info.st_mode))
@@ -284,11 +335,13 @@ static int enter_root(struct load *load, struct cairn_error *err)
     int rc = fstat(dirfd(stream), &info) == 0
                  ? cairn_mkdir(load->client, &request, NULL, err)
                  : error_from_errno(err, "cannot read %s", QUOTED_STRING(load->local_root));
-    if (rc == 0)
-        enter_directory(load, new_entry(load, load->root, &info), stream);
-    else
+    if (rc != 0) {
         closedir(stream);
-    return rc;
+        return rc;
+    }
+    make_writable(load, load->root, info.st_mode);
+    enter_directory(load, new_entry(load, load->root, &info), stream);
+    return 0;
 }
 
 static int summarise(const struct invocation *invocation, const struct load *load, double seconds)
@@ -321,11 +374,14 @@ static int run_load(struct invocation *invocation)
         .client = invocation->client,
         .local_root = invocation->operands[0],
         .root = invocation->operands[1],
+        .progress = &invocation->progress,
+        .ownership = {.client = invocation->client, .directory = invocation->operands[1]},
     };
     uint64_t start_ms = clock_now_ms();
     struct cairn_error err;
 
     raise_open_file_limit();
+    progress_start(load.progress, "loaded");
     if (enter_root(&load, &err) != 0)
         return report_error(&err);
     while (load.reading != NULL) {
@@ -336,7 +392,8 @@ static int run_load(struct invocation *invocation)
             leave_directory(&load);
     }
     cairn_drain(load.client);
-    accounts_free(&load.accounts);
+    progress_hide(load.progress);
+    ownership_free(&load.ownership);
     buffer_free(&load.path);
     return summarise(invocation, &load, (double)(clock_now_ms() - start_ms) / 1000);
 }
@@ -346,11 +403,13 @@ const struct command load_command = {
     .summary = "Copy a local tree's metadata in",
     .details = "PATH becomes a copy of LOCAL_DIR: names, types, modes, owners, groups, times, "
                "lengths and symlink targets, but no contents. Devices, sockets and FIFOs become "
-               "empty files. Files that are already there are replaced, and nothing is deleted. An "
+               "empty files. As with cp -a, an owner or group that the caller may not give is left "
+               "out. Files that are already there are replaced, and nothing is deleted. An "
                "entry that cannot be read or stored is reported, and the rest is loaded.",
     .example = "cairn fs load /usr /usr",
     .operands = "LOCAL_DIR PATH",
     .min_operands = 2,
     .max_operands = 2,
+    .kinds = {.first = OPERAND_LOCAL, .rest = OPERAND_NEW_PATH},
     .run = run_load,
 };

@@ -3,6 +3,10 @@
 #include "tools/cairn/commands.h"
 #include "tools/cairn/fs.h"
 
+enum {
+    OPTION_PURGE = 1
+};
+
 /* "mv /file /dir/" must not make a file called "dir". */
 static int check_trailing_slash(const struct invocation *invocation, const char *source,
                                 const struct destination *destination, struct cairn_error *err)
@@ -48,7 +52,8 @@ static int run_mv(struct invocation *invocation)
 const struct command mv_command = {
     .name = "mv",
     .summary = "Rename, or move into a directory",
-    .details = "Each move is atomic. If DESTINATION is a directory, the sources go into it.",
+    .details = "Each move is atomic. If DESTINATION is a directory, the sources go into it. "
+               "DESTINATION is never a pattern.",
     .example = "cairn fs mv /staging/day-17 /data/logs",
     .options =
         OPTIONS({"force", 'f', NULL, 0, "Replace a file, or an empty directory, that is there", 0},
@@ -56,69 +61,59 @@ const struct command mv_command = {
     .operands = "SOURCE... DESTINATION",
     .min_operands = 2,
     .max_operands = ANY_NUMBER,
+    .kinds = {.rest = OPERAND_PATHS, .last = OPERAND_NEW_PATH},
     .run = run_mv,
 };
-
-static int delete_path(const struct invocation *invocation, const char *path, bool recursive,
-                       struct cairn_error *err)
-{
-    const struct cairn_delete_request request = {.path = path, .recursive = recursive};
-    struct cairn_written written;
-
-    TRY(cairn_delete(invocation->client, &request, &written, err));
-    fs_print_written(invocation, path, &written);
-    return 0;
-}
-
-static int delete_file(const struct invocation *invocation, const char *path,
-                       struct cairn_error *err)
-{
-    enum cairn_inode_type type = CAIRN_FILE;
-
-    TRY(fs_type(invocation, path, &type, err));
-    if (type == CAIRN_DIRECTORY)
-        return error_set(err, CAIRN_IS_DIRECTORY,
-                         "%s is a directory; -r deletes it with all that it holds",
-                         QUOTED_STRING(path));
-    return delete_path(invocation, path, false, err);
-}
 
 static int remove_entry(struct invocation *invocation, const char *path, const void *unused,
                         struct cairn_error *err)
 {
     bool recursive = invocation_has(invocation, 'r') || invocation_has(invocation, 'R');
-    int rc =
-        recursive ? delete_path(invocation, path, true, err) : delete_file(invocation, path, err);
-    bool is_absent = rc == CAIRN_NOT_FOUND || rc == CAIRN_NOT_DIRECTORY;
+    const struct cairn_delete_request request = {
+        .path = path,
+        .recursive = recursive,
+        .purge = invocation_has(invocation, OPTION_PURGE),
+        .only_file = !recursive,
+    };
+    struct cairn_written written;
+    int rc = cairn_delete(invocation->client, &request, &written, err);
 
     (void)unused;
-    return is_absent && invocation_has(invocation, 'f') ? 0 : rc;
+    if (rc == CAIRN_IS_DIRECTORY)
+        return error_set(err, CAIRN_IS_DIRECTORY,
+                         "%s is a directory; -r deletes it with all that it holds",
+                         QUOTED_STRING(path));
+    if ((rc == CAIRN_NOT_FOUND || rc == CAIRN_NOT_DIRECTORY) && invocation_has(invocation, 'f'))
+        return 0;
+    return fs_finish_write(invocation, path, rc, &written);
 }
 
 const struct command rm_command = {
     .name = "rm",
     .summary = "Delete files, or whole trees",
+    .details = "`cairn fs undelete` can bring a directory back, by default for an hour. A file "
+               "that is deleted on its own is gone.",
     .example = "cairn fs rm -r /data/logs/2019",
     .options = OPTIONS({"recursive", 'r', NULL, 0, "Delete directories too, each at once", 0},
                        {NULL, 'R', NULL, OPTION_ALIAS, NULL, 0},
-                       {"force", 'f', NULL, 0, "Skip paths that do not exist", 0}),
+                       {"force", 'f', NULL, 0, "Skip paths that do not exist", 0},
+                       {"purge", OPTION_PURGE, NULL, 0, "Keep nothing for undelete", 0}),
     .operands = "PATH...",
     .min_operands = 1,
     .max_operands = ANY_NUMBER,
+    .kinds = {.rest = OPERAND_PATHS},
     .each = remove_entry,
 };
 
 static int remove_directory(struct invocation *invocation, const char *path, const void *unused,
                             struct cairn_error *err)
 {
-    enum cairn_inode_type type = CAIRN_FILE;
+    const struct cairn_delete_request request = {.path = path, .only_directory = true};
+    struct cairn_written written;
 
     (void)unused;
-    TRY(fs_type(invocation, path, &type, err));
-    if (type != CAIRN_DIRECTORY)
-        return error_set(err, CAIRN_NOT_DIRECTORY, "%s is a %s; `cairn fs rm` deletes it",
-                         QUOTED_STRING(path), fs_type_name(type));
-    return delete_path(invocation, path, false, err);
+    return fs_finish_write(invocation, path,
+                           cairn_delete(invocation->client, &request, &written, err), &written);
 }
 
 const struct command rmdir_command = {
@@ -128,5 +123,6 @@ const struct command rmdir_command = {
     .operands = "PATH...",
     .min_operands = 1,
     .max_operands = ANY_NUMBER,
+    .kinds = {.rest = OPERAND_PATHS},
     .each = remove_directory,
 };

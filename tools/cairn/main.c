@@ -8,12 +8,17 @@
 static const struct command fs_command = {
     .name = "fs",
     .summary = "Work with files and directories",
-    .details = "Paths are absolute. Symlinks are stored, and never followed.",
+    .details =
+        "Paths are absolute. Symlinks are stored, and never followed. In a path that does not "
+        "exist as written, *, ? and [...] are patterns; quote them for the cluster to expand.",
     .example = "cairn fs ls -l /",
-    .subcommands =
-        SUBCOMMANDS(&ls_command, &stat_command, &du_command, &find_command, &readlink_command,
-                    &mkdir_command, &touch_command, &ln_command, &mv_command, &rm_command,
-                    &rmdir_command, &chmod_command, &chown_command, &chgrp_command, &load_command),
+    .subcommands = SUBCOMMANDS(
+        &ls_command, &tree_command, &stat_command, &du_command, &find_command, &readlink_command,
+        &mkdir_command, &touch_command, &ln_command, &mv_command, &rm_command, &rmdir_command,
+        &undelete_command, &chmod_command, &chown_command, &chgrp_command, &getfacl_command,
+        &setfacl_command, &getfattr_command, &setfattr_command, &quota_command, &snapshot_command,
+        &open_command, &renew_command, &close_command, &recover_command, &truncate_command,
+        &batch_command, &load_command),
 };
 
 static const struct command bench_command = {
@@ -29,7 +34,7 @@ static const struct command cairn_command = {
                "unreachable cluster or an unknown outcome.",
     .example = "cairn dev\n  cairn fs mkdir -p /data/logs      (in another terminal)",
     .subcommands = SUBCOMMANDS(&dev_command, &fs_command, &admin_command, &bench_command,
-                               &server_command, &controller_command),
+                               &server_command, &controller_command, &completion_command),
 };
 
 /* At exit, because argp ends the process itself after --help. */

@@ -27,7 +27,7 @@ static const struct argp_option client_option_table[] = {
      "Some of its nodes (or $CAIRN_ENDPOINTS); by default those of `cairn dev`", 0},
     {"timeout", OPTION_TIMEOUT, "SECONDS", 0, "How long to wait for each answer (default 30)", 0},
     {"user", OPTION_USER, "NAME", 0, "Who is calling; by default this account", 0},
-    {"nearest", OPTION_NEAREST, NULL, 0, "Read from the nearest node, which may be a standby", 0},
+    {"nearest", OPTION_NEAREST, NULL, 0, "Read from the nearest node, even a standby", 0},
     {"json", OPTION_JSON, NULL, 0, "Print results as JSON, one object a line", 0},
     {0},
 };

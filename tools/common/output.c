@@ -1,7 +1,9 @@
 #include "tools/common/output.h"
 
 #include <inttypes.h>
+#include <poll.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "base/text.h"
 #include "tools/common/report.h"
@@ -39,6 +41,19 @@ void output_padded(const char *name, size_t width, bool to_terminal)
         putchar(' ');
 }
 
+bool output_is_plain(struct bytes text)
+{
+    struct buffer escaped = {0};
+    size_t backslashes = 0;
+
+    for (size_t i = 0; i < text.size; i++)
+        backslashes += text.data[i] == '\\';
+    text_escape(&escaped, text);
+    bool is_plain = escaped.size == text.size + backslashes;
+    buffer_free(&escaped);
+    return is_plain;
+}
+
 static uint64_t divide_up(uint64_t dividend, uint64_t divisor)
 {
     return dividend / divisor + (dividend % divisor != 0);
@@ -62,6 +77,13 @@ struct size_text output_size(uint64_t bytes, bool human)
     else
         snprintf(size.text, sizeof size.text, "%" PRIu64 "%c", divide_up(bytes, unit), *prefix);
     return size;
+}
+
+bool output_is_lost(void)
+{
+    struct pollfd out = {.fd = STDOUT_FILENO}; /* Asks for nothing, so it hears only of trouble. */
+
+    return fflush(stdout) != 0 || ferror(stdout) || poll(&out, 1, 0) > 0;
 }
 
 int output_close(int status)

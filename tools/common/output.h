@@ -6,6 +6,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/bytes.h"
+
 /* Prints `value` on one line, and releases it. */
 void output_json(json_t *value);
 
@@ -18,12 +20,18 @@ void output_name(const char *name, bool to_terminal);
 /* The same, followed by spaces up to `width` bytes. */
 void output_padded(const char *name, size_t width, bool to_terminal);
 
+/* Is this UTF-8 that a terminal would only show? */
+bool output_is_plain(struct bytes text);
+
 struct size_text {
     char text[24];
 };
 
 /* In bytes, or if `human` rounded up as coreutils' -h does: "512", "1.5K", "12M". */
 struct size_text output_size(uint64_t bytes, bool human);
+
+/* Flushes. Has a write failed, or the reader of the pipe gone away? */
+bool output_is_lost(void);
 
 /* Returns `status`, or a failure if anything that was printed was lost. */
 int output_close(int status);

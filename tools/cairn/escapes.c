@@ -1,0 +1,114 @@
+#include "tools/cairn/escapes.h"
+
+#include <ctype.h>
+#include <resolv.h>
+#include <stdlib.h>
+#include <strings.h>
+
+#undef MIN /* resolv.h, which has the C library's base64, brings its own. */
+#undef MAX
+#include "base/check.h"
+#include "tools/common/output.h"
+
+void escapes_print(FILE *out, struct bytes text, const char *delimiters)
+{
+    bool is_plain = output_is_plain(text);
+
+    for (size_t i = 0; i < text.size; i++) {
+        uint8_t byte = text.data[i];
+        if (byte == '\\' || strchr(delimiters, byte) != NULL || !(is_plain || isprint(byte)))
+            fprintf(out, "\\%03o", byte);
+        else
+            fputc(byte, out);
+    }
+}
+
+void escapes_print_comment(FILE *out, const char *label, const char *text)
+{
+    fprintf(out, "# %s: ", label);
+    escapes_print(out, bytes_of_string(text), "");
+    fputc('\n', out);
+}
+
+static bool starts_with_octal(struct bytes text)
+{
+    for (size_t i = 0; i < 3; i++)
+        if (i == text.size || text.data[i] < '0' || text.data[i] > "377"[i])
+            return false;
+    return true;
+}
+
+void escapes_undo(struct buffer *out, struct bytes text)
+{
+    while (text.size > 0) {
+        uint8_t byte = text.data[0];
+        text = bytes_after(text, 1);
+        if (byte == '\\' && starts_with_octal(text)) {
+            byte =
+                (uint8_t)((text.data[0] & 7) << 6 | (text.data[1] & 7) << 3 | (text.data[2] & 7));
+            text = bytes_after(text, 3);
+        } else if (byte == '\\' && text.size > 0 && (text.data[0] == '\\' || text.data[0] == '"')) {
+            byte = text.data[0];
+            text = bytes_after(text, 1);
+        }
+        buffer_append(out, bytes_of(&byte, 1));
+    }
+}
+
+char *base64_encode(struct bytes value)
+{
+    size_t room = (value.size + 2) / 3 * 4 + 1;
+    char *text = must_malloc(room);
+
+    CHECK(b64_ntop(value.data, value.size, text, room) >= 0);
+    return text;
+}
+
+bool base64_decode(struct buffer *out, const char *text)
+{
+    size_t room = strlen(text) + 1;
+    uint8_t *start = buffer_reserve(out, room);
+    int size = b64_pton(text, start, room);
+
+    buffer_end_at(out, start + MAX(size, 0));
+    return size >= 0;
+}
+
+static bool hex_decode(struct buffer *out, const char *text)
+{
+    for (; isxdigit((unsigned char)text[0]) && isxdigit((unsigned char)text[1]); text += 2) {
+        uint8_t byte = (uint8_t)strtoul((char[]){text[0], text[1], '\0'}, NULL, 16);
+        buffer_append(out, bytes_of(&byte, 1));
+    }
+    return *text == '\0';
+}
+
+void escapes_print_value(FILE *out, struct bytes value, enum encoding encoding)
+{
+    if (encoding == ENCODING_TEXT || (encoding == ENCODING_FITTING && output_is_plain(value))) {
+        fputc('"', out);
+        escapes_print(out, value, "\"");
+        fputc('"', out);
+    } else if (encoding == ENCODING_HEX) {
+        fputs("0x", out);
+        for (size_t i = 0; i < value.size; i++)
+            fprintf(out, "%02x", value.data[i]);
+    } else {
+        char *text = base64_encode(value);
+        fprintf(out, "0s%s", text);
+        free(text);
+    }
+}
+
+bool escapes_parse_value(struct buffer *out, const char *text)
+{
+    size_t size = strlen(text);
+    bool is_quoted = size >= 2 && text[0] == '"' && text[size - 1] == '"';
+
+    if (strncasecmp(text, "0x", 2) == 0)
+        return hex_decode(out, text + 2);
+    if (strncasecmp(text, "0s", 2) == 0)
+        return base64_decode(out, text + 2);
+    escapes_undo(out, is_quoted ? bytes_of(text + 1, size - 2) : bytes_of(text, size));
+    return true;
+}

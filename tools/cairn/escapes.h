@@ -1,0 +1,34 @@
+/* Bytes as getfacl and getfattr write them, and as setfacl and setfattr read them. */
+#ifndef TOOLS_CAIRN_ESCAPES_H
+#define TOOLS_CAIRN_ESCAPES_H
+
+#include <stdio.h>
+
+#include "base/buffer.h"
+
+/* Writes \ooo for a backslash, for each of `delimiters`, and for what a terminal would act on. */
+void escapes_print(FILE *out, struct bytes text, const char *delimiters);
+
+/* A line "# LABEL: TEXT". */
+void escapes_print_comment(FILE *out, const char *label, const char *text);
+
+/* Appends `text` with \ooo, \\ and \" undone. Any other backslash stays. */
+void escapes_undo(struct buffer *out, struct bytes text);
+
+enum encoding {
+    ENCODING_FITTING, /* Text if the value is that, and otherwise base64. */
+    ENCODING_TEXT,    /* "..." */
+    ENCODING_HEX,     /* 0x... */
+    ENCODING_BASE64,  /* 0s... */
+};
+
+void escapes_print_value(FILE *out, struct bytes value, enum encoding encoding);
+
+/* Appends a value in any encoding, or in text without its quotes. False if it is malformed. */
+bool escapes_parse_value(struct buffer *out, const char *text);
+
+/* Without the 0s. The caller frees the string. */
+char *base64_encode(struct bytes value);
+bool base64_decode(struct buffer *out, const char *text);
+
+#endif
