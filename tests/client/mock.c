@@ -31,8 +31,7 @@ struct held {
     struct node *node;
     struct rpc_stream *stream;
     struct rpc_exchange *exchange;
-    const struct method *scan; /* These two if it is a scan. */
-    size_t pages_sent;
+    size_t pages_sent; /* Of a scan. */
 };
 
 struct mock {
@@ -381,18 +380,25 @@ static Pb__Request unpack_request(struct mock *mock, const struct method *method
     return request;
 }
 
-static bool answer_call(const struct binding *binding, struct rpc_exchange *exchange,
-                        struct bytes message)
+static Pb__Batch unpack_headers(struct mock *mock, const struct rpc_exchange *exchange)
 {
-    struct mock *mock = binding->node->mock;
     Pb__Batch batch = PB__BATCH__INIT;
-    Pb__Request request = unpack_request(mock, binding->method, message);
-    Pb__Reply reply;
 
     batch.user = to_pb(rpc_exchange_header(exchange, HEADER_USER_BINARY));
     batch.session = to_pb(rpc_exchange_header(exchange, HEADER_SESSION));
     batch.acknowledged = number_in(mock, exchange, HEADER_ACKNOWLEDGED);
     batch.standby = number_in(mock, exchange, HEADER_STANDBY) == 1;
+    return batch;
+}
+
+static bool answer_call(const struct binding *binding, struct rpc_exchange *exchange,
+                        struct bytes message)
+{
+    struct mock *mock = binding->node->mock;
+    Pb__Batch batch = unpack_headers(mock, exchange);
+    Pb__Request request = unpack_request(mock, binding->method, message);
+    Pb__Reply reply;
+
     request.sequence = number_in(mock, exchange, HEADER_SEQUENCE);
     mock->state.unary_calls += request.operation_case != PB__REQUEST__OPERATION_STATUS;
     if (!run(binding->node, &batch, &request, &reply))
@@ -449,17 +455,9 @@ static void on_page_sent(void *context)
     mock_unlock(mock);
 }
 
-static void on_scan_request(void *context, struct bytes message)
+static void ignore_message(void *context, struct bytes message)
 {
-    struct held *held = context;
-    struct mock *mock = held->node->mock;
-    Pb__Batch batch = PB__BATCH__INIT;
-
-    mock_lock(mock)->scans++;
-    Pb__Request request = unpack_request(mock, held->scan, message);
-    remember(mock, &batch, &request);
-    send_page_or_end(held);
-    mock_unlock(mock);
+    (void)context, (void)message;
 }
 
 static void on_scan_cancelled(void *context, const struct rpc_status *status)
@@ -471,16 +469,23 @@ static void on_scan_cancelled(void *context, const struct rpc_status *status)
     mock_unlock(mock);
 }
 
-static void on_scan(void *context, struct rpc_stream *stream)
+static void on_scan(void *context, struct rpc_exchange *exchange, struct bytes message)
 {
     static const struct rpc_stream_handler handler = {
-        .on_message = on_scan_request, .on_sent = on_page_sent, .on_end = on_scan_cancelled};
+        .on_message = ignore_message, .on_sent = on_page_sent, .on_end = on_scan_cancelled};
     const struct binding *binding = context;
+    struct mock *mock = binding->node->mock;
     struct held *held = hold(binding->node);
 
-    held->stream = stream;
-    held->scan = binding->method;
-    rpc_stream_accept(stream, &handler, held);
+    mock_lock(mock)->scans++;
+    Pb__Batch batch = unpack_headers(mock, exchange);
+    Pb__Request request = unpack_request(mock, binding->method, message);
+    remember(mock, &batch, &request);
+    mock->state.last_standby = batch.standby;
+    held->stream = rpc_exchange_into_stream(exchange);
+    rpc_stream_accept(held->stream, &handler, held);
+    send_page_or_end(held);
+    mock_unlock(mock);
 }
 
 /* Serving */
@@ -496,10 +501,7 @@ static void start_node(struct node *node)
         node->bindings[i] = (struct binding){node, &methods[i]};
         routes[i + 1] =
             (struct rpc_route){.method = methods[i].path, .context = &node->bindings[i]};
-        if (method_is_scan(&methods[i]))
-            routes[i + 1].on_stream = on_scan;
-        else
-            routes[i + 1].on_call = on_call;
+        routes[i + 1].on_call = method_is_scan(&methods[i]) ? on_scan : on_call;
     }
     node->port = port_reserve();
     struct rpc_server_options options = {.address = node->port.address,

@@ -45,6 +45,7 @@ struct mock_state {
     size_t unary_calls; /* Without Status, which any client may send to a node that is slow. */
     unsigned scans, scans_cancelled;
     size_t pages_sent;
+    bool last_standby; /* The latest scan let a standby answer. */
     char last_user[256];
 };
 

@@ -107,6 +107,7 @@ static void pages_come_in_order_from_the_active_and_scans_nest(void **state)
     assert_ok(find(&viewer), &f->err);
     assert_string_equal(viewer.paths, "/a/b/secret");
     assert_true(viewer.pages == 3 && viewer.scanned == 30);
+    assert_false(mock_peek(f->mock).last_standby);
 }
 
 static void a_busy_reader_holds_back_its_own_scan_only_and_can_cancel_it(void **state)
@@ -196,9 +197,11 @@ static void a_scan_goes_where_reads_do(void **state)
     struct fixture *f = *state;
     struct viewer viewer = {.f = f};
 
-    fixture_reopen(f, (struct cairn_options){.read_from = mock_address(f->mock, 2)});
+    fixture_reopen(f, (struct cairn_options){.user = "ann", .read_from = mock_address(f->mock, 2)});
     add_page(f, 2, "/a", false);
     assert_ok(find(&viewer), &f->err);
+    assert_true(mock_peek(f->mock).last_standby);
+    assert_string_equal(mock_peek(f->mock).last_user, "ann");
     assert_string_equal(viewer.paths, "/a");
 }
 
