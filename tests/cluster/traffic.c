@@ -43,7 +43,8 @@ static void start_file(struct lane *lane);
 static void on_renamed(void *context, const struct cairn_error *err,
                        const struct cairn_written *written)
 {
-    static const struct cairn_error other_inode = {CAIRN_DAMAGED, "the file's id has changed"};
+    static const struct cairn_error other_inode = {.code = CAIRN_DAMAGED,
+                                                   .message = "the file's id has changed"};
     struct lane *lane = context;
 
     if (err == NULL && written->inode_id != lane->inode_id)
