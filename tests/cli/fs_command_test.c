@@ -1,15 +1,6 @@
 /* `cairn fs` against one `cairn dev`. Each test has a directory of its own there. */
-#include <signal.h>
-
 #include "tests/cli/shell.h"
 #include "tests/support/test.h"
-
-static int start_cluster(void **state)
-{
-    shell_setup(state);
-    start_dev(*state, "--port $PORT");
-    return 0;
-}
 
 static void mkdir_makes_parents_only_when_asked(void **state)
 {
@@ -38,13 +29,14 @@ static void attributes_are_set_and_shown(void **state)
                   "cairn fs ls -ld /attributes\n"
                   "cairn fs ls -l /attributes\n"
                   "cairn fs stat /attributes/f | grep Accessed\n"
-                  "cairn --json fs stat /attributes/f | sed 's/\"id\":[0-9]*,//'",
+                  "cairn --json fs stat /attributes/f | sed -E 's/,\"(tx)?id\":[0-9]+//g'",
                   "drwxr-xr-x 1 ada staff 0 2024-05-01 12:30 /attributes\n"
                   "-rwxr--r-- 1 ada ops 0 2024-05-01 12:30 f\n"
                   "Accessed: 2020-01-02 03:04:05.000 +0000\n"
                   "{\"path\":\"/attributes/f\",\"type\":\"file\",\"mode\":\"0744\","
                   "\"owner\":\"ada\",\"group\":\"ops\",\"mtime_ms\":1714566600000,"
-                  "\"atime_ms\":1577934245000,\"length\":0,\"content\":\"\"}\n");
+                  "\"atime_ms\":1577934245000,\"length\":0,\"content\":\"\","
+                  "\"has_acl\":false,\"is_open\":false}\n");
 }
 
 static void mv_goes_into_a_directory_and_replaces_only_with_f(void **state)
@@ -63,7 +55,7 @@ static void rm_and_rmdir_keep_to_their_kinds(void **state)
 {
     expect_output(*state, "cairn fs mkdir -p /rm/{empty,full/d}; cairn fs touch /rm/f", "");
     expect_failure(*state, "cairn fs rm /rm/empty", 1, "is a directory; -r");
-    expect_failure(*state, "cairn fs rmdir /rm/f", 1, "is a file");
+    expect_failure(*state, "cairn fs rmdir /rm/f", 1, "not a directory");
     expect_failure(*state, "cairn fs rmdir /rm/full", 1, "not empty");
     expect_failure(*state, "cairn fs rm /rm/absent /rm/f", 1, "/rm/absent");
     expect_output(
@@ -150,10 +142,71 @@ static void load_reports_what_it_cannot_store_and_loads_the_rest(void **state)
     expect_failure(*state, "cairn fs stat /absent", 1, "/absent");
 }
 
-/* A test of its own, because cmocka does not count a failure in a group's teardown. */
-static void the_cluster_then_stops_cleanly(void **state)
+static void load_by_an_ordinary_user_keeps_what_it_may(void **state)
 {
-    assert_int_equal(stop_dev(*state, SIGINT), 0);
+    expect_output(
+        *state,
+        "mkdir -p mine/sealed; touch mine/sealed/{frozen,setid}; chmod 444 mine/sealed/frozen\n"
+        "chmod 6755 mine/sealed/setid; chmod 555 mine/sealed mine\n"
+        "cairn fs mkdir /ada; cairn fs chown ada:crew /ada\n"
+        "for round in 1 2; do cairn fs load --user ada mine /ada/mine > /dev/null; done\n"
+        "cairn fs ls -ld $(cairn fs find /ada -mindepth 1) | cut -d' ' -f1,3,4,8",
+        "dr-xr-xr-x ada crew /ada/mine\n"
+        "dr-xr-xr-x ada crew /ada/mine/sealed\n"
+        "-r--r--r-- ada crew /ada/mine/sealed/frozen\n"
+        "-rwxr-xr-x ada crew /ada/mine/sealed/setid\n");
+}
+
+static void tree_draws_as_tree_does(void **state)
+{
+    expect_output(*state,
+                  "cairn fs mkdir -p /tree/{a/x,b/y}; cairn fs touch /tree/a/{x/f,z}; cairn fs ln "
+                  "-s a /tree/b/l\n"
+                  "cairn fs tree /tree; cairn fs tree -L 1 /tree",
+                  "/tree\n"
+                  "├── a\n"
+                  "│   ├── x\n"
+                  "│   │   └── f\n"
+                  "│   └── z\n"
+                  "└── b\n"
+                  "    ├── l -> a\n"
+                  "    └── y\n"
+                  "\n"
+                  "5 directories, 3 files\n"
+                  "/tree\n"
+                  "├── a\n"
+                  "└── b\n"
+                  "\n"
+                  "3 directories, 0 files\n");
+}
+
+static void patterns_expand_as_in_a_shell(void **state)
+{
+    expect_output(
+        *state,
+        "cairn fs mkdir -p /glob/{a1,a2,b,.hidden}; cairn fs touch /glob/{a1/f,b/f,é,file}\n"
+        "cairn fs ls -d '/glob/*' | xargs; cairn fs ls -d '/glob/.*' '/glob/?' '/glob/a[!1]' | "
+        "xargs\n"
+        "cairn fs ls -d '/glob/*/f' | xargs; cairn fs ls -d '/gl*b/*/' | xargs\n"
+        "cairn fs mv '/glob/a?' /glob/b; cairn fs rm -f '/glob/none*'; cairn fs ls /glob/b | xargs",
+        "/glob/é /glob/a1 /glob/a2 /glob/b /glob/file\n"
+        "/glob/.hidden /glob/é /glob/b /glob/a2\n"
+        "/glob/a1/f /glob/b/f\n"
+        "/glob/a1/ /glob/a2/ /glob/b/\n"
+        "a1 a2 f\n");
+    expect_failure(*state, "cairn fs rm '/glob/none*'", 1, "\"/glob/none*\" does not exist");
+    expect_failure(*state, "cairn fs snapshot create '/glob/b/a*' s", 1, "matches 2 paths");
+}
+
+static void a_name_with_wildcards_stands_only_for_itself(void **state)
+{
+    expect_output(
+        *state,
+        "cairn fs mkdir -p /star/{a,'[a]','*'}; cairn fs touch /star/{a/f,b,c}\n"
+        "cairn fs rm -f '/star/[a]/f'; cairn fs rm -rf '/star/[a]' '/star/[a]' '/star/\\*'\n"
+        "cairn fs rm -rf '/star/\\*'; cairn fs rm -rf --literal '/star/*'\n"
+        "cairn fs mv -f /star/c '/star/[b]'; cairn fs find /star | xargs",
+        "/star /star/[b] /star/a /star/a/f /star/b\n");
 }
 
 int main(void)
@@ -169,8 +222,12 @@ int main(void)
         cmocka_unit_test(load_copies_every_attribute_and_can_be_repeated),
         cmocka_unit_test(load_and_find_take_wide_and_deep_trees),
         cmocka_unit_test(load_reports_what_it_cannot_store_and_loads_the_rest),
+        cmocka_unit_test(load_by_an_ordinary_user_keeps_what_it_may),
+        cmocka_unit_test(tree_draws_as_tree_does),
+        cmocka_unit_test(patterns_expand_as_in_a_shell),
+        cmocka_unit_test(a_name_with_wildcards_stands_only_for_itself),
         cmocka_unit_test(the_cluster_then_stops_cleanly),
     };
 
-    return cmocka_run_group_tests(tests, start_cluster, shell_teardown);
+    return cmocka_run_group_tests(tests, shell_setup_with_cluster, shell_teardown);
 }

@@ -63,6 +63,7 @@ int shell_setup(void **state)
     export("PORT", must_format("%u", port));
     export("CAIRN_ENDPOINTS",
            must_format("127.0.0.1:%u,127.0.0.1:%u,127.0.0.1:%u", port, port + 10, port + 20));
+    export("MANUAL", must_strdup(SOURCE_DIR "/docs/command-line.md"));
     export("LC_ALL", must_strdup("C"));
     export("TZ", must_strdup("UTC"));
     unsetenv("CAIRN_CONFIG");
@@ -168,4 +169,16 @@ int stop_dev(struct shell *shell, int signal)
     int status = await_exit(pid);
     fclose(shell->dev_output);
     return status;
+}
+
+int shell_setup_with_cluster(void **state)
+{
+    shell_setup(state);
+    start_dev(*state, "--port $PORT");
+    return 0;
+}
+
+void the_cluster_then_stops_cleanly(void **state)
+{
+    assert_int_equal(stop_dev(*state, SIGINT), 0);
 }

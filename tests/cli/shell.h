@@ -1,5 +1,6 @@
 /* Runs command lines as a user would type them, in a scratch directory, with the built `cairn` on
- * the PATH. $PORT is the base of some free ports, and clients look for their cluster there. */
+ * the PATH. $PORT is the base of some free ports, and clients look for their cluster there.
+ * $MANUAL is docs/command-line.md. */
 #ifndef TESTS_CLI_SHELL_H
 #define TESTS_CLI_SHELL_H
 
@@ -15,6 +16,11 @@ struct shell {
 /* A cmocka fixture, whose state is a `struct shell`. */
 int shell_setup(void **state);
 int shell_teardown(void **state);
+
+/* The same as a group's fixture, with `cairn dev` running. End the group with
+ * the_cluster_then_stops_cleanly, because cmocka does not count a failure in a group's teardown. */
+int shell_setup_with_cluster(void **state);
+void the_cluster_then_stops_cleanly(void **state);
 
 /* `line` must succeed and print exactly `output`, on stdout and stderr together. */
 void expect_output(const struct shell *shell, const char *line, const char *output);

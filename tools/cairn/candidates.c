@@ -108,12 +108,11 @@ static void offer_options(const struct offer *offer, const struct command *comma
     offer_word(offer, "--", "help");
 }
 
-static bool offer_page(void *context, const struct cairn_found *page)
+static bool offer_path(void *context, const char *path, bool is_directory)
 {
     const struct offer *offer = context;
 
-    for (size_t i = 0; i < page->count; i++)
-        offer_word(offer, page->inodes[i].name, page->inodes[i].type == CAIRN_DIRECTORY ? "/" : "");
+    offer_word(offer, path, is_directory ? "/" : "");
     return offer->candidates->count <= MAX_CANDIDATES;
 }
 
@@ -144,14 +143,9 @@ static void offer_paths(struct offer *offer, struct cairn_options options)
     if (cairn_open(&options, &client, &err) != 0)
         return;
     char *directory = must_format("%.*s", (int)(slash + 1 - offer->typed), offer->typed);
-    const struct cairn_find_request request = {
-        .path = directory,
-        .name = pattern_for(slash + 1, &pattern),
-        .depth = {.min = 1, .has_max = true, .max = 1},
-        .paths_only = true,
-    };
     /* From only some of the names, a shell would fill in a start that not all of them share. */
-    if (cairn_find(client, &request, offer, offer_page, &err) != 0 ||
+    if (glob_names(client, directory, pattern_for(slash + 1, &pattern), offer, offer_path, &err) !=
+            0 ||
         offer->candidates->count > MAX_CANDIDATES)
         paths_free(offer->candidates);
     cairn_close(client);

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/text.h"
 #include "tools/cairn/fs.h"
 
 struct changes {
@@ -32,6 +33,14 @@ void *changes_begin(struct changes *changes, const char *path)
     return pending;
 }
 
+/* Among many answers, one that does not name its path would be no use. */
+static int report_refusal(const char *path, struct cairn_error err)
+{
+    if (strstr(err.message, QUOTED_STRING(path)) == NULL)
+        error_wrap(&err, "cannot change %s", QUOTED_STRING(path));
+    return report_error(&err);
+}
+
 void changes_end(void *context, const struct cairn_error *err, const struct cairn_written *written)
 {
     struct pending *pending = context;
@@ -43,7 +52,7 @@ void changes_end(void *context, const struct cairn_error *err, const struct cair
     if (err == NULL)
         fs_print_written(invocation, pending->path, written);
     else if (changes->status != EXIT_UNREACHABLE)
-        changes->status = report_error(err);
+        changes->status = report_refusal(pending->path, *err);
     free(pending);
 }
 

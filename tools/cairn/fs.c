@@ -6,6 +6,8 @@
 #include "tools/cairn/mode.h"
 #include "tools/common/output.h"
 
+#define PAGE_ENTRIES 10000
+
 bool fs_ends_in_slash(const char *path)
 {
     return *path != '\0' && path[strlen(path) - 1] == '/';
@@ -36,6 +38,25 @@ int fs_type(const struct invocation *invocation, const char *path, enum cairn_in
     TRY(fs_stat(invocation, path, &inode, err));
     *type = inode->type;
     cairn_free(inode);
+    return 0;
+}
+
+int fs_list(struct cairn *client, const char *directory, void *context, page_fn *on_page,
+            struct cairn_error *err)
+{
+    struct cairn_list_request request = {.path = directory, .limit = PAGE_ENTRIES};
+    struct cairn_listing *page = NULL;
+
+    for (;;) {
+        struct cairn_listing *last_page = page; /* It holds request.start_after. */
+        int rc = cairn_list(client, &request, &page, err);
+        cairn_free(last_page);
+        TRY(rc);
+        if (!on_page(context, directory, page) || !page->more)
+            break;
+        request.start_after = page->entries[page->count - 1].name;
+    }
+    cairn_free(page);
     return 0;
 }
 

@@ -18,6 +18,12 @@ int fs_stat(const struct invocation *invocation, const char *path, struct cairn_
 int fs_type(const struct invocation *invocation, const char *path, enum cairn_inode_type *type,
             struct cairn_error *err);
 
+/* `page` lasts for the call. False asks for no more. */
+typedef bool page_fn(void *context, const char *directory, const struct cairn_listing *page);
+
+int fs_list(struct cairn *client, const char *directory, void *context, page_fn *on_page,
+            struct cairn_error *err);
+
 /* Where mv and ln put things: the last operand itself, or inside it. */
 struct destination {
     const char *path;

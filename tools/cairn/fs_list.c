@@ -6,8 +6,6 @@
 #include "tools/cairn/walk.h"
 #include "tools/common/output.h"
 
-#define PAGE_ENTRIES 10000
-
 /* The widths of `ls -l`. They only grow, since a directory is printed a page at a time. */
 struct columns {
     size_t acl_mark;
@@ -58,9 +56,16 @@ static void print_entry(const struct invocation *invocation, const struct column
     fs_print_name(invocation, path, inode, is_long);
 }
 
-static void print_page(const struct invocation *invocation, struct columns *columns,
-                       const char *directory, const struct cairn_listing *page)
+struct table {
+    const struct invocation *invocation;
+    struct columns columns;
+};
+
+static bool print_page(void *context, const char *directory, const struct cairn_listing *page)
 {
+    struct table *table = context;
+    const struct invocation *invocation = table->invocation;
+    struct columns *columns = &table->columns;
     struct buffer path = {0};
 
     for (size_t i = 0; i < page->count && invocation_has(invocation, 'l'); i++)
@@ -71,13 +76,12 @@ static void print_page(const struct invocation *invocation, struct columns *colu
                     entry);
     }
     buffer_free(&path);
+    return !ferror(stdout);
 }
 
 static int print_directory(struct invocation *invocation, const char *path, struct cairn_error *err)
 {
-    struct cairn_list_request request = {.path = path, .limit = PAGE_ENTRIES};
-    struct cairn_listing *page = NULL;
-    struct columns columns = {0};
+    struct table table = {.invocation = invocation};
 
     if (!invocation->options.json &&
         (invocation->operand_count > 1 || invocation_has(invocation, 'R'))) {
@@ -86,19 +90,7 @@ static int print_directory(struct invocation *invocation, const char *path, stru
         fputs(":\n", stdout);
         invocation->has_printed = true;
     }
-    for (;;) {
-        struct cairn_listing *last_page = page; /* It holds request.start_after. */
-        int rc = cairn_list(invocation->client, &request, &page, err);
-        cairn_free(last_page);
-        if (rc != 0)
-            return rc;
-        print_page(invocation, &columns, path, page);
-        if (!page->more || ferror(stdout))
-            break;
-        request.start_after = page->entries[page->count - 1].name;
-    }
-    cairn_free(page);
-    return 0;
+    return fs_list(invocation->client, path, &table, print_page, err);
 }
 
 static enum walk_turn print_if_directory(void *invocation, const struct visit *visit)

@@ -17,6 +17,14 @@ struct paths {
 void paths_add(struct paths *paths, const char *path);
 void paths_free(struct paths *paths);
 
+/* `path` lasts for the call. False asks for no more. */
+typedef bool match_fn(void *context, const char *path, bool is_directory);
+
+/* Gives each entry of `directory`, which ends in a slash, whose name matches `pattern`. Here a
+ * leading dot is not special. */
+int glob_names(struct cairn *client, const char *directory, const char *pattern, void *context,
+               match_fn *on_match, struct cairn_error *err);
+
 /* Adds the matches of `pattern` in name order or, if there are none, the pattern itself. As in a
  * shell, a leading dot must be written, a trailing slash asks for directories, and a directory that
  * cannot be read has no matches. */

@@ -91,7 +91,8 @@ static bool narrow_by_age(struct cairn_range *range, const char *text, uint64_t 
 
 bool range_narrow_by_days(struct cairn_range *range, const char *text, uint64_t now_ms)
 {
-    return narrow_by_age(range, text, now_ms, DAY_MS, 1);
+    /* For -N, GNU find counts from the last second of the day that ends now. */
+    return narrow_by_age(range, text, *text == '-' ? now_ms - 1000 : now_ms, DAY_MS, 1);
 }
 
 bool range_narrow_by_minutes(struct cairn_range *range, const char *text, uint64_t now_ms)
