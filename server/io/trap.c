@@ -59,7 +59,7 @@ static uintptr_t take_hex(const char **text)
 static bool is_in_trapped_map(uintptr_t address)
 {
     int maps = open("/proc/self/maps", O_RDONLY | O_CLOEXEC);
-    char line[PATH_MAX + 128];
+    char line[PATH_MAX + 128] = "";
     bool is_trapped = false;
 
     while (!is_trapped && read_line(maps, line, sizeof line)) {

@@ -175,7 +175,7 @@ static int read_mark(struct tree *tree, struct mark *mark, struct cairn_error *e
     MDB_val key = to_mdb(bytes_of_string("mark"));
     MDB_val value;
     MDB_txn *txn;
-    struct reader body;
+    struct reader body = {0};
 
     TRY(tree_result(tree, mdb_txn_begin(tree->env, NULL, MDB_RDONLY, &txn), err));
     int rc = tree_result(tree, mdb_get(txn, tree->marks, &key, &value), err);
