@@ -6,6 +6,9 @@
 
 #define FIELD_COUNT (sizeof(struct directory) / sizeof(uint64_t))
 
+/* Reading an entry costs about this much less than noting it, and then following the note. */
+#define ENTRIES_PER_NOTE 16
+
 struct directory_state {
     struct directory row;
     bool is_changed, is_removed;
@@ -224,6 +227,24 @@ static struct pen pen_of(struct directories *directories, struct open_directory 
 struct pen directories_pen(struct directories *directories, uint64_t id)
 {
     return pen_of(directories, id == NO_DIRECTORY ? NULL : open_directory(directories, id));
+}
+
+void directories_note_arrival(struct directories *directories, struct pen pen, struct place place)
+{
+    struct key key;
+
+    if (pen.holder_txid == 0)
+        return;
+    struct directory *directory = directories_change(directories, place.directory_id);
+    if (directory->crowded_txid >= pen.holder_txid)
+        return;
+    if (directory->noted_txid != pen.holder_txid)
+        directory->notes = 0;
+    directory->noted_txid = pen.holder_txid;
+    if (++directory->notes * ENTRIES_PER_NOTE > directory->children)
+        directory->crowded_txid = pen.holder_txid;
+    else
+        pen_note(pen, entry_key(&key, place.directory_id, place.name));
 }
 
 void directories_save(struct directories *directories)

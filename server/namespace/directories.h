@@ -24,6 +24,9 @@ struct directory {
     uint64_t changed_txid; /* The last change here or below. */
     uint64_t guarded_txid; /* The last that could take away a user's rights over what is below. */
     uint64_t covered_txid; /* Snapshots up to this one may see it and all below, wherever it is. */
+    uint64_t noted_txid,
+        notes;             /* The holder of its last note of a new entry, and how many it has. */
+    uint64_t crowded_txid; /* The newest holder that it has left such notes out for. */
 
     uint64_t max_names, max_bytes; /* Each is 1 + the limit, or 0 for none. */
     uint64_t snapshots;
@@ -80,6 +83,9 @@ uint64_t directories_find_excess(struct directories *directories, uint64_t id, u
 
 /* The pen for what is in a directory, and for its own rows. */
 struct pen directories_pen(struct directories *directories, uint64_t id);
+
+/* Lets diffs find an entry that has just been put in a directory. `pen` is that directory's. */
+void directories_note_arrival(struct directories *directories, struct pen pen, struct place place);
 
 /* A savepoint ends with one of the other two, before the rows are written. */
 void directories_save(struct directories *directories);

@@ -76,24 +76,32 @@ static void open_sources(struct name_scan *scan, struct view view, unsigned tabl
     scan->now.is_open = scan->now.has_row = scan->past.is_open = scan->past.has_row = false;
     if (reads_present)
         open_source(&scan->now, view, table, bytes_after(from, 1), id_size);
-    if (scan->from_txid != 0)
+    if (scan->span.from_txid != 0)
         open_source(&scan->past, view, TABLE_HISTORY, from, 1 + id_size);
 }
 
 void name_scan_open(struct name_scan *scan, struct sight sight, unsigned table, uint64_t id,
                     struct bytes after_name)
 {
-    scan->from_txid = sight.as_of;
-    scan->to_txid = UINT64_MAX;
+    scan->span = (struct span){sight.as_of, UINT64_MAX};
+    scan->finds_changes = false;
     open_sources(scan, sight.view, table, id, after_name, true);
 }
 
 void name_scan_open_changes(struct name_scan *scan, struct view view, uint64_t directory_id,
-                            struct bytes after_name, uint64_t from_txid, uint64_t to_txid)
+                            struct bytes after_name, struct span span, bool is_crowded)
 {
-    scan->from_txid = from_txid;
-    scan->to_txid = to_txid;
-    open_sources(scan, view, TABLE_ENTRIES, directory_id, after_name, false);
+    scan->span = span;
+    scan->finds_changes = true;
+    open_sources(scan, view, TABLE_ENTRIES, directory_id, after_name, is_crowded);
+}
+
+/* Is the scan looking for a row that was written at `txid`, and lasted as long as it needs? */
+static bool wants_written(const struct name_scan *scan, uint64_t txid)
+{
+    if (scan->finds_changes)
+        return txid > scan->span.from_txid && txid <= scan->span.to_txid;
+    return scan->span.from_txid == 0 || (txid != NOTE_TXID && txid <= scan->span.from_txid);
 }
 
 /* Moves the past beyond `row->key`. Returns true if one of its copies is what the scan wants. */
@@ -107,9 +115,9 @@ static bool take_copies(struct name_scan *scan, struct row *row)
         struct row old = original_of(&scan->past.row, &holder_txid);
         if (!bytes_equal(old.key, key))
             break;
-        if (holder_txid < scan->from_txid || holder_txid >= scan->to_txid)
-            continue;
-        if (!scan->now.is_open || (old.txid != NOTE_TXID && old.txid <= scan->from_txid)) {
+        if (holder_txid >= scan->span.from_txid &&
+            (wants_written(scan, old.txid) ||
+             (scan->finds_changes && holder_txid < scan->span.to_txid))) {
             *row = old;
             is_wanted = true;
         }
@@ -129,7 +137,7 @@ enum finding name_scan_next(struct name_scan *scan, struct row *row)
     if (scan->now.has_row &&
         (!scan->past.has_row || bytes_compare(scan->now.row.key, row->key) <= 0)) {
         *row = scan->now.row;
-        is_wanted = scan->from_txid == 0 || row->txid <= scan->from_txid;
+        is_wanted = wants_written(scan, row->txid);
         advance(&scan->now);
     }
     is_wanted |= take_copies(scan, row);
@@ -191,8 +199,6 @@ void pen_note(struct pen pen, struct bytes key)
 
 void pen_insert(struct pen pen, unsigned table, struct bytes key, struct bytes value)
 {
-    if (table == TABLE_ENTRIES)
-        pen_note(pen, key);
     store_insert(pen.store, table, key, value);
 }
 

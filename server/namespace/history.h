@@ -7,7 +7,8 @@
  * So the first copy whose holder is not below a snapshot's txid is the only one that it might see.
  *
  * A copy with txid 0 is a note: the entry was made, or something below it changed. With the notes,
- * a directory's history names all that a diff has to look at.
+ * a directory's history names all that a diff has to look at. A directory that gains many entries
+ * for its size gets no more notes for them: it is "crowded", and a diff reads it through.
  *
  * TABLE_HELD lists the copies by holder. When a snapshot is deleted each of its copies passes to
  * the snapshot before it, or goes if that one is too old to see it. */
@@ -48,9 +49,16 @@ struct key_source {
     bool is_open, has_row;
 };
 
+/* From one snapshot to another. */
+struct span {
+    uint64_t from_txid;
+    uint64_t to_txid; /* UINT64_MAX for the present. */
+};
+
 /* The names under one id, in a table whose keys are entry_key's. */
 struct name_scan {
-    uint64_t from_txid, to_txid;
+    struct span span;
+    bool finds_changes;
     struct key start; /* As a key of TABLE_HISTORY. */
     struct key_source now, past;
 };
@@ -60,9 +68,9 @@ void name_scan_open(struct name_scan *scan, struct sight sight, unsigned table, 
                     struct bytes after_name);
 
 /* Finds the entries that may have changed between two snapshots, or may have a change below them.
- * Only their keys are filled in. `to_txid` is UINT64_MAX for the present. */
+ * Only their keys are filled in. */
 void name_scan_open_changes(struct name_scan *scan, struct view view, uint64_t directory_id,
-                            struct bytes after_name, uint64_t from_txid, uint64_t to_txid);
+                            struct bytes after_name, struct span span, bool is_crowded);
 
 enum finding name_scan_next(struct name_scan *scan, struct row *row);
 void name_scan_close(struct name_scan *scan);

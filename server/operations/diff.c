@@ -49,13 +49,14 @@ static void compare(struct diff *diff, const struct inode *old, const struct ino
     struct inode before = inode_with_mtime(diff->call, diff->from, old);
     struct inode after = inode_with_mtime(diff->call, diff->to, new);
     bool is_directory = new->type == INODE_DIRECTORY;
+    struct directory later =
+        is_directory ? directory_get(diff->to, new->id) : (struct directory){0};
 
     if (!inodes_match(&before, &after) ||
-        (is_directory &&
-         directory_get(diff->from, old->id).children != directory_get(diff->to, new->id).children))
+        (is_directory && directory_get(diff->from, old->id).children != later.children))
         report_here(diff, PB__DIFFERENCE__KIND__MODIFIED);
     if (is_directory)
-        tour_enter(diff->tour, new, true);
+        tour_enter_changes(diff->tour, new, &later, diff->from.as_of);
 }
 
 static bool locate(const struct diff *diff, struct sight sight, uint64_t id, struct bytes *path)
@@ -159,8 +160,7 @@ int scan_diff(struct call *call)
         compare(&diff, &from.root, &to.root);
     }
     struct itinerary itinerary = {.sight = diff.to,
-                                  .from_txid = from.txid,
-                                  .to_txid = to.txid != 0 ? to.txid : UINT64_MAX,
+                                  .span = {from.txid, to.txid != 0 ? to.txid : UINT64_MAX},
                                   .context = &diff,
                                   .visit = visit};
     TRY(tour_run(diff.tour, &itinerary, &call->budget));

@@ -132,7 +132,7 @@ static int visit(void *context, struct bytes name, const struct inode *inode)
     if (inode->type != INODE_DIRECTORY || !is_at_most(tour->depth + 1, search->request->depth))
         return 0;
     if (user_may(call->user, call->view, inode, MAY_READ | MAY_SEARCH))
-        tour_enter(tour, inode, false);
+        tour_enter(tour, inode);
     else
         note_denied(search);
     return 0;

@@ -96,7 +96,7 @@ static int remake(const struct restoring *restoring, struct walk *walk, const st
     inode.id = 0;
     plan_add_next(call, walk, inode, NULL, &change);
     if (old->type == INODE_DIRECTORY)
-        tour_enter(restoring->tour, old, false);
+        tour_enter(restoring->tour, old);
     return 0;
 }
 
@@ -122,7 +122,8 @@ static int reconcile(const struct restoring *restoring, const struct inode *old)
     if (old == NULL)
         return 0;
     if (walk_found(&walk) && old->type == INODE_DIRECTORY) {
-        tour_enter(restoring->tour, old, true);
+        struct directory live = call_directory(call, walk.sight, old->id);
+        tour_enter_changes(restoring->tour, old, &live, restoring->past.as_of);
         return 0;
     }
     if (call->task->stage != ADDING)
@@ -193,8 +194,7 @@ static int run_stages(struct restoring *restoring, const struct inode *old, stru
     struct call *call = restoring->call;
     struct task *task = call->task;
     struct itinerary itinerary = {.sight = restoring->past,
-                                  .from_txid = restoring->past.as_of,
-                                  .to_txid = UINT64_MAX,
+                                  .span = {restoring->past.as_of, UINT64_MAX},
                                   .context = restoring,
                                   .visit = visit,
                                   .leave = leave};

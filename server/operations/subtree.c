@@ -45,7 +45,7 @@ static int check_inode(const struct checker *checker, const struct inode *inode)
                          buffer_bytes(&checker->tour->path), call->err));
     if (directory.below.directories > 0 || demand == DEMAND_OWN ||
         (demand == DEMAND_DELETE && user_is_stuck_in(call->user, view, inode)))
-        tour_enter(checker->tour, inode, false);
+        tour_enter(checker->tour, inode);
     return 0;
 }
 

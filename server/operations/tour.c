@@ -19,10 +19,19 @@ void tour_begin(struct tour *tour, struct bytes path)
     buffer_append(&tour->path, path);
 }
 
-void tour_enter(struct tour *tour, const struct inode *directory, bool only_changes)
+void tour_enter(struct tour *tour, const struct inode *directory)
 {
     tour->levels = must_grow(tour->levels, tour->depth, &tour->capacity, sizeof *tour->levels);
-    tour->levels[tour->depth++] = (struct level){*directory, only_changes, tour->path.size};
+    tour->levels[tour->depth++] =
+        (struct level){.directory = *directory, .path_size = tour->path.size};
+}
+
+void tour_enter_changes(struct tour *tour, const struct inode *directory,
+                        const struct directory *later, uint64_t from_txid)
+{
+    tour_enter(tour, directory);
+    tour->levels[tour->depth - 1].only_changes = true;
+    tour->levels[tour->depth - 1].is_crowded = later->crowded_txid >= from_txid;
 }
 
 static int visit_row(struct tour *tour, const struct itinerary *itinerary,
@@ -59,7 +68,7 @@ static int run_level(struct tour *tour, const struct itinerary *itinerary, size_
 
     if (level.only_changes)
         name_scan_open_changes(&scan, itinerary->sight.view, level.directory.id, after,
-                               itinerary->from_txid, itinerary->to_txid);
+                               itinerary->span, level.is_crowded);
     else
         name_scan_open(&scan, itinerary->sight, TABLE_ENTRIES, level.directory.id, after);
     /* At least one step, however little budget there is. */

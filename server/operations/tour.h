@@ -3,13 +3,14 @@
 #define SERVER_OPERATIONS_TOUR_H
 
 #include "base/buffer.h"
-#include "server/namespace/inode.h"
+#include "server/namespace/directories.h"
 
 /* A directory that the tour is in. */
 struct level {
     struct inode directory;
     bool only_changes; /* Visit only the names that may have changed, and pass no inodes. */
-    size_t path_size;  /* The tour's. */
+    bool is_crowded;
+    size_t path_size; /* The tour's. */
 };
 
 /* All zeros is a finished one. */
@@ -21,7 +22,7 @@ struct tour {
 
 struct itinerary {
     struct sight sight;
-    uint64_t from_txid, to_txid; /* For `only_changes`, as in name_scan_open_changes. */
+    struct span span; /* For `only_changes`. */
     void *context;
     /* During a visit the tour's path is that of the entry. */
     int (*visit)(void *context, struct bytes name, const struct inode *inode);
@@ -35,7 +36,12 @@ void tour_free(struct tour *tour);
 void tour_begin(struct tour *tour, struct bytes path);
 
 /* Goes into the directory that the tour's path names: after tour_begin, or in a visit. */
-void tour_enter(struct tour *tour, const struct inode *directory, bool only_changes);
+void tour_enter(struct tour *tour, const struct inode *directory);
+
+/* The same, to visit only what may have changed since `from_txid`. `later` is the directory's row
+ * at the end of the span. */
+void tour_enter_changes(struct tour *tour, const struct inode *directory,
+                        const struct directory *later, uint64_t from_txid);
 
 /* Goes on until the tour is over, a callback fails, or `*budget` is spent. An entry costs 1. A
  * callback may spend more, or end the slice by spending it all. */
