@@ -6,9 +6,8 @@
 #include "server/operations/path.h"
 #include "server/operations/plan.h"
 
-#define FIRST_TYPE                                                                \
-    PB__ACL_ENTRY__TYPE__USER /* The rest follow in the order of `enum acl_type`. \
-                               */
+/* The rest follow in the order of `enum acl_type`. */
+#define FIRST_TYPE PB__ACL_ENTRY__TYPE__USER
 
 static struct acl_entry unnamed(bool is_default, enum acl_type type)
 {
