@@ -137,11 +137,11 @@ static void take_away(const struct applying *applying, const struct side *before
     }
     directories_move(directories, before->inode.id, NO_DIRECTORY);
     trash_add(directories->store,
-              &(struct trash){.inode = before->inode,
-                              .deleted_ms = applying->time_ms,
-                              .expires_ms = applying->time_ms + keep->keep_ms,
-                              .user = from_pb(applying->batch->users[applying->change->user]),
-                              .path = from_pb(keep->path)});
+              (struct trash){.inode = before->inode,
+                             .deleted_ms = applying->time_ms,
+                             .expires_ms = applying->time_ms + keep->keep_ms,
+                             .user = from_pb(applying->batch->users[applying->change->user]),
+                             .path = from_pb(keep->path)});
 }
 
 static void move(const struct applying *applying, const struct side *before,

@@ -86,9 +86,8 @@ bool trash_next(struct view view, struct bytes *cursor, struct trash *trash)
     return found && get_indexed(view, row.key, trash);
 }
 
-void trash_add(struct store *store, const struct trash *given)
+void trash_add(struct store *store, struct trash trash)
 {
-    struct trash trash = *given;
     struct buffer value = {0};
     struct key key;
 

@@ -24,7 +24,7 @@ bool trash_find_at(struct view view, struct bytes path, struct bytes user, uint6
 /* Finds the next tree by expiry. `cursor` is empty at first, and then borrows from the view. */
 bool trash_next(struct view view, struct bytes *cursor, struct trash *trash);
 
-void trash_add(struct store *store, const struct trash *trash);
+void trash_add(struct store *store, struct trash trash);
 void trash_remove(struct store *store, const struct trash *trash);
 
 #endif

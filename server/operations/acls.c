@@ -73,7 +73,6 @@ static int read_entries(const Pb__SetAclRequest *request, struct acl *given,
     if (takes_entries != (request->n_entries > 0))
         return error_set(err, CAIRN_INVALID_ARGUMENT, "this action takes %s entries",
                          takes_entries ? "one or more" : "no");
-    given->count = 0;
     for (size_t i = 0; i < request->n_entries; i++)
         TRY(read_entry(request->entries[i], given, err));
     return 0;
@@ -148,7 +147,7 @@ static void strip(struct acl *acl, bool access_too)
 int plan_set_acl(struct call *call)
 {
     const Pb__SetAclRequest *request = call->request->set_acl;
-    struct acl given;
+    struct acl given = {0};
     struct acl acl;
     struct walk walk;
 

@@ -32,7 +32,7 @@ void *call_append(struct call *call, const ProtobufCMessageDescriptor *type, voi
 {
     void ***array = items;
 
-    if ((*count & (*count - 1)) == 0) {
+    if (*array == NULL || (*count & (*count - 1)) == 0) {
         void **larger = arena_alloc(call->arena, MAX(2 * *count, 1) * sizeof(void *));
         bytes_copy((void *)larger, bytes_of((void *)*array, *count * sizeof(void *)));
         *array = larger;

@@ -111,7 +111,7 @@ static int spell_out_id(const struct walker *walker, struct bytes *path, struct 
     struct bytes rest = bytes_after(*path, strlen(BY_ID_PREFIX) - 1);
     const char *digits = (const char *)arena_copy(walker->arena, path_take_name(&rest)).data;
     uint64_t id = strtoull(digits, NULL, 10);
-    struct walk walk;
+    struct walk walk = {0};
 
     if (digits[0] == '\0' || digits[strspn(digits, "0123456789")] != '\0')
         return error_set(err, CAIRN_INVALID_PATH, "%s is not a valid path: an inode id is a number",

@@ -232,7 +232,6 @@ static size_t run_next(struct service *service, struct caller *caller, struct tu
     const struct operation *operation = operation_of(request);
     struct cairn_error *err = &service->error;
     size_t size_before = caller->outbox.size;
-
     int rc = operation != NULL
                  ? admit(service, caller, operation, turn, err)
                  : error_set(err, CAIRN_UNSUPPORTED, "the request holds no operation that %s knows",

@@ -24,9 +24,8 @@ struct known_user {
     UT_hash_handle hh;
 };
 
-static void drop(struct users *users, struct known_user *known)
+static void destroy(struct known_user *known)
 {
-    HASH_DELETE(hh, users->by_name, known);
     buffer_free(&known->groups);
     buffer_free(&known->found);
     free(known);
@@ -34,11 +33,14 @@ static void drop(struct users *users, struct known_user *known)
 
 void users_free(struct users *users)
 {
-    struct known_user *known;
-    struct known_user *next;
+    struct known_user *known = users->by_name;
 
-    HASH_ITER (hh, users->by_name, known, next)
-        drop(users, known);
+    HASH_CLEAR(hh, users->by_name);
+    while (known != NULL) {
+        struct known_user *next = known->hh.next;
+        destroy(known);
+        known = next;
+    }
 }
 
 struct user *users_superuser(struct users *users)
@@ -80,9 +82,11 @@ static void finish_lookup(struct job *job)
 static struct known_user *add(struct users *users, struct bytes name)
 {
     if (HASH_COUNT(users->by_name) >= MAX_USERS) {
-        if (users->by_name->is_looking_up)
+        struct known_user *oldest = users->by_name;
+        if (oldest->is_looking_up)
             return NULL;
-        drop(users, users->by_name);
+        HASH_DELETE(hh, users->by_name, oldest);
+        destroy(oldest);
     }
     struct known_user *known = must_calloc(1, sizeof *known);
     bytes_copy(known->name, name);
