@@ -31,12 +31,14 @@ void *call_append(struct call *call, const ProtobufCMessageDescriptor *type, voi
                   size_t *count)
 {
     void ***array = items;
+    void **old = *array;
 
-    if (*array == NULL || (*count & (*count - 1)) == 0) {
-        void **larger = arena_alloc(call->arena, MAX(2 * *count, 1) * sizeof(void *));
-        bytes_copy((void *)larger, bytes_of((void *)*array, *count * sizeof(void *)));
-        *array = larger;
+    if ((*count & (*count - 1)) == 0) {
+        *array = arena_alloc(call->arena, (*count == 0 ? 1 : 2 * *count) * sizeof(void *));
+        for (size_t i = 0; i < *count; i++)
+            (*array)[i] = old[i];
     }
+    CHECK(*array != NULL);
     return (*array)[(*count)++] = new_message(call, type);
 }
 

@@ -232,10 +232,13 @@ static size_t run_next(struct service *service, struct caller *caller, struct tu
     const struct operation *operation = operation_of(request);
     struct cairn_error *err = &service->error;
     size_t size_before = caller->outbox.size;
-    int rc = operation != NULL
-                 ? admit(service, caller, operation, turn, err)
-                 : error_set(err, CAIRN_UNSUPPORTED, "the request holds no operation that %s knows",
-                             service->node->host->name);
+    int rc = CAIRN_UNSUPPORTED;
+
+    if (operation != NULL)
+        rc = admit(service, caller, operation, turn, err);
+    else
+        (void)error_set(err, rc, "the request holds no operation that %s knows",
+                        service->node->host->name);
     if (rc == CALL_WAIT)
         return 0;
     if (rc == 0 && operation_is_write(operation))

@@ -139,12 +139,15 @@ static int explain_no_active(const struct cairn_report *cluster, struct cairn_er
 {
     size_t answered = 0;
     size_t formatted = 0;
+    size_t voters = 0;
     size_t controllers = 0;
 
     for (size_t i = 0; i < cluster->count; i++) {
         const struct cairn_node_status *status = cluster->nodes[i].status;
         answered += status != NULL;
         formatted += status != NULL && status->role != CAIRN_UNFORMATTED;
+        voters +=
+            status != NULL && status->role != CAIRN_UNFORMATTED && status->role != CAIRN_REBUILDING;
         controllers += status != NULL && status->has_controller;
     }
     if (formatted == 0)
@@ -155,6 +158,12 @@ static int explain_no_active(const struct cairn_report *cluster, struct cairn_er
         return error_set(err, CAIRN_NOT_ACTIVE,
                          "there is no active: %zu of %zu nodes answered, and it takes a majority",
                          answered, cluster->count);
+    if (voters <= cluster->count / 2)
+        return error_set(err, CAIRN_NOT_ACTIVE,
+                         "there is no active: only %zu of %zu nodes can vote, and it takes a "
+                         "majority; a node that has lost its data has no vote until an active "
+                         "rebuilds it",
+                         voters, cluster->count);
     if (controllers == 0 && cluster->count > 1)
         return error_set(err, CAIRN_NOT_ACTIVE,
                          "there is no active, and no `cairn controller` is running to elect one");
