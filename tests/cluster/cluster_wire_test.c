@@ -10,6 +10,15 @@
 #define assert_code(answer, name) \
     assert_bytes(rpc_status_trailer(&answer_await(answer)->status, TRAILER_CODE), name)
 
+/* The callers here give no name, or one with no rights of its own. */
+static struct node *start_open_to_all(struct cluster *cluster, size_t node_count)
+{
+    struct node *active = cluster_start(cluster, node_count);
+
+    expect_output(&cluster->shell, "cairn fs chmod 777 /", "");
+    return active;
+}
+
 static void connect_to(struct caller *caller, const struct node *node)
 {
     caller_open(caller, node->client_port.address);
@@ -76,7 +85,7 @@ static void assert_first_replies(struct cluster *cluster, const struct session *
 
 static void a_write_sent_again_gets_its_first_reply_whatever_came_between(struct cluster *cluster)
 {
-    struct node *active = cluster_start(cluster, 3);
+    struct node *active = start_open_to_all(cluster, 3);
     struct caller caller;
 
     connect_to(&caller, active);
@@ -110,10 +119,10 @@ static void a_write_sent_again_gets_its_first_reply_whatever_came_between(struct
 static void a_write_with_a_bad_session_or_sequence_does_not_run(struct cluster *cluster)
 {
     const struct session unknown = {"01234567-89ab-cdef-0123-456789abcdef"};
-    const char *bad_sequences[] = {"one", "-1", "1x", "18446744073709551617"};
+    const char *bad_sequences[] = {"0", "one", "-1", "1x", "18446744073709551617"};
     struct caller caller;
 
-    connect_to(&caller, cluster_start(cluster, 1));
+    connect_to(&caller, start_open_to_all(cluster, 1));
     struct session session = open_session(&caller);
     assert_code(create_in_session(&caller, &unknown, "1", "/file"), "UNKNOWN_SESSION");
     assert_code(create_in_session(&caller, &(struct session){"no uuid"}, "1", "/file"),
@@ -127,7 +136,7 @@ static void a_write_with_a_bad_session_or_sequence_does_not_run(struct cluster *
 
 static void a_standby_names_the_active(struct cluster *cluster)
 {
-    struct node *active = cluster_start(cluster, 3);
+    struct node *active = start_open_to_all(cluster, 3);
     struct caller caller;
 
     connect_to(&caller, node_next(active));
@@ -148,7 +157,7 @@ static void names_with_nul_or_invalid_utf8_are_refused_and_not_cut_short(struct 
     };
     struct caller caller;
 
-    connect_to(&caller, cluster_start(cluster, 1));
+    connect_to(&caller, start_open_to_all(cluster, 1));
     for (size_t i = 0; i < COUNT_OF(paths); i++)
         assert_code(caller_call(&caller, PATH_OF(CREATE), create_request(&caller, paths[i])),
                     "INVALID_PATH");
@@ -160,7 +169,7 @@ static void every_method_refuses_a_malformed_request(struct cluster *cluster)
 {
     struct caller caller;
 
-    connect_to(&caller, cluster_start(cluster, 1));
+    connect_to(&caller, start_open_to_all(cluster, 1));
     for (size_t i = 0; i < method_count; i++)
         assert_status(caller_call(&caller, methods[i].path, LITERAL("\x0a\x7f")),
                       GRPC_STATUS_INVALID_ARGUMENT);
@@ -203,7 +212,7 @@ static void no_part_of_a_malformed_or_oversized_batch_runs(struct cluster *clust
     struct buffer batch = {0};
     struct caller caller;
 
-    connect_to(&caller, cluster_start(cluster, 1));
+    connect_to(&caller, start_open_to_all(cluster, 1));
     add_mkdirs(&batch, 2, "/cut-short");
     batch.size--;
     assert_batch_ends_stream(&caller, &batch);
@@ -237,7 +246,7 @@ static void an_unknown_operation_is_refused_and_the_stream_goes_on(struct cluste
     struct buffer batch = {0};
     struct caller caller;
 
-    connect_to(&caller, cluster_start(cluster, 1));
+    connect_to(&caller, start_open_to_all(cluster, 1));
     struct answer *answer = caller_open_stream(&caller, STREAM_METHOD);
     const Pb__Reply *reply = only_reply(answer, from_the_future);
     assert_int_equal(reply->id, 7);
@@ -261,7 +270,7 @@ static void grpcurl_needs_no_schema(struct cluster *cluster)
         print_message("grpcurl is not on the PATH\n");
         skip();
     }
-    assert_int_equal(setenv("ACTIVE", cluster_start(cluster, 3)->client_port.address, true), 0);
+    assert_int_equal(setenv("ACTIVE", start_open_to_all(cluster, 3)->client_port.address, true), 0);
 
     expect_output(&cluster->shell, "grpcurl -plaintext $ACTIVE list",
                   "cairn.v1.Admin\n"
