@@ -1,5 +1,4 @@
-/* Text as the command reads and writes it. Where coreutils has an answer, that is the one expected.
- */
+/* Text as the command reads and writes it. Where coreutils has an answer, that is expected. */
 #include <stdlib.h>
 #include <time.h>
 

@@ -70,6 +70,10 @@ static void symlinks_are_stored_and_never_followed(void **state)
                   "cairn fs readlink /ln/b; cairn fs ln -sf c /ln/b; cairn fs readlink /ln/b\n"
                   "cairn fs find /ln/",
                   "../a/b\nc\n/ln/\n/ln/b\n/ln/self\n");
+    expect_output(*state,
+                  "id=$(cairn fs stat /ln | awk '/Id:/ {print $2}')\n"
+                  "cairn fs find /.reserved/.inodes/$id -type l",
+                  "/ln/b\n/ln/self\n");
     expect_failure(*state, "cairn fs readlink /ln", 1, "not a symlink");
 }
 
@@ -119,6 +123,8 @@ static void load_and_find_take_wide_and_deep_trees(void **state)
                   "find shapes -printf '/%p\\n' | sort > local\n"
                   "cairn fs find /shapes | sort | cmp local -; cairn fs ls /shapes/wide | wc -l",
                   "2500\n");
+    expect_output(*state, "{ cairn fs find --nearest /shapes || test $? = 141; } | head -1",
+                  "/shapes\n");
 }
 
 static void load_reports_what_it_cannot_store_and_loads_the_rest(void **state)

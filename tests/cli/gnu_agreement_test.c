@@ -2,8 +2,7 @@
  *
  * The tree is generated, unless CAIRN_TEST_TREE names a real one, which must be readable and still.
  * What differs by design is taken out of GNU's side: a directory or symlink has no size in Cairn,
- * and a hard link is a file of its own. Devices, sockets and FIFOs, which become files, would
- * differ. */
+ * and a hard link is a file of its own. The tree must hold no device, socket or FIFO. */
 #include <stdlib.h>
 
 #include "tests/cli/shell.h"

@@ -74,7 +74,7 @@ static void a_batch_takes_every_op_from_an_untidy_file(void **state)
         "{\"op\":\"mkdir\",\"path\":\"/batch/a/b\",\"parents\":true,\"mode\":\"700\"}\n"
         "{\"op\":\"create\",\"path\":\"/batch/"
         "f\",\"length\":9,\"owner\":\"ada\",\"group\":\"crew\"}\n"
-        "{\"op\":\"truncate\",\"path\":\"/batch/f\",\"length\":4}\n"
+        "{\"op\":\"truncate\",\"path\":\"/batch/f\",\"length\":4.0}\n"
         "{\"op\":\"set_acl\",\"path\":\"/batch/f\",\"action\":\"modify\",\"entries\":\"u:bob:r\"}\n"
         "{\"op\":\"set_xattr\",\"path\":\"/batch/f\",\"name\":\"user.a\",\"value\":\"0x\"}\n"
         "{\"op\":\"set_xattr\",\"path\":\"/batch/"

@@ -9,9 +9,10 @@
 
 static void give(struct invocation *invocation, int key, const char *text)
 {
+    size_t size = (invocation->sequence_count + 1) * sizeof *invocation->sequence;
+
     invocation->given[key] = text;
-    invocation->sequence = must_realloc(invocation->sequence, (invocation->sequence_count + 1) *
-                                                                  sizeof *invocation->sequence);
+    invocation->sequence = must_realloc(invocation->sequence, size);
     invocation->sequence[invocation->sequence_count++] = (struct given_option){key, text};
 }
 
@@ -31,14 +32,11 @@ static const struct argp literal_argp = {
     .parser = parse_literal,
 };
 
-#define CLIENT_CHILD                                            \
-    {                                                           \
-        &client_argp, 0, "Options of every client command:", -2 \
-    }
-
+static const char client_heading[] = "Options of every client command:";
 static const struct argp_child no_children[] = {{0}};
-static const struct argp_child client_children[] = {CLIENT_CHILD, {0}};
-static const struct argp_child pattern_children[] = {CLIENT_CHILD, {.argp = &literal_argp}, {0}};
+static const struct argp_child client_children[] = {{&client_argp, 0, client_heading, -2}, {0}};
+static const struct argp_child pattern_children[] = {
+    {&client_argp, 0, client_heading, -2}, {.argp = &literal_argp}, {0}};
 
 const struct argp_child *command_shared_options(const struct command *command)
 {

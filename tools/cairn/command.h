@@ -81,8 +81,7 @@ static inline bool invocation_has(const struct invocation *invocation, int key)
  * it is not once the cluster is out of reach. */
 bool invocation_fail(struct invocation *invocation, const struct cairn_error *err);
 
-/* Calls `each` on the operands, or on "/" if none, going on past refusals. Returns the exit status.
- */
+/* Calls `each` on the operands, or on "/" if none, past refusals. Returns the exit status. */
 int invocation_for_each(struct invocation *invocation, operand_fn *each, const void *context);
 
 /* Takes the first or the last operand out of the list. */

@@ -147,7 +147,10 @@ static void print_match(const struct search *search, const struct cairn_inode *i
 {
     const struct invocation *invocation = search->invocation;
     /* The root keeps the trailing slash that it was given with. */
-    const char *path = strlen(inode->name) < strlen(search->root) ? search->root : inode->name;
+    size_t size = strlen(inode->name);
+    bool is_root =
+        strncmp(search->root, inode->name, size) == 0 && strcmp(search->root + size, "/") == 0;
+    const char *path = is_root ? search->root : inode->name;
 
     if (invocation->options.json) {
         fs_print_inode_json(path, inode);

@@ -5,8 +5,7 @@
 
 #include "cairn.h"
 
-/* -size [+-]N[cwbkMG]. A length is first rounded up to the unit, so "-1M" is only for empty files.
- */
+/* -size [+-]N[cwbkMG]. A length is first rounded up to the unit, so "-1M" means empty. */
 bool range_narrow_by_size(struct cairn_range *range, const char *text);
 
 /* -mtime [+-]N, which rounds an age down to days, and -mmin, which rounds it up to minutes. N may

@@ -126,6 +126,20 @@ static int refuse_choice(const struct choices *choices, const char *what, struct
 
 /* Values */
 
+/* Tools that keep numbers as doubles write 5.0 or 1e3, which are exact below 2^53. */
+static int read_number(const json_t *value, uint64_t *number, struct cairn_error *err)
+{
+    double real = json_number_value(value);
+
+    if (json_is_integer(value) && real >= 0)
+        *number = (uint64_t)json_integer_value(value);
+    else if (json_is_real(value) && real >= 0 && real < 0x1p53 && real == (double)(uint64_t)real)
+        *number = (uint64_t)real;
+    else
+        return REFUSE(err, "expected a whole number from 0 up, with no quotes");
+    return 0;
+}
+
 static int read_acl_action(const char *text, enum cairn_acl_action *action, struct cairn_error *err)
 {
     static const char *const names[] = {
@@ -194,10 +208,7 @@ static int read_field(const struct field *field, const json_t *value, struct cai
         *(bool *)member = json_is_true(value);
         return json_is_boolean(value) ? 0 : REFUSE(err, "expected true or false");
     case FIELD_NUMBER:
-        *(uint64_t *)member = (uint64_t)json_integer_value(value);
-        if (!json_is_integer(value) || json_integer_value(value) < 0)
-            return REFUSE(err, "expected a whole number from 0 up, with no quotes or point");
-        return 0;
+        return read_number(value, member, err);
     case FIELD_TEXT:
         *(const char **)member = text;
         return 0;
