@@ -170,7 +170,8 @@ void directories_account(struct directories *directories, uint64_t id, struct ef
         directory->below.directories += effect.added.directories - effect.removed.directories;
         directory->below.bytes += effect.added.bytes - effect.removed.bytes;
         directory->below.snapshots += effect.added.snapshots - effect.removed.snapshots;
-        directory->changed_txid = txid;
+        if (!effect.is_unseen)
+            directory->changed_txid = txid;
         if (effect.guards)
             directory->guarded_txid = txid;
     }

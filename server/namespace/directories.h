@@ -42,7 +42,8 @@ struct totals totals_of(const struct inode *inode, const struct directory *direc
 /* How a change bears on the directories above it. */
 struct effect {
     struct totals added, removed;
-    bool guards; /* See guarded_txid. */
+    bool guards;    /* See guarded_txid. */
+    bool is_unseen; /* No change to the live tree: it leaves changed_txid. */
 };
 
 /* The rows that the present batch has used. */

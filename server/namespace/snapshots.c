@@ -48,7 +48,7 @@ uint64_t snapshots_newest(struct view view, uint64_t txid)
 static void count_snapshot(struct directories *directories, uint64_t id, bool arrives)
 {
     struct directory *directory = directories_change(directories, id);
-    struct effect effect = {0};
+    struct effect effect = {.is_unseen = true};
 
     directory->snapshots += arrives ? 1 : UINT64_MAX;
     (arrives ? &effect.added : &effect.removed)->snapshots = 1;
