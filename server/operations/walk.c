@@ -100,7 +100,7 @@ int walk_to_id(const struct walker *walker, uint64_t id, struct walk *walk, stru
 static bool may_list_the_way(const struct walker *walker, const struct walk *walk)
 {
     for (size_t i = 0; i + 1 < walk->count; i++)
-        if (!user_may(walker->user, walker->view, &walk->steps[i].inode, MAY_READ))
+        if (!user_may(walker->user, walker->view, &walk->steps[i].inode, MAY_READ | MAY_SEARCH))
             return false;
     return true;
 }
