@@ -211,12 +211,24 @@ static int run_stages(struct restoring *restoring, const struct inode *old, stru
     return CALL_AGAIN;
 }
 
+/* The notes that lead down to a change are written when its batch ends, so the caller's earlier
+ * writes have to be out of this one. */
+static int await_earlier_writes(struct call *call)
+{
+    struct task *task = call->task;
+
+    if (task->arrival_txid == 0)
+        task->arrival_txid = draft_txid(call->draft) - 1;
+    return call->committed_txid < task->arrival_txid ? CALL_WAIT : 0;
+}
+
 int plan_restore_snapshot(struct call *call)
 {
     struct task *task = call->task;
     struct walk old;
     struct walk live;
 
+    TRY(await_earlier_writes(call));
     /* Once the user's rights are known, a mode that it restores must not stop it. */
     if (task->stage != CHECKING)
         call->user = call->overseer;

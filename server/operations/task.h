@@ -36,7 +36,7 @@ struct task {
     /* The handler's. */
     unsigned stage;
     struct tour tour;
-    uint64_t count, txid;
+    uint64_t count, txid, arrival_txid;
     uint64_t last_page_ms;
     bool has_written;
 };
