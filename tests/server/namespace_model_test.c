@@ -1,78 +1,187 @@
-/* A node against the model, through flushes, checkpoints, restarts and a lost store. */
+/* A node against the model, through flushes, checkpoints, restarts and a lost store.
+ *
+ * CAIRN_TEST_SCALE=20 makes it 1,000,000 random operations. */
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "server/namespace/tables.h"
-#include "tests/server/model.h"
+#include "tests/server/model/model.h"
 #include "tests/server/solo.h"
 
-#define ROUNDS 60
-#define MAX_BATCH 120
+#define SEEDS 10
+#define OPERATIONS_PER_SEED 5000
+#define MAX_BATCH 40
+#define UPKEEP_MS 300 /* Longer than any of its duties rests. */
+#define OPERATION_SLOTS (PB__REQUEST__OPERATION_DIFF_SNAPSHOTS + 1)
+
+/* Of the random requests of all seeds. */
+struct tally {
+    uint64_t operations, rounds, names;
+    uint64_t granted[OPERATION_SLOTS], refused[OPERATION_SLOTS];
+    uint64_t codes[CAIRN_CONDITION_FAILED + 1];
+    uint64_t differences[PB__DIFFERENCE__KIND__RENAMED + 1];
+};
 
 struct comparison {
     struct trial *trial;
     struct solo *solo;
     struct model model;
+    uint64_t known_txid;
+    struct tally *tally;
 };
 
-static void assert_agrees(struct trial *trial, const Pb__Request *request, Pb__Reply *expected,
-                          Pb__Reply *actual)
+static int find_groups(struct host *host, const char *name, struct buffer *groups,
+                       struct cairn_error *err)
 {
-    const char *message = "";
+    (void)host;
+    (void)err;
+    for (const struct model_user *user = model_users; user < model_users + COUNT_OF(model_users);
+         user++)
+        for (size_t i = 0; is_same(user->name, name) && i < COUNT_OF(user->groups); i++)
+            if (user->groups[i] != NULL)
+                buffer_append(groups, bytes_of(user->groups[i], strlen(user->groups[i]) + 1));
+    return 0;
+}
 
-    expected->id = request->id;
-    if (actual->result_case == PB__REPLY__RESULT_WRITTEN)
-        actual->written->txid = 0;
-    if (actual->result_case == PB__REPLY__RESULT_ERROR) {
-        message = text_of(trial, actual->error->message);
-        actual->error->message.len = 0;
+/* One reply */
+
+static void assert_soonest_first(const Pb__DeletedTrees *page)
+{
+    for (size_t i = 1; i < page->n_trees; i++)
+        assert_true(page->trees[i - 1]->expires_ms <= page->trees[i]->expires_ms);
+}
+
+/* Copies what the model leaves open into its reply, if the node's choice is one of the right ones.
+ */
+static void concede(const struct model *model, Pb__Reply *expected, const Pb__Reply *actual)
+{
+    if (model->other_code != CAIRN_OK && reply_code(actual) == model->other_code)
+        *expected = *actual;
+    expected->id = actual->id;
+    if (expected->result_case != actual->result_case)
+        return;
+    switch (actual->result_case) {
+    case PB__REPLY__RESULT_ERROR:
+        expected->error->message = actual->error->message;
+        break;
+    case PB__REPLY__RESULT_WRITTEN:
+        expected->written->txid = actual->written->txid;
+        break;
+    case PB__REPLY__RESULT_INODE:
+        expected->inode->txid = MIN(MAX(actual->inode->txid, model->stat_stamp.first_txid),
+                                    model->stat_stamp.last_txid);
+        break;
+    case PB__REPLY__RESULT_LISTING:
+        expected->listing->more |= model->may_promise_more && actual->listing->more;
+        break;
+    case PB__REPLY__RESULT_FOUND:
+        expected->found->txid = actual->found->txid;
+        break;
+    case PB__REPLY__RESULT_DIFFERENCES:
+        expected->differences->txid = actual->differences->txid;
+        break;
+    case PB__REPLY__RESULT_DELETED_TREES:
+        assert_soonest_first(actual->deleted_trees);
+        break;
+    default:
+        break;
     }
-    if (!messages_equal(&expected->base, &actual->base))
-        fail_msg("request %" PRIu64 ", %s: the model's reply (%s) is not the node's (%s) %s",
-                 request->id, method_of(request->operation_case)->path,
-                 code_name(reply_code(expected)), code_name(reply_code(actual)), message);
+}
+
+static void assert_agrees(struct model *model, const Pb__Request *request, Pb__Reply *actual)
+{
+    struct trial *trial = model->trial;
+    Pb__Reply *expected = model_answer(model, request);
+
+    concede(model, expected, actual);
+    model_sort_reply(expected);
+    model_sort_reply(actual);
+    if (messages_equal(&expected->base, &actual->base))
+        return;
+    fprintf(stderr, "%s asked:%s\nThe model says:%s\nThe node says:%s\n", model->user->name,
+            message_text(trial, &request->base), message_text(trial, &expected->base),
+            message_text(trial, &actual->base));
+    fail_msg("the model's reply is not the node's");
+}
+
+static void count(struct tally *tally, const Pb__Request *request, const Pb__Reply *reply)
+{
+    tally->operations++;
+    tally->codes[reply_code(reply)]++;
+    (reply_code(reply) == CAIRN_OK ? tally->granted : tally->refused)[request->operation_case]++;
+    if (reply->result_case == PB__REPLY__RESULT_DIFFERENCES)
+        for (size_t i = 0; i < reply->differences->n_differences; i++)
+            tally->differences[reply->differences->differences[i]->kind]++;
+}
+
+/* Rounds */
+
+static bool is_restore(const Pb__Request *request)
+{
+    return request->operation_case == PB__REQUEST__OPERATION_RESTORE_SNAPSHOT;
+}
+
+/* The model takes each write's txid from the node. A refused restore may have made edits too. */
+static void learn_txid(struct comparison *comparison, const Pb__Request *request,
+                       const Pb__Reply *reply)
+{
+    uint64_t next = comparison->known_txid + 1;
+    struct stamp *stamp = &comparison->model.stamp;
+
+    if (is_restore(request)) {
+        comparison->known_txid = solo_txid(comparison->solo);
+        *stamp = (struct stamp){next, comparison->known_txid};
+    } else if (reply->result_case == PB__REPLY__RESULT_WRITTEN) {
+        assert_true(reply->written->txid >= comparison->known_txid);
+        comparison->known_txid = reply->written->txid;
+        *stamp = (struct stamp){comparison->known_txid, comparison->known_txid};
+    } else {
+        *stamp = (struct stamp){next, next}; /* For the early steps of a refused transaction. */
+    }
 }
 
 static Pb__Reply *compare(struct comparison *comparison, Pb__Request *request)
 {
-    Pb__Reply *reply = solo_call(comparison->solo, request);
+    Pb__Reply *reply = solo_call_as(comparison->solo, comparison->model.user->name, request);
 
-    assert_agrees(comparison->trial, request, model_answer(&comparison->model, request), reply);
+    learn_txid(comparison, request, reply);
+    assert_agrees(&comparison->model, request, reply);
     return reply;
 }
 
-/* A batch that the model has answered. */
 struct script {
+    const struct model_user *user;
     Pb__Batch *batch;
-    Pb__Reply *expected[MAX_BATCH];
-    size_t count;
 };
 
+/* A restore ends its batch, so that the node's txid afterwards bounds its edits. */
 static struct script make_script(struct model *model, Pb__Request *(*make)(struct model *model))
 {
     struct trial *trial = model->trial;
     size_t count = 1 + roll(trial, one_in(trial, 2) ? 4 : MAX_BATCH);
-    struct script script = {.batch = new_batch(trial, count)};
+    Pb__Batch *batch = new_batch(trial, count);
 
-    model->user = model_random_user(model);
-    script.batch->user = string_to_pb(model->user);
-    for (size_t i = 0; i < count; i++) {
-        batch_add(script.batch, make(model));
-        script.expected[i] = model_answer(model, script.batch->requests[i]);
-    }
-    script.count = count;
-    return script;
+    model->user = &PICK(trial, model_users);
+    batch->user = string_to_pb(model->user->name);
+    do
+        batch_add(batch, make(model));
+    while (batch->n_requests < count && !is_restore(batch->requests[batch->n_requests - 1]));
+    return (struct script){model->user, batch};
 }
 
-static void check_script(struct trial *trial, const struct script *script, Pb__Reply **replies)
+static void check_script(struct comparison *comparison, struct script script, Pb__Reply **replies)
 {
-    for (size_t i = 0; i < script->count; i++)
-        assert_agrees(trial, script->batch->requests[i], script->expected[i], replies[i]);
+    comparison->model.user = script.user;
+    for (size_t i = 0; i < script.batch->n_requests; i++) {
+        learn_txid(comparison, script.batch->requests[i], replies[i]);
+        assert_agrees(&comparison->model, script.batch->requests[i], replies[i]);
+        count(comparison->tally, script.batch->requests[i], replies[i]);
+    }
 }
 
 /* The reads run while the writes are planned but not committed, so they must see none of them. */
 static void compare_round(struct comparison *comparison)
 {
-    struct trial *trial = comparison->trial;
     struct solo *solo = comparison->solo;
     struct script reads = make_script(&comparison->model, model_random_read);
     struct script writes = make_script(&comparison->model, model_random_write);
@@ -80,108 +189,201 @@ static void compare_round(struct comparison *comparison)
 
     connection_open(&writer, &solo->node);
     solo->holds_syncs = true;
-    assert_ok(connection_send(&writer, writes.batch), &trial->err);
-    check_script(trial, &reads, solo_send(solo, reads.batch));
+    assert_ok(connection_send(&writer, writes.batch), &comparison->trial->err);
+    check_script(comparison, reads, solo_send(solo, reads.batch));
     solo->holds_syncs = false;
-    check_script(trial, &writes, solo_await(solo, &writer, writes.batch));
+    check_script(comparison, writes, solo_await(solo, &writer, writes.batch));
     connection_close(&writer);
+    comparison->tally->rounds++;
+    comparison->tally->names += (uint64_t)model_weigh(comparison->model.root).names;
 }
 
-static void compare_pages(struct comparison *comparison, const char *path)
+static void set_clock(struct comparison *comparison, uint64_t wall_ms)
 {
-    struct trial *trial = comparison->trial;
-
-    for (const char *after = ""; after != NULL;) {
-        const Pb__Listing *page = compare(comparison, list_request(trial, path, after, 3))->listing;
-
-        after = page->more ? text_of(trial, page->entries[page->n_entries - 1]->name) : NULL;
-    }
-}
-
-static void compare_every_inode(struct comparison *comparison)
-{
-    struct trial *trial = comparison->trial;
-    struct model *model = &comparison->model;
-
-    for (uint64_t id = model->root->stat.id; id <= model->last_id; id++) {
-        const struct model_inode *inode = model_by_id(model, id);
-
-        compare(comparison,
-                stat_request(trial, trial_format(trial, "/.reserved/.inodes/%" PRIu64, id)));
-        if (inode == NULL)
-            continue;
-        const char *path = trial_format(trial, "%s/", model_path(model, inode));
-        compare(comparison, usage_request(trial, path));
-        compare_pages(comparison, path);
-    }
+    comparison->solo->node.host.wall_ms = wall_ms;
+    if (model_set_clock(&comparison->model, wall_ms))
+        solo_idle(comparison->solo, UPKEEP_MS);
 }
 
 static void disturb(struct comparison *comparison)
 {
     struct trial *trial = comparison->trial;
+    struct model *model = &comparison->model;
     struct solo *solo = comparison->solo;
 
-    /* The wall clock steps back now and then. */
-    comparison->model.now_ms = solo->node.host.wall_ms += roll(trial, 400) - 100;
+    /* The wall clock steps back now and then, and often lands exactly on a limit. */
+    set_clock(comparison, model->now_ms + 100 * roll(trial, 5) - 100);
     if (one_in(trial, 4))
         solo_idle(solo, roll(trial, 300));
-    if (one_in(trial, 15))
+    if (one_in(trial, 30))
         solo_do(solo, REQUEST(trial, CHECKPOINT));
-    if (one_in(trial, 12))
-        solo_restart(solo);
-    if (one_in(trial, 25))
-        solo_rebuild_store(solo);
+    if (one_in(trial, 20)) {
+        (one_in(trial, 3) ? solo_rebuild_store : solo_restart)(solo);
+        model->started_ms = model->now_ms;
+    }
 }
 
-static void assert_rows_add_up(struct comparison *comparison)
-{
-    Pb__Request *digest = REQUEST(comparison->trial, DIGEST);
+/* The whole namespace, as the superuser sees it */
 
-    digest->digest->txid = node_readable_txid(comparison->solo->node.node);
-    solo_do(comparison->solo, digest);
+static void compare_tree(struct comparison *comparison, struct model_inode *top, const char *at)
+{
+    struct trial *trial = comparison->trial;
+
+    compare(comparison, PATH_REQUEST(trial, FIND, trial_format(trial, "%s/", at)));
+    FOR_EACH_INODE (top, inode) {
+        const char *path =
+            trial_format(trial, "%s%s/", at, model_path(&comparison->model, top, inode));
+
+        compare(comparison, stat_request(trial, path));
+        compare(comparison, usage_request(trial, path));
+        compare(comparison, PATH_REQUEST(trial, GET_ACL, path));
+        compare(comparison, PATH_REQUEST(trial, GET_XATTRS, path));
+    }
+}
+
+typedef void snapshot_fn(struct comparison *comparison, const char *directory, const char *name,
+                         struct model_inode *root);
+
+static void for_each_snapshot(struct comparison *comparison, snapshot_fn *visit)
+{
+    struct model *model = &comparison->model;
+
+    FOR_EACH_INODE (model->root, inode)
+        for (size_t i = 0; i < COUNT_OF(inode->snapshots); i++)
+            if (inode->snapshots[i].root != NULL)
+                visit(comparison,
+                      trial_format(model->trial, "%s/", model_path(model, model->root, inode)),
+                      model_snapshot_names[i], inode->snapshots[i].root);
+}
+
+static void compare_snapshot(struct comparison *comparison, const char *directory, const char *name,
+                             struct model_inode *root)
+{
+    compare_tree(comparison, root,
+                 trial_format(comparison->trial, "%s.snapshot/%s", directory, name));
+    compare(comparison, snapshot_request(comparison->trial, PB__REQUEST__OPERATION_DIFF_SNAPSHOTS,
+                                         directory, name));
+}
+
+static void compare_everything(struct comparison *comparison)
+{
+    comparison->model.user = model_users;
+    compare_tree(comparison, comparison->model.root, "");
+    for_each_snapshot(comparison, compare_snapshot);
+    solo_digest(comparison->solo);
+}
+
+static void delete_snapshot(struct comparison *comparison, const char *directory, const char *name,
+                            struct model_inode *root)
+{
+    (void)root;
+    compare(comparison, snapshot_request(comparison->trial, PB__REQUEST__OPERATION_DELETE_SNAPSHOT,
+                                         directory, name));
 }
 
 static void assert_deleting_leaves_only_the_root(struct comparison *comparison)
 {
+    struct trial *trial = comparison->trial;
     struct model *model = &comparison->model;
     struct solo *solo = comparison->solo;
 
+    for_each_snapshot(comparison, delete_snapshot);
     while (model->root->children != NULL)
-        compare(comparison, delete_request(comparison->trial,
-                                           model_path(model, model->root->children), RECURSIVE));
-    solo_idle(solo, 1000);
-    compare(comparison, usage_request(comparison->trial, "/"));
-    assert_int_equal(solo_count_rows(solo, TABLE_DETACHED), 0);
-    assert_int_equal(solo_count_rows(solo, TABLE_ENTRIES), 1);
-    assert_int_equal(solo_count_rows(solo, TABLE_LINKS), 1);
-    assert_int_equal(solo_count_rows(solo, TABLE_DIRECTORIES), 1);
+        compare(comparison,
+                delete_request(trial, model_path(model, model->root, model->root->children),
+                               RECURSIVE));
+    for (size_t i = 0; i < COUNT_OF(model_xattr_names); i++) {
+        Pb__Request *request = PATH_REQUEST(trial, REMOVE_XATTR, "/");
+
+        request->remove_xattr->name = string_to_pb(model_xattr_names[i]);
+        compare(comparison, request);
+    }
+    set_clock(comparison, model->now_ms + 10 * solo->config->undelete_window_ms);
+    solo_idle(solo, 2000);
+    compare_everything(comparison);
+    for (unsigned table = TABLE_CLUSTER + 1; table <= TABLE_TRASH_EXPIRY; table++) {
+        bool has_root =
+            table == TABLE_ENTRIES || table == TABLE_LINKS || table == TABLE_DIRECTORIES;
+
+        if (table != TABLE_ACCESS && solo_count_rows(solo, table) != has_root)
+            fail_msg("table %u has %zu rows", table, solo_count_rows(solo, table));
+    }
+}
+
+/* The run */
+
+static void assert_often(const struct tally *tally, const char *what, const char *verb,
+                         uint64_t times)
+{
+    if (times < tally->operations / 2000)
+        fail_msg("%s was %s only %" PRIu64 " times", what, verb, times);
+}
+
+static void assert_run_was_varied(const struct tally *tally)
+{
+    print_message("%" PRIu64 " random operations, %" PRIu64 " granted, on %" PRIu64
+                  " names on average\n",
+                  tally->operations, tally->codes[CAIRN_OK], tally->names / tally->rounds);
+    assert_in_range(tally->names / tally->rounds, 40, 200);
+    for (const struct method *method = methods; method < methods + method_count; method++) {
+        if (method->operation >= PB__REQUEST__OPERATION_OPEN_SESSION &&
+            method->operation <= PB__REQUEST__OPERATION_FAILOVER)
+            continue;
+        assert_often(tally, method->path, "granted", tally->granted[method->operation]);
+        if (method->operation != PB__REQUEST__OPERATION_LIST_DELETED)
+            assert_often(tally, method->path, "refused", tally->refused[method->operation]);
+    }
+    for (enum cairn_code code = CAIRN_OK; code <= CAIRN_CONDITION_FAILED; code++)
+        if (code != CAIRN_NAME_TOO_LONG && code != CAIRN_LIMIT_EXCEEDED &&
+            code != CAIRN_UNSUPPORTED && code != CAIRN_WRONG_STATE)
+            assert_often(tally, code_name(code), "answered", tally->codes[code]);
+    for (size_t kind = 1; kind < COUNT_OF(tally->differences); kind++)
+        assert_often(tally, pb__difference__kind__descriptor.values[kind].name, "reported",
+                     tally->differences[kind]);
+}
+
+static struct solo *open_node(struct trial *trial)
+{
+    struct store_limits limits = {.overlay_bytes = 16 * KIB, .overlay_age_ms = 100};
+
+    limits.flush_pages = 2 + roll(trial, 40);
+    struct solo *solo = solo_open(trial, &limits);
+    solo->node.host.host.find_groups = find_groups;
+    solo->config->checkpoint_log_bytes = 64 * KIB;
+    solo->config->undelete_window_ms = 1500;
+    solo->config->writer_soft_limit_ms = 600;
+    solo->config->writer_hard_limit_ms = 1500;
+    /* Upkeep begins anew, at the pace of these limits. */
+    solo_restart(solo);
+    return solo;
 }
 
 static void random_operations_agree_with_the_model(struct trial *trial)
 {
-    struct store_limits limits = {.overlay_bytes = 16 * KIB, .overlay_age_ms = 100};
-    struct comparison comparison = {.trial = trial};
+    static struct tally tally;
+    struct comparison comparison = {.trial = trial, .solo = open_node(trial), .tally = &tally};
+    uint64_t end = tally.operations + OPERATIONS_PER_SEED;
 
-    limits.flush_pages = 2 + roll(trial, 40);
-    comparison.solo = solo_open(trial, &limits);
-    comparison.solo->config->checkpoint_log_bytes = 64 * KIB;
-    model_init(&comparison.model, trial, ROOT_OWNER, comparison.solo->node.host.wall_ms);
-    for (int round = 0; round < ROUNDS; round++) {
+    model_init(&comparison.model, trial, comparison.solo->config,
+               comparison.solo->node.host.wall_ms, solo_txid(comparison.solo));
+    compare(&comparison, chmod_request(trial, "/", 0777));
+    while (tally.operations < end) {
         compare_round(&comparison);
         disturb(&comparison);
+        if (one_in(trial, 100))
+            compare_everything(&comparison);
     }
-    compare_every_inode(&comparison);
-    assert_rows_add_up(&comparison);
+    compare_everything(&comparison);
     assert_deleting_leaves_only_the_root(&comparison);
-    assert_rows_add_up(&comparison);
-    model_free(&comparison.model);
     solo_close(comparison.solo);
+    if (trial->ends_full_run)
+        assert_run_was_varied(&tally);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        PROPERTY(random_operations_agree_with_the_model, 60),
+        PROPERTY(random_operations_agree_with_the_model, SEEDS),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -8,12 +8,62 @@ void *new_message(struct trial *trial, const ProtobufCMessageDescriptor *type)
     return message;
 }
 
+/* The array doubles each time that its count reaches a power of two. */
+void *grow_field(struct trial *trial, void *items, size_t count, size_t item_size)
+{
+    if ((count & (count - 1)) != 0)
+        return items;
+    uint8_t *larger = arena_alloc(&trial->arena, MAX(2 * count, 1) * item_size);
+    bytes_copy(larger, bytes_of(items, count * item_size));
+    return larger;
+}
+
+void select_field(ProtobufCMessage *message, const char *name)
+{
+    const ProtobufCFieldDescriptor *field =
+        protobuf_c_message_descriptor_get_field_by_name(message->descriptor, name);
+
+    memcpy((char *)message + field->quantifier_offset, &field->id, sizeof field->id);
+}
+
 Pb__Request *new_request(struct trial *trial, Pb__Request__OperationCase operation)
 {
     Pb__Request *request = new_message(trial, &pb__request__descriptor);
 
     request->operation_case = operation;
     *request_body(request) = new_message(trial, method_request_type(method_of(operation)));
+    return request;
+}
+
+static ProtobufCBinaryData *text_field(Pb__Request *request, size_t index)
+{
+    ProtobufCMessage *body = *request_body(request);
+    const ProtobufCFieldDescriptor *field = &body->descriptor->fields[index];
+
+    CHECK(index < body->descriptor->n_fields && field->type == PROTOBUF_C_TYPE_BYTES);
+    return (void *)((char *)body + field->offset);
+}
+
+ProtobufCBinaryData *request_path(Pb__Request *request)
+{
+    return text_field(request, 0);
+}
+
+Pb__Request *path_request(struct trial *trial, Pb__Request__OperationCase operation,
+                          const char *path)
+{
+    Pb__Request *request = new_request(trial, operation);
+
+    *request_path(request) = string_to_pb(path);
+    return request;
+}
+
+Pb__Request *snapshot_request(struct trial *trial, Pb__Request__OperationCase operation,
+                              const char *path, const char *name)
+{
+    Pb__Request *request = path_request(trial, operation, path);
+
+    *text_field(request, 1) = string_to_pb(name);
     return request;
 }
 
@@ -77,6 +127,14 @@ Pb__Request *set_attributes_request(struct trial *trial, const char *path,
     return request;
 }
 
+Pb__Request *chmod_request(struct trial *trial, const char *path, uint32_t mode)
+{
+    Pb__Attributes *attributes = new_message(trial, &pb__attributes__descriptor);
+
+    SET_OPTIONAL(attributes, mode, mode);
+    return set_attributes_request(trial, path, attributes);
+}
+
 Pb__Request *stat_request(struct trial *trial, const char *path)
 {
     Pb__Request *request = REQUEST(trial, STAT);
@@ -101,6 +159,23 @@ Pb__Request *usage_request(struct trial *trial, const char *path)
 
     request->usage->path = string_to_pb(path);
     return request;
+}
+
+Pb__Step *step_of(struct trial *trial, const Pb__Request *request)
+{
+    Pb__Step *step = new_message(trial, &pb__step__descriptor);
+
+    step->operation_case = (Pb__Step__OperationCase)request->operation_case;
+    step->mkdir = request->mkdir; /* Or whichever it is. */
+    return step;
+}
+
+Pb__Step *condition_step(struct trial *trial, Pb__Condition *condition)
+{
+    Pb__Step *step = new_message(trial, &pb__step__descriptor);
+
+    SET_OPTIONAL(step, condition, condition);
+    return step;
 }
 
 enum cairn_code reply_code(const Pb__Reply *reply)

@@ -67,6 +67,49 @@ void solo_idle(struct solo *solo, uint64_t duration_ms)
         turn(solo);
 }
 
+static void *join_items(struct trial *trial, const void *items, size_t *count, const void *added,
+                        size_t added_count, size_t item_size)
+{
+    uint8_t *joined = arena_alloc(&trial->arena, (*count + added_count) * item_size);
+
+    bytes_copy(bytes_copy(joined, bytes_of(items, *count * item_size)),
+               bytes_of(added, added_count * item_size));
+    *count += added_count;
+    return joined;
+}
+
+static void join_found(struct trial *trial, Pb__Found *all, const Pb__Found *page)
+{
+    assert_true(all->more && all->txid == page->txid);
+    all->inodes = join_items(trial, all->inodes, &all->n_inodes, page->inodes, page->n_inodes,
+                             sizeof(void *));
+    all->denied = join_items(trial, all->denied, &all->n_denied, page->denied, page->n_denied,
+                             sizeof *all->denied);
+    all->scanned = page->scanned;
+    all->more = page->more;
+}
+
+static void join_differences(struct trial *trial, Pb__Differences *all, const Pb__Differences *page)
+{
+    assert_true(all->more && all->txid == page->txid);
+    all->differences = join_items(trial, all->differences, &all->n_differences, page->differences,
+                                  page->n_differences, sizeof(void *));
+    all->more = page->more;
+}
+
+/* `all` is NULL at first. An error takes the place of the pages before it. */
+static Pb__Reply *join_reply(struct trial *trial, Pb__Reply *all, Pb__Reply *reply)
+{
+    if (all == NULL || reply_code(reply) != CAIRN_OK)
+        return reply;
+    CHECK(all->result_case == reply->result_case && reply->result_case >= PB__REPLY__RESULT_FOUND);
+    if (reply->result_case == PB__REPLY__RESULT_FOUND)
+        join_found(trial, all->found, reply->found);
+    else
+        join_differences(trial, all->differences, reply->differences);
+    return all;
+}
+
 Pb__Reply **solo_await(struct solo *solo, struct connection *connection, const Pb__Batch *batch)
 {
     size_t size = batch->n_requests * sizeof(Pb__Reply *);
@@ -76,13 +119,12 @@ Pb__Reply **solo_await(struct solo *solo, struct connection *connection, const P
         assert_true(turns < MAX_TURNS);
         turn(solo);
     }
-    for (size_t i = 0; i < batch->n_requests; i++) {
-        Pb__Reply *reply = connection_take(connection);
-
-        CHECK(reply != NULL && reply->id < batch->n_requests && replies[reply->id] == NULL);
-        replies[reply->id] = reply;
+    for (Pb__Reply *reply; (reply = connection_take(connection)) != NULL;) {
+        CHECK(reply->id < batch->n_requests);
+        replies[reply->id] = join_reply(solo->trial, replies[reply->id], reply);
     }
-    assert_null(connection_take(connection));
+    for (size_t i = 0; i < batch->n_requests; i++)
+        CHECK(replies[i] != NULL);
     return replies;
 }
 
@@ -97,6 +139,14 @@ Pb__Reply *solo_call(struct solo *solo, Pb__Request *request)
     return *solo_send(solo, batch_of(solo->trial, request));
 }
 
+Pb__Reply *solo_call_as(struct solo *solo, const char *user, Pb__Request *request)
+{
+    Pb__Batch *batch = batch_of(solo->trial, request);
+
+    batch->user = string_to_pb(user);
+    return *solo_send(solo, batch);
+}
+
 Pb__Reply *solo_do(struct solo *solo, Pb__Request *request)
 {
     Pb__Reply *reply = solo_call(solo, request);
@@ -105,6 +155,19 @@ Pb__Reply *solo_do(struct solo *solo, Pb__Request *request)
         fail_msg("%s: %s", method_of(request->operation_case)->path,
                  text_of(solo->trial, reply->error->message));
     return reply;
+}
+
+uint64_t solo_txid(const struct solo *solo)
+{
+    return node_readable_txid(solo->node.node);
+}
+
+uint64_t solo_digest(struct solo *solo)
+{
+    Pb__Request *request = REQUEST(solo->trial, DIGEST);
+
+    request->digest->txid = solo_txid(solo);
+    return solo_do(solo, request)->digest->digest;
 }
 
 size_t solo_count_rows(struct solo *solo, unsigned table)

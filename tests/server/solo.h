@@ -23,15 +23,21 @@ void solo_rebuild_store(struct solo *solo);
 
 void solo_idle(struct solo *solo, uint64_t duration_ms);
 
-/* Returns the replies in the order of the requests. */
+/* Returns the replies in the order of the requests, with a scan's pages joined into one. */
 Pb__Reply **solo_send(struct solo *solo, const Pb__Batch *batch);
 Pb__Reply *solo_call(struct solo *solo, Pb__Request *request);
+Pb__Reply *solo_call_as(struct solo *solo, const char *user, Pb__Request *request);
 
 /* The second half of solo_send, for a batch that the test has sent on a connection of its own. */
 Pb__Reply **solo_await(struct solo *solo, struct connection *connection, const Pb__Batch *batch);
 
 /* solo_call, for a request that must succeed. */
 Pb__Reply *solo_do(struct solo *solo, Pb__Request *request);
+
+uint64_t solo_txid(const struct solo *solo);
+
+/* Fails unless the rows add up to it. */
+uint64_t solo_digest(struct solo *solo);
 
 size_t solo_count_rows(struct solo *solo, unsigned table);
 
