@@ -14,8 +14,8 @@
                                .needs_superuser = true
 
 static const struct benchmark benchmarks[] = {
-    {"create", "make files, 1,000 to a directory and 16 directories at once", &create_workload,
-     PIPELINED, .writes = true},
+    {"create", "make files, 1,000 to a directory, in 16 at once", &create_workload, PIPELINED,
+     .writes = true},
     {"mkdir", "make directories in the same way", &mkdir_workload, PIPELINED, .writes = true},
     {"stat", "look up files at random", &stat_workload, PIPELINED, .reads = true},
     {"list", "list directories of 1,000 files at random", &list_workload, 8, .reads = true},
@@ -25,7 +25,7 @@ static const struct benchmark benchmarks[] = {
      .files = &create_workload, .uses_up_files = true},
     {"mixed", "79.9% stat, 0.1% list, 10% create, 5% rename, 5% delete", &mixed_workload, PIPELINED,
      .reads = true, .writes = true},
-    {"failover", "make files while the active hands over, and check them all", &ledger_workload, 16,
+    {"failover", "make files while the active hands over, and check them", &ledger_workload, 16,
      .writes = true, .fails_over = true},
 
     {"setacl", "change two entries in the ACLs of files", &set_acl_workload, PIPELINED,
