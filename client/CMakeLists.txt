@@ -1,5 +1,5 @@
 add_library(cairn_client STATIC client.c cluster.c endpoint.c engine.c link.c locator.c
-            operations.c pager.c pool.c ranking.c requests.c results.c router.c scan.c settings.c
+            operations.c pool.c ranking.c requests.c results.c router.c scan.c settings.c
             survey.c unary.c wire.c)
 target_include_directories(cairn_client PUBLIC include)
 target_link_libraries(cairn_client PUBLIC cairn_config cairn_proto)

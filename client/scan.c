@@ -4,9 +4,9 @@
 
 #include "base/clock.h"
 #include "client/client.h"
-#include "client/pager.h"
 #include "client/requests.h"
 #include "client/unary.h"
+#include "proto/rpc_pager.h"
 
 /* A node sends a page about every 100 ms. After this long, see whether reads go elsewhere now. */
 #define SILENCE_MS 500
@@ -157,21 +157,21 @@ static enum progress attempt(struct scan *scan)
         .header_count = unary_caller_headers(headers, settings->user, settings->read_nearest),
         .timeout_ms = NO_TIMEOUT,
     };
-    struct pager *pager = pager_open(scan->server, &request);
+    struct rpc_pager *pager = rpc_pager_open(scan->server, &request);
     enum progress progress = SCAN_GOES_ON;
 
     while (progress == SCAN_GOES_ON) {
         struct bytes message;
         struct rpc_status status;
-        enum pager_event event =
-            pager_next(pager, MIN(time_left_ms(scan), SILENCE_MS), &message, &status);
+        enum rpc_pager_event event =
+            rpc_pager_next(pager, MIN(time_left_ms(scan), SILENCE_MS), &message, &status);
 
-        if (event == PAGER_MESSAGE)
+        if (event == RPC_PAGER_MESSAGE)
             progress = on_message(scan, message);
         else
-            progress = event == PAGER_ENDED ? on_end(scan, &status) : on_silence(scan);
+            progress = event == RPC_PAGER_ENDED ? on_end(scan, &status) : on_silence(scan);
     }
-    pager_close(pager);
+    rpc_pager_close(pager);
     return progress;
 }
 

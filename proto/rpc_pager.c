@@ -1,4 +1,4 @@
-#include "client/pager.h"
+#include "proto/rpc_pager.h"
 
 #include <stdlib.h>
 
@@ -9,7 +9,7 @@
  * each message is bounded. */
 #define KEEPALIVE_MS 3600000
 
-struct pager {
+struct rpc_pager {
     struct rpc_loop *loop;
     struct rpc_channel *channel;
     grpc_call *call;
@@ -32,20 +32,20 @@ struct pager {
 static void on_sent(struct rpc_completion *completion, bool ok)
 {
     (void)ok;
-    CONTAINER_OF(completion, struct pager, sent)->sending = false;
+    CONTAINER_OF(completion, struct rpc_pager, sent)->sending = false;
 }
 
 static void on_received(struct rpc_completion *completion, bool ok)
 {
     (void)ok;
-    CONTAINER_OF(completion, struct pager, received)->receiving = false;
+    CONTAINER_OF(completion, struct rpc_pager, received)->receiving = false;
 }
 
-struct pager *pager_open(const char *address, const struct rpc_request *request)
+struct rpc_pager *rpc_pager_open(const char *address, const struct rpc_request *request)
 {
-    struct pager *pager = must_malloc(sizeof *pager);
+    struct rpc_pager *pager = must_malloc(sizeof *pager);
 
-    *pager = (struct pager){
+    *pager = (struct rpc_pager){
         .loop = rpc_loop_create(),
         .sending = true,
         .sent = {on_sent},
@@ -69,13 +69,13 @@ struct pager *pager_open(const char *address, const struct rpc_request *request)
     return pager;
 }
 
-static void forget_message(struct pager *pager)
+static void forget_message(struct rpc_pager *pager)
 {
     grpc_byte_buffer_destroy(pager->message);
     pager->message = NULL;
 }
 
-void pager_close(struct pager *pager)
+void rpc_pager_close(struct rpc_pager *pager)
 {
     (void)grpc_call_cancel(pager->call, NULL);
     while (pager->sending || pager->receiving)
@@ -92,7 +92,7 @@ void pager_close(struct pager *pager)
 }
 
 /* Starts `op`, unless an earlier call did and ran out of time. Returns true once it is done. */
-static bool receive(struct pager *pager, grpc_op op, uint64_t deadline_ms)
+static bool receive(struct rpc_pager *pager, grpc_op op, uint64_t deadline_ms)
 {
     if (!pager->receiving) {
         forget_message(pager);
@@ -107,8 +107,8 @@ static bool receive(struct pager *pager, grpc_op op, uint64_t deadline_ms)
     return true;
 }
 
-enum pager_event pager_next(struct pager *pager, uint64_t timeout_ms, struct bytes *message,
-                            struct rpc_status *status)
+enum rpc_pager_event rpc_pager_next(struct rpc_pager *pager, uint64_t timeout_ms,
+                                    struct bytes *message, struct rpc_status *status)
 {
     const grpc_op take_message = {.op = GRPC_OP_RECV_MESSAGE,
                                   .data.recv_message = {&pager->message}};
@@ -117,15 +117,15 @@ enum pager_event pager_next(struct pager *pager, uint64_t timeout_ms, struct byt
     arena_reset(&pager->scratch);
     if (!pager->input_over) {
         if (!receive(pager, take_message, deadline_ms))
-            return PAGER_SILENT;
+            return RPC_PAGER_SILENT;
         if (pager->message != NULL) {
             *message = rpc_payload_bytes(pager->message, &pager->scratch);
-            return PAGER_MESSAGE;
+            return RPC_PAGER_MESSAGE;
         }
         pager->input_over = true;
     }
     if (!receive(pager, rpc_received_status_op(&pager->status), deadline_ms))
-        return PAGER_SILENT;
+        return RPC_PAGER_SILENT;
     *status = rpc_received_status_view(&pager->status, &pager->scratch);
-    return PAGER_ENDED;
+    return RPC_PAGER_ENDED;
 }
