@@ -214,7 +214,7 @@ void pen_delete(struct pen pen, unsigned table, struct bytes key)
     store_delete(pen.store, table, key);
 }
 
-bool history_release(struct store *store, uint64_t holder_txid, uint64_t heir_txid, size_t count,
+bool history_release(struct store *store, uint64_t holder_txid, uint64_t heir_txid, size_t *budget,
                      struct bytes *cursor)
 {
     struct key from_space;
@@ -223,7 +223,7 @@ bool history_release(struct store *store, uint64_t holder_txid, uint64_t heir_tx
     struct scan scan;
 
     scan_open(&scan, store_tip(store), TABLE_HELD, from);
-    for (struct row held; count > 0 && scan_next_within(&scan, holder, &held); count--) {
+    for (struct row held; *budget > 0 && scan_next_within(&scan, holder, &held); --*budget) {
         struct reader since = reader_of(held.value);
         struct key space;
 
@@ -235,5 +235,5 @@ bool history_release(struct store *store, uint64_t holder_txid, uint64_t heir_tx
         store_delete(store, TABLE_HELD, held.key);
     }
     scan_close(&scan);
-    return count > 0;
+    return *budget > 0;
 }

@@ -91,9 +91,9 @@ void pen_delete(struct pen pen, unsigned table, struct bytes key);
 /* Leaves a note for this key of TABLE_ENTRIES. */
 void pen_note(struct pen pen, struct bytes key);
 
-/* Hands on, or drops, up to `count` of a deleted snapshot's copies. `heir_txid` is 0 if there is no
- * older snapshot. `cursor` is empty at first. Returns true when none is left. */
-bool history_release(struct store *store, uint64_t holder_txid, uint64_t heir_txid, size_t count,
+/* Hands on, or drops, a deleted snapshot's copies, at 1 of `*budget` each. `heir_txid` is 0 if
+ * there is no older snapshot. `cursor` is empty at first. Returns true when none is left. */
+bool history_release(struct store *store, uint64_t holder_txid, uint64_t heir_txid, size_t *budget,
                      struct bytes *cursor);
 
 #endif

@@ -22,11 +22,6 @@ void reclaim_inode(struct directories *directories, struct pen pen, const struct
     store_insert(pen.store, TABLE_DETACHED, id_key(&key, inode->id), bytes_of(NULL, 0));
 }
 
-bool reclaim_find(struct view view, uint64_t *id)
-{
-    return find_id(view, TABLE_DETACHED, id, NULL);
-}
-
 /* Goes on from the last name, so as not to step again over the entries that it has deleted. */
 static void reclaim_directory(struct directories *directories, uint64_t id, struct bytes last_name,
                               uint32_t *budget)

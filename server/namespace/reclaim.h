@@ -15,7 +15,4 @@ void reclaim_inode(struct directories *directories, struct pen pen, const struct
 /* Frees up to `count` inodes in the queued directories, from `id` on. */
 void reclaim_slice(struct directories *directories, uint64_t id, uint32_t count);
 
-/* Finds the first queued directory whose id is at least `*id`. */
-bool reclaim_find(struct view view, uint64_t *id);
-
 #endif

@@ -2,6 +2,8 @@
 
 #include "server/namespace/tables.h"
 
+#define SEEK_COST 3 /* Of turning to the next snapshot, in copies. */
+
 struct snapshot snapshot_decode(uint64_t directory_id, const struct row *row)
 {
     struct reader reader = reader_of(row->value);
@@ -111,23 +113,15 @@ void snapshots_rename(struct store *store, struct place place, struct bytes new_
                      row.value);
 }
 
-bool snapshots_find_dropped(struct view view, uint64_t *txid)
-{
-    *txid = 0;
-    return find_id(view, TABLE_DROPPED, txid, NULL);
-}
-
 void snapshots_release(struct store *store, uint64_t txid, size_t count)
 {
     struct view tip = store_tip(store);
-    struct key space;
-    struct bytes key = id_key(&space, txid);
-    struct row row;
 
-    if (!view_get(tip, TABLE_DROPPED, key, &row))
-        return;
-    if (history_release(store, txid, snapshots_newest(tip, txid), count, &row.value))
-        store_delete(store, TABLE_DROPPED, key);
-    else
-        store_put(store, TABLE_DROPPED, key, row.value);
+    for (struct row row; count > 0 && find_id(tip, TABLE_DROPPED, &txid, &row); txid++) {
+        if (history_release(store, txid, snapshots_newest(tip, txid), &count, &row.value))
+            store_delete(store, TABLE_DROPPED, row.key);
+        else
+            store_put(store, TABLE_DROPPED, row.key, row.value);
+        count -= MIN(count, SEEK_COST);
+    }
 }

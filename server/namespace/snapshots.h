@@ -28,8 +28,7 @@ void snapshots_create(struct directories *directories, const struct inode *direc
 void snapshots_delete(struct directories *directories, struct place place);
 void snapshots_rename(struct store *store, struct place place, struct bytes new_name);
 
-/* Finds a deleted snapshot that still holds history. */
-bool snapshots_find_dropped(struct view view, uint64_t *txid);
+/* Releases up to `count` copies that deleted snapshots hold, from the one at `txid` on. */
 void snapshots_release(struct store *store, uint64_t txid, size_t count);
 
 #endif

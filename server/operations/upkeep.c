@@ -1,8 +1,7 @@
 #include "server/operations/upkeep.h"
 
-#include "server/namespace/reclaim.h"
 #include "server/namespace/sessions.h"
-#include "server/namespace/snapshots.h"
+#include "server/namespace/tables.h"
 #include "server/namespace/trash.h"
 #include "server/operations/sessions.h"
 #include "server/operations/writers.h"
@@ -63,25 +62,27 @@ static void clean_up(struct upkeep *upkeep, Edit__Kind kind, uint64_t id)
 
 /* Each duty returns how long to wait before its next slice. */
 
-static uint64_t reclaim_trees(struct upkeep *upkeep)
+/* Goes round a table of work by id, so as not to step again over the rows that it has deleted. */
+static uint64_t work_off(struct upkeep *upkeep, enum table table, Edit__Kind kind,
+                         uint64_t *from_id)
 {
-    if (!reclaim_find(tip_of(upkeep), &upkeep->reclaim_from_id)) {
-        bool looked_at_all = upkeep->reclaim_from_id == 0;
-        upkeep->reclaim_from_id = 0;
+    if (!find_id(tip_of(upkeep), table, from_id, NULL)) {
+        bool looked_at_all = *from_id == 0;
+        *from_id = 0;
         return looked_at_all ? IDLE_PAUSE_MS : BUSY_PAUSE_MS;
     }
-    clean_up(upkeep, EDIT__KIND__RECLAIM, upkeep->reclaim_from_id);
+    clean_up(upkeep, kind, *from_id);
     return BUSY_PAUSE_MS;
+}
+
+static uint64_t reclaim_trees(struct upkeep *upkeep)
+{
+    return work_off(upkeep, TABLE_DETACHED, EDIT__KIND__RECLAIM, &upkeep->reclaim_from_id);
 }
 
 static uint64_t release_history(struct upkeep *upkeep)
 {
-    uint64_t txid;
-
-    if (!snapshots_find_dropped(tip_of(upkeep), &txid))
-        return IDLE_PAUSE_MS;
-    clean_up(upkeep, EDIT__KIND__RELEASE_HISTORY, txid);
-    return BUSY_PAUSE_MS;
+    return work_off(upkeep, TABLE_DROPPED, EDIT__KIND__RELEASE_HISTORY, &upkeep->release_from_txid);
 }
 
 static uint64_t expire_trash(struct upkeep *upkeep)

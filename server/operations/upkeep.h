@@ -16,7 +16,7 @@ struct upkeep {
     uint64_t active_since_ms; /* On the wall clock. */
 
     uint64_t due_ms[DUTY_COUNT];
-    uint64_t reclaim_from_id, lease_from_id;
+    uint64_t reclaim_from_id, release_from_txid, lease_from_id;
     uuid_t last_session;
 };
 
