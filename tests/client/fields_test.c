@@ -102,6 +102,7 @@ static void files(void **state)
     assert_read(stat, &got, "stat { path=/f }", "/f");
     assert_true(got->has_acl && got->is_open && got->txid == 9);
     cairn_free(got);
+    MOCK_SET(f->mock, result, NULL);
 }
 
 static void quotas(void **state)
@@ -124,6 +125,7 @@ static void quotas(void **state)
     MOCK_SET(f->mock, result, &totals.base);
     assert_read(usage, &got, "usage { path=/d }", "/d");
     assert_true(!got.quota.has_names && got.quota.has_bytes && got.quota.bytes == 8);
+    MOCK_SET(f->mock, result, NULL);
 }
 
 static void acls(void **state)
@@ -156,6 +158,7 @@ static void acls(void **state)
 
     acl.entries[1]->type = PB__ACL_ENTRY__TYPE__TYPE_UNSPECIFIED;
     assert_int_equal(cairn_get_acl(f->client, REQUEST(get_acl, "/d"), &got, &f->err), CAIRN_IO);
+    MOCK_SET(f->mock, result, NULL);
 }
 
 static void extended_attributes(void **state)
@@ -180,6 +183,7 @@ static void extended_attributes(void **state)
     assert_string_equal(got->xattrs[0].name, "user.a");
     assert_memory_equal(got->xattrs[0].value, "a\0b", 4);
     cairn_free(got);
+    MOCK_SET(f->mock, result, NULL);
 }
 
 static void leases(void **state)
@@ -196,6 +200,7 @@ static void leases(void **state)
     MOCK_SET(f->mock, result, &written.base);
     assert_read(append, &got, "append { path=/f holder=h }", "/f", "h");
     assert_int_equal(got.length, 6);
+    MOCK_SET(f->mock, result, NULL);
 }
 
 static void snapshots(void **state)
@@ -223,6 +228,7 @@ static void snapshots(void **state)
                 got->snapshots[0].time_ms == 5);
     assert_string_equal(got->snapshots[0].name, "t");
     cairn_free(got);
+    MOCK_SET(f->mock, result, NULL);
 }
 
 static void deleted_trees(void **state)
@@ -249,6 +255,7 @@ static void deleted_trees(void **state)
     assert_string_equal(got->trees[0].path, "/d");
     assert_string_equal(got->trees[0].user, "ann");
     cairn_free(got);
+    MOCK_SET(f->mock, result, NULL);
 }
 
 static void each_kind_of_step(void **state)
