@@ -24,7 +24,7 @@ enum table {
     TABLE_HISTORY = 14,      /* rows that snapshots need (history.h) */
     TABLE_HELD = 15,         /* holder, key in TABLE_HISTORY → the first txid that needs it */
     TABLE_TRASH = 16,        /* id of a deleted directory → all that undeleting needs (trash.h) */
-    TABLE_TRASH_PATHS = 17,  /* hash of its path, ~txid of the delete, ~its id */
+    TABLE_TRASH_PATHS = 17,  /* hash of its path, ~its rank, ~its id */
     TABLE_TRASH_EXPIRY = 18, /* when it expires, txid of the delete, ~its id */
 };
 

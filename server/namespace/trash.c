@@ -17,6 +17,7 @@ bool trash_get(struct view view, uint64_t id, struct trash *trash)
         return false;
     struct reader reader = reader_of(row.value);
     *trash = (struct trash){.inode = {.id = id, .type = INODE_DIRECTORY, .txid = row.txid}};
+    trash->rank = take_varint(&reader);
     trash->deleted_ms = take_varint(&reader);
     trash->expires_ms = take_varint(&reader);
     trash->inode.access_id = (uint32_t)take_varint(&reader);
@@ -47,7 +48,7 @@ static struct bytes index_key(struct key *space, uint64_t first, uint64_t second
 /* The newest first. */
 static struct bytes path_key(struct key *space, const struct trash *trash)
 {
-    return index_key(space, path_hash(trash->path), UINT64_MAX - trash->inode.txid,
+    return index_key(space, path_hash(trash->path), UINT64_MAX - trash->rank,
                      UINT64_MAX - trash->inode.id);
 }
 
@@ -86,13 +87,30 @@ bool trash_next(struct view view, struct bytes *cursor, struct trash *trash)
     return found && get_indexed(view, row.key, trash);
 }
 
+/* Txids cannot order the trees at a path, since one transaction may delete several there. */
+static uint64_t next_rank(struct view view, struct bytes path)
+{
+    struct key space;
+    struct bytes prefix = id_key(&space, path_hash(path));
+    struct trash newest;
+    struct scan scan;
+    struct row row;
+
+    scan_open(&scan, view, TABLE_TRASH_PATHS, prefix);
+    bool has_any = scan_next_within(&scan, prefix, &row) && get_indexed(view, row.key, &newest);
+    scan_close(&scan);
+    return has_any ? newest.rank + 1 : 0;
+}
+
 void trash_add(struct store *store, struct trash trash)
 {
     struct buffer value = {0};
     struct key key;
 
     trash.inode.txid = store_txid(store);
-    uint8_t *end = buffer_reserve(&value, 6 * VARINT_MAX_SIZE + trash.user.size + trash.path.size);
+    trash.rank = next_rank(store_tip(store), trash.path);
+    uint8_t *end = buffer_reserve(&value, 7 * VARINT_MAX_SIZE + trash.user.size + trash.path.size);
+    end = put_varint(end, trash.rank);
     end = put_varint(put_varint(end, trash.deleted_ms), trash.expires_ms);
     end = put_varint(put_varint(end, trash.inode.access_id), trash.inode.atime_ms);
     end = put_sized(put_varint(end, trash.inode.xattrs_txid), trash.user);

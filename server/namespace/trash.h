@@ -1,8 +1,8 @@
 /* Deleted directories that can still be brought back. Such a tree is detached, and whole.
  *
- * Its row has when it was deleted and when it expires, the access id, atime and `xattrs_txid` of
- * its entry, the user behind its size, and the path. Two more tables find it by path and by expiry.
- */
+ * Its row has its rank, when it was deleted and when it expires, the access id, atime and
+ * `xattrs_txid` of its entry, the user behind its size, and the path. Two more tables find it by
+ * path and by expiry. */
 #ifndef SERVER_NAMESPACE_TRASH_H
 #define SERVER_NAMESPACE_TRASH_H
 
@@ -10,6 +10,7 @@
 
 struct trash {
     struct inode inode;
+    uint64_t rank; /* Above those deleted at its path before it. trash_add sets it. */
     uint64_t deleted_ms, expires_ms;
     struct bytes user, path; /* Borrowed. */
 };
