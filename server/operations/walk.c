@@ -80,22 +80,6 @@ static int walk_from_root(const struct walker *walker, struct bytes path, struct
     return 0;
 }
 
-/* It names no path, and does not say whether there is one. */
-static int unreachable(uint64_t id, struct cairn_error *err)
-{
-    return error_set(err, CAIRN_NOT_FOUND, "no inode that can be reached has the id %" PRIu64, id);
-}
-
-int walk_to_id(const struct walker *walker, uint64_t id, struct walk *walk, struct cairn_error *err)
-{
-    struct bytes path;
-
-    if (spell_path(present(walker->view), ROOT_ID, id, walker->arena, &path) &&
-        walk_from_root(walker, path_shown(path), walk, err) == 0 && walk_found(walk))
-        return 0;
-    return unreachable(id, err);
-}
-
 /* An id must not give away a name that the user could not have listed. */
 static bool may_list_the_way(const struct walker *walker, const struct walk *walk)
 {
@@ -103,6 +87,18 @@ static bool may_list_the_way(const struct walker *walker, const struct walk *wal
         if (!user_may(walker->user, walker->view, &walk->steps[i].inode, MAY_READ | MAY_SEARCH))
             return false;
     return true;
+}
+
+int walk_to_id(const struct walker *walker, uint64_t id, struct walk *walk, struct cairn_error *err)
+{
+    struct bytes path;
+
+    if (spell_path(present(walker->view), ROOT_ID, id, walker->arena, &path) &&
+        walk_from_root(walker, path_shown(path), walk, err) == 0 && walk_found(walk) &&
+        may_list_the_way(walker, walk))
+        return 0;
+    /* It names no path, and does not say whether there is one. */
+    return error_set(err, CAIRN_NOT_FOUND, "no inode that can be reached has the id %" PRIu64, id);
 }
 
 /* "/.reserved/.inodes/ID", then nothing, "/.." or a path below that inode. */
@@ -116,8 +112,7 @@ static int spell_out_id(const struct walker *walker, struct bytes *path, struct 
     if (digits[0] == '\0' || digits[strspn(digits, "0123456789")] != '\0')
         return error_set(err, CAIRN_INVALID_PATH, "%s is not a valid path: an inode id is a number",
                          QUOTED(*path));
-    if (walk_to_id(walker, id, &walk, err) != 0 || !may_list_the_way(walker, &walk))
-        return unreachable(id, err);
+    TRY(walk_to_id(walker, id, &walk, err));
 
     bool wants_parent = bytes_equal(rest, bytes_of_string("/.."));
     struct bytes start = walk_prefix(&walk, walk.count - (wants_parent && walk.count > 1));

@@ -30,8 +30,8 @@ struct walk {
 int walk_path(const struct walker *walker, struct bytes path, struct walk *walk,
               struct cairn_error *err);
 
-/* Walks to an inode by its id. Fails with CAIRN_NOT_FOUND if no path that the user may take leads
- * there. */
+/* Walks to an inode by its id. Fails with CAIRN_NOT_FOUND unless the user may list every
+ * directory above it. */
 int walk_to_id(const struct walker *walker, uint64_t id, struct walk *walk,
                struct cairn_error *err);
 

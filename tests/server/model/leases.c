@@ -153,7 +153,7 @@ int answer_close(struct model *model, const Pb__Request *request, Pb__Reply *rep
         return CAIRN_NOT_FOUND;
     if (file->lease.holder == NULL || file->lease.txid != close->lease_txid ||
         !(model->user->is_superuser || is_same(file->lease.user, model->user->name)))
-        return model_require_above(model, file, X) == 0 ? CAIRN_LEASE_EXPIRED : CAIRN_NOT_FOUND;
+        return model_require_above(model, file, R | X) == 0 ? CAIRN_LEASE_EXPIRED : CAIRN_NOT_FOUND;
     if (close->length < file->attributes.length)
         return CAIRN_INVALID_ARGUMENT;
     return finish_writing(model, file, close->length, close->content, reply);
