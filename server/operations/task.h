@@ -35,6 +35,7 @@ struct task {
 
     /* The handler's. */
     unsigned stage;
+    unsigned step; /* Of a transaction, counting from 1. */
     struct tour tour;
     uint64_t count, txid, arrival_txid;
     uint64_t last_page_ms;

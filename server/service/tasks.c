@@ -2,6 +2,7 @@
  * one, for the request at the head of its queue. */
 #include "server/operations/subtree.h"
 #include "server/service/internal.h"
+#include "server/service/transaction.h"
 
 /* A pin makes flushes keep old rows. */
 #define MAX_PINNED_MS ((uint64_t)10 * 60 * 1000)
@@ -39,7 +40,7 @@ static int call_handler(struct service *service, const struct caller *caller,
         user_forget_verdicts(call->user);
         call->user->undo_count = undo_count;
     }
-    TRY(subtree_resume(call));
+    TRY(transaction_name_step(call, subtree_resume(call)));
     if (call->draft != NULL)
         call->view = store_tip(node->storage.store);
     else if (caller->task.is_pinned)

@@ -55,6 +55,15 @@ static int run_step(struct call *call, const Pb__Step *step, uint64_t *inode_id)
     return rc;
 }
 
+int transaction_name_step(struct call *call, int rc)
+{
+    if (rc > 0 && call->task->step != 0) {
+        (void)error_wrap(call->err, "step %u", call->task->step);
+        call->err->step = call->task->step;
+    }
+    return rc;
+}
+
 static int run_steps(struct call *call, uint64_t *inode_id)
 {
     const Pb__TransactRequest *request = call->request->transact;
@@ -67,11 +76,8 @@ static int run_steps(struct call *call, uint64_t *inode_id)
             rc = error_set(call->err, CAIRN_LIMIT_EXCEEDED,
                            "the transaction makes too much log; the limit is %zu bytes",
                            MAX_LOG_BYTES);
-        if (rc > 0) {
-            (void)error_wrap(call->err, "step %zu", i + 1);
-            call->err->step = (unsigned)(i + 1);
-        }
-        TRY(rc);
+        call->task->step = (unsigned)(i + 1);
+        TRY(transaction_name_step(call, rc));
     }
     return 0;
 }
