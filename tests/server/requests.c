@@ -114,6 +114,7 @@ Pb__Request *delete_request(struct trial *trial, const char *path, unsigned flag
 
     request->delete_->path = string_to_pb(path);
     request->delete_->recursive = (flags & RECURSIVE) != 0;
+    request->delete_->purge = (flags & PURGE) != 0;
     return request;
 }
 
@@ -133,6 +134,16 @@ Pb__Request *chmod_request(struct trial *trial, const char *path, uint32_t mode)
 
     SET_OPTIONAL(attributes, mode, mode);
     return set_attributes_request(trial, path, attributes);
+}
+
+Pb__Request *set_xattr_request(struct trial *trial, const char *path, const char *name,
+                               const char *value)
+{
+    Pb__Request *request = PATH_REQUEST(trial, SET_XATTR, path);
+
+    request->set_xattr->name = string_to_pb(name);
+    request->set_xattr->value = string_to_pb(value);
+    return request;
 }
 
 Pb__Request *stat_request(struct trial *trial, const char *path)
@@ -168,6 +179,11 @@ Pb__Step *step_of(struct trial *trial, const Pb__Request *request)
     step->operation_case = (Pb__Step__OperationCase)request->operation_case;
     step->mkdir = request->mkdir; /* Or whichever it is. */
     return step;
+}
+
+void add_step(struct trial *trial, Pb__Request *transaction, const Pb__Request *request)
+{
+    *PUSH(trial, transaction->transact, steps) = step_of(trial, request);
 }
 
 Pb__Step *condition_step(struct trial *trial, Pb__Condition *condition)

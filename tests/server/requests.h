@@ -10,6 +10,7 @@ enum request_flags {
     PARENTS = 1,
     OVERWRITE = 2,
     RECURSIVE = 4,
+    PURGE = 8,
 };
 
 void *new_message(struct trial *trial, const ProtobufCMessageDescriptor *type);
@@ -45,6 +46,8 @@ ProtobufCBinaryData *request_path(Pb__Request *request);
 /* For an operation whose second field names a snapshot. */
 Pb__Request *snapshot_request(struct trial *trial, Pb__Request__OperationCase operation,
                               const char *path, const char *name);
+#define SNAPSHOT_REQUEST(trial, operation, path, name) \
+    snapshot_request(trial, PB__REQUEST__OPERATION_##operation, path, name)
 
 Pb__Request *mkdir_request(struct trial *trial, const char *path, unsigned flags);
 Pb__Request *create_request(struct trial *trial, const char *path, unsigned flags);
@@ -55,11 +58,14 @@ Pb__Request *delete_request(struct trial *trial, const char *path, unsigned flag
 Pb__Request *set_attributes_request(struct trial *trial, const char *path,
                                     Pb__Attributes *attributes);
 Pb__Request *chmod_request(struct trial *trial, const char *path, uint32_t mode);
+Pb__Request *set_xattr_request(struct trial *trial, const char *path, const char *name,
+                               const char *value);
 Pb__Request *stat_request(struct trial *trial, const char *path);
 Pb__Request *list_request(struct trial *trial, const char *path, const char *after, uint32_t limit);
 Pb__Request *usage_request(struct trial *trial, const char *path);
 
 Pb__Step *step_of(struct trial *trial, const Pb__Request *request);
+void add_step(struct trial *trial, Pb__Request *transaction, const Pb__Request *request);
 Pb__Step *condition_step(struct trial *trial, Pb__Condition *condition);
 
 /* CAIRN_OK for any result but an error. */

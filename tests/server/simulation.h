@@ -11,6 +11,7 @@
 /* How often rare paths were taken. */
 struct coverage {
     uint64_t truncations, installs, readmissions, handovers, duplicates, unknown_outcomes;
+    uint64_t standby_reads, restores, undeletes;
 };
 
 struct machine {

@@ -34,7 +34,7 @@ struct workload {
     struct simulation *simulation;
     struct writer writers[WRITERS];
     struct observer observers[MAX_MACHINES];
-    struct connection operator_connection;
+    struct connection meddler_connection, operator_connection;
     uint64_t most_files_read;
     bool is_finishing;
 };
@@ -93,6 +93,26 @@ static void take_write_reply(struct workload *workload, struct writer *writer,
         writer->acknowledged++;
 }
 
+/* Each kind makes the one file. */
+static Pb__Request *make_write(struct workload *workload, const struct writer *writer,
+                               uint64_t sequence)
+{
+    struct trial *trial = workload->trial;
+    const char *path = file_path(workload, writer, sequence);
+    Pb__Request *create = create_request(trial, path, PARENTS);
+
+    if (sequence % 4 == 1)
+        create->create->holder = string_to_pb("holder");
+    if (sequence % 4 != 2)
+        return create;
+    const char *draft = trial_format(trial, "%s.tmp", path);
+    Pb__Request *transaction = REQUEST(trial, TRANSACT);
+    add_step(trial, transaction, create_request(trial, draft, PARENTS));
+    add_step(trial, transaction, set_xattr_request(trial, draft, "user.path", path));
+    add_step(trial, transaction, rename_request(trial, draft, path, 0));
+    return transaction;
+}
+
 static void send_writes(struct workload *workload, struct writer *writer)
 {
     struct trial *trial = workload->trial;
@@ -104,8 +124,7 @@ static void send_writes(struct workload *workload, struct writer *writer)
     batch->session = writer->session;
     batch->acknowledged = writer->acknowledged;
     while (writer->sent < last) {
-        Pb__Request *request =
-            create_request(trial, file_path(workload, writer, ++writer->sent), PARENTS);
+        Pb__Request *request = make_write(workload, writer, ++writer->sent);
 
         batch_add(batch, request);
         request->id = request->sequence = writer->sent;
@@ -132,7 +151,7 @@ static void step_writer(struct workload *workload, struct writer *writer)
     }
 }
 
-/* Readers, and an operator */
+/* Readers, a meddler and an operator */
 
 static void step_observer(struct workload *workload, struct machine *machine)
 {
@@ -150,15 +169,68 @@ static void step_observer(struct workload *workload, struct machine *machine)
         assert_success(trial, reply);
         assert_in_range(reply->totals->files, observer->least_files, issued);
         workload->most_files_read = MAX(workload->most_files_read, reply->totals->files);
+        workload->simulation->coverage->standby_reads +=
+            machine != simulation_active(workload->simulation);
     }
     /* A read that waits is given up at times, for one that knows of later writes. */
     if (one_in(trial, observer->connection.caller.unanswered > 0 ? 20 : 2) &&
         connect_to(&observer->connection, machine)) {
+        Pb__Batch *batch = batch_of(trial, usage_request(trial, "/"));
+
+        batch->standby = one_in(trial, 2);
         observer->least_files = MAX(acknowledged, workload->most_files_read);
-        assert_ok(
-            connection_send(&observer->connection, batch_of(trial, usage_request(trial, "/"))),
-            &trial->err);
+        assert_ok(connection_send(&observer->connection, batch), &trial->err);
     }
+}
+
+/* Snapshots of everything, and a tree without files that comes and goes. Any answer may be right;
+ * what counts is that every node applies these to the same digest. */
+static Pb__Request *random_meddling(struct trial *trial)
+{
+    const char *name = one_in(trial, 2) ? "s" : "t";
+
+    switch (roll(trial, 8)) {
+    case 0:
+        return SNAPSHOT_REQUEST(trial, CREATE_SNAPSHOT, "/", name);
+    case 1:
+        return SNAPSHOT_REQUEST(trial, DELETE_SNAPSHOT, "/", name);
+    case 2:
+        return PATH_REQUEST(trial, RESTORE_SNAPSHOT,
+                            trial_format(trial, "/.snapshot/%s/tree", name));
+    case 3:
+        return delete_request(trial, "/tree", RECURSIVE);
+    case 4:
+        return PATH_REQUEST(trial, UNDELETE, "/tree");
+    case 5:
+        return set_xattr_request(trial, "/tree", "user.name", name);
+    default:
+        return mkdir_request(trial, trial_format(trial, "/tree/%s/%" PRIu64, name, roll(trial, 9)),
+                             PARENTS);
+    }
+}
+
+static void step_meddler(struct workload *workload)
+{
+    struct coverage *coverage = workload->simulation->coverage;
+    struct connection *connection = &workload->meddler_connection;
+    struct trial *trial = workload->trial;
+
+    for (const Pb__Reply *reply; (reply = connection_take(connection)) != NULL;) {
+        assert_true(reply_code(reply) < CAIRN_IO);
+        if (reply_code(reply) == CAIRN_OK) {
+            coverage->restores += reply->id == PB__REQUEST__OPERATION_RESTORE_SNAPSHOT;
+            coverage->undeletes += reply->id == PB__REQUEST__OPERATION_UNDELETE;
+        }
+    }
+    if (workload->is_finishing || !one_in(trial, 30) ||
+        !connect_to(connection, simulation_active(workload->simulation)))
+        return;
+    Pb__Batch *batch = new_batch(trial, 3);
+    for (size_t i = 0; i < 3; i++) {
+        batch_add(batch, random_meddling(trial));
+        batch->requests[i]->id = batch->requests[i]->operation_case;
+    }
+    assert_ok(connection_send(connection, batch), &trial->err);
 }
 
 static void ask_for_handover(struct workload *workload)
@@ -180,6 +252,7 @@ static void step(struct workload *workload)
         step_writer(workload, &workload->writers[i]);
     for (int i = 0; i < simulation->count; i++)
         step_observer(workload, &simulation->machines[i]);
+    step_meddler(workload);
     const Pb__Reply *reply = connection_take(&workload->operator_connection);
     simulation->coverage->handovers += reply != NULL && reply_code(reply) == CAIRN_OK;
 }
@@ -252,6 +325,7 @@ static void recover(struct workload *workload)
 
     faults_heal(simulation);
     connection_close(&workload->operator_connection);
+    connection_close(&workload->meddler_connection);
     workload->is_finishing = true;
     /* It must stay settled until every lease from the faulty time has run out. */
     for (uint64_t since_ms = simulation->now_ms;
@@ -324,7 +398,9 @@ static void simulate(struct trial *trial, int node_count, struct coverage *cover
     if (!trial->ends_full_run)
         return;
     assert_true(coverage->duplicates > 0);
+    assert_true(coverage->restores > 0 && coverage->undeletes > 0);
     if (node_count > 1) {
+        assert_true(coverage->standby_reads > 1000);
         assert_true(coverage->truncations > 0);
         assert_true(coverage->installs > 0);
         assert_true(coverage->readmissions > 0);
