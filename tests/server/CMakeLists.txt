@@ -6,8 +6,12 @@ target_sources(namespace_model_test PRIVATE
     model/acls.c model/attributes.c model/entries.c model/generator.c model/leases.c
     model/operations.c model/paths.c model/permissions.c model/reads.c model/snapshots.c
     model/tree.c)
+cairn_test(large_tree_test unit cairn_test_node)
+cairn_test(limits_test unit cairn_test_node)
 cairn_test(namespace_test unit cairn_test_node)
+cairn_test(privacy_test unit cairn_test_node)
 cairn_test(sessions_test unit cairn_test_node)
+cairn_test(transaction_test unit cairn_test_node)
 
 cairn_test(simulation_test unit cairn_test_node)
 target_sources(simulation_test PRIVATE faults.c simulation.c)

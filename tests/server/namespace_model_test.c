@@ -11,7 +11,7 @@
 #define SEEDS 10
 #define OPERATIONS_PER_SEED 5000
 #define MAX_BATCH 40
-#define UPKEEP_MS 300 /* Longer than any of its duties rests. */
+#define UPKEEP_MS 600 /* Enough to expire a tree and then reclaim it, each after a rest. */
 #define OPERATION_SLOTS (PB__REQUEST__OPERATION_DIFF_SNAPSHOTS + 1)
 
 /* Of the random requests of all seeds. */
@@ -261,8 +261,7 @@ static void compare_snapshot(struct comparison *comparison, const char *director
 {
     compare_tree(comparison, root,
                  trial_format(comparison->trial, "%s.snapshot/%s", directory, name));
-    compare(comparison, snapshot_request(comparison->trial, PB__REQUEST__OPERATION_DIFF_SNAPSHOTS,
-                                         directory, name));
+    compare(comparison, SNAPSHOT_REQUEST(comparison->trial, DIFF_SNAPSHOTS, directory, name));
 }
 
 static void compare_everything(struct comparison *comparison)
@@ -277,8 +276,7 @@ static void delete_snapshot(struct comparison *comparison, const char *directory
                             struct model_inode *root)
 {
     (void)root;
-    compare(comparison, snapshot_request(comparison->trial, PB__REQUEST__OPERATION_DELETE_SNAPSHOT,
-                                         directory, name));
+    compare(comparison, SNAPSHOT_REQUEST(comparison->trial, DELETE_SNAPSHOT, directory, name));
 }
 
 static void assert_deleting_leaves_only_the_root(struct comparison *comparison)

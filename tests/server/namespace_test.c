@@ -2,9 +2,6 @@
 #include "server/namespace/tables.h"
 #include "tests/server/solo.h"
 
-#define assert_call_refused(solo, request, code, words) \
-    assert_refused((solo)->trial, solo_call(solo, request), code, words)
-
 /* /dir/child/, /empty/, /file and /link */
 static struct solo *open_sample(struct trial *trial)
 {
@@ -15,11 +12,6 @@ static struct solo *open_sample(struct trial *trial)
     solo_do(solo, create_request(trial, "/file", 0));
     solo_do(solo, symlink_request(trial, "/link", "/dir", 0));
     return solo;
-}
-
-static uint64_t txid_of(const struct solo *solo)
-{
-    return node_readable_txid(solo->node.node);
 }
 
 static uint64_t id_of(struct solo *solo, const char *path)
@@ -48,7 +40,7 @@ static void a_bad_path_is_refused_and_changes_nothing(struct trial *trial)
         {"/.reserved/.inodes/16385//a", "holds \"//\""},
     };
     struct solo *solo = open_sample(trial);
-    uint64_t txid = txid_of(solo);
+    uint64_t txid = solo_txid(solo);
     Pb__Request *with_nul = mkdir_request(trial, "", 0);
 
     for (size_t i = 0; i < COUNT_OF(cases); i++)
@@ -56,7 +48,7 @@ static void a_bad_path_is_refused_and_changes_nothing(struct trial *trial)
                             cases[i].words);
     with_nul->mkdir->path = to_pb(bytes_of("/dir\0x", 6));
     assert_call_refused(solo, with_nul, CAIRN_INVALID_PATH, "holds a NUL");
-    assert_int_equal(txid_of(solo), txid);
+    assert_int_equal(solo_txid(solo), txid);
     solo_close(solo);
 }
 
@@ -229,12 +221,12 @@ static void each_refused_rename_says_why(struct trial *trial)
         {"/file", "/dir/.snapshot", 0, CAIRN_INVALID_PATH, "is reserved"},
     };
     struct solo *solo = open_sample(trial);
-    uint64_t txid = txid_of(solo);
+    uint64_t txid = solo_txid(solo);
 
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         assert_call_refused(solo, rename_request(trial, cases[i].from, cases[i].to, cases[i].flags),
                             cases[i].code, cases[i].words);
-    assert_int_equal(txid_of(solo), txid);
+    assert_int_equal(solo_txid(solo), txid);
     solo_close(solo);
 }
 
@@ -246,7 +238,7 @@ static void a_rename_that_overwrites_is_one_edit_and_keeps_the_id(struct trial *
 
     for (size_t i = 0; i < COUNT_OF(moves); i++) {
         uint64_t id = id_of(solo, moves[i][0]);
-        uint64_t txid = txid_of(solo);
+        uint64_t txid = solo_txid(solo);
         Pb__Reply *reply =
             solo_do(solo, rename_request(trial, moves[i][0], moves[i][1], OVERWRITE));
 
@@ -272,7 +264,7 @@ static void refused_creates_and_deletes_say_why(struct trial *trial)
     assert_call_refused(solo, delete_request(trial, "/dir", 0), CAIRN_NOT_EMPTY,
                         "\"/dir\" is not empty");
     assert_call_refused(solo, stat_request(trial, "/.reserved/.inodes/7"), CAIRN_NOT_FOUND,
-                        "no inode has the id 7");
+                        "no inode that can be reached has the id 7");
     solo_close(solo);
 }
 
@@ -317,7 +309,7 @@ static void a_large_tree_goes_at_once_and_is_reclaimed_across_a_restart(struct t
 
     fill(solo, "/big/wide", 3000, "");
     fill(solo, trial_format(trial, "/big%s", trial_repeat(trial, "/d", 100)), 1, "");
-    solo_do(solo, delete_request(trial, "/big", RECURSIVE));
+    solo_do(solo, delete_request(trial, "/big", RECURSIVE | PURGE));
     assert_int_equal(solo_do(solo, usage_request(trial, "/"))->totals->files, 2);
     solo_restart(solo);
     assert_true(solo_count_rows(solo, TABLE_LINKS) > rows_before);

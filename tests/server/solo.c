@@ -136,7 +136,7 @@ Pb__Reply **solo_send(struct solo *solo, const Pb__Batch *batch)
 
 Pb__Reply *solo_call(struct solo *solo, Pb__Request *request)
 {
-    return *solo_send(solo, batch_of(solo->trial, request));
+    return solo_call_as(solo, "", request);
 }
 
 Pb__Reply *solo_call_as(struct solo *solo, const char *user, Pb__Request *request)
@@ -149,7 +149,12 @@ Pb__Reply *solo_call_as(struct solo *solo, const char *user, Pb__Request *reques
 
 Pb__Reply *solo_do(struct solo *solo, Pb__Request *request)
 {
-    Pb__Reply *reply = solo_call(solo, request);
+    return solo_do_as(solo, "", request);
+}
+
+Pb__Reply *solo_do_as(struct solo *solo, const char *user, Pb__Request *request)
+{
+    Pb__Reply *reply = solo_call_as(solo, user, request);
 
     if (reply_code(reply) != CAIRN_OK)
         fail_msg("%s: %s", method_of(request->operation_case)->path,

@@ -33,6 +33,7 @@ Pb__Reply **solo_await(struct solo *solo, struct connection *connection, const P
 
 /* solo_call, for a request that must succeed. */
 Pb__Reply *solo_do(struct solo *solo, Pb__Request *request);
+Pb__Reply *solo_do_as(struct solo *solo, const char *user, Pb__Request *request);
 
 uint64_t solo_txid(const struct solo *solo);
 
@@ -47,5 +48,8 @@ size_t solo_count_rows(struct solo *solo, unsigned table);
         assert_string_equal(code_name(reply_code(refusal)), code_name(expected_code)); \
         assert_contains(text_of(trial, refusal->error->message), (words));             \
     } while (0)
+
+#define assert_call_refused(solo, request, code, words) \
+    assert_refused((solo)->trial, solo_call(solo, request), code, words)
 
 #endif
