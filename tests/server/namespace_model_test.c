@@ -11,6 +11,7 @@
 #define SEEDS 10
 #define OPERATIONS_PER_SEED 5000
 #define MAX_BATCH 40
+#define WIDE_ENTRIES 48
 #define UPKEEP_MS 600 /* Enough to expire a tree and then reclaim it, each after a rest. */
 #define OPERATION_SLOTS (PB__REQUEST__OPERATION_DIFF_SNAPSHOTS + 1)
 
@@ -205,6 +206,20 @@ static void set_clock(struct comparison *comparison, uint64_t wall_ms)
         solo_idle(comparison->solo, UPKEEP_MS);
 }
 
+/* A diff and a restore find the new entries of a wide directory in another way than a narrow one's.
+ */
+static void widen_a_directory(struct comparison *comparison)
+{
+    struct trial *trial = comparison->trial;
+    struct model *model = &comparison->model;
+    const char *directory = one_in(trial, 2) ? "" : "/a";
+
+    model->user = model_users;
+    for (int i = 0; i < WIDE_ENTRIES; i++)
+        compare(comparison,
+                create_request(trial, trial_format(trial, "%s/%d", directory, i), PARENTS));
+}
+
 static void disturb(struct comparison *comparison)
 {
     struct trial *trial = comparison->trial;
@@ -368,6 +383,8 @@ static void random_operations_agree_with_the_model(struct trial *trial)
     while (tally.operations < end) {
         compare_round(&comparison);
         disturb(&comparison);
+        if (one_in(trial, 150))
+            widen_a_directory(&comparison);
         if (one_in(trial, 100))
             compare_everything(&comparison);
     }

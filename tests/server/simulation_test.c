@@ -108,7 +108,7 @@ static Pb__Request *make_write(struct workload *workload, const struct writer *w
     const char *draft = trial_format(trial, "%s.tmp", path);
     Pb__Request *transaction = REQUEST(trial, TRANSACT);
     add_step(trial, transaction, create_request(trial, draft, PARENTS));
-    add_step(trial, transaction, set_xattr_request(trial, draft, "user.path", path));
+    add_step(trial, transaction, set_xattr_request(trial, draft, "user.state", "done"));
     add_step(trial, transaction, rename_request(trial, draft, path, 0));
     return transaction;
 }

@@ -97,6 +97,7 @@ static const struct model_inode *pick_inode(struct model *model, struct model_in
     const struct model_inode *picked = top;
     uint64_t seen = 0;
 
+    CHECK(top != NULL);
     FOR_EACH_INODE (top, inode)
         if (suits(model, inode) && one_in(model->trial, ++seen))
             picked = inode;

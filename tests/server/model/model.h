@@ -131,8 +131,10 @@ void model_init(struct model *model, struct trial *trial, const struct config *c
 
 /* A directory comes before its entries. */
 struct model_inode *model_next(const struct model_inode *top, const struct model_inode *inode);
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares `inode`. */
 #define FOR_EACH_INODE(top, inode) \
     for (struct model_inode *inode = (top); (inode) != NULL; (inode) = model_next(top, inode))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* These two give NULL if there is none. */
 struct model_inode *model_by_id(struct model_inode *top, uint64_t id);
