@@ -21,6 +21,12 @@ struct xattrs {
 void xattrs_get(struct sight sight, const struct inode *inode, struct arena *arena,
                 struct xattrs *xattrs);
 
+/* Is it one for the superuser alone? */
+static inline bool xattr_is_trusted(struct bytes name)
+{
+    return bytes_start_with(name, bytes_of_string("trusted."));
+}
+
 /* NULL if there is none of that name. */
 const struct xattr *xattrs_find(const struct xattrs *xattrs, struct bytes name);
 

@@ -32,22 +32,13 @@ static int find_settings(struct call *call, ProtobufCBinaryData path, const char
 {
     TRY(call_require_superuser(call, deed));
     TRY(call_find_directory(call, path, walk));
-    struct directory directory = call_directory(call, walk->sight, walk_last(walk)->inode.id);
-
-    edit__settings__init(settings);
-    settings->max_names = directory.max_names;
-    settings->max_bytes = directory.max_bytes;
-    settings->allows_snapshots = directory.allows_snapshots != 0;
+    *settings = plan_last_settings(call, walk);
     return 0;
 }
 
 static int change_settings(struct call *call, const struct walk *walk, Edit__Settings *settings)
 {
-    Edit__Change change = EDIT__CHANGE__INIT;
-
-    change.kind = EDIT__KIND__SETTINGS;
-    change.settings = settings;
-    plan_about_last(call, walk, &change);
+    plan_change_settings(call, walk, settings);
     return call_written(call, walk_last(walk)->inode.id);
 }
 

@@ -74,9 +74,13 @@ int call_end_page(struct call *call, bool is_empty, bool is_last)
     return CALL_PAGE;
 }
 
-struct walker call_walker(const struct call *call)
+struct walker call_walker(struct call *call)
 {
-    return (struct walker){call->namespace->cache, call->view, call->user, call->arena,
+    return (struct walker){call->namespace->cache,
+                           call->view,
+                           call->user,
+                           call->arena,
+                           &call->levels,
                            .enters_snapshots = call->draft == NULL};
 }
 

@@ -32,6 +32,7 @@ struct call {
     uint64_t active_since_ms; /* For a write, on the wall clock. */
     struct task *task;
     size_t budget;
+    size_t levels;       /* Of all the paths that it has followed. */
     struct arena *arena; /* Lasts until the reply has been packed. */
     Pb__Reply reply;
     struct cairn_error *err;
@@ -53,7 +54,7 @@ int call_pin(struct call *call);
 /* Ends a slice of a scan, whose result is the page. */
 int call_end_page(struct call *call, bool is_empty, bool is_last);
 
-struct walker call_walker(const struct call *call);
+struct walker call_walker(struct call *call);
 
 /* Can an edit be made of this path? call_walk asks that for a write. */
 int call_check_writable(struct call *call, const struct walk *walk);

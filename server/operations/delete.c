@@ -61,10 +61,11 @@ static int find_trash(struct call *call, struct trash *trash)
             : trash_get(call->view, request->inode_id, trash) && bytes_equal(trash->path, path) &&
                   may_undelete(call, trash, now_ms))
         return 0;
-    return error_set(call->err, CAIRN_NOT_FOUND,
-                     "there is nothing to undelete at %s: only a directory that this user deleted, "
-                     "and did not purge, within the undelete window can come back",
-                     QUOTED(path_shown(path)));
+    return error_set(
+        call->err, CAIRN_NOT_FOUND,
+        "there is nothing to undelete at %s: only a directory that this user deleted, "
+        "and did not purge, within the undelete window can come back, and only as a whole",
+        QUOTED(path_shown(path)));
 }
 
 int plan_undelete(struct call *call)

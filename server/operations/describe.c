@@ -32,8 +32,11 @@ size_t describe(struct describer *describer, struct sight sight, const struct in
         out->mtime_ms = directory.mtime_ms;
         if (user_may(describer->call->user, sight.view, inode, MAY_READ))
             out->children = directory.children;
-    } else {
-        *(inode->type == INODE_FILE ? &out->content : &out->target) = to_pb(inode->data);
+    } else if (inode->type == INODE_SYMLINK) {
+        out->target = to_pb(inode->data);
+    } else if (inode->data.size > 0 &&
+               user_may(describer->call->user, sight.view, inode, MAY_READ)) {
+        out->content = to_pb(inode->data);
     }
     return FIXED_BYTES + inode->data.size + access->owner.size + access->group.size;
 }

@@ -11,6 +11,7 @@
 #include "server/operations/subtree.h"
 
 #define NAME_COST 16
+#define LEVEL_COST 4
 #define BYTES_PER_COST 64
 
 struct diff {
@@ -61,21 +62,30 @@ static void compare(struct diff *diff, const struct inode *old, const struct ino
 
 static bool locate(const struct diff *diff, struct sight sight, uint64_t id, struct bytes *path)
 {
-    return spell_path(sight, diff->root_id, id, diff->call->arena, path);
+    struct call *call = diff->call;
+    struct walker walker = call_walker(call);
+    size_t levels = call->levels;
+    bool is_within = spell_path(&walker, sight, diff->root_id, id, path);
+
+    spend(&call->budget, (call->levels - levels) * LEVEL_COST);
+    return is_within;
 }
 
-/* Does the tour come to the directory that this inode is in at the newer time? */
+/* Does the tour come to the directory that this inode is in at the newer time? It does if the older
+ * tree has every directory on the way. One that has not moved is there if its parent is. */
 static bool is_toured(const struct diff *diff, uint64_t id)
 {
+    struct place now;
+    struct place then;
     struct bytes path;
 
-    for (struct place place; inode_get_place(diff->to, id, &place); id = place.directory_id) {
-        if (place.directory_id == diff->root_id)
-            return true;
-        if (!locate(diff, diff->from, place.directory_id, &path))
-            break;
-    }
-    return false;
+    if (!inode_get_place(diff->to, id, &now))
+        return false;
+    for (id = now.directory_id; id != diff->root_id; id = now.directory_id)
+        if (!inode_get_place(diff->to, id, &now) || !inode_get_place(diff->from, id, &then) ||
+            (then.directory_id != now.directory_id && !locate(diff, diff->from, id, &path)))
+            return false;
+    return true;
 }
 
 /* A rename is reported where it arrives, unless that is below a directory reported as created. */

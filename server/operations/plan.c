@@ -112,8 +112,7 @@ int plan_expect_no_snapshots(struct call *call, const struct walk *walk)
 {
     if (plan_weigh_last(call, walk).snapshots > 0)
         return error_set(call->err, CAIRN_HAS_SNAPSHOTS,
-                         "%s has snapshots, or a directory below it has; delete them first",
-                         QUOTED(walk->path));
+                         "%s has snapshots, or a directory below it has", QUOTED(walk->path));
     return 0;
 }
 
@@ -225,4 +224,24 @@ void plan_about_last(struct call *call, const struct walk *walk, const Edit__Cha
     Edit__Entry entry = entry_at_last(call, walk, &directory, NULL);
 
     add_change(call, NULL, &entry, change);
+}
+
+Edit__Settings plan_last_settings(struct call *call, const struct walk *walk)
+{
+    struct directory directory = call_directory(call, walk->sight, walk_last(walk)->inode.id);
+    Edit__Settings settings = EDIT__SETTINGS__INIT;
+
+    settings.max_names = directory.max_names;
+    settings.max_bytes = directory.max_bytes;
+    settings.allows_snapshots = directory.allows_snapshots != 0;
+    return settings;
+}
+
+void plan_change_settings(struct call *call, const struct walk *walk, Edit__Settings *settings)
+{
+    Edit__Change change = EDIT__CHANGE__INIT;
+
+    change.kind = EDIT__KIND__SETTINGS;
+    change.settings = settings;
+    plan_about_last(call, walk, &change);
 }

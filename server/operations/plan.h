@@ -34,6 +34,9 @@ struct totals plan_weigh_last(struct call *call, const struct walk *walk);
 /* The walk's last inode, with its mtime. */
 struct inode plan_last_inode(struct call *call, const struct walk *walk);
 
+/* Of the walk's last directory. */
+Edit__Settings plan_last_settings(struct call *call, const struct walk *walk);
+
 /* Each of these adds one change. `change` may be NULL, or hold what else goes with it. */
 
 /* Gives the walk's last inode these attributes, and this access unless it is NULL. */
@@ -50,5 +53,6 @@ void plan_add_next(struct call *call, struct walk *walk, struct inode inode,
 
 /* Adds a change that is about the walk's last directory. */
 void plan_about_last(struct call *call, const struct walk *walk, const Edit__Change *change);
+void plan_change_settings(struct call *call, const struct walk *walk, Edit__Settings *settings);
 
 #endif

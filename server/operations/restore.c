@@ -1,8 +1,9 @@
 /* Putting a subtree back as a snapshot has it.
  *
- * A tour of the snapshot looks, in each directory that is still the same inode, only at the names
- * that have changed; one that had to be made again it copies in full. It goes round twice: first to
- * remove what does not belong, so that quotas have room, and then to add and mend. The tour's path
+ * It goes round twice: first to remove and shorten, so that quotas have room, and then to add and
+ * mend. An inode of the right name and type stays, whatever its id, so a second run does not undo
+ * the first. In a directory that is still the same inode it looks only at the names that have
+ * changed. In any other it reads all the live names, and then all the snapshot's. The tour's path
  * is that of the live inode. */
 #include "base/text.h"
 #include "proto/message.h"
@@ -26,6 +27,7 @@ enum stage {
 
 struct restoring {
     struct call *call;
+    struct user *user; /* The caller. The call itself has the overseer. */
     struct tour *tour;
     struct sight past;
 };
@@ -56,9 +58,33 @@ static Edit__Change xattr_changes(const struct restoring *restoring, const struc
     for (size_t i = 0; i < present_ones.count; i++)
         if (xattrs_find(&wanted, present_ones.items[i].name) == NULL)
             add_xattr(call, &change, present_ones.items[i], true);
-    for (size_t i = 0; i < wanted.count; i++)
-        add_xattr(call, &change, wanted.items[i], false);
+    for (size_t i = 0; i < wanted.count; i++) {
+        const struct xattr *same = xattrs_find(&present_ones, wanted.items[i].name);
+        if (same == NULL || !bytes_equal(same->value, wanted.items[i].value))
+            add_xattr(call, &change, wanted.items[i], false);
+    }
     return change;
+}
+
+/* Another user may have put the inode there since the caller's rights were checked. */
+static int require_owner(const struct restoring *restoring, const struct walk *walk)
+{
+    struct call as_caller = *restoring->call;
+
+    as_caller.user = restoring->user;
+    return call_require_owner(&as_caller, walk);
+}
+
+static int check_xattr_changes(const struct restoring *restoring, const struct walk *walk,
+                               const Edit__Change *change)
+{
+    for (size_t i = 0; i < change->n_xattrs && !restoring->user->is_superuser; i++)
+        if (xattr_is_trusted(from_pb(change->xattrs[i]->name)))
+            return error_set(restoring->call->err, CAIRN_DENIED,
+                             "permission denied: only the superuser may restore %s, whose trusted. "
+                             "attributes have changed",
+                             QUOTED(path_shown(walk->path)));
+    return 0;
 }
 
 static int mend(const struct restoring *restoring, const struct walk *walk, const struct inode *old)
@@ -66,17 +92,17 @@ static int mend(const struct restoring *restoring, const struct walk *walk, cons
     struct call *call = restoring->call;
     struct inode live = plan_last_inode(call, walk);
     struct inode wanted = inode_with_mtime(call, restoring->past, old);
-    Edit__Change change = EDIT__CHANGE__INIT;
+    Edit__Change change = xattr_changes(restoring, old, &live);
     struct lease lease;
 
     wanted.id = live.id;
-    if (inodes_match(&live, &wanted))
+    if (inodes_match(&live, &wanted) && change.n_xattrs == 0)
         return 0;
+    TRY(require_owner(restoring, walk));
+    TRY(check_xattr_changes(restoring, walk, &change));
     TRY(plan_check_quotas(
         call, walk, 0, walk->count - 1,
         (struct effect){.added.bytes = wanted.length, .removed.bytes = live.length}));
-    if (wanted.xattrs_txid != live.xattrs_txid)
-        change = xattr_changes(restoring, old, &live);
     plan_update_last(call, walk, &wanted, NULL, &change);
     /* Its writer was adding to another length. */
     if (lease_get(call->view, live.id, &lease))
@@ -104,31 +130,50 @@ static int walk_to_live(const struct restoring *restoring, struct walk *walk)
 {
     struct call *call = restoring->call;
 
-    spend(&call->budget, draft_is_full(call->draft) ? SIZE_MAX : NAME_COST);
+    spend(&call->budget,
+          draft_is_full(call->draft) ? SIZE_MAX : NAME_COST + restoring->tour->depth);
     return call_walk(call, to_pb(path_shown(buffer_bytes(&restoring->tour->path))), walk);
+}
+
+static void enter(const struct restoring *restoring, const struct walk *walk,
+                  const struct inode *old)
+{
+    struct call *call = restoring->call;
+    uint64_t live_id = walk_last(walk)->inode.id;
+
+    if (live_id == old->id) {
+        struct directory live = call_directory(call, walk->sight, live_id);
+        tour_enter_changes(restoring->tour, old, &live, restoring->past.as_of);
+    } else if (call->task->stage == REMOVING) {
+        tour_enter_twin(restoring->tour, old, live_id);
+    } else {
+        tour_enter(restoring->tour, old);
+    }
 }
 
 /* `old` is what the snapshot has at the tour's path; NULL for nothing. */
 static int reconcile(const struct restoring *restoring, const struct inode *old)
 {
     struct call *call = restoring->call;
+    bool is_adding = call->task->stage == ADDING;
     struct walk walk;
 
     TRY(walk_to_live(restoring, &walk));
-    if (walk_found(&walk) && (old == NULL || old->id != walk_last(&walk)->inode.id)) {
+    if (walk_found(&walk) && (old == NULL || old->type != walk_last(&walk)->inode.type)) {
+        TRY(require_owner(restoring, &walk));
         TRY(plan_expect_no_snapshots(call, &walk));
         plan_remove_last(call, &walk, true);
     }
     if (old == NULL)
         return 0;
-    if (walk_found(&walk) && old->type == INODE_DIRECTORY) {
-        struct directory live = call_directory(call, walk.sight, old->id);
-        tour_enter_changes(restoring->tour, old, &live, restoring->past.as_of);
+    if (!walk_found(&walk))
+        return is_adding ? remake(restoring, &walk, old) : 0;
+    if (old->type == INODE_DIRECTORY) {
+        enter(restoring, &walk, old);
         return 0;
     }
-    if (call->task->stage != ADDING)
-        return 0;
-    return walk_found(&walk) ? mend(restoring, &walk, old) : remake(restoring, &walk, old);
+    return is_adding || old->length < walk_last(&walk)->inode.length ? mend(restoring, &walk, old)
+                                                                     : 0;
 }
 
 static int visit(void *context, struct bytes name, const struct inode *inode)
@@ -140,6 +185,23 @@ static int visit(void *context, struct bytes name, const struct inode *inode)
     if (inode == NULL && inode_get(restoring->past, place, &old))
         inode = &old;
     return reconcile(restoring, inode);
+}
+
+/* A directory that stands in for another takes its quota, unless it has one of its own. */
+static void restore_quota(const struct restoring *restoring, const struct walk *walk,
+                          uint64_t old_id)
+{
+    struct call *call = restoring->call;
+    uint64_t live_id = walk_last(walk)->inode.id;
+    Edit__Settings settings = plan_last_settings(call, walk);
+
+    if (live_id == old_id || settings.max_names != 0 || settings.max_bytes != 0)
+        return;
+    struct directory old = directory_get(restoring->past, old_id);
+    settings.max_names = old.max_names;
+    settings.max_bytes = old.max_bytes;
+    if (old.max_names != 0 || old.max_bytes != 0)
+        plan_change_settings(call, walk, &settings);
 }
 
 /* A directory's own attributes come last, since its entries change its mtime. */
@@ -155,6 +217,7 @@ static int leave(void *context, const struct level *level)
     if (!walk_found(&walk) || walk_last(&walk)->inode.type != INODE_DIRECTORY)
         return error_set(call->err, CAIRN_WRONG_STATE, "%s was removed while it was being restored",
                          QUOTED(walk.path));
+    restore_quota(restoring, &walk, level->directory.id);
     return mend(restoring, &walk, &level->directory);
 }
 
@@ -225,6 +288,7 @@ static int await_earlier_writes(struct call *call)
 int plan_restore_snapshot(struct call *call)
 {
     struct task *task = call->task;
+    struct user *user = call->user;
     struct walk old;
     struct walk live;
 
@@ -252,7 +316,7 @@ int plan_restore_snapshot(struct call *call)
         return error_set(call->err, CAIRN_WRONG_STATE,
                          "%s was replaced while it was being restored", QUOTED(old.path));
 
-    struct restoring restoring = {call, &task->tour, old.sight};
+    struct restoring restoring = {call, user, &task->tour, old.sight};
     TRY(run_stages(&restoring, &walk_last(&old)->inode, path));
     TRY(call_find(call, to_pb(path_shown(path)), &live));
     return call_written(call, walk_last(&live)->inode.id);

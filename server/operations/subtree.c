@@ -1,6 +1,7 @@
 #include "server/operations/subtree.h"
 
 #include "base/text.h"
+#include "server/namespace/snapshots.h"
 #include "server/operations/path.h"
 
 #define DIRECTORY_COST 4
@@ -108,6 +109,12 @@ int subtree_require(struct call *call, struct sight sight, const struct inode *r
     TRY(run_check(&checker));
     if (tour_is_over(&task->check))
         return 0;
+    if (call->draft != NULL && call->draft->has_changed &&
+        call_directory(call, sight, root->id).guarded_txid == draft_txid(call->draft))
+        return error_set(call->err, CAIRN_WRONG_STATE,
+                         "an earlier step adds to %s, which is too large to check the user's "
+                         "permissions in within a transaction; delete it by itself",
+                         QUOTED(path_shown(path)));
     if (passed != NULL && ++task->spoiled_checks == MAX_SPOILED_CHECKS)
         return error_set(call->err, CAIRN_WRONG_STATE,
                          "%s keeps changing while the user's permissions in it are checked; stop "
@@ -130,7 +137,8 @@ static bool find_root(struct sight sight, const struct task *task, struct inode 
 
     if (sight.as_of != 0) {
         *root = task->checking_root;
-        return true;
+        return snapshots_newest(sight.view, sight.as_of) ==
+               sight.as_of; /* It may have been deleted. */
     }
     return inode_get_place(sight, task->checking.id, &place) && inode_get(sight, place, root);
 }
@@ -164,9 +172,8 @@ int subtree_resume(struct call *call)
     struct sight sight = {store_pinned_view(store, &task->pin), task->checking.as_of};
     struct checker checker = {call, sight, &task->check, task->checking.demand};
     if (!task->has_begun_check && !find_root(sight, task, &root))
-        return error_set(call->err, CAIRN_WRONG_STATE,
-                         "%s is not there to be checked: it has just gone, or this transaction "
-                         "makes it; try again, or delete it by itself",
+        return error_set(call->err, CAIRN_NOT_FOUND,
+                         "%s was deleted before the user's permissions in it could be checked",
                          QUOTED(path_shown(buffer_bytes(&task->check.path))));
     if (!task->has_begun_check)
         TRY(check_inode(&checker, &root));

@@ -34,6 +34,12 @@ void tour_enter_changes(struct tour *tour, const struct inode *directory,
     tour->levels[tour->depth - 1].is_crowded = later->crowded_txid >= from_txid;
 }
 
+void tour_enter_twin(struct tour *tour, const struct inode *directory, uint64_t twin_id)
+{
+    tour_enter(tour, directory);
+    tour->levels[tour->depth - 1].twin_id = twin_id;
+}
+
 static int visit_row(struct tour *tour, const struct itinerary *itinerary,
                      const struct level *level, enum finding found, const struct row *row)
 {
@@ -47,7 +53,7 @@ static int visit_row(struct tour *tour, const struct itinerary *itinerary,
 
     if (found == FOUND_GAP)
         return 0;
-    if (level->only_changes)
+    if (level->only_changes || level->twin_id != 0)
         return itinerary->visit(itinerary->context, name, NULL);
     if (!inode_decode(itinerary->sight.view, level->directory.id, row, &inode))
         return 0;
@@ -69,6 +75,8 @@ static int run_level(struct tour *tour, const struct itinerary *itinerary, size_
     if (level.only_changes)
         name_scan_open_changes(&scan, itinerary->sight.view, level.directory.id, after,
                                itinerary->span, level.is_crowded);
+    else if (level.twin_id != 0)
+        name_scan_open(&scan, present(itinerary->sight.view), TABLE_ENTRIES, level.twin_id, after);
     else
         name_scan_open(&scan, itinerary->sight, TABLE_ENTRIES, level.directory.id, after);
     /* At least one step, however little budget there is. */

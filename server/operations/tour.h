@@ -10,6 +10,7 @@ struct level {
     struct inode directory;
     bool only_changes; /* Visit only the names that may have changed, and pass no inodes. */
     bool is_crowded;
+    uint64_t twin_id; /* If not 0: visit the names that this one has now, and pass no inodes. */
     size_t path_size; /* The tour's. */
 };
 
@@ -42,6 +43,8 @@ void tour_enter(struct tour *tour, const struct inode *directory);
  * at the end of the span. */
 void tour_enter_changes(struct tour *tour, const struct inode *directory,
                         const struct directory *later, uint64_t from_txid);
+
+void tour_enter_twin(struct tour *tour, const struct inode *directory, uint64_t twin_id);
 
 /* Goes on until the tour is over, a callback fails, or `*budget` is spent. An entry costs 1. A
  * callback may spend more, or end the slice by spending it all. */

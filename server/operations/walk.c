@@ -9,7 +9,7 @@
 
 #define BY_ID_PREFIX "/.reserved/.inodes/"
 
-bool spell_path(struct sight sight, uint64_t top_id, uint64_t id, struct arena *arena,
+bool spell_path(const struct walker *walker, struct sight sight, uint64_t top_id, uint64_t id,
                 struct bytes *path)
 {
     uint8_t *space = must_malloc(PATH_MAX_SIZE);
@@ -21,9 +21,10 @@ bool spell_path(struct sight sight, uint64_t top_id, uint64_t id, struct arena *
         start -= place.name.size;
         bytes_copy(start, place.name);
         *--start = '/';
+        ++*walker->levels;
     }
     if (id == top_id)
-        *path = arena_copy(arena, bytes_of(start, (size_t)(space + PATH_MAX_SIZE - start)));
+        *path = arena_copy(walker->arena, bytes_of(start, (size_t)(space + PATH_MAX_SIZE - start)));
     free(space);
     return id == top_id;
 }
@@ -56,8 +57,10 @@ static int walk_from_root(const struct walker *walker, struct bytes path, struct
                           struct cairn_error *err)
 {
     TRY(path_check(&path, err));
-    struct step *steps = arena_alloc(walker->arena, (1 + path_depth(path)) * sizeof *steps);
+    size_t depth = path_depth(path);
+    struct step *steps = arena_alloc(walker->arena, (1 + depth) * sizeof *steps);
 
+    *walker->levels += depth;
     *walk = (struct walk){
         .path = path, .rest = path, .steps = steps, .count = 1, .sight = present(walker->view)};
     steps->name = bytes_of(NULL, 0);
@@ -93,7 +96,7 @@ int walk_to_id(const struct walker *walker, uint64_t id, struct walk *walk, stru
 {
     struct bytes path;
 
-    if (spell_path(present(walker->view), ROOT_ID, id, walker->arena, &path) &&
+    if (spell_path(walker, present(walker->view), ROOT_ID, id, &path) &&
         walk_from_root(walker, path_shown(path), walk, err) == 0 && walk_found(walk) &&
         may_list_the_way(walker, walk))
         return 0;

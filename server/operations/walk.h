@@ -11,6 +11,7 @@ struct walker {
     struct view view;
     struct user *user;
     struct arena *arena;
+    size_t *levels; /* Counts the directories looked in. */
     bool enters_snapshots;
 };
 
@@ -35,9 +36,9 @@ int walk_path(const struct walker *walker, struct bytes path, struct walk *walk,
 int walk_to_id(const struct walker *walker, uint64_t id, struct walk *walk,
                struct cairn_error *err);
 
-/* An inode's path below the directory `top_id`, in `arena`: empty, or starting with a slash.
- * Returns false if it is not below there. */
-bool spell_path(struct sight sight, uint64_t top_id, uint64_t id, struct arena *arena,
+/* An inode's path below the directory `top_id`: empty, or starting with a slash. Returns false if
+ * it is not below there. It asks for no rights. */
+bool spell_path(const struct walker *walker, struct sight sight, uint64_t top_id, uint64_t id,
                 struct bytes *path);
 
 /* Fails with CAIRN_NOT_FOUND, or CAIRN_NOT_DIRECTORY, unless the whole path exists. */

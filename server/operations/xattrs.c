@@ -113,7 +113,7 @@ int read_xattrs(struct call *call)
     xattrs_get(walk.sight, &walk_last(&walk)->inode, call->arena, &xattrs);
     for (const struct xattr *xattr = xattrs.items; xattr < xattrs.items + xattrs.count; xattr++) {
         if (name.size > 0 ? !bytes_equal(xattr->name, name)
-                          : !call->user->is_superuser && !is_in(xattr->name, "user."))
+                          : !call->user->is_superuser && xattr_is_trusted(xattr->name))
             continue;
         Pb__Xattr *out =
             call_append(call, &pb__xattr__descriptor, &result->xattrs, &result->n_xattrs);

@@ -168,8 +168,9 @@ static int fill_submission(struct submission *submission, const struct method *m
     if (batch->user.len == 0)
         batch->user = to_pb(copy_header(exchange, HEADER_USER, arena));
     batch->session = to_pb(copy_header(exchange, HEADER_SESSION, arena));
-    batch->standby =
-        bytes_equal(rpc_exchange_header(exchange, HEADER_STANDBY), bytes_of_string("1"));
+    uint64_t standby;
+    TRY(read_number(exchange, HEADER_STANDBY, arena, &standby, err));
+    batch->standby = standby != 0;
     submission->batch = batch;
     submission->deadline_ms = rpc_exchange_deadline_ms(exchange);
     TRY(read_number(exchange, HEADER_SEQUENCE, arena, &request->sequence, err));

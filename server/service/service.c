@@ -10,6 +10,7 @@
 #include "server/service/internal.h"
 
 #define REPLIES_FIELD 1
+#define LEVELS_PER_COST 12
 
 struct service *service_create(struct node *node)
 {
@@ -133,7 +134,10 @@ size_t service_cost_of(const struct call *call, int rc)
 {
     if (rc == CALL_WAIT)
         return 0;
-    return rc < 0 ? SLICE_COST : 1 + (SLICE_BUDGET - call->budget) * SLICE_COST / SLICE_BUDGET;
+    if (rc < 0)
+        return SLICE_COST;
+    return 1 + call->levels / LEVELS_PER_COST +
+           (SLICE_BUDGET - call->budget) * SLICE_COST / SLICE_BUDGET;
 }
 
 void service_pack_reply(const struct service *service, struct call *call, int rc, int redirect,

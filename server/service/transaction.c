@@ -9,9 +9,13 @@
 
 #define MAX_LOG_BYTES (4 * MIB)
 
-/* For all its steps' checks of subtrees together, before those go on in slices. */
-#define TRANSACTION_BUDGET (4 * SLICE_BUDGET)
-#define STEP_BUDGET 64
+/* A transaction runs in one turn of the loop, which must stay far shorter than a lease. Its work is
+ * the levels of its paths, and the entries read to check a user's rights over small subtrees. */
+#define MAX_WORK ((size_t)400000)
+#define MAX_ROW_BYTES (32 * MIB)
+
+/* Each is checked in slices, and the steps before it are then run again. */
+#define MAX_LARGE_SUBTREES 100
 
 static int check_condition(struct call *call, const Pb__Condition *condition)
 {
@@ -47,9 +51,8 @@ static int run_step(struct call *call, const Pb__Step *step, uint64_t *inode_id)
         return error_set(call->err, CAIRN_UNSUPPORTED, "it holds no operation that %s knows",
                          call->host->name);
     inner.request = &request;
-    inner.budget += STEP_BUDGET;
     int rc = operation->handle(&inner);
-    call->budget = inner.budget;
+    call->levels = inner.levels + (call->budget - inner.budget);
     if (rc == 0)
         *inode_id = inner.reply.written->inode_id;
     return rc;
@@ -64,18 +67,37 @@ int transaction_name_step(struct call *call, int rc)
     return rc;
 }
 
+static int check_limit(const char *what, size_t used, size_t limit, struct cairn_error *err)
+{
+    if (used > limit)
+        return error_set(err, CAIRN_LIMIT_EXCEEDED, "the transaction %s; the limit is %zu", what,
+                         limit);
+    return 0;
+}
+
+static int check_limits(const struct call *call, size_t log_bytes, size_t row_bytes)
+{
+    TRY(check_limit("makes too many bytes of log", log_bytes, MAX_LOG_BYTES, call->err));
+    TRY(check_limit("writes too many bytes of rows", row_bytes, MAX_ROW_BYTES, call->err));
+    TRY(check_limit("passes through too many directories and entries", call->levels, MAX_WORK,
+                    call->err));
+    return check_limit("deletes too many large trees", call->task->passed_count, MAX_LARGE_SUBTREES,
+                       call->err);
+}
+
 static int run_steps(struct call *call, uint64_t *inode_id)
 {
     const Pb__TransactRequest *request = call->request->transact;
-    size_t start_bytes = draft_bytes(call->draft);
+    const struct store *store = call->namespace->store;
+    size_t log_bytes = draft_bytes(call->draft);
+    size_t row_bytes = store_unmarked_bytes(store);
 
     for (size_t i = 0; i < request->n_steps; i++) {
         arena_reset(call->arena);
         int rc = run_step(call, request->steps[i], inode_id);
-        if (rc == 0 && draft_bytes(call->draft) - start_bytes > MAX_LOG_BYTES)
-            rc = error_set(call->err, CAIRN_LIMIT_EXCEEDED,
-                           "the transaction makes too much log; the limit is %zu bytes",
-                           MAX_LOG_BYTES);
+        if (rc == 0)
+            rc = check_limits(call, draft_bytes(call->draft) - log_bytes,
+                              store_unmarked_bytes(store) - row_bytes);
         call->task->step = (unsigned)(i + 1);
         TRY(transaction_name_step(call, rc));
     }
@@ -92,7 +114,6 @@ int plan_transaction(struct call *call)
                          "a transaction has %zu steps; the limit is %d", count,
                          TRANSACTION_MAX_STEPS);
     struct draft_savepoint savepoint = draft_save(call->draft);
-    call->budget = TRANSACTION_BUDGET;
     int rc = run_steps(call, &inode_id);
     call->budget = SLICE_BUDGET - MIN(count * 8, SLICE_BUDGET);
     if (rc != 0) {

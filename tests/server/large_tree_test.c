@@ -171,6 +171,25 @@ static void du_and_diff_show_nothing_that_was_hidden_during_the_check(struct tri
     solo_close(solo);
 }
 
+static void a_snapshot_can_go_while_its_check_waits_for_a_pin(struct trial *trial)
+{
+    struct solo *solo = open_tree(trial);
+    struct store *store = solo->node.node->storage.store;
+    struct pin pin = {0};
+
+    solo_do(solo, SNAPSHOT_REQUEST(trial, CREATE_SNAPSHOT, "/big", "s"));
+    for_each_file(solo, delete_request);
+    while (store_has_pins_to_spare(store))
+        assert_true(store_pin(store, solo_txid(solo), &pin));
+    struct paused *du = begin(solo, usage_request(trial, "/big/.snapshot/s"));
+    solo_do(solo, SNAPSHOT_REQUEST(trial, DELETE_SNAPSHOT, "/big", "s"));
+    solo_idle(solo, 2000);
+    assert_int_equal(solo_count_rows(solo, TABLE_HISTORY), 0);
+    store_unpin(store, &pin);
+    assert_refused(trial, finish(solo, du), CAIRN_NOT_FOUND, "was deleted");
+    solo_close(solo);
+}
+
 static void a_paused_find_stays_at_its_txid_while_the_tree_is_reclaimed(struct trial *trial)
 {
     struct solo *solo = open_tree(trial);
@@ -223,6 +242,11 @@ static void an_owner_restores_a_large_tree(struct trial *trial)
     solo_rebuild_store(solo);
     assert_true(messages_equal(&survey(solo)->base, &before->base));
     assert_int_equal(count_files(solo), FILES);
+
+    /* So one that was cut short loses no ground. */
+    uint64_t txid = solo_txid(solo);
+    solo_do_as(solo, "alice", PATH_REQUEST(trial, RESTORE_SNAPSHOT, "/big/.snapshot/s"));
+    assert_in_range(solo_do(solo, stat_request(trial, "/big"))->inode->txid, 1, txid);
     solo_close(solo);
 }
 
@@ -235,6 +259,7 @@ int main(void)
         EXAMPLE(a_chmod_earlier_in_the_transaction_stops_its_delete),
         EXAMPLE(a_harmless_chmod_during_the_check_lets_a_delete_through),
         EXAMPLE(du_and_diff_show_nothing_that_was_hidden_during_the_check),
+        EXAMPLE(a_snapshot_can_go_while_its_check_waits_for_a_pin),
         EXAMPLE(a_paused_find_stays_at_its_txid_while_the_tree_is_reclaimed),
         EXAMPLE(an_owner_restores_a_large_tree),
     };

@@ -140,7 +140,7 @@ static void a_transaction_makes_at_most_4_mib_of_log(struct trial *trial)
     for (uint32_t i = 0; i < 2000; i++)
         add_step(trial, request, chmod_request(trial, "/file", i));
     const Pb__Reply *reply = solo_call(solo, request);
-    assert_refused(trial, reply, CAIRN_LIMIT_EXCEEDED, "too much log; the limit is 4194304 bytes");
+    assert_refused(trial, reply, CAIRN_LIMIT_EXCEEDED, "bytes of log; the limit is 4194304");
     assert_int_equal(solo_digest(solo), digest);
 
     request->transact->n_steps = reply->error->step - 1;
@@ -148,6 +148,22 @@ static void a_transaction_makes_at_most_4_mib_of_log(struct trial *trial)
     solo_rebuild_store(solo);
     assert_int_equal(solo_do(solo, stat_request(trial, "/file"))->inode->mode,
                      reply->error->step - 2);
+    solo_close(solo);
+}
+
+static void a_transaction_passes_through_at_most_400000_directories(struct trial *trial)
+{
+    struct solo *solo = open_with_file(trial);
+    const char *path = trial_repeat(trial, "/d", 1000);
+    Pb__Request *request = REQUEST(trial, TRANSACT);
+
+    for (int i = 0; i < 401; i++)
+        add_step(trial, request, mkdir_request(trial, path, PARENTS));
+    assert_call_refused(solo, request, CAIRN_LIMIT_EXCEEDED,
+                        "step 401: the transaction passes through too many directories and "
+                        "entries; the limit is 400000");
+    request->transact->n_steps--;
+    solo_do(solo, request);
     solo_close(solo);
 }
 
@@ -162,6 +178,7 @@ int main(void)
         EXAMPLE(a_snapshot_name_has_at_most_255_bytes),
         EXAMPLE(a_transaction_has_at_most_10000_steps),
         EXAMPLE(a_transaction_makes_at_most_4_mib_of_log),
+        EXAMPLE(a_transaction_passes_through_at_most_400000_directories),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -28,7 +28,7 @@ static const struct consequence {
      "the file may have changed since; `cairn fs open --append PATH` takes a new lease"},
     {CAIRN_NO_XATTR, EXIT_REFUSED, "`cairn fs getfattr PATH` lists its attributes"},
     {CAIRN_READ_ONLY, EXIT_REFUSED,
-     "change the directory itself, or put this back with `cairn fs snapshot restore`"},
+     "change the directory itself, or see `cairn fs snapshot restore` and `snapshot delete`"},
     {CAIRN_HAS_SNAPSHOTS, EXIT_REFUSED, "delete them first; see `cairn fs snapshot list DIR`"},
     {CAIRN_CONDITION_FAILED, EXIT_REFUSED,
      "nothing was changed; look again with `cairn fs stat`, and send a new transaction"},

@@ -18,6 +18,8 @@ static void describe(const struct model *model, const struct model_inode *inode,
     out->length = attributes->length;
     *(inode->type == PB__INODE_TYPE__FILE ? &out->content : &out->target) =
         string_to_pb(attributes->data);
+    if (model_require(model, inode, R) != 0)
+        out->content = string_to_pb("");
     out->children = model_require(model, inode, R) == 0 ? model_count_children(inode) : 0;
     out->has_acl =
         attributes->acl[SLOT_MASK] != NO_ENTRY || attributes->default_acl[SLOT_OWNER] != NO_ENTRY;

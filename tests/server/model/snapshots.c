@@ -204,43 +204,71 @@ int answer_diff_snapshots(struct model *model, const Pb__Request *request, Pb__R
 /* Restores: first all that has to go goes, and then the rest comes back, in listing order. An error
  * leaves it half done. `live` or `old` is NULL where there is nothing. */
 
+static bool has_same_xattr(const struct model_inode *a, const struct model_inode *b, size_t slot)
+{
+    const char *first = a->attributes.xattrs[slot];
+    const char *second = b->attributes.xattrs[slot];
+
+    return first == NULL || second == NULL ? first == second : is_same(first, second);
+}
+
+static int mend(struct model *model, struct model_inode *live, const struct model_inode *old)
+{
+    int64_t growth = (int64_t)old->attributes.length - (int64_t)live->attributes.length;
+    bool differs = !attributes_match(&live->attributes, &old->attributes);
+
+    for (size_t slot = 0; slot < COUNT_OF(model_xattr_names); slot++) {
+        if (has_same_xattr(live, old, slot))
+            continue;
+        if (strstr(model_xattr_names[slot], "trusted.") != NULL && !model->user->is_superuser)
+            return CAIRN_DENIED;
+        differs = true;
+    }
+    if (!differs)
+        return 0;
+    TRY(model_check_quotas(live->parent, (struct weight){0, growth}, NULL));
+    live->attributes = old->attributes;
+    live->lease = (struct model_lease){0};
+    model_note_change(model, live);
+    return 0;
+}
+
 /* NOLINTNEXTLINE(misc-no-recursion): the trees are shallow. */
-static int remove_strangers(struct model *model, struct model_inode *live,
-                            const struct model_inode *old)
+static int make_room(struct model *model, struct model_inode *live, const struct model_inode *old)
 {
     struct model_inode *child;
     struct model_inode *next;
 
-    if (old == NULL || old->id != live->id) {
+    if (old == NULL || old->type != live->type) {
         TRY(expect_no_snapshots(live));
         model_delete(model, live, true);
         return 0;
     }
     DL_FOREACH_SAFE (live->children, child, next)
-        TRY(remove_strangers(model, child, model_child(old, child->name)));
-    return 0;
+        TRY(make_room(model, child, model_child(old, child->name)));
+    return old->attributes.length < live->attributes.length ? mend(model, live, old) : 0;
+}
+
+static bool has_quota(const struct model_inode *inode)
+{
+    return inode->quota.names != MODEL_NO_LIMIT || inode->quota.bytes != MODEL_NO_LIMIT;
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion) */
 static int bring_back(struct model *model, struct model_inode *parent, struct model_inode *live,
                       const struct model_inode *old)
 {
-    int64_t length = (int64_t)old->attributes.length;
-
     if (live == NULL) {
-        TRY(model_check_quotas(parent, (struct weight){1, length}, NULL));
+        TRY(model_check_quotas(parent, (struct weight){1, (int64_t)old->attributes.length}, NULL));
         live = model_make(model, parent, old->name, old->type, &old->attributes);
     }
     for (const struct model_inode *child = old->children; child != NULL; child = child->next)
         TRY(bring_back(model, live, model_child(live, child->name), child));
-    if (attributes_match(&live->attributes, &old->attributes))
-        return 0;
-    TRY(model_check_quotas(parent, (struct weight){0, length - (int64_t)live->attributes.length},
-                           NULL));
-    live->attributes = old->attributes;
-    live->lease = (struct model_lease){0};
-    model_note_change(model, live);
-    return 0;
+    if (live->id != old->id && !has_quota(live) && has_quota(old)) {
+        live->quota = old->quota;
+        model_note_change_in(model, live);
+    }
+    return mend(model, live, old);
 }
 
 static int require_owned_tree(const struct model *model, struct model_inode *top)
@@ -271,9 +299,9 @@ int answer_restore_snapshot(struct model *model, const Pb__Request *request, Pb_
     TRY(require_owned_tree(model, old.last));
     TRY(require_owned_tree(model, live));
 
+    bool stays = live != NULL && live->type == old.last->type;
     if (live != NULL)
-        TRY(remove_strangers(model, live, old.last));
-    bool stays = live != NULL && live->id == old.last->id;
+        TRY(make_room(model, live, old.last));
     TRY(bring_back(model, parent, stays ? live : NULL, old.last));
     return written(reply, stays ? live : model_child(parent, old.last->name));
 }
