@@ -27,6 +27,7 @@ struct node {
 
 /* A stream, a scan, or a unary call that a frozen node holds. */
 struct held {
+    bool has_refused_write; /* As on a server, no later one on the stream then runs. */
     struct held *prev, *next;
     struct node *node;
     struct rpc_stream *stream;
@@ -295,8 +296,15 @@ static void answer_batch(struct held *held, struct bytes message)
 
     CHECK(batch != NULL && batch->n_requests <= BATCH_MAX_REQUESTS);
     for (size_t i = 0; intact && i < batch->n_requests; i++) {
-        Pb__Reply reply;
-        intact = run(held->node, batch, batch->requests[i], &reply);
+        const Pb__Request *request = batch->requests[i];
+        Pb__Reply reply = PB__REPLY__INIT;
+        reply.id = request->id;
+        held->has_refused_write |=
+            request->sequence != 0 && mock->state.active != held->node->index;
+        if (request->sequence != 0 && held->has_refused_write)
+            refuse(mock, &reply, PB__CODE__NOT_ACTIVE, "a standby");
+        else
+            intact = run(held->node, batch, request, &reply);
         message_pack_field(&replies, 1, &reply.base);
     }
     if (intact)
