@@ -13,11 +13,8 @@ cairn_test(privacy_test unit cairn_test_node)
 cairn_test(sessions_test unit cairn_test_node)
 cairn_test(transaction_test unit cairn_test_node)
 
-cairn_test(simulation_test unit cairn_test_node)
-target_sources(simulation_test PRIVATE faults.c simulation.c)
-
-add_library(cairn_test_calm STATIC calm.c simulation.c)
-target_link_libraries(cairn_test_calm PUBLIC cairn_test_node)
+add_library(cairn_test_calm STATIC calm.c)
+target_link_libraries(cairn_test_calm PUBLIC cairn_simulation)
 cairn_test(full_disk_test unit cairn_test_calm)
 cairn_test(rebuild_test unit cairn_test_calm)
 cairn_test(stall_test unit cairn_test_calm)

@@ -2,7 +2,7 @@
 #ifndef TESTS_SERVER_CALM_H
 #define TESTS_SERVER_CALM_H
 
-#include "tests/server/simulation.h"
+#include "tests/simulation/simulation.h"
 
 #define CALM_PATIENCE_MS 30000
 

@@ -4,7 +4,7 @@
  * refused, and the count of files tells a reader how new its answer is. */
 #include <inttypes.h>
 
-#include "tests/server/simulation.h"
+#include "tests/simulation/simulation.h"
 
 #define WRITERS 3
 #define MAX_WRITES 3000

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "base/logger.h"
-#include "tests/server/simulation.h"
+#include "tests/simulation/simulation.h"
 #include "tests/support/scratch.h"
 
 static void kill_server(struct machine *victim, uint64_t until_ms)

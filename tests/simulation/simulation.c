@@ -1,4 +1,4 @@
-#include "tests/server/simulation.h"
+#include "tests/simulation/simulation.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

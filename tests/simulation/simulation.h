@@ -1,7 +1,7 @@
 /* A cluster on one thread: real nodes, services and controllers, over a network, disks and clocks
  * that the seed drives. Each tick checks what must hold at every moment. */
-#ifndef TESTS_SERVER_SIMULATION_H
-#define TESTS_SERVER_SIMULATION_H
+#ifndef TESTS_SIMULATION_SIMULATION_H
+#define TESTS_SIMULATION_SIMULATION_H
 
 #include "server/failover/controller.h"
 #include "tests/server/test_node.h"
