@@ -3,7 +3,7 @@ pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
 # cairn_test(NAME LABEL LIBRARY...): the cmocka program NAME.c, for `ctest -L LABEL`.
 function(cairn_test name label)
     add_executable(${name} ${name}.c)
-    target_link_libraries(${name} PRIVATE cairn_test_support PkgConfig::cmocka ${ARGN})
+    target_link_libraries(${name} PRIVATE cairn_test_filter cairn_test_support PkgConfig::cmocka ${ARGN})
     add_test(NAME ${name} COMMAND ${name})
     set_tests_properties(${name} PROPERTIES LABELS ${label} TIMEOUT 600
         ENVIRONMENT "TSAN_OPTIONS=halt_on_error=1:suppressions='${PROJECT_SOURCE_DIR}/tests/tsan.supp'")

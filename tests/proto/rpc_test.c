@@ -1,8 +1,10 @@
 /* A client and a server on one loop, over a real socket. */
 #include <arpa/inet.h>
+#include <errno.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "tests/proto/caller.h"
 #include "tests/proto/port.h"
@@ -404,6 +406,23 @@ static void a_second_server_on_a_port_is_told_why_not(void **state)
     assert_contains(err.message, "Address already in use");
 }
 
+/* As a server with grpc's defaults would, and take half of the connections. */
+static void no_other_program_can_share_a_servers_port(void **state)
+{
+    struct fixture *f = *state;
+    const struct sockaddr_in address = {.sin_family = AF_INET,
+                                        .sin_port = htons(f->port.number),
+                                        .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    const int on = 1;
+    int fd = socket(AF_INET, SOCK_STREAM, 0);
+
+    assert_int_equal(setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on), 0);
+    assert_int_equal(setsockopt(fd, SOL_SOCKET, SO_REUSEPORT, &on, sizeof on), 0);
+    assert_int_equal(bind(fd, (const struct sockaddr *)&address, sizeof address), -1);
+    assert_int_equal(errno, EADDRINUSE);
+    assert_int_equal(close(fd), 0);
+}
+
 static void a_channel_fails_while_its_server_is_away_and_then_recovers(void **state)
 {
     struct fixture *f = *state;
@@ -511,6 +530,7 @@ int main(void)
         TEST(an_unknown_method_is_unimplemented),
         TEST(a_caller_that_is_not_admitted_reaches_no_route),
         TEST(a_second_server_on_a_port_is_told_why_not),
+        TEST(no_other_program_can_share_a_servers_port),
         TEST(a_channel_fails_while_its_server_is_away_and_then_recovers),
         TEST(an_idle_stream_outlasts_its_keepalive_pings),
         TEST(a_poll_without_waiting_finds_what_is_on_the_socket),
