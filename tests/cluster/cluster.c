@@ -31,27 +31,17 @@ static void put_cairn_on_path(void)
     free(longer);
 }
 
-int cluster_setup(void **state)
+void cluster_init(struct cluster *cluster)
 {
-    struct test_run *run = must_calloc(1, sizeof *run);
-    struct cluster *cluster = &run->cluster;
-
-    run->test = *(cluster_test_fn **)*state;
-    cluster->shell.dir = scratch_create();
+    *cluster = (struct cluster){.shell.dir = scratch_create(), .settings = ""};
     cluster->config = must_format("%s/cluster.ini", cluster->shell.dir);
-    cluster->settings = "";
     name_log(&cluster->command, cluster, "test", "command");
     put_cairn_on_path();
-    *state = run;
-    return setenv("CAIRN_CONFIG", cluster->config, true);
+    CHECK(setenv("CAIRN_CONFIG", cluster->config, true) == 0);
 }
 
-void cluster_run_test(void **state)
+void cluster_stop(struct cluster *cluster)
 {
-    struct test_run *run = *state;
-    struct cluster *cluster = &run->cluster;
-
-    run->test(cluster);
     cairn_close(cluster->client);
     cluster->client = NULL;
     FOR_EACH_NODE (node, cluster) {
@@ -74,11 +64,8 @@ static void dispose_of(struct process *process, bool print_log)
     free(log);
 }
 
-int cluster_teardown(void **state)
+void cluster_dispose(struct cluster *cluster)
 {
-    struct test_run *run = *state;
-    struct cluster *cluster = &run->cluster;
-
     dispose_of(&cluster->command, !cluster->passed);
     FOR_EACH_NODE (node, cluster) {
         dispose_of(&node->controller, !cluster->passed);
@@ -89,6 +76,31 @@ int cluster_teardown(void **state)
     cairn_close(cluster->client);
     scratch_destroy(cluster->shell.dir);
     free(cluster->config);
+}
+
+int cluster_setup(void **state)
+{
+    struct test_run *run = must_calloc(1, sizeof *run);
+
+    run->test = *(cluster_test_fn **)*state;
+    cluster_init(&run->cluster);
+    *state = run;
+    return 0;
+}
+
+void cluster_run_test(void **state)
+{
+    struct test_run *run = *state;
+
+    run->test(&run->cluster);
+    cluster_stop(&run->cluster);
+}
+
+int cluster_teardown(void **state)
+{
+    struct test_run *run = *state;
+
+    cluster_dispose(&run->cluster);
     free(run);
     return 0;
 }
@@ -150,7 +162,7 @@ static void assert_not_dead(const struct process *process)
 
 static bool can_answer(const struct node *node)
 {
-    return node->server.pid != 0 && !node->server.frozen;
+    return node->server.pid != 0 && !node->server.frozen && !node->is_out_of_reach;
 }
 
 struct cairn_node_status node_status(const struct node *node)
@@ -182,6 +194,16 @@ struct cairn *cluster_open_client(const struct cluster *cluster, uint64_t timeou
     return client;
 }
 
+static void move_to_site(struct node *node, const struct site *site)
+{
+    struct port *ports[] = {&node->client_port, &node->peer_port};
+
+    node->server.network = node->controller.network = site->network;
+    for (size_t i = 0; i < COUNT_OF(ports); i++)
+        (void)snprintf(ports[i]->address, sizeof ports[i]->address, "%s:%hu", site->ip,
+                       (unsigned short)ports[i]->number);
+}
+
 void cluster_configure(struct cluster *cluster, size_t node_count)
 {
     FILE *file = fopen(cluster->config, "we");
@@ -189,12 +211,16 @@ void cluster_configure(struct cluster *cluster, size_t node_count)
     assert_non_null(file);
     assert_in_range(node_count, 1, CLUSTER_MAX_NODES);
     cluster->node_count = node_count;
-    (void)fprintf(file, "[cluster]\nname = test\n%s\n", cluster->settings);
+    (void)fprintf(file, "[cluster]\nname = test\n%s%s\n",
+                  cluster->sites != NULL ? "trusted_networks = " SITE_NETWORK "\n" : "",
+                  cluster->settings);
     FOR_EACH_NODE (node, cluster) {
         *node = (struct node){.cluster = cluster,
                               .id = {'n', (char)('1' + (node - cluster->nodes))},
                               .client_port = port_reserve(),
                               .peer_port = port_reserve()};
+        if (cluster->sites != NULL)
+            move_to_site(node, &cluster->sites[node - cluster->nodes]);
         name_log(&node->server, cluster, node->id, "server");
         name_log(&node->controller, cluster, node->id, "controller");
         (void)fprintf(file, "[node %s]\nclient_address = %s\npeer_address = %s\ndata_dir = %s\n",

@@ -16,6 +16,14 @@
 /* For a call that cannot succeed: time for several leases and elections. */
 #define FUTILE_TIMEOUT_MS 3000
 
+#define SITE_NETWORK "10.0.0.0/24"
+
+/* A host of its own for a node, in SITE_NETWORK. */
+struct site {
+    char ip[sizeof "10.0.0.1"];
+    int network; /* As in `struct process`. */
+};
+
 struct node {
     struct cluster *cluster;
     char id[sizeof "n1"];
@@ -23,6 +31,7 @@ struct node {
     struct port peer_port;
     struct process server;
     struct process controller;
+    bool is_out_of_reach; /* Of the test's clients. */
 };
 
 struct cluster {
@@ -30,7 +39,8 @@ struct cluster {
      * node's id. */
     struct shell shell;
     char *config;
-    const char *settings; /* More sections for cluster.ini; set it first. */
+    const char *settings;     /* More sections for cluster.ini; set it first. */
+    const struct site *sites; /* One for each node, or NULL for loopback; set it first. */
     struct node nodes[CLUSTER_MAX_NODES];
     size_t node_count;
     struct cairn *client;
@@ -56,6 +66,11 @@ int cluster_setup(void **state);
 void cluster_run_test(void **state);
 int cluster_teardown(void **state);
 
+/* What those three do before a test, after it has passed, and at the end: for other fixtures. */
+void cluster_init(struct cluster *cluster);
+void cluster_stop(struct cluster *cluster);
+void cluster_dispose(struct cluster *cluster);
+
 /* Writes the configuration, and starts nothing. */
 void cluster_configure(struct cluster *cluster, size_t node_count);
 
@@ -66,7 +81,7 @@ struct node *cluster_format(struct cluster *cluster);
 /* Another client, for the test to close. */
 struct cairn *cluster_open_client(const struct cluster *cluster, uint64_t timeout_ms);
 
-/* These three ask the servers that run and are not frozen. */
+/* These three ask the servers that run, and are neither frozen nor out of reach. */
 
 /* NULL if none says that it is active. */
 struct node *cluster_active(struct cluster *cluster);

@@ -1,6 +1,7 @@
 #include "tests/cluster/process.h"
 
 #include <fcntl.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
@@ -20,6 +21,7 @@ void process_start(struct process *process, const char *const argv[])
     pid_t pid = fork();
     if (pid == 0) {
         if (prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() == parent &&
+            (process->network == 0 || setns(process->network, CLONE_NEWNET) == 0) &&
             dup2(log, STDOUT_FILENO) >= 0 && dup2(log, STDERR_FILENO) >= 0)
             execvp(argv[0], (char *const *)argv);
         _exit(127);

@@ -9,6 +9,7 @@
 struct process {
     pid_t pid; /* 0 unless it has been started and not waited for. */
     bool frozen;
+    int network;        /* A descriptor of the network namespace to run in; 0 for the test's. */
     char log[PATH_MAX]; /* Set this first. Every run appends its stdout and stderr. */
 };
 

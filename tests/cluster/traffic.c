@@ -121,7 +121,7 @@ static struct cairn_totals usage(struct cairn *client, const char *directory, co
     return totals;
 }
 
-void traffic_finish(struct traffic *traffic)
+uint64_t traffic_finish(struct traffic *traffic)
 {
     traffic->stopping = true;
     cairn_drain(traffic->client);
@@ -134,4 +134,5 @@ void traffic_finish(struct traffic *traffic)
     assert_int_equal(usage(traffic->client, traffic->directory, "/drafts").files, 0);
     cairn_close(traffic->client);
     free(traffic);
+    return count;
 }

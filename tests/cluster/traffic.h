@@ -14,7 +14,8 @@ struct traffic *traffic_start(const struct cluster *cluster, const char *directo
 /* Waits until `count` more files are done. Fails if any call has failed. */
 void traffic_await(struct traffic *traffic, uint64_t count);
 
-/* Stops, checks that the cluster holds just what was acknowledged, and releases `traffic`. */
-void traffic_finish(struct traffic *traffic);
+/* Stops, checks that the cluster holds just what was acknowledged, and releases `traffic`.
+ * Returns the number of files. */
+uint64_t traffic_finish(struct traffic *traffic);
 
 #endif

@@ -1,0 +1,15 @@
+add_library(cairn_test_faults STATIC blows.c history.c network.c ordeal.c)
+target_link_libraries(cairn_test_faults PUBLIC cairn_test_cluster)
+target_compile_definitions(cairn_test_faults PRIVATE
+    CHECKER_SOURCE_DIR="${CMAKE_CURRENT_SOURCE_DIR}/checker" OUTPUT_DIR="${CMAKE_CURRENT_BINARY_DIR}")
+
+add_custom_target(faults)
+foreach(subject mix partition process)
+    cairn_test(fault_${subject}_test faults cairn_test_faults)
+    set_tests_properties(fault_${subject}_test PROPERTIES SKIP_RETURN_CODE 77)
+    add_dependencies(faults fault_${subject}_test)
+endforeach()
+
+add_test(NAME history_checker_test COMMAND go test -buildvcs=false
+    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/checker)
+set_tests_properties(history_checker_test PROPERTIES LABELS faults TIMEOUT 600)
