@@ -24,12 +24,13 @@ enum table {
     TABLE_HISTORY = 14,      /* rows that snapshots need (history.h) */
     TABLE_HELD = 15,         /* holder, key in TABLE_HISTORY → the first txid that needs it */
     TABLE_TRASH = 16,        /* id of a deleted directory → all that undeleting needs (trash.h) */
-    TABLE_TRASH_PATHS = 17,  /* hash of its path, ~its rank, ~its id */
-    TABLE_TRASH_EXPIRY = 18, /* when it expires, txid of the delete, ~its id */
+    TABLE_TRASH_PATHS = 17,  /* user, hash of its path, ~its rank, ~its id */
+    TABLE_TRASH_EXPIRY = 18, /* user, when it expires, txid of the delete, ~its id */
 };
 
 /* Keys of TABLE_CLUSTER. */
 #define CLUSTER_MEMBERS "members"
 #define CLUSTER_LAST_INODE "last inode"
+#define CLUSTER_NEXT_RANK "next rank"
 
 #endif

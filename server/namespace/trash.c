@@ -28,78 +28,106 @@ bool trash_get(struct view view, uint64_t id, struct trash *trash)
     return true;
 }
 
+static struct bytes index_key(struct key *space, struct bytes user, const uint64_t *numbers,
+                              size_t count)
+{
+    uint8_t *end = put_sized(space->data, user);
+
+    for (size_t i = 0; i < count; i++)
+        end = put_id(end, numbers[i]);
+    return bytes_of(space->data, (size_t)(end - space->data));
+}
+
+/* The newest first. */
+static struct bytes path_key(struct key *space, struct bytes user, const struct trash *trash)
+{
+    const uint64_t numbers[] = {path_hash(trash->path), ~trash->rank, ~trash->inode.id};
+
+    return index_key(space, user, numbers, COUNT_OF(numbers));
+}
+
+static struct bytes expiry_key(struct key *space, struct bytes user, const struct trash *trash)
+{
+    const uint64_t numbers[] = {trash->expires_ms, trash->inode.txid, ~trash->inode.id};
+
+    return index_key(space, user, numbers, COUNT_OF(numbers));
+}
+
 /* From a row of either index. */
 static bool get_indexed(struct view view, struct bytes key, struct trash *trash)
 {
     struct reader reader = reader_of(key);
 
+    (void)take_sized(&reader);
     (void)take_id(&reader);
     (void)take_id(&reader);
-    return trash_get(view, UINT64_MAX - take_id(&reader), trash);
+    return trash_get(view, ~take_id(&reader), trash);
 }
 
-static struct bytes index_key(struct key *space, uint64_t first, uint64_t second, uint64_t id)
-{
-    uint8_t *end = put_id(put_id(put_id(space->data, first), second), id);
-
-    return bytes_of(space->data, (size_t)(end - space->data));
-}
-
-/* The newest first. */
-static struct bytes path_key(struct key *space, const struct trash *trash)
-{
-    return index_key(space, path_hash(trash->path), UINT64_MAX - trash->rank,
-                     UINT64_MAX - trash->inode.id);
-}
-
-static struct bytes expiry_key(struct key *space, const struct trash *trash)
-{
-    return index_key(space, trash->expires_ms, trash->inode.txid, UINT64_MAX - trash->inode.id);
-}
-
-bool trash_find_at(struct view view, struct bytes path, struct bytes user, uint64_t now_ms,
-                   struct trash *trash)
+bool trash_find_at(struct view view, struct bytes user, struct bytes path, struct trash *trash)
 {
     struct key space;
-    struct bytes prefix = id_key(&space, path_hash(path));
+    struct bytes prefix = index_key(&space, user, &(uint64_t){path_hash(path)}, 1);
     struct scan scan;
     bool found = false;
 
     scan_open(&scan, view, TABLE_TRASH_PATHS, prefix);
     for (struct row row; !found && scan_next_within(&scan, prefix, &row);)
-        found = get_indexed(view, row.key, trash) && bytes_equal(trash->path, path) &&
-                trash->expires_ms > now_ms && (user.size == 0 || bytes_equal(trash->user, user));
+        found = get_indexed(view, row.key, trash) && bytes_equal(trash->path, path);
     scan_close(&scan);
     return found;
 }
 
-bool trash_next(struct view view, struct bytes *cursor, struct trash *trash)
+bool trash_next(struct view view, struct bytes user, struct bytes *cursor, struct trash *trash)
 {
+    struct key space;
+    struct bytes prefix = index_key(&space, user, NULL, 0);
+    struct bytes from = bytes_of(space.data, prefix.size + cursor->size);
     struct scan scan;
     struct row row;
 
-    scan_open(&scan, view, TABLE_TRASH_EXPIRY, *cursor);
-    bool found =
-        scan_next(&scan, &row) && (!bytes_equal(row.key, *cursor) || scan_next(&scan, &row));
+    CHECK(cursor->size <= TRASH_CURSOR_MAX_SIZE);
+    bytes_copy(space.data + prefix.size, *cursor);
+    scan_open(&scan, view, TABLE_TRASH_EXPIRY, from);
+    bool found = scan_next_within(&scan, prefix, &row) &&
+                 (!bytes_equal(row.key, from) || scan_next_within(&scan, prefix, &row));
     scan_close(&scan);
     if (found)
-        *cursor = row.key;
+        *cursor = bytes_after(row.key, prefix.size);
     return found && get_indexed(view, row.key, trash);
 }
 
 /* Txids cannot order the trees at a path, since one transaction may delete several there. */
-static uint64_t next_rank(struct view view, struct bytes path)
+static uint64_t take_rank(struct store *store)
 {
-    struct key space;
-    struct bytes prefix = id_key(&space, path_hash(path));
-    struct trash newest;
-    struct scan scan;
+    struct bytes key = bytes_of_string(CLUSTER_NEXT_RANK);
+    uint8_t value[VARINT_MAX_SIZE];
+    uint64_t rank = 0;
     struct row row;
 
-    scan_open(&scan, view, TABLE_TRASH_PATHS, prefix);
-    bool has_any = scan_next_within(&scan, prefix, &row) && get_indexed(view, row.key, &newest);
-    scan_close(&scan);
-    return has_any ? newest.rank + 1 : 0;
+    if (view_get(store_tip(store), TABLE_CLUSTER, key, &row)) {
+        struct reader reader = reader_of(row.value);
+        rank = take_varint(&reader);
+    }
+    store_put(store, TABLE_CLUSTER, key,
+              bytes_of(value, (size_t)(put_varint(value, rank + 1) - value)));
+    return rank;
+}
+
+static void add_to_indexes(struct store *store, struct bytes user, const struct trash *trash)
+{
+    struct key key;
+
+    store_insert(store, TABLE_TRASH_PATHS, path_key(&key, user, trash), bytes_of(NULL, 0));
+    store_insert(store, TABLE_TRASH_EXPIRY, expiry_key(&key, user, trash), bytes_of(NULL, 0));
+}
+
+static void remove_from_indexes(struct store *store, struct bytes user, const struct trash *trash)
+{
+    struct key key;
+
+    store_delete(store, TABLE_TRASH_PATHS, path_key(&key, user, trash));
+    store_delete(store, TABLE_TRASH_EXPIRY, expiry_key(&key, user, trash));
 }
 
 void trash_add(struct store *store, struct trash trash)
@@ -108,7 +136,7 @@ void trash_add(struct store *store, struct trash trash)
     struct key key;
 
     trash.inode.txid = store_txid(store);
-    trash.rank = next_rank(store_tip(store), trash.path);
+    trash.rank = take_rank(store);
     uint8_t *end = buffer_reserve(&value, 7 * VARINT_MAX_SIZE + trash.user.size + trash.path.size);
     end = put_varint(end, trash.rank);
     end = put_varint(put_varint(end, trash.deleted_ms), trash.expires_ms);
@@ -116,8 +144,8 @@ void trash_add(struct store *store, struct trash trash)
     end = put_sized(put_varint(end, trash.inode.xattrs_txid), trash.user);
     buffer_end_at(&value, bytes_copy(end, trash.path));
     store_insert(store, TABLE_TRASH, id_key(&key, trash.inode.id), buffer_bytes(&value));
-    store_insert(store, TABLE_TRASH_PATHS, path_key(&key, &trash), bytes_of(NULL, 0));
-    store_insert(store, TABLE_TRASH_EXPIRY, expiry_key(&key, &trash), bytes_of(NULL, 0));
+    add_to_indexes(store, trash.user, &trash);
+    add_to_indexes(store, ANY_USER, &trash);
     buffer_free(&value);
 }
 
@@ -126,6 +154,6 @@ void trash_remove(struct store *store, const struct trash *trash)
     struct key key;
 
     store_delete(store, TABLE_TRASH, id_key(&key, trash->inode.id));
-    store_delete(store, TABLE_TRASH_PATHS, path_key(&key, trash));
-    store_delete(store, TABLE_TRASH_EXPIRY, expiry_key(&key, trash));
+    remove_from_indexes(store, trash->user, trash);
+    remove_from_indexes(store, ANY_USER, trash);
 }

@@ -41,25 +41,27 @@ int plan_delete(struct call *call)
     return call_written(call, inode.id);
 }
 
+/* Whose trees the caller can see. Another user's tree is as good as absent. */
+static struct bytes deleter(const struct call *call)
+{
+    return call->user->is_superuser ? ANY_USER : call->user->name;
+}
+
 static bool may_undelete(const struct call *call, const struct trash *trash, uint64_t now_ms)
 {
     return trash->expires_ms > now_ms &&
            (call->user->is_superuser || bytes_equal(trash->user, call->user->name));
 }
 
-/* Another user's tree is as good as absent. */
 static int find_trash(struct call *call, struct trash *trash)
 {
     const Pb__UndeleteRequest *request = call->request->undelete;
-    struct bytes user = call->user->is_superuser ? bytes_of(NULL, 0) : call->user->name;
     struct bytes path = from_pb(request->path);
-    uint64_t now_ms = call->draft->time_ms;
 
     TRY(path_check(&path, call->err));
-    if (request->inode_id == 0
-            ? trash_find_at(call->view, path, user, now_ms, trash)
-            : trash_get(call->view, request->inode_id, trash) && bytes_equal(trash->path, path) &&
-                  may_undelete(call, trash, now_ms))
+    bool found = request->inode_id == 0 ? trash_find_at(call->view, deleter(call), path, trash)
+                                        : trash_get(call->view, request->inode_id, trash);
+    if (found && bytes_equal(trash->path, path) && may_undelete(call, trash, call->draft->time_ms))
         return 0;
     return error_set(
         call->err, CAIRN_NOT_FOUND,
@@ -103,10 +105,10 @@ int read_deleted(struct call *call)
     struct trash trash;
     size_t bytes = 0;
 
-    if (cursor.size > KEY_MAX_SIZE)
+    if (cursor.size > TRASH_CURSOR_MAX_SIZE)
         return error_set(call->err, CAIRN_INVALID_ARGUMENT, "start_after is not a page's `resume`");
     for (size_t seen = 0; seen < PAGE_TREES && bytes < PAGE_BYTES; seen++) {
-        if (!trash_next(call->view, &cursor, &trash))
+        if (!trash_next(call->view, deleter(call), &cursor, &trash))
             return 0;
         if (!may_undelete(call, &trash, now_ms))
             continue;

@@ -91,7 +91,8 @@ static uint64_t expire_trash(struct upkeep *upkeep)
     struct trash trash;
 
     for (int i = 0; i < SLICE_LOOKS && !draft_is_full(upkeep->draft); i++) {
-        if (!trash_next(tip_of(upkeep), &cursor, &trash) || trash.expires_ms > begin_edit(upkeep))
+        if (!trash_next(tip_of(upkeep), ANY_USER, &cursor, &trash) ||
+            trash.expires_ms > begin_edit(upkeep))
             return IDLE_PAUSE_MS;
         clean_up(upkeep, EDIT__KIND__EXPIRE_TRASH, trash.inode.id);
     }

@@ -12,6 +12,8 @@ cairn_test(namespace_test unit cairn_test_node)
 cairn_test(privacy_test unit cairn_test_node)
 cairn_test(sessions_test unit cairn_test_node)
 cairn_test(transaction_test unit cairn_test_node)
+cairn_test(undelete_test unit cairn_test_node)
+target_link_options(undelete_test PRIVATE LINKER:--wrap=view_get)
 
 add_library(cairn_test_calm STATIC calm.c)
 target_link_libraries(cairn_test_calm PUBLIC cairn_simulation)
