@@ -29,3 +29,10 @@ cairn_test(replica_test unit cairn_test_node)
 cairn_test(store_test unit cairn_test_node)
 cairn_test(trap_test unit cairn_test_node)
 cairn_test(twin_test unit cairn_test_node)
+
+# TSan finds nothing on one thread. A test here that starts more must have "thread" in its name.
+if(CAIRN_SANITIZE STREQUAL thread)
+    get_directory_property(programs TESTS)
+    set_tests_properties(${programs} PROPERTIES
+        ENVIRONMENT_MODIFICATION "CAIRN_TEST_FILTER=set:*thread*")
+endif()
