@@ -307,6 +307,10 @@ static struct cairn_node_status convert_node_status(struct conversion *conversio
         .store_bytes = from->store_bytes,
         .image_bytes = from->image_bytes,
         .memory_bytes = from->memory_bytes,
+        .disk_is_full = from->disk_is_full,
+        .compared_txid = from->compared_txid,
+        .scrubs = from->scrubs,
+        .has_evidence = from->has_evidence,
         .version = convert_word(conversion, from->version),
     };
 }

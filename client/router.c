@@ -281,7 +281,9 @@ static void on_session_opened(struct router *router, const struct outcome *outco
 
 static void on_answer(struct router *router, struct call *call, struct outcome outcome)
 {
-    if (outcome.code == CAIRN_UNAVAILABLE && call->attempts.may_have_run)
+    /* These two speak only for this attempt. */
+    if ((outcome.code == CAIRN_UNAVAILABLE || outcome.code == CAIRN_NO_SPACE) &&
+        call->attempts.may_have_run)
         outcome.code = CAIRN_OUTCOME_UNKNOWN;
     if (call->route == ROUTE_WRITE && outcome.code == CAIRN_OK)
         router->session.has_stray = false;

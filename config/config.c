@@ -18,13 +18,14 @@ enum section {
     SECTION_CLUSTER,
     SECTION_FAILOVER,
     SECTION_CHECKPOINT,
+    SECTION_SCRUB,
     SECTION_NAMESPACE,
     SECTION_NODE,
     SECTION_COUNT
 };
 
-static const char *const section_names[SECTION_COUNT] = {"cluster", "failover", "checkpoint",
-                                                         "namespace", "node"};
+static const char *const section_names[SECTION_COUNT] = {"cluster", "failover",  "checkpoint",
+                                                         "scrub",   "namespace", "node"};
 
 enum key_id {
     KEY_NAME,
@@ -34,6 +35,7 @@ enum key_id {
     KEY_LOG_SIZE,
     KEY_PERIOD,
     KEY_SEGMENT_SIZE,
+    KEY_SCRUB_PERIOD,
     KEY_SUPERUSER,
     KEY_SUPERUSER_GROUP,
     KEY_ANONYMOUS_USER,
@@ -83,6 +85,8 @@ static const struct key keys[KEY_COUNT] = {
                     .fallback = "1h", .min = "1s", .max = "30d"},
     [KEY_SEGMENT_SIZE] = {"segment_size", SECTION_CHECKPOINT, VALUE_SIZE, SETTING(segment_bytes),
                           .fallback = "16MiB", .min = "64KiB", .max = "1GiB"},
+    [KEY_SCRUB_PERIOD] = {"period", SECTION_SCRUB, VALUE_DURATION, SETTING(scrub_period_ms),
+                          .fallback = "1h", .min = "1s", .max = "30d"},
     [KEY_SUPERUSER] = {"superuser", SECTION_NAMESPACE, VALUE_PRINCIPAL, SETTING(superuser),
                        .fallback = ""},
     [KEY_SUPERUSER_GROUP] = {"superuser_group", SECTION_NAMESPACE, VALUE_PRINCIPAL,

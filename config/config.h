@@ -38,6 +38,8 @@ struct config {
     uint64_t checkpoint_period_ms;
     uint64_t segment_bytes;
 
+    uint64_t scrub_period_ms;
+
     char superuser[PRINCIPAL_SIZE]; /* Empty for the account that runs the server. */
     char superuser_group[PRINCIPAL_SIZE];
     char anonymous_user[PRINCIPAL_SIZE]; /* Whom a caller that gives no name is taken for. */

@@ -116,6 +116,7 @@ int code_grpc_status(enum cairn_code code)
     case CAIRN_CONDITION_FAILED:
         return GRPC_STATUS_ABORTED;
     case CAIRN_QUOTA_EXCEEDED:
+    case CAIRN_NO_SPACE:
         return GRPC_STATUS_RESOURCE_EXHAUSTED;
     case CAIRN_INVALID_PATH:
     case CAIRN_INVALID_ARGUMENT:

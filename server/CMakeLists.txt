@@ -5,17 +5,18 @@ cairn_schema(cairn_peer_pb replication/peer.proto peer)
 add_library(cairn_node STATIC
     checkpoint/checkpointer.c checkpoint/image.c checkpoint/images.c checkpoint/restore.c
     checkpoint/transfer.c
-    editlog/batch.c editlog/editlog.c editlog/recovery.c editlog/segment.c editlog/segments.c
-    editlog/tail.c editlog/writer.c
+    editlog/batch.c editlog/editlog.c editlog/inspection.c editlog/recovery.c editlog/segment.c
+    editlog/segments.c editlog/tail.c editlog/writer.c
     failover/controller.c
-    io/file.c io/groups.c io/lock.c io/memory.c io/sealed.c io/signals.c io/trap.c io/twin.c
-    io/workers.c
+    io/evidence.c io/file.c io/groups.c io/lock.c io/memory.c io/relaunch.c io/sealed.c io/signals.c
+    io/trap.c io/twin.c io/workers.c
     namespace/access.c namespace/acl.c namespace/apply_entry.c namespace/directories.c
     namespace/draft.c namespace/entry_cache.c namespace/history.c namespace/inode.c namespace/key.c
     namespace/leases.c namespace/namespace.c namespace/reclaim.c namespace/sessions.c
     namespace/snapshots.c namespace/trash.c namespace/validate.c namespace/xattrs.c
-    node/advice.c node/audit.c node/chores.c node/identity.c node/node.c node/read_point.c
-    node/storage.c node/survey.c node/watchdog.c node/watermark.c
+    node/advice.c node/chores.c node/comparison.c node/identity.c node/node.c node/read_point.c
+    node/readiness.c node/reconcile.c node/rescue.c node/scrub.c node/space.c node/storage.c
+    node/survey.c node/verdict.c node/watchdog.c node/watermark.c
     operations/acls.c operations/attributes.c operations/call.c operations/create.c
     operations/delete.c operations/describe.c operations/diff.c operations/find.c operations/path.c
     operations/plan.c operations/read.c operations/rename.c operations/restore.c

@@ -1,5 +1,6 @@
 /* The two long-running processes. Each runs until SIGINT or SIGTERM and then returns 0, or returns
- * the error that made it stop. `node` is an index into `config->nodes`. */
+ * the error that made it stop. A server that finds damage starts its process again (io/relaunch.h).
+ * `node` is an index into `config->nodes`. */
 #ifndef SERVER_SERVER_H
 #define SERVER_SERVER_H
 

@@ -10,9 +10,11 @@
 #include "proto/protocol.h"
 #include "server/io/groups.h"
 #include "server/io/lock.h"
+#include "server/io/relaunch.h"
 #include "server/io/signals.h"
 #include "server/io/workers.h"
 #include "server/node/advice.h"
+#include "server/node/rescue.h"
 #include "server/rpc/health.h"
 #include "server/rpc/peers.h"
 #include "server/rpc/reflection.h"
@@ -31,6 +33,7 @@ struct server {
     char *account;
     bool events_are_dense;
     struct workers *workers;
+    struct rescue rescue; /* Hears the peers while there is no node. */
     struct node *node;
     struct service *service;
 
@@ -85,12 +88,14 @@ static void wake_loop(void *loop)
 static void on_peer_message(struct link_owner *links, int from, Peer__LinkKind kind,
                             const Peer__Message *message)
 {
-    struct node *node = CONTAINER_OF(links, struct server, links)->node;
+    struct server *server = CONTAINER_OF(links, struct server, links);
 
-    if (kind == PEER__LINK_KIND__CONTROLLER)
-        node_receive_from_controller(node, from, message);
+    if (server->node == NULL)
+        rescue_receive(&server->rescue, from, message);
+    else if (kind == PEER__LINK_KIND__CONTROLLER)
+        node_receive_from_controller(server->node, from, message);
     else
-        node_receive(node, from, message);
+        node_receive(server->node, from, message);
 }
 
 static bool is_trusted(const void *config, const struct sockaddr *caller)
@@ -138,6 +143,32 @@ static int open_ports(struct server *server, const struct node_config *self,
                      &server->peer_port, err);
 }
 
+static int await_rescue(struct server *server, const struct node_options *options,
+                        struct cairn_error *err)
+{
+    rescue_begin(&server->rescue, &server->host, options, err);
+    for (bool is_done = false; !is_done;) {
+        if (signals_ask_to_stop())
+            return (int)err->code;
+        peers_tick(&server->peers);
+        rpc_loop_poll(server->links.loop, TICK_MS);
+        TRY(rescue_step(&server->rescue, &is_done, err));
+    }
+    return 0;
+}
+
+static int open_node(struct server *server, const struct node_options *options,
+                     struct cairn_error *err)
+{
+    int rc = node_open(&server->host, options, &server->node, err);
+
+    peers_open(&server->peers, &server->links);
+    if (rc != CAIRN_DAMAGED)
+        return rc;
+    TRY(await_rescue(server, options, err));
+    return node_open(&server->host, options, &server->node, err);
+}
+
 static int start(struct server *server, struct cairn_error *err)
 {
     const struct config *config = server->links.config;
@@ -147,9 +178,9 @@ static int start(struct server *server, struct cairn_error *err)
 
     TRY(config_check_listen(config, options.self, err));
     TRY(lock_acquire(&server->lock, self->data_dir, err));
-    TRY(advice_set_trap(config, options.self, err));
-    if (node_open(&server->host, &options, &server->node, err) != 0)
-        return advice_add(config, options.self, err);
+    TRY(advice_set_trap(self->data_dir, err));
+    if (open_node(server, &options, err) != 0)
+        return advice_add(self->data_dir, err);
     TRY(lock_sign(&server->lock, server->node->replica.setup.incarnation, err));
 
     server->workers = workers_start(server->links.loop, wake_loop);
@@ -158,7 +189,6 @@ static int start(struct server *server, struct cairn_error *err)
     server->unary = unary_create(server->service);
     server->health = health_create();
     server->reflection = reflection_create();
-    peers_open(&server->peers, &server->links);
     TRY(open_ports(server, self, err));
 
     uint64_t last_txid = server->node->replica.outline.last.txid;
@@ -174,12 +204,12 @@ static int start(struct server *server, struct cairn_error *err)
 
 static void stop(struct server *server)
 {
+    peers_close(&server->peers);
     if (server->service != NULL) {
         streams_close(&server->streams);
         unary_destroy(server->unary);
         health_destroy(server->health);
         reflection_destroy(server->reflection);
-        peers_close(&server->peers);
         if (server->client_port != NULL)
             rpc_server_stop(server->client_port);
         if (server->peer_port != NULL)
@@ -252,6 +282,20 @@ static void serve(struct server *server)
     }
 }
 
+/* Returns true if a fresh start will mend the fault. */
+static bool give_up(struct server *server)
+{
+    bool can_mend = node_give_up(server->node);
+
+    if (can_mend)
+        LOG_ERROR(server->host.name, "%s; starting again to repair it", server->host.fault.message);
+    /* Its last words: to waiting callers, and to its peers that the lease is void. */
+    (void)service_step(server->service);
+    for (uint64_t until_ms = clock_now_ms() + TICK_MS; clock_now_ms() <= until_ms;)
+        rpc_loop_poll(server->links.loop, 1);
+    return can_mend;
+}
+
 static char *account_name(void)
 {
     const struct passwd *account = getpwuid(geteuid());
@@ -262,10 +306,12 @@ static char *account_name(void)
 int server_run(const struct config *config, int node, struct cairn_error *err)
 {
     const char *name = config->nodes[node].id;
+    bool can_mend = false;
 
     signals_hold();
+    relaunch_prepare();
     struct server server = {
-        .host = {submit, send_to_peer, now_ms, wall_ms, new_uuid, find_groups, name, {0}},
+        .host = {submit, send_to_peer, now_ms, wall_ms, new_uuid, find_groups, .name = name},
         .links = {.loop = rpc_loop_create(),
                   .config = config,
                   .self = node,
@@ -276,10 +322,13 @@ int server_run(const struct config *config, int node, struct cairn_error *err)
     int rc = start(&server, err);
     if (rc == 0) {
         serve(&server);
+        can_mend = host_has_fault(&server.host) && give_up(&server);
         *err = server.host.fault;
-        rc = advice_add(config, node, err);
+        rc = advice_add(config->nodes[node].data_dir, err);
         LOG_INFO(name, "stopping");
     }
     stop(&server);
+    if (can_mend)
+        relaunch();
     return rc;
 }

@@ -31,6 +31,7 @@ enum cairn_code {
     CAIRN_NOT_ACTIVE = 32,
     CAIRN_NOT_FORMATTED = 33,
     CAIRN_UNAVAILABLE = 34,
+    CAIRN_NO_SPACE = 35,
 
     /* A write may or may not have taken effect. */
     CAIRN_OUTCOME_UNKNOWN = 48,

@@ -25,6 +25,7 @@
  * until the timeout. A write takes effect at most once. Besides the refusals that cairn.proto
  * describes, a call can end with:
  *   CAIRN_UNAVAILABLE      no answer in time, and nothing changed
+ *   CAIRN_NO_SPACE         the cluster's disks are full, and nothing changed
  *   CAIRN_OUTCOME_UNKNOWN  no answer to a write, which may have taken effect or may yet
  *   CAIRN_NOT_FORMATTED    no node belongs to a cluster
  *   CAIRN_LIMIT_EXCEEDED   the request is too large to send

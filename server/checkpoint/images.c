@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/logger.h"
+#include "server/io/evidence.h"
 
 #define IMAGE_SUFFIX ".image"
 #define DRAFT_SUFFIX ".draft"
@@ -40,11 +41,12 @@ static void remove_file(const struct images *images, const char *name)
 struct opening {
     struct images *images;
     const uint8_t *cluster_id;
+    bool has_damage;
 };
 
 static void consider_file(void *context, const char *name)
 {
-    const struct opening *opening = context;
+    struct opening *opening = context;
     struct images *images = opening->images;
     const char *suffix = strrchr(name, '.');
     uint64_t txid = txid_of(name);
@@ -56,7 +58,12 @@ static void consider_file(void *context, const char *name)
     if (txid == 0)
         return;
     char *path = images_path(images, txid);
-    if (image_reader_open(&reader, path, &err) != 0)
+    int rc = image_reader_open(&reader, path, &err);
+    if (rc == CAIRN_DAMAGED) {
+        evidence_link(images->host->name, path, "image");
+        opening->has_damage = true;
+    }
+    if (rc != 0)
         LOG_WARNING(images->host->name, "not using an image: %s", err.message);
     else if (uuid_compare(reader.header.cluster_id, opening->cluster_id) != 0 ||
              reader.header.mark.position.txid != txid)
@@ -70,11 +77,13 @@ static void consider_file(void *context, const char *name)
 int images_open(struct images *images, struct host *host, const char *directory,
                 const uuid_t cluster_id, struct cairn_error *err)
 {
-    struct opening opening = {images, cluster_id};
+    struct opening opening = {.images = images, .cluster_id = cluster_id};
 
     *images = (struct images){.host = host, .directory = must_strdup(directory)};
     TRY(path_make_directory(directory, err));
-    return path_list(directory, &opening, consider_file, err);
+    TRY(path_list(directory, &opening, consider_file, err));
+    images->has_lost_one = opening.has_damage && images->older.mark.position.txid == 0;
+    return 0;
 }
 
 void images_close(struct images *images)
@@ -101,7 +110,7 @@ void images_add(struct images *images, const struct image_header *header)
     if (txid > images->newest.mark.position.txid) {
         images->older = images->newest;
         images->newest = *header;
-        images->has_lost_newest = false;
+        images->has_lost_one = false;
     } else if (txid > images->older.mark.position.txid &&
                txid < images->newest.mark.position.txid) {
         images->older = *header;
@@ -129,24 +138,24 @@ static int run_inspection(struct job *job, struct cairn_error *err)
 {
     struct images *images = CONTAINER_OF(job, struct images, inspection);
     char *path = images_path(images, images->inspected_txid);
-    char *aside = must_format("%s/damaged", images->directory);
-    struct cairn_error ignored; /* The file may be missing. */
 
     int rc = inspect_block(&images->inspected, path, err);
-    if (rc != 0)
-        (void)path_rename(path, aside, &ignored);
-    free(aside);
     free(path);
     return rc;
 }
 
-static void forget(struct images *images, uint64_t txid)
+void images_set_aside(struct images *images, uint64_t txid, const struct cairn_error *damage)
 {
-    if (txid == images->newest.mark.position.txid) {
+    char *path = images_path(images, txid);
+
+    LOG_ERROR(images->host->name, "setting an image aside: %s", damage->message);
+    evidence_link(images->host->name, path, "image");
+    path_discard(path);
+    free(path);
+    if (txid == images->newest.mark.position.txid)
         images->newest = images->older;
-        images->has_lost_newest = true;
-    }
     images->older = (struct image_header){0};
+    images->has_lost_one = true;
 }
 
 static void finish_inspection(struct job *job)
@@ -154,13 +163,13 @@ static void finish_inspection(struct job *job)
     struct images *images = CONTAINER_OF(job, struct images, inspection);
 
     if (job->result == 0 && !image_reader_is_done(&images->inspected)) {
-        images->host->submit(images->host, LANE_BACKGROUND, job);
+        images->host->submit(images->host, images->inspection_lane, job);
         return;
     }
-    if (job->result != 0 && images_find(images, images->inspected_txid) != NULL) {
-        LOG_ERROR(images->host->name, "setting an image aside: %s", job->error.message);
-        forget(images, images->inspected_txid);
-    }
+    if (job->result == CAIRN_DAMAGED && images_find(images, images->inspected_txid) != NULL)
+        images_set_aside(images, images->inspected_txid, &job->error);
+    else if (job->result != 0 && job->result != CAIRN_DAMAGED)
+        LOG_WARNING(images->host->name, "an image is not checked: %s", job->error.message);
     image_reader_close(&images->inspected);
     images->inspected_txid = 0;
 }
@@ -170,6 +179,7 @@ void images_inspect(struct images *images, uint64_t txid)
     if (images->inspected_txid != 0 || images_find(images, txid) == NULL)
         return;
     images->inspected_txid = txid;
+    images->inspection_lane = LANE_BACKGROUND;
     images->inspection = (struct job){.run = run_inspection, .done = finish_inspection};
     images->host->submit(images->host, LANE_BACKGROUND, &images->inspection);
 }

@@ -9,10 +9,11 @@ struct images {
     char *directory;
     struct image_header newest, older; /* All zeros, so txid 0, where there is none. */
 
-    bool has_lost_newest; /* It was set aside, and none has been added since. */
+    bool has_lost_one; /* It was damaged, and none has been added since. */
 
     uint64_t inspected_txid;       /* Of the image that is being read again; 0 if none is. */
     struct image_reader inspected; /* The inspection's. */
+    enum lane inspection_lane;     /* Of its next job. Whoever started it may change it. */
     struct job inspection;
 
     uint64_t tidy_below_txid;
@@ -35,9 +36,12 @@ int images_publish(const struct images *images, const char *draft_path, uint64_t
                    struct cairn_error *err);
 void images_add(struct images *images, const struct image_header *header);
 
-/* Reads the image of `txid` again, if it is kept and no other is being read. One that fails is no
- * longer kept, and its file becomes `damaged`. */
+/* Reads the image of `txid` again, if it is kept and no other is being read. One that is damaged
+ * is set aside. */
 void images_inspect(struct images *images, uint64_t txid);
+
+/* The image of `txid` is no longer kept, but as evidence. */
+void images_set_aside(struct images *images, uint64_t txid, const struct cairn_error *damage);
 
 /* NULL if no image of `txid` is kept. */
 const struct image_header *images_find(const struct images *images, uint64_t txid);

@@ -6,8 +6,10 @@
 #include "base/logger.h"
 #include "server/editlog/recovery.h"
 #include "server/editlog/tail.h"
+#include "server/io/evidence.h"
 
 #define BOOKMARK_COUNT 8
+#define RETRY_MS 500
 
 /* Where a read from disk stopped, and so where the next one probably starts. */
 struct bookmark {
@@ -26,7 +28,7 @@ struct editlog {
     uint64_t end_offset; /* In the last segment. */
     struct position last;
     uint64_t synced_txid, committed_txid;
-    uint64_t lost_txid; /* Where the last segment that could not be read ends. */
+    uint64_t lost_txid; /* Batches up to here may be damaged. */
     struct tail tail;   /* Has every batch that is not synced. */
 
     struct buffer from_disk;
@@ -35,12 +37,14 @@ struct editlog {
 
     struct group gathering;
     bool syncing;
-    uint64_t syncing_txid; /* Will be synced, and still in the log, when the job is done. */
+    uint64_t syncing_txid;  /* Will be synced, and still in the log, when the job is done. */
+    uint64_t sync_retry_ms; /* 0 unless the job has found no room, and waits to run again. */
     struct job sync_job;
     struct writer writer; /* These two are the job's, while `syncing`. */
     struct group writing;
 
     bool needs_tidying, tidying;
+    uint64_t tidy_retry_ms;       /* 0 unless the last one found no room for a spare. */
     uint64_t first_needed_serial; /* By the bounds on disk. */
     struct job tidy_job;
     struct bounds unneeded; /* The job's, while `tidying`. Empty if the first is past the last. */
@@ -90,8 +94,23 @@ int editlog_open(struct host *host, const char *directory, uint64_t segment_byte
     return 0;
 }
 
+static void note_loss(struct editlog *log, struct loss loss)
+{
+    char *path = segment_path(log->directory, loss.serial);
+
+    LOG_ERROR(log->host->name,
+              "%s is damaged, but the store holds its edits: an image takes the place of the log "
+              "up to txid %" PRIu64,
+              path, loss.txid);
+    evidence_link(log->host->name, path, "segment");
+    log->lost_txid = MAX(log->lost_txid, loss.txid);
+    free(path);
+}
+
 int editlog_settle(struct editlog *log, struct cairn_error *err)
 {
+    if (log->recovery.loss.serial != 0)
+        note_loss(log, log->recovery.loss);
     if (log->recovery.has_torn_tail)
         LOG_WARNING(log->host->name,
                     "dropping an unfinished write after txid %" PRIu64 " of the log",
@@ -175,8 +194,7 @@ static int read_segment(struct editlog *log, struct segment_reader *reader, uint
     } else {
         bookmark = &log->bookmarks[log->next_bookmark++ % BOOKMARK_COUNT];
     }
-    while (reader->position.txid < txid)
-        TRY(segment_expect(reader, &frame, err));
+    TRY(segment_seek(reader, txid, err));
     if (reader->position.txid > txid)
         return 0;
     while (reader->position.txid < end_txid && log->from_disk.size < max_bytes) {
@@ -215,7 +233,7 @@ struct bytes editlog_read(struct editlog *log, uint64_t txid, size_t max_bytes)
     struct bytes batches;
 
     if (read_batches(log, txid, max_bytes, &batches, &err) != 0)
-        host_raise_fault(log->host, &err);
+        host_raise_fault_for(log->host, &err, REMEDY_RECOVERY);
     return batches;
 }
 
@@ -244,24 +262,38 @@ static void start_segment(struct editlog *log, bool drop_older)
     start_run(log, true);
 }
 
-static void give_up_segment(struct editlog *log, uint64_t txid)
+bool editlog_locate(const struct editlog *log, uint64_t txid, struct extent *extent)
 {
-    /* Or it would go on growing, and could never be purged. */
-    if (segments_find(&log->segments, txid) == segments_last(&log->segments))
-        start_segment(log, false);
-    log->lost_txid = segments_end_of(&log->segments, segments_find(&log->segments, txid));
+    const struct segment *segment = segments_find(&log->segments, txid);
+
+    if (segment == NULL || txid < log->lost_txid)
+        return false;
+    *extent =
+        (struct extent){log->directory, segment->serial, segments_end_of(&log->segments, segment)};
+    return true;
 }
 
-struct bytes editlog_read_old(struct editlog *log, uint64_t txid, size_t max_bytes)
+void editlog_give_up(struct editlog *log, uint64_t txid, uint64_t stored_txid,
+                     const struct cairn_error *cause)
+{
+    struct extent extent;
+
+    CHECK(txid < stored_txid && editlog_locate(log, txid, &extent));
+    LOG_ERROR(log->host->name, "%s", cause->message);
+    note_loss(log, (struct loss){extent.serial, MIN(extent.end_txid, stored_txid)});
+    /* Nothing more goes into a file that may be gone, or have lost its header. */
+    if (extent.end_txid == UINT64_MAX)
+        start_segment(log, false);
+}
+
+struct bytes editlog_read_old(struct editlog *log, uint64_t txid, uint64_t stored_txid,
+                              size_t max_bytes)
 {
     struct bytes batches = {0};
     struct cairn_error err;
 
-    if (txid < log->lost_txid || read_batches(log, txid, max_bytes, &batches, &err) == 0)
-        return batches;
-    give_up_segment(log, txid);
-    LOG_ERROR(log->host->name, "%s; an image takes the place of the log up to txid %" PRIu64,
-              err.message, log->lost_txid);
+    if (txid >= log->lost_txid && read_batches(log, txid, max_bytes, &batches, &err) != 0)
+        editlog_give_up(log, txid, stored_txid, &err);
     return batches;
 }
 
@@ -324,10 +356,13 @@ static void finish_sync(struct job *job)
 {
     struct editlog *log = CONTAINER_OF(job, struct editlog, sync_job);
 
-    if (job->result != 0) {
+    log->sync_retry_ms = 0;
+    if (job->result == CAIRN_NO_SPACE)
+        log->sync_retry_ms = log->host->now_ms(log->host) + RETRY_MS;
+    else if (job->result != 0)
         host_raise_fault(log->host, &job->error);
-        return; /* Still `syncing`, for good. */
-    }
+    if (job->result != 0)
+        return; /* Still `syncing`. */
     for (size_t i = 0; i < log->writing.run_count; i++)
         log->needs_tidying |= log->writing.runs[i].starts_segment;
     log->needs_tidying |= log->first_needed_serial != log->writing.first_serial;
@@ -368,7 +403,10 @@ static void finish_tidy(struct job *job)
 {
     struct editlog *log = CONTAINER_OF(job, struct editlog, tidy_job);
 
-    if (job->result != 0)
+    log->tidy_retry_ms = 0;
+    if (job->result == CAIRN_NO_SPACE)
+        log->tidy_retry_ms = log->host->now_ms(log->host) + RETRY_MS;
+    else if (job->result != 0)
         LOG_WARNING(log->host->name, "%s", job->error.message);
     log->tidying = false;
 }
@@ -382,12 +420,26 @@ static void start_tidy(struct editlog *log)
     log->host->submit(log->host, LANE_FILES, &log->tidy_job);
 }
 
+static bool is_due(const struct editlog *log, uint64_t retry_ms)
+{
+    return retry_ms != 0 && log->host->now_ms(log->host) >= retry_ms;
+}
+
 void editlog_step(struct editlog *log)
 {
     if (host_has_fault(log->host))
         return;
     if (!log->syncing && (log->gathering.run_count > 0 || !editlog_start_is_saved(log)))
         start_sync(log);
-    if (log->needs_tidying && !log->tidying)
+    if (is_due(log, log->sync_retry_ms)) {
+        log->sync_retry_ms = UINT64_MAX;
+        log->host->submit(log->host, LANE_LOG, &log->sync_job);
+    }
+    if (!log->tidying && (log->needs_tidying || is_due(log, log->tidy_retry_ms)))
         start_tidy(log);
+}
+
+bool editlog_lacks_space(const struct editlog *log)
+{
+    return log->sync_retry_ms != 0 || log->tidy_retry_ms != 0;
 }

@@ -3,7 +3,8 @@
  *
  * Changes take effect in memory at once, and on disk in the same order: whatever gathers while one
  * sync runs goes into the next. All calls are for the loop. A failed write or sync raises the
- * host's fault, and nothing is written after it. */
+ * host's fault, and nothing is written after it. A segment that there is no room for is waited for.
+ */
 #ifndef SERVER_EDITLOG_EDITLOG_H
 #define SERVER_EDITLOG_EDITLOG_H
 
@@ -15,9 +16,10 @@ struct editlog;
 /* Makes an empty log in `directory`, in place of any that is there. */
 int editlog_create(const char *directory, uint64_t segment_bytes, struct cairn_error *err);
 
-/* Reads the log up to any torn tail, and fails with CAIRN_DAMAGED on damage before it. Only the
- * segments from `base` on are read in full; `has_base` says whether the log passes through that
- * position. It erases nothing, so that the caller can still refuse a log that ends too soon. */
+/* Reads the log up to any torn tail, and fails with CAIRN_DAMAGED on damage between `base` and
+ * that. Only the segments from `base` on are read in full; `has_base` says whether the log passes
+ * through that position. It erases nothing, so that the caller can still refuse a log that ends too
+ * soon. */
 int editlog_open(struct host *host, const char *directory, uint64_t segment_bytes,
                  struct position base, struct editlog **opened, bool *has_base,
                  struct cairn_error *err);
@@ -47,9 +49,26 @@ uint64_t editlog_bytes_after(const struct editlog *log, uint64_t txid);
  * the log starts there. They last until the next call of any kind. */
 struct bytes editlog_read(struct editlog *log, uint64_t txid, size_t max_bytes);
 
-/* As editlog_read, for batches that only a peer needs. If they cannot be read that is no fault: the
- * log then starts after their segment. */
-struct bytes editlog_read_old(struct editlog *log, uint64_t txid, size_t max_bytes);
+/* Damage to batches that the store holds durably, as it does up to `stored_txid`, is no fault. The
+ * log then starts after them. */
+
+/* As editlog_read, for `txid` below `stored_txid`. */
+struct bytes editlog_read_old(struct editlog *log, uint64_t txid, uint64_t stored_txid,
+                              size_t max_bytes);
+
+/* Gives up the segment that holds the batch after `txid`, as far as the store allows. */
+void editlog_give_up(struct editlog *log, uint64_t txid, uint64_t stored_txid,
+                     const struct cairn_error *cause);
+
+/* A segment's part of the log. */
+struct extent {
+    const char *directory; /* The log's. */
+    uint64_t serial;
+    uint64_t end_txid; /* UINT64_MAX in the last. */
+};
+
+/* Finds the batch after `txid`. Returns false if the log starts later. */
+bool editlog_locate(const struct editlog *log, uint64_t txid, struct extent *extent);
 
 /* The batch must follow editlog_last. */
 void editlog_append(struct editlog *log, const struct batch *batch);
@@ -65,5 +84,8 @@ void editlog_purge(struct editlog *log, uint64_t txid);
 
 /* Starts whatever jobs are due. */
 void editlog_step(struct editlog *log);
+
+/* Has it found no room for its next segment? It keeps trying. */
+bool editlog_lacks_space(const struct editlog *log);
 
 #endif

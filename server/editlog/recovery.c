@@ -2,20 +2,43 @@
 
 #include <stdlib.h>
 
-static int read_headers(const struct writer *writer, struct segments *segments,
-                        struct cairn_error *err)
+static void reverse(struct segments *segments)
 {
-    for (uint64_t serial = writer->bounds.first_serial; serial <= writer->bounds.last_serial;
-         serial++) {
-        struct segment_reader reader;
-        int rc = segment_open(&reader, writer->directory, serial, err);
-        if (rc == 0)
-            segments_add(segments, reader.segment);
-        segment_close(&reader);
-        TRY(rc);
+    for (size_t low = 0, high = segments->count - 1; low < high; low++, high--) {
+        struct segment lower = segments->items[low];
+        segments->items[low] = segments->items[high];
+        segments->items[high] = lower;
     }
-    CHECK(segments->count > 0);
-    return 0;
+}
+
+/* From the last back. If one that `base` has no need of is bad, the log starts after it, and a
+ * segment that holds nothing stands for all the files before. */
+static int read_headers(const struct writer *writer, struct segments *segments,
+                        struct position base, struct recovery *recovery, struct cairn_error *err)
+{
+    uint64_t serial = writer->bounds.last_serial;
+    uint64_t start_txid = UINT64_MAX;
+    int rc;
+
+    do {
+        struct segment_reader reader;
+        rc = segment_open(&reader, writer->directory, serial, err);
+        if (rc == 0) {
+            segments_add(segments, reader.segment);
+            start_txid = MIN(start_txid, reader.segment.after.txid);
+        }
+        segment_close(&reader);
+    } while (rc == 0 && serial-- > writer->bounds.first_serial);
+
+    if (rc == CAIRN_DAMAGED && segments->count > 0 && start_txid <= base.txid) {
+        recovery->loss = (struct loss){serial, start_txid};
+        segments_add(segments, (struct segment){.serial = writer->bounds.first_serial,
+                                                .after = {.txid = UINT64_MAX}});
+        rc = 0;
+    }
+    if (rc == 0)
+        reverse(segments);
+    return rc;
 }
 
 static void note_position(struct recovery *recovery, struct position position, struct position base)
@@ -31,11 +54,17 @@ static int read_batches(struct segment_reader *reader, uint64_t end_txid, struct
         return error_set(err, CAIRN_DAMAGED, "%s does not follow on from the segment before it",
                          reader->file.path);
     while (reader->position.txid < end_txid) {
-        struct frame frame;
-        int rc = end_txid == UINT64_MAX ? segment_next(reader, &frame, err)
-                                        : segment_expect(reader, &frame, err);
+        struct frame frame = {0};
+
+        int rc = segment_next(reader, &frame, err);
+        if (rc == CAIRN_NOT_FOUND && reader->position.txid < base.txid) {
+            rc = segment_pass_damage(reader, base, err);
+            if (rc == 0)
+                recovery->loss = (struct loss){reader->segment.serial, reader->position.txid};
+            frame.committed_txid = 0;
+        }
         if (rc == CAIRN_NOT_FOUND)
-            break;
+            return end_txid == UINT64_MAX ? 0 : segment_expect(reader, &frame, err);
         TRY(rc);
         note_position(recovery, reader->position, base);
         recovery->committed_txid = MAX(recovery->committed_txid, frame.committed_txid);
@@ -107,7 +136,7 @@ int recover_log(struct writer *writer, struct segments *segments, struct positio
 {
     *recovery = (struct recovery){0};
     TRY(bounds_read(writer->directory, &writer->bounds, err));
-    TRY(read_headers(writer, segments, err));
+    TRY(read_headers(writer, segments, base, recovery, err));
 
     const struct segment *segment = segments_find(segments, base.txid);
     if (segment == NULL)

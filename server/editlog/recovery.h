@@ -4,7 +4,14 @@
 
 #include "server/editlog/writer.h"
 
+/* Damage to batches that the store already holds. All zeros is none. */
+struct loss {
+    uint64_t serial; /* Of the segment. */
+    uint64_t txid;   /* The log can be read from here on. */
+};
+
 struct recovery {
+    struct loss loss;
     struct position last;
     uint64_t end_offset; /* In the last segment. */
     uint64_t committed_txid;

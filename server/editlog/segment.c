@@ -93,8 +93,6 @@ static int read_header(struct segment_reader *reader, const char *path, uint64_t
     struct segment *segment = &reader->segment;
     struct reader body;
 
-    if (!path_exists(path))
-        return error_set(err, CAIRN_DAMAGED, "%s is missing", path);
     TRY(file_open(&reader->file, path, FILE_READ, err));
     TRY(file_size(&reader->file, &reader->file_size, err));
     TRY(file_read(&reader->file, 0, header, sizeof header, err));
@@ -129,20 +127,33 @@ void segment_close(struct segment_reader *reader)
     buffer_free(&reader->window);
 }
 
-int segment_next(struct segment_reader *reader, struct frame *frame, struct cairn_error *err)
+/* Fails with CAIRN_NOT_FOUND unless a sound frame, with or without a batch, is at `offset`. */
+static int read_frame(struct segment_reader *reader, uint64_t offset, struct frame *frame,
+                      struct cairn_error *err)
 {
     struct bytes bytes;
     size_t batch_size;
 
-    TRY(peek(reader, reader->offset, FRAME_HEADER_SIZE, &bytes, err));
-    if (!frame_decode_header(bytes, reader->offset, frame, &batch_size))
+    TRY(peek(reader, offset, FRAME_HEADER_SIZE, &bytes, err));
+    if (!frame_decode_header(bytes, offset, frame, &batch_size))
         return CAIRN_NOT_FOUND;
-    TRY(peek(reader, reader->offset + FRAME_HEADER_SIZE, batch_size, &bytes, err));
+    frame->batch = (struct batch){0};
+    if (batch_size == 0)
+        return 0;
+    TRY(peek(reader, offset + FRAME_HEADER_SIZE, batch_size, &bytes, err));
     struct reader batches = reader_of(bytes);
-    if (!batch_take(&batches, &frame->batch) || !batch_is_sound(&frame->batch) ||
-        !position_equal(frame->batch.previous, reader->position))
+    return batch_take(&batches, &frame->batch) && batch_is_sound(&frame->batch) &&
+                   frame->batch.encoded.size == batch_size
+               ? 0
+               : CAIRN_NOT_FOUND;
+}
+
+int segment_next(struct segment_reader *reader, struct frame *frame, struct cairn_error *err)
+{
+    TRY(read_frame(reader, reader->offset, frame, err));
+    if (frame->batch.encoded.size == 0 || !position_equal(frame->batch.previous, reader->position))
         return CAIRN_NOT_FOUND;
-    reader->offset += frame_size(batch_size);
+    reader->offset += frame_size(frame->batch.encoded.size);
     reader->position = frame->batch.position;
     return 0;
 }
@@ -160,6 +171,41 @@ int segment_expect(struct segment_reader *reader, struct frame *frame, struct ca
     int rc = segment_next(reader, frame, err);
 
     return rc == CAIRN_NOT_FOUND ? damaged_here(reader, err) : rc;
+}
+
+int segment_pass_damage(struct segment_reader *reader, struct position goal,
+                        struct cairn_error *err)
+{
+    for (uint64_t offset = reader->offset; offset < reader->file_size; offset += FRAME_ALIGNMENT) {
+        struct frame frame;
+
+        int rc = read_frame(reader, offset, &frame, err);
+        if (rc == CAIRN_NOT_FOUND)
+            continue;
+        TRY(rc);
+        bool is_end = frame.batch.encoded.size == 0;
+        struct position after = is_end ? goal : frame.batch.previous;
+        if ((is_end && frame.synced_txid != goal.txid) || after.txid > goal.txid ||
+            after.txid <= reader->position.txid)
+            break;
+        reader->offset = offset;
+        reader->position = after;
+        return 0;
+    }
+    return CAIRN_NOT_FOUND;
+}
+
+int segment_seek(struct segment_reader *reader, uint64_t txid, struct cairn_error *err)
+{
+    while (reader->position.txid < txid) {
+        struct frame frame;
+
+        int rc = segment_next(reader, &frame, err);
+        if (rc == CAIRN_NOT_FOUND)
+            rc = segment_pass_damage(reader, (struct position){.txid = txid}, err);
+        TRY(rc == CAIRN_NOT_FOUND ? damaged_here(reader, err) : rc);
+    }
+    return 0;
 }
 
 int segment_check_tail(struct segment_reader *reader, bool *is_blank, struct cairn_error *err)

@@ -68,6 +68,14 @@ int segment_next(struct segment_reader *reader, struct frame *frame, struct cair
 /* As segment_next, where there has to be a batch: fails with CAIRN_DAMAGED instead. */
 int segment_expect(struct segment_reader *reader, struct frame *frame, struct cairn_error *err);
 
+/* Where segment_next has found no batch: moves to the next sound frame, if what lies between ends
+ * at or before `goal`. Otherwise it fails with CAIRN_NOT_FOUND, and stays. */
+int segment_pass_damage(struct segment_reader *reader, struct position goal,
+                        struct cairn_error *err);
+
+/* Moves past the batch that holds `txid`. Damage to the batches on the way does not matter. */
+int segment_seek(struct segment_reader *reader, uint64_t txid, struct cairn_error *err);
+
 /* Looks at all that follows the last sound batch, and fails with CAIRN_DAMAGED unless it can be a
  * torn write. Sets `is_blank` if there is nothing to erase. */
 int segment_check_tail(struct segment_reader *reader, bool *is_blank, struct cairn_error *err);

@@ -24,6 +24,16 @@ static char *spare_path(const char *directory)
     return must_format("%s/spare", directory);
 }
 
+/* Filling a disk to its last block only to find that out would hurt whatever else uses it. */
+static int create_filled(struct file *file, const char *directory, const char *path, uint64_t size,
+                         struct cairn_error *err)
+{
+    if (path_free_bytes(directory) < size)
+        return error_set(err, CAIRN_NO_SPACE, "there is no room for %s", path);
+    TRY(file_open(file, path, FILE_CREATE, err));
+    return file_fill(file, 0, size, err);
+}
+
 int writer_make_spare(const char *directory, uint64_t size, struct cairn_error *err)
 {
     char *path = spare_path(directory);
@@ -32,9 +42,7 @@ int writer_make_spare(const char *directory, uint64_t size, struct cairn_error *
     int rc = 0;
 
     if (!path_exists(path)) {
-        rc = file_open(&file, draft, FILE_CREATE, err);
-        if (rc == 0)
-            rc = file_fill(&file, 0, size, err);
+        rc = create_filled(&file, directory, draft, size, err);
         if (rc == 0)
             rc = path_rename(draft, path, err);
     }
@@ -46,20 +54,20 @@ int writer_make_spare(const char *directory, uint64_t size, struct cairn_error *
     return rc;
 }
 
-/* Leaves `file` open on at least `size` bytes of zeros at `path`. */
-static int open_blank(struct file *file, const char *path, const char *spare, uint64_t size,
+/* Leaves the writer's file open on at least `size` bytes of zeros at `path`. */
+static int open_blank(struct writer *writer, const char *path, const char *spare, uint64_t size,
                       struct cairn_error *err)
 {
-    uint64_t filled = 0;
+    struct file *file = &writer->file;
+    uint64_t filled;
 
-    if (path_exists(spare)) {
-        TRY(path_rename(spare, path, err));
-        TRY(file_open(file, path, FILE_UPDATE, err));
-        TRY(file_size(file, &filled, err));
-    } else {
-        TRY(file_open(file, path, FILE_CREATE, err));
-        TRY(path_sync_name(path, err));
+    if (!path_exists(spare)) {
+        TRY(create_filled(file, writer->directory, path, size, err));
+        return path_sync_name(path, err);
     }
+    TRY(path_rename(spare, path, err));
+    TRY(file_open(file, path, FILE_UPDATE, err));
+    TRY(file_size(file, &filled, err));
     return filled < size ? file_fill(file, filled, size, err) : 0;
 }
 
@@ -69,18 +77,24 @@ static int set_bounds(struct writer *writer, struct bounds bounds, struct cairn_
     return bounds_write(writer->directory, bounds, err);
 }
 
-static int start_segment(struct writer *writer, const struct run *run, struct cairn_error *err)
+static int make_segment(struct writer *writer, const struct run *run, struct cairn_error *err)
 {
     char *path = segment_path(writer->directory, run->segment.serial);
     char *spare = spare_path(writer->directory);
 
     file_close(&writer->file);
-    int rc = open_blank(&writer->file, path, spare, run->segment.size, err);
-    if (rc != 0)
+    int rc = open_blank(writer, path, spare, run->segment.size, err);
+    if (rc != 0) {
         path_discard(path);
+        file_close(&writer->file);
+    }
     free(spare);
     free(path);
-    TRY(rc);
+    return rc;
+}
+
+static int start_segment(struct writer *writer, const struct run *run, struct cairn_error *err)
+{
     TRY(segment_write_header(&writer->file, &run->segment, err));
     TRY(file_sync(&writer->file, err));
     return set_bounds(writer, (struct bounds){run->first_serial, run->segment.serial}, err);
@@ -111,19 +125,34 @@ int writer_vouch(struct writer *writer, uint64_t offset, uint64_t synced_txid,
     return rc;
 }
 
+static int write_run(struct writer *writer, const struct group *group, struct run *run,
+                     struct cairn_error *err)
+{
+    if (run->starts_segment)
+        TRY(start_segment(writer, run, err));
+    TRY(write_frames(writer, run, err));
+    if (run != &group->runs[group->run_count - 1])
+        return 0;
+    return writer_vouch(writer, run->offset + run->frames.size, group->last_txid,
+                        group->committed_txid, err);
+}
+
+/* A write into a file that is already filled may have left anything there, and is not repeated. */
+static int as_final(int rc, struct cairn_error *err)
+{
+    return rc == 0 ? 0 : (int)(err->code = CAIRN_IO);
+}
+
 int writer_write(struct writer *writer, struct group *group, struct cairn_error *err)
 {
-    for (size_t i = 0; i < group->run_count; i++) {
-        struct run *run = &group->runs[i];
+    for (; group->written_count < group->run_count; group->written_count++) {
+        struct run *run = &group->runs[group->written_count];
         if (run->starts_segment)
-            TRY(start_segment(writer, run, err));
-        TRY(write_frames(writer, run, err));
-        if (i + 1 == group->run_count)
-            TRY(writer_vouch(writer, run->offset + run->frames.size, group->last_txid,
-                             group->committed_txid, err));
+            TRY(make_segment(writer, run, err));
+        TRY(as_final(write_run(writer, group, run, err), err));
     }
     if (group->first_serial == writer->bounds.first_serial)
         return 0;
-    return set_bounds(writer, (struct bounds){group->first_serial, writer->bounds.last_serial},
-                      err);
+    struct bounds bounds = {group->first_serial, writer->bounds.last_serial};
+    return as_final(set_bounds(writer, bounds, err), err);
 }

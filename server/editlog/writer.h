@@ -17,6 +17,7 @@ struct run {
 struct group {
     struct run *runs;
     size_t run_count, run_capacity;
+    size_t written_count; /* Of the runs. */
     uint64_t first_serial;
     uint64_t last_txid;
     uint64_t committed_txid;
@@ -31,6 +32,7 @@ struct writer {
     struct file file;     /* The last segment. */
 };
 
+/* CAIRN_NO_SPACE means that there was no room for a segment: call again with the same group. */
 int writer_write(struct writer *writer, struct group *group, struct cairn_error *err);
 
 /* Writes the frame with no batch, at the end of the last segment's synced frames. */

@@ -7,7 +7,21 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
+
+enum cairn_code write_failure_code(int number)
+{
+    return number == ENOSPC || number == EDQUOT ? CAIRN_NO_SPACE : CAIRN_IO;
+}
+
+static int failure(enum cairn_code code, const char *action, const char *path,
+                   struct cairn_error *err)
+{
+    (void)error_from_errno(err, "cannot %s %s", action, path);
+    err->code = code;
+    return (int)code;
+}
 
 int file_open(struct file *file, const char *path, enum file_mode mode, struct cairn_error *err)
 {
@@ -19,8 +33,10 @@ int file_open(struct file *file, const char *path, enum file_mode mode, struct c
     };
 
     *file = (struct file){.fd = open(path, flags[mode] | O_CLOEXEC, 0600)};
+    if (file->fd < 0 && errno == ENOENT && mode == FILE_READ)
+        return error_set(err, CAIRN_DAMAGED, "%s is missing", path);
     if (file->fd < 0)
-        return error_from_errno(err, "cannot open %s", path);
+        return failure(write_failure_code(errno), "open", path, err);
     file->path = must_strdup(path);
     return 0;
 }
@@ -49,7 +65,7 @@ int file_read(const struct file *file, uint64_t offset, void *to, size_t size,
     for (size_t done = 0; done < size;) {
         ssize_t count = pread(file->fd, (char *)to + done, size - done, (off_t)(offset + done));
         if (count < 0)
-            return error_from_errno(err, "cannot read %s", file->path);
+            return failure(errno == EIO ? CAIRN_DAMAGED : CAIRN_IO, "read", file->path, err);
         if (count == 0)
             return error_set(err, CAIRN_DAMAGED, "%s is damaged: it is cut short", file->path);
         done += (size_t)count;
@@ -63,7 +79,7 @@ int file_write(const struct file *file, uint64_t offset, struct bytes bytes,
     while (bytes.size > 0) {
         ssize_t count = pwrite(file->fd, bytes.data, bytes.size, (off_t)offset);
         if (count < 0)
-            return error_from_errno(err, "cannot write %s", file->path);
+            return failure(write_failure_code(errno), "write", file->path, err);
         bytes = bytes_after(bytes, (size_t)count);
         offset += (uint64_t)count;
     }
@@ -124,7 +140,14 @@ int path_sync_name(const char *path, struct cairn_error *err)
 int path_rename(const char *from, const char *to, struct cairn_error *err)
 {
     if (rename(from, to) != 0)
-        return error_from_errno(err, "cannot rename %s to %s", from, to);
+        return failure(write_failure_code(errno), "rename", from, err);
+    return path_sync_name(to, err);
+}
+
+int path_link(const char *from, const char *to, struct cairn_error *err)
+{
+    if (link(from, to) != 0)
+        return failure(write_failure_code(errno), "link", from, err);
     return path_sync_name(to, err);
 }
 
@@ -133,7 +156,7 @@ static int make_one_directory(const char *path, struct cairn_error *err)
     if (path_exists(path))
         return 0;
     if (mkdir(path, 0700) != 0 && errno != EEXIST)
-        return error_from_errno(err, "cannot make the directory %s", path);
+        return failure(write_failure_code(errno), "make the directory", path, err);
     return path_sync_name(path, err);
 }
 
@@ -186,4 +209,12 @@ uint64_t path_allocated_bytes(const char *path)
     struct stat info;
 
     return stat(path, &info) == 0 ? (uint64_t)info.st_blocks * 512 : 0;
+}
+
+uint64_t path_free_bytes(const char *path)
+{
+    struct statvfs disk;
+
+    return statvfs(path, &disk) == 0 && disk.f_blocks > 0 ? disk.f_bavail * disk.f_frsize
+                                                          : UINT64_MAX;
 }

@@ -1,4 +1,8 @@
-/* Files, for all of a node but LMDB. Each call is whole or fails, and each error names the path. */
+/* Files, for all of a node but LMDB. Each call is whole or fails, and each error names the path.
+ *
+ *   CAIRN_NO_SPACE  the disk or a quota is full; the same call may be made again
+ *   CAIRN_DAMAGED   a file that is read is missing, too short, or on a bad sector
+ *   CAIRN_IO        anything else, and every failed sync */
 #ifndef SERVER_IO_FILE_H
 #define SERVER_IO_FILE_H
 
@@ -28,7 +32,6 @@ static inline bool file_is_open(const struct file *file)
 
 int file_size(const struct file *file, uint64_t *size, struct cairn_error *err);
 
-/* Fails with CAIRN_DAMAGED if the file ends too soon. */
 int file_read(const struct file *file, uint64_t offset, void *to, size_t size,
               struct cairn_error *err);
 int file_write(const struct file *file, uint64_t offset, struct bytes bytes,
@@ -48,8 +51,9 @@ void file_drop_cache(const struct file *file);
 
 bool path_exists(const char *path);
 
-/* These three are durable on return. */
+/* These four are durable on return. */
 int path_rename(const char *from, const char *to, struct cairn_error *err);
+int path_link(const char *from, const char *to, struct cairn_error *err);
 int path_make_directory(const char *path, struct cairn_error *err); /* Like mkdir -p. */
 int path_sync_name(const char *path, struct cairn_error *err);
 
@@ -65,5 +69,11 @@ int path_list(const char *path, void *context, void (*visit)(void *context, cons
 
 /* 0 if the file is not there. */
 uint64_t path_allocated_bytes(const char *path);
+
+/* On the disk that holds `path`; UINT64_MAX if it does not say. */
+uint64_t path_free_bytes(const char *path);
+
+/* The code for a write that failed with the errno `number`. */
+enum cairn_code write_failure_code(int number);
 
 #endif

@@ -18,6 +18,7 @@ enum lane {
     LANE_FLUSH,      /* Writes to LMDB. */
     LANE_FILES,      /* Making and removing log segments. */
     LANE_BACKGROUND, /* Images and scans, a slice to a job. */
+    LANE_SCRUB,      /* The same, at leisure: it rests between jobs. */
     LANE_ACCOUNTS,   /* Looking up users' groups. */
     LANE_COUNT,
 };
@@ -30,6 +31,13 @@ struct job {
     int result;
     struct cairn_error error;
     struct job *prev, *next; /* The host's. */
+};
+
+/* What it takes to mend a fault of CAIRN_DAMAGED. */
+enum remedy {
+    REMEDY_NEW_STORE, /* From an image and the log. */
+    REMEDY_RECOVERY,  /* The log cannot be read. A start will find out how much of it is lost. */
+    REMEDY_PEER,      /* Its files agree with each other, and not with the cluster. */
 };
 
 struct Peer__Message;
@@ -50,6 +58,7 @@ struct host {
     /* Set by the first failure that the node cannot go on from, such as a failed sync or a damaged
      * row. From then on it acknowledges and answers nothing, and the host stops it. */
     struct cairn_error fault;
+    enum remedy remedy; /* The store sets only `fault`. */
 };
 
 static inline bool host_has_fault(const struct host *host)
@@ -69,6 +78,21 @@ static inline void host_raise_fault(struct host *host, const struct cairn_error 
 {
     if (!host_has_fault(host))
         host->fault = *err;
+}
+
+static inline void host_raise_fault_for(struct host *host, const struct cairn_error *err,
+                                        enum remedy remedy)
+{
+    if (!host_has_fault(host))
+        host->remedy = remedy;
+    host_raise_fault(host, err);
+}
+
+/* Once the node that had it is closed. */
+static inline void host_clear_fault(struct host *host)
+{
+    host->fault.code = CAIRN_OK;
+    host->remedy = REMEDY_NEW_STORE;
 }
 
 #endif

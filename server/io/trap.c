@@ -1,30 +1,41 @@
 #include "server/io/trap.h"
 
+#include <execinfo.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "base/error.h"
+#include "base/check.h"
+#include "server/io/relaunch.h"
+
+#define MAX_FRAMES 32
 
 /* A signal handler has no argument to find these by. */
-static struct {
-    char path[PATH_MAX];
-    char message[2 * CAIRN_MESSAGE_SIZE];
-    struct sigaction old_segv, old_bus;
-} trap;
+static struct trap armed;
+static struct sigaction old_actions[NSIG];
 
-void trap_spring(void)
+static void write_line(int fd, const char *text)
 {
-    if (trap.message[0] == '\0')
-        return;
-    ssize_t ignored = write(STDERR_FILENO, trap.message, strlen(trap.message));
+    ssize_t ignored = write(fd, text, strlen(text)) + write(fd, "\n", 1);
+
     (void)ignored;
+}
+
+static _Noreturn void spring(void)
+{
+    int marker = open(armed.marker, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+
+    write_line(STDERR_FILENO, armed.message);
+    if (marker >= 0) {
+        write_line(marker, armed.message);
+        relaunch();
+    }
     _exit(EXIT_FAILURE);
 }
 
@@ -56,41 +67,58 @@ static uintptr_t take_hex(const char **text)
 
 /* Asks the kernel, because LMDB does not say where it maps a file. A line is "START-END ... PATH".
  */
-static bool is_in_trapped_map(uintptr_t address)
+static bool any_is_in_map_of(const char *path, void *const *addresses, int count)
 {
     int maps = open("/proc/self/maps", O_RDONLY | O_CLOEXEC);
     char line[PATH_MAX + 128] = "";
-    bool is_trapped = false;
+    bool is_found = false;
 
-    while (!is_trapped && read_line(maps, line, sizeof line)) {
+    while (!is_found && read_line(maps, line, sizeof line)) {
         const char *rest = line;
         uintptr_t start = take_hex(&rest);
         uintptr_t end = take_hex(&rest);
-        is_trapped = address >= start && address < end && strstr(rest, trap.path) != NULL;
+        for (int i = 0; i < count && strstr(rest, path) != NULL; i++)
+            is_found |= (uintptr_t)addresses[i] >= start && (uintptr_t)addresses[i] < end;
     }
     close(maps);
-    return is_trapped;
+    return is_found;
 }
 
-static void on_fault(int number, siginfo_t *info, void *context)
+static bool is_in_library(void)
 {
+    void *frames[MAX_FRAMES];
+
+    return any_is_in_map_of(armed.library, frames, backtrace(frames, MAX_FRAMES));
+}
+
+static void on_crash(int number, siginfo_t *info, void *context)
+{
+    /* Threads that crash together must not take each other's marker for an old one. */
+    static atomic_flag is_sprung = ATOMIC_FLAG_INIT;
     bool was_sent = info->si_code <= 0;
 
     (void)context;
-    if (!was_sent && is_in_trapped_map((uintptr_t)info->si_addr))
-        trap_spring();
+    if (was_sent ? info->si_pid == getpid() && is_in_library()
+                 : any_is_in_map_of(armed.file, &info->si_addr, 1) || is_in_library()) {
+        while (atomic_flag_test_and_set(&is_sprung))
+            pause();
+        spring();
+    }
     /* A real fault happens again on return. */
-    sigaction(number, number == SIGSEGV ? &trap.old_segv : &trap.old_bus, NULL);
+    sigaction(number, &old_actions[number], NULL);
     if (was_sent)
         (void)raise(number);
 }
 
-void trap_set(const char *path, const char *message)
+void trap_set(const struct trap *trap)
 {
-    struct sigaction action = {.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO};
+    static const int numbers[] = {SIGSEGV, SIGBUS, SIGFPE, SIGABRT};
+    /* A relaunched process would inherit a blocked signal. */
+    struct sigaction action = {.sa_sigaction = on_crash, .sa_flags = SA_SIGINFO | SA_NODEFER};
+    void *frame;
 
-    (void)snprintf(trap.path, sizeof trap.path, "%s", path);
-    (void)snprintf(trap.message, sizeof trap.message, "cairn: %s\n", message);
-    CHECK(sigaction(SIGSEGV, &action, &trap.old_segv) == 0);
-    CHECK(sigaction(SIGBUS, &action, &trap.old_bus) == 0);
+    armed = *trap;
+    (void)backtrace(&frame, 1); /* Its first call loads a library, which a handler must not. */
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        CHECK(sigaction(numbers[i], &action, &old_actions[numbers[i]]) == 0);
 }

@@ -21,17 +21,29 @@ static int write_copies(const char *path, enum file_mode mode, const uint8_t *co
     return rc;
 }
 
-int twin_read(const char *path, const struct format *format, struct twin *twin, struct reader *body,
-              struct cairn_error *err)
+/* A copy that is cut off, or on a bad sector, becomes zeros. */
+static int read_copies(const char *path, struct twin *twin, struct cairn_error *err)
 {
     struct file file;
 
     int rc = file_open(&file, path, FILE_READ, err);
-    if (rc == 0)
-        rc = file_read(&file, 0, twin->copies, sizeof twin->copies, err);
+    for (size_t i = 0; rc == 0 && i < 2; i++) {
+        rc = file_read(&file, i * TWIN_COPY_SIZE, twin->copies[i], TWIN_COPY_SIZE, err);
+        if (rc == CAIRN_DAMAGED) {
+            memset(twin->copies[i], 0, TWIN_COPY_SIZE);
+            rc = 0;
+        }
+    }
     file_close(&file);
-    TRY(rc);
+    return rc;
+}
 
+int twin_read(const char *path, const struct format *format, struct twin *twin, struct reader *body,
+              struct cairn_error *err)
+{
+    int rc = 0;
+
+    TRY(read_copies(path, twin, err));
     for (size_t i = 0; i < 2; i++) {
         rc = sealed_open(bytes_of(twin->copies[i], TWIN_COPY_SIZE), format, path, body, err);
         /* Written back even if the copies agree: what was read may only be in the page cache. */

@@ -3,7 +3,14 @@
 #include <pthread.h>
 #include <stdbool.h>
 #include <stdlib.h>
+#include <unistd.h>
 #include <utlist.h>
+
+#include "base/clock.h"
+
+/* The scrub gets a fifth of a core and of the disk's time. */
+#define REST_PER_WORK 4
+#define MAX_REST_US 250000
 
 struct worker {
     struct workers *workers;
@@ -36,13 +43,23 @@ static struct job *await_job(struct worker *worker)
     return job;
 }
 
+static void rest_after(uint64_t work_ns)
+{
+    uint64_t rest_us = work_ns / 1000 * REST_PER_WORK;
+
+    (void)usleep((useconds_t)MIN(rest_us, MAX_REST_US));
+}
+
 static void *work(void *argument)
 {
     struct worker *worker = argument;
     struct workers *workers = worker->workers;
 
     for (struct job *job; (job = await_job(worker)) != NULL;) {
+        uint64_t started_ns = clock_now_ns();
         job->result = job->run(job, &job->error);
+        if (worker == &workers->lanes[LANE_SCRUB])
+            rest_after(clock_now_ns() - started_ns);
         pthread_mutex_lock(&workers->mutex);
         DL_APPEND(workers->finished, job);
         pthread_mutex_unlock(&workers->mutex);
@@ -54,9 +71,9 @@ static void *work(void *argument)
 struct workers *workers_start(void *context, void (*wake)(void *context))
 {
     static const char *const names[LANE_COUNT] = {
-        [LANE_LOG] = "log",           [LANE_FLUSH] = "flush",
-        [LANE_FILES] = "files",       [LANE_BACKGROUND] = "background",
-        [LANE_ACCOUNTS] = "accounts",
+        [LANE_LOG] = "log",     [LANE_FLUSH] = "flush",
+        [LANE_FILES] = "files", [LANE_BACKGROUND] = "background",
+        [LANE_SCRUB] = "scrub", [LANE_ACCOUNTS] = "accounts",
     };
     struct workers *workers = must_calloc(1, sizeof *workers);
 

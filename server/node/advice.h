@@ -1,14 +1,14 @@
-/* The next step for an operator whose node has stopped, or will not start, because of its disk. */
+/* What the server's process does about a disk that stops its node. */
 #ifndef SERVER_NODE_ADVICE_H
 #define SERVER_NODE_ADVICE_H
 
 #include "base/error.h"
 #include "config/config.h"
 
-/* Adds it to the message, if the error is of that kind. Returns the error's code. */
-int advice_add(const struct config *config, int self, struct cairn_error *err);
+/* Adds the operator's next step, if the error is the disk's. Returns the error's code. */
+int advice_add(const char *data_dir, struct cairn_error *err);
 
 /* Sets the process's trap (io/trap.h) on the node's store. Its data directory must be there. */
-int advice_set_trap(const struct config *config, int self, struct cairn_error *err);
+int advice_set_trap(const char *data_dir, struct cairn_error *err);
 
 #endif

@@ -4,6 +4,7 @@
 
 #include "base/logger.h"
 #include "server/namespace/tables.h"
+#include "server/node/verdict.h"
 
 #define REVIEW_INTERVAL_MS 100
 #define AFTER_FAILURE_MS 30000
@@ -42,7 +43,7 @@ static bool checkpoint_is_due(struct node *node)
 
     if (!storage_image_meets_log(&node->storage))
         return node_readable_txid(node) >= editlog_start_txid(node->storage.log);
-    if (node->storage.images.has_lost_newest)
+    if (node->storage.images.has_lost_one)
         return true;
 
     uint64_t log_bytes = editlog_bytes_after(node->storage.log, newest->mark.position.txid);
@@ -74,8 +75,9 @@ static void purge_log(struct node *node)
     uint64_t image_txid = storage->images.older.mark.position.txid;
     uint64_t flushed_txid = store_flushed(storage->store).position.txid;
 
-    /* What lies before a segment that was given up is of no use to an image. */
-    image_txid = MAX(image_txid, editlog_start_txid(storage->log));
+    /* A segment that was given up cuts off the older image, and goes once there is a newer. */
+    if (image_txid < editlog_start_txid(storage->log) && storage_image_meets_log(storage))
+        image_txid = storage->images.newest.mark.position.txid;
     editlog_purge(storage->log, MIN(image_txid, flushed_txid));
 }
 
@@ -97,8 +99,9 @@ static void install_if_ready(struct node *node)
     struct position position = node->transfer.header.mark.position;
     struct cairn_error err;
 
+    scrub_hurry(&node->scrub);
     if (store_is_flushing(node->storage.store) || node->checkpointer.phase != CHECKPOINT_IDLE ||
-        node->audit.running)
+        node->scrub.phase != SCRUB_IDLE)
         return;
     /* If the log has caught up meanwhile, it may hold acknowledged edits beyond the image. */
     bool is_needed = node->replica.role == ROLE_STANDBY &&
@@ -108,12 +111,29 @@ static void install_if_ready(struct node *node)
     transfer_reset(&node->transfer);
 }
 
+/* The log may have been cut since the store was rebuilt. */
+static void note_proof(struct node *node)
+{
+    struct storage *storage = &node->storage;
+    uint64_t last_txid = editlog_last(storage->log).txid;
+
+    if (storage->proof_txid == 0 || node_applied_txid(node) < MIN(storage->proof_txid, last_txid))
+        return;
+    LOG_INFO(node->host->name, "the rebuilt store has caught up with the log");
+    verdict_discard(storage->directory, VERDICT_STORE_REBUILT);
+    storage->proof_txid = 0;
+}
+
 void chores_step(struct node *node)
 {
     struct storage *storage = &node->storage;
     uint64_t synced_txid = editlog_synced_txid(storage->log);
     uint64_t safe_txid = MIN(node->replica.commit_txid, synced_txid);
 
+    if (host_has_fault(node->host))
+        return;
+    note_proof(node);
+    scrub_step(&node->scrub);
     transfer_step(&node->transfer);
     if (node->transfer.phase == TRANSFER_READY) {
         install_if_ready(node);
@@ -123,6 +143,8 @@ void chores_step(struct node *node)
     if (editlog_start_is_saved(storage->log))
         watermark_step(&storage->watermark, safe_txid);
     checkpoint_if_due(node);
+    if (node_can_scan(node))
+        scrub_start_if_due(&node->scrub, node_readable_txid(node));
     purge_log(node);
     images_step(&storage->images);
 }

@@ -4,7 +4,7 @@
 
 #include "server/node/node.h"
 
-/* Flushes, checkpoints, truncating the log, and installing an image. */
+/* Flushes, checkpoints, the scrub, truncating the log, and installing an image. */
 void chores_step(struct node *node);
 
 /* The members as of the store's last mark. */

@@ -6,11 +6,10 @@
 #include "base/logger.h"
 #include "server/namespace/tables.h"
 #include "server/node/chores.h"
+#include "server/node/verdict.h"
 
 #define APPLY_BYTES (128 * KIB) /* In one turn. */
 #define OUTLINE_READ_BYTES MIB
-#define MAX_UNCOMMITTED_EDITS 32768
-#define MAX_UNSYNCED_EDITS 262144
 #define STRANGER_WARNING_MS 10000
 
 static const char *name_of(const struct node *node, int index)
@@ -24,7 +23,7 @@ static void send_message(void *context, int to, const Peer__Message *message)
 {
     struct host *host = ((struct node *)context)->host;
 
-    if (!host_has_fault(host))
+    if (!host_has_fault(host) || message->body_case == PEER__MESSAGE__BODY_RELEASE)
         host->send(host, to, message);
 }
 
@@ -52,7 +51,7 @@ static void offer_image(void *context, int to)
 {
     struct node *node = context;
 
-    if (storage_image_meets_log(&node->storage))
+    if (storage_image_meets_log(&node->storage) && !node->comparison.is_in_dispute)
         transfer_offer(&node->transfer, to);
 }
 
@@ -72,7 +71,7 @@ static void step_down(void *context, const char *reason)
 
 static void fail(void *context, const struct cairn_error *err)
 {
-    host_raise_fault(((struct node *)context)->host, err);
+    host_raise_fault_for(((struct node *)context)->host, err, REMEDY_PEER);
 }
 
 static const struct replica_work replica_work = {
@@ -132,8 +131,8 @@ static int start_replica(struct node *node, struct cairn_error *err)
     return 0;
 }
 
-int node_open(struct host *host, const struct node_options *options, struct node **opened,
-              struct cairn_error *err)
+static int open_once(struct host *host, const struct node_options *options, struct node **opened,
+                     struct cairn_error *err)
 {
     struct node *node = must_calloc(1, sizeof *node);
 
@@ -155,14 +154,55 @@ int node_open(struct host *host, const struct node_options *options, struct node
     draft_init(&node->draft, &node->namespace);
     transfer_init(&node->transfer, &node->storage.images, &node->replica,
                   node->storage.new_store_path);
+    scrub_init(&node->scrub, &node->storage, node->self);
+    node->comparison = (struct comparison){.host = host, .replica = &node->replica};
     *opened = node;
     return 0;
+}
+
+/* Returns true if the next start will mend the host's fault. */
+static bool leave_verdict(const struct host *host, const char *directory)
+{
+    const char *verdict =
+        host->remedy == REMEDY_PEER ? VERDICT_NODE_DAMAGED : VERDICT_STORE_DAMAGED;
+    struct cairn_error err;
+
+    if (host->fault.code != CAIRN_DAMAGED)
+        return false;
+    if (host->remedy == REMEDY_RECOVERY ||
+        verdict_record(directory, verdict, host->fault.message, &err) == 0)
+        return true;
+    LOG_ERROR(host->name, "%s", err.message);
+    return false;
+}
+
+int node_open(struct host *host, const struct node_options *options, struct node **opened,
+              struct cairn_error *err)
+{
+    int rc = open_once(host, options, opened, err);
+
+    /* Damage to the rows shows only when the first is read. */
+    if (rc != 0 && leave_verdict(host, options->config->nodes[options->self].data_dir)) {
+        host_clear_fault(host);
+        rc = open_once(host, options, opened, err);
+    }
+    if (rc != 0)
+        host_clear_fault(host);
+    return rc;
+}
+
+bool node_give_up(struct node *node)
+{
+    CHECK(host_has_fault(node->host));
+    if (node->replica.role == ROLE_ACTIVE)
+        replica_release_own_lease(&node->replica);
+    return leave_verdict(node->host, node->storage.directory);
 }
 
 void node_close(struct node *node)
 {
     transfer_free(&node->transfer);
-    audit_stop(&node->audit);
+    scrub_stop(&node->scrub);
     checkpointer_stop(&node->checkpointer);
     draft_free(&node->draft);
     namespace_close(&node->namespace);
@@ -171,107 +211,20 @@ void node_close(struct node *node)
     free(node);
 }
 
-/* Questions */
-
-static uint64_t applied_txid(const struct node *node)
-{
-    return store_applied(node->storage.store).position.txid;
-}
-
-uint64_t node_readable_txid(const struct node *node)
-{
-    uint64_t txid = applied_txid(node);
-
-    return MIN(txid, node->replica.commit_txid);
-}
-
-int node_known_active(const struct node *node)
-{
-    const struct replica *replica = &node->replica;
-
-    if (replica->role == ROLE_ACTIVE || replica->progress.now_ms < replica->grant.until_ms)
-        return replica->active;
-    return NO_NODE;
-}
-
-enum readiness node_read_readiness(const struct node *node)
-{
-    const struct replica *replica = &node->replica;
-
-    if (host_has_fault(node->host) || replica->role == ROLE_STANDBY ||
-        replica->role == ROLE_PROSPECT)
-        return NOT_ACTIVE;
-    /* The clock is read now, after the request arrived: the process may just have been paused. */
-    return node->is_leading && replica_has_lease(replica, node->host->now_ms(node->host)) &&
-                   node_readable_txid(node) >= node->root_txid
-               ? READY
-               : READY_SOON;
-}
-
-/* A write needs the lease too, since a refusal or a repeated reply only reads. */
-enum readiness node_write_readiness(struct node *node)
-{
-    const struct replica *replica = &node->replica;
-    enum readiness readiness = node_read_readiness(node);
-
-    if (readiness != READY)
-        return readiness;
-    uint64_t last_txid = replica->outline.last.txid;
-    if (replica->successor != NO_NODE || applied_txid(node) < last_txid ||
-        draft_is_full(&node->draft) || store_is_full(node->storage.store) ||
-        last_txid - replica->commit_txid >= MAX_UNCOMMITTED_EDITS ||
-        last_txid - editlog_synced_txid(node->storage.log) >= MAX_UNSYNCED_EDITS)
-        return READY_SOON;
-    return READY;
-}
-
-enum readiness node_standby_readiness(struct node *node, uint64_t ticket, uint64_t arrived_ms)
-{
-    if (host_has_fault(node->host))
-        return NOT_ACTIVE;
-    if (read_point_is_reached(&node->read_point, ticket, node_readable_txid(node)))
-        return READY;
-    return node_known_active(node) != NO_NODE &&
-                   node->replica.progress.now_ms < arrived_ms + node->config->lease_ms
-               ? READY_SOON
-               : NOT_ACTIVE;
-}
-
-const char *node_superuser(const struct node *node)
-{
-    return node->config->superuser[0] != '\0' ? node->config->superuser : node->account;
-}
-
-enum fate node_fate(const struct node *node, uint64_t epoch, uint64_t txid)
-{
-    const struct replica *replica = &node->replica;
-
-    if (host_has_fault(node->host))
-        return FATE_UNKNOWN;
-    if (replica->role == ROLE_ACTIVE && replica->promise.epoch == epoch)
-        return txid <= replica->commit_txid ? FATE_COMMITTED : FATE_PENDING;
-    return epoch == node->last_tenure.epoch && txid <= node->last_tenure.commit_txid
-               ? FATE_COMMITTED
-               : FATE_UNKNOWN;
-}
-
-bool node_can_scan(const struct node *node)
-{
-    return node->transfer.phase == TRANSFER_IDLE;
-}
-
 /* Events */
 
 static void step_replica(struct node *node)
 {
     uint64_t now_ms = node->host->now_ms(node->host);
     bool is_stalled = watchdog_step(&node->watchdog, &node->storage, now_ms);
+    bool is_full = space_step(&node->space, &node->storage, now_ms);
 
     replica_step(&node->replica, (struct replica_progress){
                                      .now_ms = now_ms,
                                      .is_stalled = is_stalled,
+                                     .is_full = is_full,
                                      .synced_txid = editlog_synced_txid(node->storage.log),
-                                     .applied_txid = applied_txid(node),
+                                     .applied_txid = node_applied_txid(node),
                                      .promise_is_saved = identity_is_saved(&node->storage.identity),
                                  });
     editlog_note_commit(node->storage.log, node->replica.commit_txid);
@@ -296,23 +249,40 @@ static void warn_of_stranger(struct node *node, int from)
                 name_of(node, from));
 }
 
+/* For a message that the replica has accepted. */
+static void pass_on(struct node *node, int from, const Peer__Message *message)
+{
+    switch (message->body_case) {
+    case PEER__MESSAGE__BODY_READ_ANSWER:
+        read_point_take_answer(&node->read_point, &node->replica, message->read_answer);
+        break;
+    case PEER__MESSAGE__BODY_READ_QUESTION:
+        if (node_read_readiness(node) == READY)
+            read_point_answer(&node->replica, from, message, node_readable_txid(node));
+        break;
+    case PEER__MESSAGE__BODY_IMAGE_OFFER:
+        if (storage_can_take_image(&node->storage))
+            transfer_receive(&node->transfer, from, message);
+        break;
+    default:
+        transfer_receive(&node->transfer, from, message);
+        comparison_receive(&node->comparison, from, message);
+    }
+}
+
 void node_receive(struct node *node, int from, const Peer__Message *message)
 {
     if (host_has_fault(node->host))
         return;
     step_replica(node);
-    if (survey_receive(&node->survey, &node->replica, from, message))
+    bool is_serving =
+        message->body_case == PEER__MESSAGE__BODY_SURVEY && node_read_readiness(node) == READY;
+    if (survey_receive(&node->survey, &node->replica, is_serving, from, message))
         return;
-    if (!replica_receive(&node->replica, from, message))
+    if (replica_receive(&node->replica, from, message))
+        pass_on(node, from, message);
+    else
         warn_of_stranger(node, from);
-    else if (message->body_case == PEER__MESSAGE__BODY_READ_ANSWER)
-        read_point_take_answer(&node->read_point, &node->replica, message->read_answer);
-    else if (message->body_case == PEER__MESSAGE__BODY_READ_QUESTION &&
-             node_read_readiness(node) == READY)
-        read_point_answer(&node->replica, from, message, node_readable_txid(node));
-    else if (message->body_case != PEER__MESSAGE__BODY_IMAGE_OFFER ||
-             storage_can_take_image(&node->storage))
-        transfer_receive(&node->transfer, from, message);
     editlog_note_commit(node->storage.log, node->replica.commit_txid);
     start_syncs(node);
 }
@@ -372,7 +342,7 @@ static uint64_t apply_limit(const struct node *node)
 
 static bool can_apply(const struct node *node)
 {
-    return !host_has_fault(node->host) && applied_txid(node) < apply_limit(node) &&
+    return !host_has_fault(node->host) && node_applied_txid(node) < apply_limit(node) &&
            !store_is_full(node->storage.store);
 }
 
@@ -383,7 +353,7 @@ static void apply_log(struct node *node)
     if (!can_apply(node))
         return;
     struct reader batches =
-        reader_of(editlog_read(node->storage.log, applied_txid(node), APPLY_BYTES));
+        reader_of(editlog_read(node->storage.log, node_applied_txid(node), APPLY_BYTES));
     for (struct batch batch; can_apply(node) && batch_take(&batches, &batch);) {
         if (apply_batch(node, &batch, &err) != 0) {
             (void)error_wrap(&err, "cannot apply the batch that ends at txid %" PRIu64,
@@ -396,7 +366,7 @@ static void apply_log(struct node *node)
 static void start_leading_if_ready(struct node *node)
 {
     if (node->is_leading || !replica_is_established(&node->replica) ||
-        applied_txid(node) < node->replica.outline.last.txid)
+        node_applied_txid(node) < node->replica.outline.last.txid)
         return;
     node->is_leading = true;
     memset(node->sealed_txids, 0, sizeof node->sealed_txids);
@@ -454,7 +424,7 @@ void node_begin_turn(struct node *node)
         replica_campaign(&node->replica);
     apply_log(node);
     start_leading_if_ready(node);
-    if (node_write_readiness(node) == READY)
+    if (node_write_readiness(node) == READY && replica_room(&node->replica) == ROOM_HERE)
         upkeep_step(&node->upkeep);
 }
 
@@ -490,6 +460,7 @@ bool node_end_turn(struct node *node)
     if (node->replica.progress.now_ms >= node->started_ms + node->storage.identity.lease_ms)
         identity_settle_lease(&node->storage.identity);
     read_point_ask_if_due(&node->read_point, &node->replica, node_readable_txid(node));
+    comparison_step(&node->comparison, node->storage.store, node_readable_txid(node));
     announce(node);
     report_to_controller(node);
     store_rest(node->storage.store);

@@ -11,8 +11,10 @@
 
 #include "server/checkpoint/checkpointer.h"
 #include "server/checkpoint/transfer.h"
-#include "server/node/audit.h"
+#include "server/node/comparison.h"
 #include "server/node/read_point.h"
+#include "server/node/scrub.h"
+#include "server/node/space.h"
 #include "server/node/storage.h"
 #include "server/node/survey.h"
 #include "server/node/watchdog.h"
@@ -45,7 +47,9 @@ struct node {
     struct checkpointer checkpointer;
     bool wants_checkpoint;   /* Now, whether one is due or not. */
     uint64_t next_review_ms; /* Of whether a checkpoint is due. */
-    struct audit audit;
+    struct scrub scrub;
+    struct comparison comparison;
+    struct space space;
     struct transfer transfer;
     struct survey survey;
     struct watchdog watchdog;
@@ -68,8 +72,13 @@ struct node_options {
     const struct store_limits *limits;
 };
 
+/* Fails with CAIRN_DAMAGED if its own files cannot rebuild it: see rescue.h. */
 int node_open(struct host *host, const struct node_options *options, struct node **opened,
               struct cairn_error *err);
+
+/* Call once the host has a fault. It gives up any lease, and leaves word of damage for its next
+ * start. Returns true if that start would mend it: close the node, clear the fault and open it. */
+bool node_give_up(struct node *node);
 
 /* None of its jobs may be running. */
 void node_close(struct node *node);
@@ -80,10 +89,17 @@ void node_receive(struct node *node, int from, const Peer__Message *message);
 /* A message from the controller of node `from`, which may be this one. */
 void node_receive_from_controller(struct node *node, int from, const Peer__Message *message);
 
+/* Creates the cluster, once survey_poll has succeeded. */
+void node_format(struct node *node);
+
 void node_begin_turn(struct node *node);
 
 /* Returns true if there is more to do at once. */
 bool node_end_turn(struct node *node);
+
+/* Questions (readiness.c) */
+
+uint64_t node_applied_txid(const struct node *node);
 
 /* Committed and applied here. */
 uint64_t node_readable_txid(const struct node *node);
@@ -99,7 +115,10 @@ enum readiness {
 };
 
 enum readiness node_read_readiness(const struct node *node);
+
+/* If it is READY and yet node_check_room fails, a write must be refused. */
 enum readiness node_write_readiness(struct node *node);
+int node_check_room(const struct node *node, struct cairn_error *err);
 
 /* For a read that a standby may serve. It took `ticket` from `read_point` when it arrived. */
 enum readiness node_standby_readiness(struct node *node, uint64_t ticket, uint64_t arrived_ms);
@@ -117,8 +136,5 @@ enum fate node_fate(const struct node *node, uint64_t epoch, uint64_t txid);
 
 /* Is there room to start a scan of the store? */
 bool node_can_scan(const struct node *node);
-
-/* Creates the cluster, once survey_poll has succeeded. */
-void node_format(struct node *node);
 
 #endif

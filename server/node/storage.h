@@ -5,13 +5,16 @@
  *   log/        the edit log
  *   store.mdb   the rows, as of a position in the log
  *   images/     checkpoints
+ *   damaged/    bad files that have been replaced (io/evidence.h)
+ *
+ * and at times a verdict (verdict.h).
  *
  * (1) The identity is written first, and names a cluster before the log holds a batch. So what is
  *     missing from a directory that has joined no cluster can be made afresh.
  * (2) The store is flushed only as far as the log is synced, except that an image is put in its
  *     place before the log is reset to match.
- * (3) A node whose log is known to have been longer does not start: its vote could elect an active
- *     that lacks an acknowledged edit. */
+ * (3) A node whose log is known to have been longer does not start on it: its vote could elect an
+ * active that lacks an acknowledged edit. */
 #ifndef SERVER_NODE_STORAGE_H
 #define SERVER_NODE_STORAGE_H
 
@@ -25,7 +28,9 @@
 struct storage {
     struct host *host;
     const struct store_limits *limits;
-    char *store_path;
+    const struct config *config;
+    const char *directory;
+    char *log_path, *store_path;
     char *new_store_path; /* Where a store is built before it takes the other's place. */
     struct identity identity;
     struct watermark watermark;
@@ -33,13 +38,24 @@ struct storage {
     struct store *store;
     uint64_t install_count; /* Times that another store has taken its place. */
     struct editlog *log;
+    uint64_t proof_txid; /* Once applied, it proves a rebuilt store. 0 if no proof is due. */
 };
 
-/* The caller holds the directory's lock. A missing store is rebuilt from the newest image. Call
- * storage_close whatever happens. */
+/* The caller holds the directory's lock. A store that is missing or damaged is rebuilt from an
+ * image. Fails with CAIRN_DAMAGED if the node's own files are not enough, and leaves them as they
+ * are. Call storage_close whatever happens. */
 int storage_open(struct storage *storage, struct host *host, const struct config *config, int self,
                  const struct store_limits *limits, struct cairn_error *err);
 void storage_close(struct storage *storage);
+
+/* For a directory that is not open. The id is all zeros if it is not known. */
+void storage_peek_cluster_id(struct host *host, const struct config *config, int self,
+                             uuid_t cluster_id);
+
+/* Moves all that a closed directory holds into the evidence, so that it opens empty. If this is cut
+ * off, it does not open at all. */
+int storage_set_aside(const char *directory, const struct cairn_error *damage,
+                      struct cairn_error *err);
 
 /* May an image be written or fetched now? By rule (1) the identity must name the cluster first, and
  * until a reset of the log is on disk, only the newest image shows that rule (2) was kept. */

@@ -2,12 +2,13 @@
 
 #define ROUND_MS 20
 
-bool survey_receive(struct survey *survey, struct replica *replica, int from,
+bool survey_receive(struct survey *survey, struct replica *replica, bool is_serving, int from,
                     const Peer__Message *message)
 {
     if (message->body_case == PEER__MESSAGE__BODY_SURVEY) {
         Peer__SurveyReply reply = PEER__SURVEY_REPLY__INIT;
         reply.empty = replica->outline.last.txid == 0;
+        reply.serving = is_serving;
         replica_send(replica, from, PEER__MESSAGE__BODY_SURVEY_REPLY, &reply);
         return true;
     }

@@ -12,7 +12,7 @@ struct survey {
 };
 
 /* Takes a survey's message, from whichever cluster. Returns false for any other. */
-bool survey_receive(struct survey *survey, struct replica *replica, int from,
+bool survey_receive(struct survey *survey, struct replica *replica, bool is_serving, int from,
                     const Peer__Message *message);
 
 /* Succeeds, with `membership` filled in, once every node has said since `started_ms` that it is

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/logger.h"
 #include "server/io/file.h"
 #include "server/io/twin.h"
 
@@ -36,9 +37,12 @@ int watermark_open(struct watermark *watermark, struct host *host, const char *p
 
     *watermark = (struct watermark){
         .host = host, .path = must_strdup(path), .job = {.run = save, .done = finish_save}};
-    if (!path_exists(path))
+    int rc = twin_read(path, &watermark_format, &twin, &body, err);
+    if (rc == CAIRN_DAMAGED && path_exists(path))
+        LOG_ERROR(host->name, "%s; making a new one", err->message);
+    if (rc == CAIRN_DAMAGED)
         return save(&watermark->job, err);
-    TRY(twin_read(path, &watermark_format, &twin, &body, err));
+    TRY(rc);
     watermark->txid = take_u64(&body);
     return 0;
 }

@@ -17,7 +17,7 @@ struct watermark {
     struct job job;
 };
 
-/* Reads the file, or makes it. Call watermark_close whatever happens. */
+/* Reads the file, or makes it anew. Call watermark_close whatever happens. */
 int watermark_open(struct watermark *watermark, struct host *host, const char *path,
                    struct cairn_error *err);
 void watermark_close(struct watermark *watermark);

@@ -86,6 +86,7 @@ void active_on_heartbeat_reply(struct replica *replica, int from, const Peer__He
 
     peer->lease_until_ms = MAX(peer->lease_until_ms, until_ms);
     peer->is_stalled = reply->stalled;
+    peer->is_full = reply->full;
 }
 
 static void send_from(struct peer *peer, uint64_t txid)
@@ -199,16 +200,39 @@ bool replica_could_succeed(const struct replica *replica, int node)
            keeps_up(replica, node) && !replica->peers[node].is_stalled;
 }
 
+static bool is_fitter(const struct peer *peer, const struct peer *other)
+{
+    return peer->is_full != other->is_full ? other->is_full
+                                           : peer->matched_txid > other->matched_txid;
+}
+
 int replica_best_successor(const struct replica *replica)
 {
     int best = NO_NODE;
 
     FOR_EACH_PEER (replica, node)
         if (replica_could_succeed(replica, node) &&
-            (best == NO_NODE ||
-             replica->peers[node].matched_txid > replica->peers[best].matched_txid))
+            (best == NO_NODE || is_fitter(&replica->peers[node], &replica->peers[best])))
             best = node;
     return best;
+}
+
+enum room replica_room(const struct replica *replica)
+{
+    uint64_t has_room[CONFIG_MAX_NODES] = {0};
+    bool any_is_full = replica->progress.is_full;
+
+    FOR_EACH_PEER (replica, node) {
+        const struct peer *peer = &replica->peers[node];
+        has_room[node] = !peer->is_full && replica->progress.now_ms < peer->lease_until_ms;
+        any_is_full |= peer->is_full;
+    }
+    if (!any_is_full)
+        return ROOM_HERE;
+    has_room[replica->setup.self] = !replica->progress.is_full;
+    if (replica_majority(replica, has_room) == 0)
+        return ROOM_NOWHERE;
+    return replica->progress.is_full ? ROOM_ELSEWHERE : ROOM_HERE;
 }
 
 void replica_hand_over(struct replica *replica, int successor)
@@ -218,6 +242,13 @@ void replica_hand_over(struct replica *replica, int successor)
     replica->handover_until_ms = replica->progress.now_ms + replica->setup.config->lease_ms;
 }
 
+static const char *reason_for_handover(const struct replica *replica)
+{
+    if (replica->progress.is_stalled)
+        return "its disk hangs";
+    return replica->progress.is_full ? "its disk is full" : "it was asked to hand over";
+}
+
 static void continue_handover(struct replica *replica)
 {
     int successor = replica->successor;
@@ -225,9 +256,7 @@ static void continue_handover(struct replica *replica)
 
     if (replica->commit_txid == last_txid && replica->peers[successor].matched_txid == last_txid) {
         Peer__Empty take_over = PEER__EMPTY__INIT;
-        replica_set_role(replica, ROLE_STANDBY,
-                         replica->progress.is_stalled ? "its disk hangs"
-                                                      : "it was asked to hand over");
+        replica_set_role(replica, ROLE_STANDBY, reason_for_handover(replica));
         election_keep_quiet(replica);
         replica_send(replica, successor, PEER__MESSAGE__BODY_TAKE_OVER, &take_over);
     } else if (replica->progress.now_ms >= replica->handover_until_ms) {
@@ -236,13 +265,16 @@ static void continue_handover(struct replica *replica)
 }
 
 /* An attempt holds up writes, so after one that failed they get as long again. */
-static void hand_over_if_stalled(struct replica *replica)
+static void hand_over_if_unfit(struct replica *replica)
 {
-    if (!replica->progress.is_stalled ||
-        replica->progress.now_ms < replica->handover_until_ms + replica->setup.config->lease_ms)
+    const struct replica_progress *progress = &replica->progress;
+
+    if ((!progress->is_stalled && !progress->is_full) ||
+        progress->now_ms < replica->handover_until_ms + replica->setup.config->lease_ms)
         return;
     int successor = replica_best_successor(replica);
-    if (successor != NO_NODE)
+    if (successor != NO_NODE && (progress->is_stalled || (!replica->peers[successor].is_full &&
+                                                          replica_room(replica) == ROOM_ELSEWHERE)))
         replica_hand_over(replica, successor);
 }
 
@@ -299,5 +331,5 @@ void active_step(struct replica *replica)
     if (replica->successor != NO_NODE)
         continue_handover(replica);
     else
-        hand_over_if_stalled(replica);
+        hand_over_if_unfit(replica);
 }

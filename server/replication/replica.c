@@ -41,6 +41,16 @@ void replica_send(struct replica *replica, int to, Peer__Message__BodyCase kind,
     replica->setup.work->send(replica->setup.context, to, &message);
 }
 
+void replica_release_own_lease(struct replica *replica)
+{
+    Peer__Release release = PEER__RELEASE__INIT;
+
+    release.incarnation = replica->setup.incarnation;
+    release.epoch = replica->promise.epoch;
+    FOR_EACH_PEER (replica, node)
+        replica_send(replica, node, PEER__MESSAGE__BODY_RELEASE, &release);
+}
+
 void replica_set_role(struct replica *replica, enum role role, const char *reason)
 {
     static const bool legal[ROLE_ACTIVE + 1][ROLE_ACTIVE + 1] = {
@@ -62,13 +72,9 @@ void replica_set_role(struct replica *replica, enum role role, const char *reaso
         return;
     replica->setup.work->stepped_down(replica->setup.context, reason);
 
-    /* It answers no more reads. A successor spreads that word itself, so that nobody races it. */
-    Peer__Release release = PEER__RELEASE__INIT;
-    release.incarnation = replica->setup.incarnation;
-    release.epoch = replica->promise.epoch;
+    /* A successor spreads the word itself, so that nobody races it. */
     if (replica->successor == NO_NODE)
-        FOR_EACH_PEER (replica, node)
-            replica_send(replica, node, PEER__MESSAGE__BODY_RELEASE, &release);
+        replica_release_own_lease(replica);
     replica->successor = NO_NODE;
 }
 

@@ -57,6 +57,7 @@ struct replica_progress {
     uint64_t applied_txid;
     bool promise_is_saved;
     bool is_stalled; /* Its disk hangs: it hands over if it can, and stands in no election. */
+    bool is_full;    /* Its disk is: it hands over if the others have room. */
 };
 
 /* Another node, as a candidate or an active sees it. */
@@ -71,7 +72,7 @@ struct peer {
     uint64_t in_flight[MAX_APPENDS_IN_FLIGHT]; /* Each append's last txid. */
     size_t in_flight_count;
     bool needs_image;
-    bool is_stalled;
+    bool is_stalled, is_full;
 };
 
 /* A lease that this node has granted. */
@@ -125,6 +126,10 @@ struct replica {
     uint64_t handover_until_ms;
 };
 
+#define FOR_EACH_PEER(replica, node)                                                 \
+    for (int(node) = 0; (node) < (int)(replica)->setup.config->node_count; (node)++) \
+        if ((node) != (replica)->setup.self)
+
 /* Takes over `outline`. Waits `granted_lease_ms` for any lease from before the restart. */
 void replica_init(struct replica *replica, const struct replica_setup *setup,
                   const struct promise *promise, struct outline outline, uint64_t commit_txid,
@@ -164,6 +169,9 @@ void replica_admit(struct replica *replica);
  * more meanwhile. Gives up after a lease. */
 void replica_hand_over(struct replica *replica, int successor);
 
+/* Tells the others that it will answer no more reads in this epoch. */
+void replica_release_own_lease(struct replica *replica);
+
 /* Signs and sends a message, for those that speak beside the replica. */
 void replica_send(struct replica *replica, int to, Peer__Message__BodyCase kind, void *body);
 
@@ -187,7 +195,21 @@ bool replica_holds(const struct replica *replica, uint64_t txid, uint64_t epoch)
 /* On an active: does `node` count, answer, have nearly all of the log, and a disk that works? */
 bool replica_could_succeed(const struct replica *replica, int node);
 
-/* On an active: of those that could succeed, the one with the most of the log; else NO_NODE. */
+/* On an active: of those that could succeed, one with room and the most of the log; else NO_NODE.
+ */
 int replica_best_successor(const struct replica *replica);
+
+/* On an active: where a write would find room on a majority's disks. */
+enum room {
+    ROOM_HERE,
+    ROOM_ELSEWHERE, /* It is going to hand over. */
+    ROOM_NOWHERE,
+};
+
+enum room replica_room(const struct replica *replica);
+
+/* The highest value that a majority has reached, given `values` by node. Those of nodes that do not
+ * count are ignored. */
+uint64_t replica_majority(const struct replica *replica, uint64_t values[CONFIG_MAX_NODES]);
 
 #endif

@@ -4,19 +4,11 @@
 
 #include "server/replication/replica.h"
 
-#define FOR_EACH_PEER(replica, node)                                                 \
-    for (int(node) = 0; (node) < (int)(replica)->setup.config->node_count; (node)++) \
-        if ((node) != (replica)->setup.self)
-
 /* replica.c */
 void replica_set_role(struct replica *replica, enum role role, const char *reason);
 void replica_promise(struct replica *replica, uint64_t epoch, int voted_for);
 void replica_commit(struct replica *replica, uint64_t txid);
 bool replica_append(struct replica *replica, const struct batch *batch);
-
-/* The highest value that a majority has reached, given `values` by node. Those of nodes that do not
- * count are ignored. */
-uint64_t replica_majority(const struct replica *replica, uint64_t values[CONFIG_MAX_NODES]);
 
 /* election.c */
 bool election_is_released(const struct replica *replica, const struct grant *grant);

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "proto/message.h"
+#include "server/io/evidence.h"
 #include "server/io/memory.h"
 
 #define SURVEY_MS 3000
@@ -92,6 +93,10 @@ int admin_status(struct admin_call *admin)
     status->image_bytes = storage->images.newest.file_bytes;
     status->memory_bytes = own_memory_bytes();
     status->version = string_to_pb(CAIRN_VERSION);
+    status->disk_is_full = node->space.is_full;
+    status->compared_txid = node->comparison.matched_txid;
+    status->scrubs = node->scrub.finished_count;
+    status->has_evidence = evidence_exists(storage->directory);
     return 0;
 }
 
@@ -160,12 +165,11 @@ int admin_checkpoint(struct admin_call *admin)
     return CALL_WAIT;
 }
 
-/* The digest at the txid is the one kept as rows were written. An audit, of that txid or a later
+/* The digest at the txid is the one kept as rows were written. A scrub, of that txid or a later
  * one, shows that the rows still add up to it. */
 int admin_digest(struct admin_call *admin)
 {
     struct node *node = admin->node;
-    struct audit *audit = &node->audit;
     uint64_t txid = admin->call.request->digest->txid;
 
     if (!admin->has_begun) {
@@ -176,17 +180,14 @@ int admin_digest(struct admin_call *admin)
                              "; name an applied_txid from just now",
                              node->config->nodes[node->self].id, txid);
         admin->has_begun = true;
-        admin->count = audit->passed_count + audit->running + 1;
+        admin->count = scrub_demand(&node->scrub);
     }
-    if (audit->passed_count < admin->count) {
-        if (!audit->running && node_can_scan(node))
-            audit_start(audit, node->host, node->storage.store, node_readable_txid(node));
+    if (node->scrub.finished_count < admin->count)
         return CALL_WAIT;
-    }
     Pb__NodeDigest *result = call_result(&admin->call);
     result->txid = txid;
     result->digest = admin->digest;
-    result->rows = audit->rows;
+    result->rows = node->scrub.rows;
     return 0;
 }
 

@@ -58,6 +58,9 @@ int tasks_run(struct service *service, struct caller *caller, const struct opera
 bool tasks_is_overdue(const struct service *service, const struct caller *caller);
 void tasks_end(struct service *service, struct caller *caller);
 
+/* Ends a request between two of its slices, or before the first. Returns its code. */
+int tasks_refuse(struct service *service, struct caller *caller, int rc, struct cairn_error *err);
+
 /* writes.c */
 
 /* Plans the caller's next requests, for as long as they are writes. Returns their cost. */

@@ -217,17 +217,6 @@ static int admit(struct service *service, struct caller *caller, const struct op
     return 0;
 }
 
-/* A request is refused between two of its slices, or before the first. */
-static int refuse(struct service *service, struct caller *caller, int rc, struct cairn_error *err)
-{
-    if (caller->task.has_written) {
-        rc = err->code = CAIRN_OUTCOME_UNKNOWN;
-        (void)error_wrap(err, "the request is partly done");
-    }
-    tasks_end(service, caller);
-    return rc;
-}
-
 /* Runs a slice of the next request, or more requests, and returns the cost: 0 if it has to wait. */
 static size_t run_next(struct service *service, struct caller *caller, struct turn *turn)
 {
@@ -254,9 +243,10 @@ static size_t run_next(struct service *service, struct caller *caller, struct tu
     }
 
     struct call call = service_begin_call(service, request, turn->user);
-    rc = rc == 0 ? tasks_run(service, caller, operation, &call) : refuse(service, caller, rc, err);
+    rc = rc == 0 ? tasks_run(service, caller, operation, &call)
+                 : tasks_refuse(service, caller, rc, err);
     if (host_has_fault(call.host))
-        rc = refuse(service, caller, not_active(service->node, err), err);
+        rc = tasks_refuse(service, caller, not_active(service->node, err), err);
     if (rc >= 0 || rc == CALL_PAGE) {
         service_pack_reply(service, &call, rc, NO_NODE, &caller->outbox);
         service_post(service, caller, rc >= 0);

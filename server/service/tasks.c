@@ -24,6 +24,16 @@ void tasks_end(struct service *service, struct caller *caller)
     caller->has_task = false;
 }
 
+int tasks_refuse(struct service *service, struct caller *caller, int rc, struct cairn_error *err)
+{
+    if (caller->task.has_written) {
+        rc = err->code = CAIRN_OUTCOME_UNKNOWN;
+        (void)error_wrap(err, "the request is partly done");
+    }
+    tasks_end(service, caller);
+    return rc;
+}
+
 static int call_handler(struct service *service, const struct caller *caller,
                         const struct operation *operation, struct call *call)
 {

@@ -27,6 +27,7 @@ struct writing {
     const struct submission *submission;
     struct held *held;
     uint64_t time_ms;
+    bool has_room;
 
     bool has_session;
     struct session session;
@@ -119,20 +120,31 @@ static int answer_without_running(const struct writing *writing, struct call *ca
                      sequence, SESSION_MAX_UNACKNOWLEDGED, session->acknowledged);
 }
 
+static int refuse_for_room(const struct writing *writing, struct call *call)
+{
+    int rc = node_check_room(writing->service->node, call->err);
+
+    return tasks_refuse(writing->service, writing->caller, rc, call->err);
+}
+
 /* Returns the handler's result. Only if that is no CALL_ value has the write used its sequence. */
 static int run_write(struct writing *writing, const struct operation *operation, struct call *call)
 {
     struct node *node = writing->service->node;
     uint64_t sequence = operation->kind == OPERATION_WRITE ? call->request->sequence : 0;
     bool is_new = is_new_in_session(writing, sequence);
+    bool runs = is_new || sequence == 0;
+    /* This refusal alone is not recorded, as that would take room. */
+    int rc = runs && !writing->has_room ? refuse_for_room(writing, call) : 0;
 
+    is_new &= rc == 0;
     call->view = store_tip(node->storage.store);
     call->draft = &node->draft;
     call->active_since_ms = node->upkeep.active_since_ms;
     if (!is_new || sequence != writing->session.last_sequence + 1)
         record_replies(writing);
-    int rc = is_new || sequence == 0 ? plan(writing, operation, call)
-                                     : answer_without_running(writing, call);
+    if (rc == 0)
+        rc = runs ? plan(writing, operation, call) : answer_without_running(writing, call);
     if (rc < 0)
         return rc;
     /* A copy on another stream may have run, and been answered, while this one was in slices. */
@@ -158,7 +170,8 @@ size_t writes_run(struct service *service, struct caller *caller, struct user *u
                               .caller = caller,
                               .submission = submission,
                               .held = &held,
-                              .time_ms = node->host->wall_ms(node->host)};
+                              .time_ms = node->host->wall_ms(node->host),
+                              .has_room = replica_room(&node->replica) != ROOM_NOWHERE};
     size_t cost = 0;
 
     writing.has_session =

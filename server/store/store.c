@@ -5,6 +5,7 @@
 #include "server/store/flush.h"
 
 #define RESERVED_PINS 4
+#define FLUSH_RETRY_MS 500
 #define RECENT_MARKS ((size_t)1 << 15)
 
 const struct store_limits store_default_limits = {
@@ -34,6 +35,7 @@ struct store {
     struct job job;
     struct flush flush; /* The job's, while `flushing`. */
     bool flushing;
+    uint64_t retry_ms; /* 0 unless the last flush found no room. */
 };
 
 static void add_overlay(struct store *store)
@@ -70,6 +72,7 @@ int store_open(struct host *host, const char *path, const struct store_limits *l
     store->sources = (struct sources){.tree = &store->tree, .fault = &host->fault};
     store->flush = (struct flush){
         .tree = &store->tree, .max_pages = limits->flush_pages, .mark = store->flushed};
+    store->last_pin_id = tree_unused_pin_id(&store->tree);
     store->digest = store->flushed.digest;
     remember(store, store->flushed);
     add_overlay(store);
@@ -267,7 +270,11 @@ static void finish_flush(struct job *job)
     struct store *store = CONTAINER_OF(job, struct store, job);
 
     store->flushing = false;
-    if (job->result != 0)
+    store->retry_ms = 0;
+    /* The transaction has left nothing that counts, and the next writes every page again. */
+    if (job->result == CAIRN_NO_SPACE)
+        store->retry_ms = store->host->now_ms(store->host) + FLUSH_RETRY_MS;
+    else if (job->result != 0)
         host_raise_fault(store->host, &job->error);
     store->flushed = store->flush.mark;
 }
@@ -288,7 +295,8 @@ void store_step(struct store *store, uint64_t safe_txid)
 
     const struct overlay *oldest = sources->overlays[sources->overlay_count - 1];
     if (sources->overlay_count == 1 || last_txid_in(oldest) > safe_txid ||
-        last_txid_in(oldest) <= store->flushed.position.txid)
+        last_txid_in(oldest) <= store->flushed.position.txid ||
+        (store_lacks_space(store) && store->host->now_ms(store->host) < store->retry_ms))
         return;
     store->flush.overlay = oldest;
     store->flush.pins = store->pins;
@@ -300,6 +308,11 @@ void store_step(struct store *store, uint64_t safe_txid)
 bool store_is_flushing(const struct store *store)
 {
     return store->flushing;
+}
+
+bool store_lacks_space(const struct store *store)
+{
+    return store->retry_ms != 0;
 }
 
 bool store_pin(struct store *store, uint64_t txid, struct pin *pin)

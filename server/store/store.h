@@ -85,6 +85,9 @@ void store_step(struct store *store, uint64_t safe_txid);
 
 bool store_is_flushing(const struct store *store);
 
+/* A flush that finds the disk full is no fault, and is tried again. */
+bool store_lacks_space(const struct store *store);
+
 /* Long scans */
 
 /* Pins `txid`, which is as for store_view, and committed. Returns false if there are MAX_PINS. */

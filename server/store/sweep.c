@@ -51,7 +51,7 @@ static int run_slice(struct job *job, struct cairn_error *err)
 static void submit_slice(struct sweep *sweep)
 {
     sweep->view = store_lend(sweep->store, &sweep->pin, &sweep->sources, &sweep->fault);
-    sweep->host->submit(sweep->host, LANE_BACKGROUND, &sweep->job);
+    sweep->host->submit(sweep->host, sweep->lane, &sweep->job);
 }
 
 static void finish_slice(struct job *job)
@@ -73,8 +73,10 @@ bool sweep_start(struct sweep *sweep, struct host *host, struct store *store, ui
                  const struct sweep_work *work)
 {
     CHECK(sweep->store == NULL);
-    *sweep =
-        (struct sweep){.host = host, .work = work, .job = {.run = run_slice, .done = finish_slice}};
+    *sweep = (struct sweep){.host = host,
+                            .work = work,
+                            .lane = LANE_BACKGROUND,
+                            .job = {.run = run_slice, .done = finish_slice}};
     if (!store_pin(store, txid, &sweep->pin))
         return false;
     sweep->store = store;

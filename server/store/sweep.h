@@ -22,6 +22,7 @@ struct sweep {
     struct store *store; /* NULL while it is stopped. */
     const struct sweep_work *work;
     struct pin pin;
+    enum lane lane; /* Of its next job. The owner may change it. */
     struct job job;
 
     /* The job's, while it runs. */

@@ -1,5 +1,6 @@
 #include "server/store/tree.h"
 
+#include <errno.h>
 #include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -7,9 +8,8 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#include "base/logger.h"
+#include "server/io/file.h"
 #include "server/io/sealed.h"
-#include "server/io/trap.h"
 
 #define MIN_MAP_BYTES ((size_t)1 << 36)
 #define MAX_MAP_BYTES ((size_t)1 << 45)
@@ -20,8 +20,7 @@ static const struct format store_format = {"CAIRNSTO", 1};
 
 int tree_damaged(const char *path, const char *how, struct cairn_error *err)
 {
-    return error_set(err, CAIRN_DAMAGED,
-                     "%s is damaged: %s; move it away, and the next start rebuilds it", path, how);
+    return error_set(err, CAIRN_DAMAGED, "%s is damaged: %s", path, how);
 }
 
 int tree_result(const struct tree *tree, int rc, struct cairn_error *err)
@@ -38,9 +37,14 @@ int tree_result(const struct tree *tree, int rc, struct cairn_error *err)
     case MDB_INCOMPATIBLE:
     case MDB_CURSOR_FULL:
     case MDB_BAD_TXN:
+    case MDB_PAGE_FULL:
         return tree_damaged(tree->path, mdb_strerror(rc), err);
     default:
-        return error_set(err, CAIRN_IO, "cannot use %s: %s", tree->path, mdb_strerror(rc));
+        /* LMDB reports a short write as EIO. */
+        if (rc == EIO && path_free_bytes(tree->path) < MIB)
+            rc = ENOSPC;
+        return error_set(err, write_failure_code(rc), "cannot use %s: %s", tree->path,
+                         mdb_strerror(rc));
     }
 }
 
@@ -77,19 +81,10 @@ static size_t map_size(const char *path)
     return MIN(size, MAX_MAP_BYTES) / MIB * MIB;
 }
 
-/* LMDB asserts things about its pages, and aborts if this returns. */
-static void on_failed_assertion(MDB_env *env, const char *assertion)
-{
-    (void)env;
-    LOG_ERROR("LMDB", "%s", assertion);
-    trap_spring();
-}
-
 static int open_environment(struct tree *tree, const char *path, unsigned flags)
 {
     *tree = (struct tree){.path = must_strdup(path)};
     TRY(mdb_env_create(&tree->env));
-    TRY(mdb_env_set_assert(tree->env, on_failed_assertion));
     TRY(mdb_env_set_maxdbs(tree->env, TABLE_COUNT + 2));
     TRY(mdb_env_set_mapsize(tree->env, map_size(path)));
     return mdb_env_open(tree->env, path, flags | MDB_NOSUBDIR | MDB_NOTLS | MDB_NORDAHEAD, 0600);
@@ -119,15 +114,15 @@ static int open_databases_in(struct tree *tree, MDB_txn *txn, unsigned flags)
     for (unsigned table = 0; table < TABLE_COUNT; table++)
         TRY(mdb_dbi_open(txn, name_table(&name, table), flags, &tree->tables[table]));
     TRY(mdb_dbi_open(txn, "mark", flags, &tree->marks));
-    TRY(mdb_dbi_open(txn, "saved", flags, &tree->saved));
-    return mdb_drop(txn, tree->saved, 0);
+    return mdb_dbi_open(txn, "saved", flags, &tree->saved);
 }
 
+/* Only MDB_CREATE writes, so a store opens on a full disk. */
 static int open_databases(struct tree *tree, unsigned flags)
 {
     MDB_txn *txn;
 
-    TRY(mdb_txn_begin(tree->env, NULL, 0, &txn));
+    TRY(mdb_txn_begin(tree->env, NULL, flags == MDB_CREATE ? 0 : MDB_RDONLY, &txn));
     int rc = open_databases_in(tree, txn, flags);
     if (rc != 0) {
         mdb_txn_abort(txn);
@@ -204,12 +199,23 @@ int tree_open(struct tree *tree, const char *path, struct mark *mark, struct cai
         return error_from_errno(err, "cannot open %s", path);
     if (info.st_size == 0) /* LMDB would make it a new, empty store. */
         return cut_short(path, err);
-    TRY(tree_result(tree, open_environment(tree, path, 0), err));
+    int rc = open_environment(tree, path, 0);
+    if (rc == ENOMEM || rc == EINVAL) /* LMDB maps as much as the file's header says. */
+        return tree_damaged(path, "it cannot be mapped", err);
+    TRY(tree_result(tree, rc, err));
     if ((uint64_t)info.st_size < size_of_pages(tree)) /* Reading would raise SIGBUS. */
         return cut_short(path, err);
-    TRY(leave_headroom(tree, HEADROOM_BYTES, err));
-    TRY(drop_headroom(tree, tree_result(tree, open_databases(tree, 0), err), err));
+    TRY(tree_result(tree, open_databases(tree, 0), err));
     return read_mark(tree, mark, err);
+}
+
+/* An earlier process that saved a row has committed a transaction since it chose its ids. */
+uint64_t tree_unused_pin_id(const struct tree *tree)
+{
+    MDB_envinfo info;
+
+    CHECK(mdb_env_info(tree->env, &info) == 0);
+    return (uint64_t)info.me_last_txnid << 32;
 }
 
 int tree_create(struct tree *tree, const char *path, struct cairn_error *err)

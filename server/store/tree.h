@@ -6,7 +6,7 @@
  *
  * (1) The mark is written in the transaction that brings the rows to it.
  * (2) The file is never shorter than its last page, so a short file is a damaged one.
- * (3) Pins end with the process, so nothing in "saved" outlives it. */
+ * (3) Pins end with the process, and flushes drop what "saved" holds for pins that have ended. */
 #ifndef SERVER_STORE_TREE_H
 #define SERVER_STORE_TREE_H
 
@@ -29,6 +29,9 @@ struct tree {
 /* Opens a file that is there, and reads its mark. */
 int tree_open(struct tree *tree, const char *path, struct mark *mark, struct cairn_error *err);
 
+/* By rule (3), no row is saved under this id or a higher one. */
+uint64_t tree_unused_pin_id(const struct tree *tree);
+
 /* Makes a file for one user at a time, which cannot be opened until tree_commit gives it a mark. */
 int tree_create(struct tree *tree, const char *path, struct cairn_error *err);
 
@@ -38,7 +41,7 @@ void tree_close(struct tree *tree);
 /* Commits `txn` durably, with the mark that it brings the rows to. Ends `txn` either way. */
 int tree_commit(struct tree *tree, MDB_txn *txn, struct mark mark, struct cairn_error *err);
 
-/* Fails with CAIRN_DAMAGED, and the next step. */
+/* Fails with CAIRN_DAMAGED. */
 int tree_damaged(const char *path, const char *how, struct cairn_error *err);
 
 /* Turns an LMDB result, 0 included, into ours. */

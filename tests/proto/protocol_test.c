@@ -116,6 +116,7 @@ static void codes_have_the_numbers_and_names_of_the_schema(void **state)
         CODE(NOT_ACTIVE),
         CODE(NOT_FORMATTED),
         CODE(UNAVAILABLE),
+        CODE(NO_SPACE),
         CODE(OUTCOME_UNKNOWN),
         CODE(UNKNOWN_SESSION),
         CODE(IO),

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "server/editlog/writer.h"
-#include "server/node/advice.h"
 #include "tests/server/calm.h"
 
 static const char *full_path; /* Syncs of this file fail. */
@@ -68,21 +67,19 @@ static void an_unfinished_transfer_is_removed_and_tried_again(struct trial *tria
     simulation_close(simulation);
 }
 
-static void a_failed_flush_gives_back_its_headroom_and_a_next_step(struct trial *trial)
+static void a_flush_without_room_gives_back_its_headroom_and_is_tried_again(struct trial *trial)
 {
     struct simulation *simulation = calm_open(trial);
     struct machine *standby = &simulation->machines[1];
-    struct test_host *host = &standby->server.host;
-    struct stat store;
+    const struct store *store = standby->server.node->storage.store;
+    struct stat file;
 
-    standby->stalled_until_ms[LANE_FLUSH] = UINT64_MAX;
-    calm_await(simulation, host->queues[LANE_FLUSH] != NULL);
     full_path = calm_path(standby, STORE_FILE);
-    test_host_drain(host);
-    assert_int_equal(advice_add(simulation->config, standby->index, &host->host.fault), CAIRN_IO);
-    assert_contains(host->host.fault.message, "MiB free. Make room");
-    assert_int_equal(stat(calm_path(standby, STORE_FILE), &store), 0);
-    assert_true((size_t)store.st_size < 16 * MIB);
+    calm_await(simulation, store_lacks_space(store));
+    assert_int_equal(stat(calm_path(standby, STORE_FILE), &file), 0);
+    assert_true((size_t)file.st_size < 16 * MIB);
+    calm_await(simulation, store_flushed(store).position.txid > 0);
+    assert_false(store_lacks_space(store));
     simulation_close(simulation);
 }
 
@@ -91,7 +88,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         EXAMPLE(an_unfinished_spare_is_removed),
         EXAMPLE(an_unfinished_transfer_is_removed_and_tried_again),
-        EXAMPLE(a_failed_flush_gives_back_its_headroom_and_a_next_step),
+        EXAMPLE(a_flush_without_room_gives_back_its_headroom_and_is_tried_again),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

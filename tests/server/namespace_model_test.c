@@ -23,7 +23,7 @@ struct tally {
     uint64_t differences[PB__DIFFERENCE__KIND__RENAMED + 1];
 };
 
-struct comparison {
+struct match {
     struct trial *trial;
     struct solo *solo;
     struct model model;
@@ -123,30 +123,29 @@ static bool is_restore(const Pb__Request *request)
 }
 
 /* The model takes each write's txid from the node. A refused restore may have made edits too. */
-static void learn_txid(struct comparison *comparison, const Pb__Request *request,
-                       const Pb__Reply *reply)
+static void learn_txid(struct match *match, const Pb__Request *request, const Pb__Reply *reply)
 {
-    uint64_t next = comparison->known_txid + 1;
-    struct stamp *stamp = &comparison->model.stamp;
+    uint64_t next = match->known_txid + 1;
+    struct stamp *stamp = &match->model.stamp;
 
     if (is_restore(request)) {
-        comparison->known_txid = solo_txid(comparison->solo);
-        *stamp = (struct stamp){next, comparison->known_txid};
+        match->known_txid = solo_txid(match->solo);
+        *stamp = (struct stamp){next, match->known_txid};
     } else if (reply->result_case == PB__REPLY__RESULT_WRITTEN) {
-        assert_true(reply->written->txid >= comparison->known_txid);
-        comparison->known_txid = reply->written->txid;
-        *stamp = (struct stamp){comparison->known_txid, comparison->known_txid};
+        assert_true(reply->written->txid >= match->known_txid);
+        match->known_txid = reply->written->txid;
+        *stamp = (struct stamp){match->known_txid, match->known_txid};
     } else {
         *stamp = (struct stamp){next, next}; /* For the early steps of a refused transaction. */
     }
 }
 
-static Pb__Reply *compare(struct comparison *comparison, Pb__Request *request)
+static Pb__Reply *compare(struct match *match, Pb__Request *request)
 {
-    Pb__Reply *reply = solo_call_as(comparison->solo, comparison->model.user->name, request);
+    Pb__Reply *reply = solo_call_as(match->solo, match->model.user->name, request);
 
-    learn_txid(comparison, request, reply);
-    assert_agrees(&comparison->model, request, reply);
+    learn_txid(match, request, reply);
+    assert_agrees(&match->model, request, reply);
     return reply;
 }
 
@@ -170,64 +169,63 @@ static struct script make_script(struct model *model, Pb__Request *(*make)(struc
     return (struct script){model->user, batch};
 }
 
-static void check_script(struct comparison *comparison, struct script script, Pb__Reply **replies)
+static void check_script(struct match *match, struct script script, Pb__Reply **replies)
 {
-    comparison->model.user = script.user;
+    match->model.user = script.user;
     for (size_t i = 0; i < script.batch->n_requests; i++) {
-        learn_txid(comparison, script.batch->requests[i], replies[i]);
-        assert_agrees(&comparison->model, script.batch->requests[i], replies[i]);
-        count(comparison->tally, script.batch->requests[i], replies[i]);
+        learn_txid(match, script.batch->requests[i], replies[i]);
+        assert_agrees(&match->model, script.batch->requests[i], replies[i]);
+        count(match->tally, script.batch->requests[i], replies[i]);
     }
 }
 
 /* The reads run while the writes are planned but not committed, so they must see none of them. */
-static void compare_round(struct comparison *comparison)
+static void compare_round(struct match *match)
 {
-    struct solo *solo = comparison->solo;
-    struct script reads = make_script(&comparison->model, model_random_read);
-    struct script writes = make_script(&comparison->model, model_random_write);
+    struct solo *solo = match->solo;
+    struct script reads = make_script(&match->model, model_random_read);
+    struct script writes = make_script(&match->model, model_random_write);
     struct connection writer;
 
     connection_open(&writer, &solo->node);
     solo->holds_syncs = true;
-    assert_ok(connection_send(&writer, writes.batch), &comparison->trial->err);
-    check_script(comparison, reads, solo_send(solo, reads.batch));
+    assert_ok(connection_send(&writer, writes.batch), &match->trial->err);
+    check_script(match, reads, solo_send(solo, reads.batch));
     solo->holds_syncs = false;
-    check_script(comparison, writes, solo_await(solo, &writer, writes.batch));
+    check_script(match, writes, solo_await(solo, &writer, writes.batch));
     connection_close(&writer);
-    comparison->tally->rounds++;
-    comparison->tally->names += (uint64_t)model_weigh(comparison->model.root).names;
+    match->tally->rounds++;
+    match->tally->names += (uint64_t)model_weigh(match->model.root).names;
 }
 
-static void set_clock(struct comparison *comparison, uint64_t wall_ms)
+static void set_clock(struct match *match, uint64_t wall_ms)
 {
-    comparison->solo->node.host.wall_ms = wall_ms;
-    if (model_set_clock(&comparison->model, wall_ms))
-        solo_idle(comparison->solo, UPKEEP_MS);
+    match->solo->node.host.wall_ms = wall_ms;
+    if (model_set_clock(&match->model, wall_ms))
+        solo_idle(match->solo, UPKEEP_MS);
 }
 
 /* A diff and a restore find the new entries of a wide directory in another way than a narrow one's.
  */
-static void widen_a_directory(struct comparison *comparison)
+static void widen_a_directory(struct match *match)
 {
-    struct trial *trial = comparison->trial;
-    struct model *model = &comparison->model;
+    struct trial *trial = match->trial;
+    struct model *model = &match->model;
     const char *directory = one_in(trial, 2) ? "" : "/a";
 
     model->user = model_users;
     for (int i = 0; i < WIDE_ENTRIES; i++)
-        compare(comparison,
-                create_request(trial, trial_format(trial, "%s/%d", directory, i), PARENTS));
+        compare(match, create_request(trial, trial_format(trial, "%s/%d", directory, i), PARENTS));
 }
 
-static void disturb(struct comparison *comparison)
+static void disturb(struct match *match)
 {
-    struct trial *trial = comparison->trial;
-    struct model *model = &comparison->model;
-    struct solo *solo = comparison->solo;
+    struct trial *trial = match->trial;
+    struct model *model = &match->model;
+    struct solo *solo = match->solo;
 
     /* The wall clock steps back now and then, and often lands exactly on a limit. */
-    set_clock(comparison, model->now_ms + 100 * roll(trial, 5) - 100);
+    set_clock(match, model->now_ms + 100 * roll(trial, 5) - 100);
     if (one_in(trial, 4))
         solo_idle(solo, roll(trial, 300));
     if (one_in(trial, 30))
@@ -240,80 +238,77 @@ static void disturb(struct comparison *comparison)
 
 /* The whole namespace, as the superuser sees it */
 
-static void compare_tree(struct comparison *comparison, struct model_inode *top, const char *at)
+static void compare_tree(struct match *match, struct model_inode *top, const char *at)
 {
-    struct trial *trial = comparison->trial;
+    struct trial *trial = match->trial;
 
-    compare(comparison, PATH_REQUEST(trial, FIND, trial_format(trial, "%s/", at)));
+    compare(match, PATH_REQUEST(trial, FIND, trial_format(trial, "%s/", at)));
     FOR_EACH_INODE (top, inode) {
-        const char *path =
-            trial_format(trial, "%s%s/", at, model_path(&comparison->model, top, inode));
+        const char *path = trial_format(trial, "%s%s/", at, model_path(&match->model, top, inode));
 
-        compare(comparison, stat_request(trial, path));
-        compare(comparison, usage_request(trial, path));
-        compare(comparison, PATH_REQUEST(trial, GET_ACL, path));
-        compare(comparison, PATH_REQUEST(trial, GET_XATTRS, path));
+        compare(match, stat_request(trial, path));
+        compare(match, usage_request(trial, path));
+        compare(match, PATH_REQUEST(trial, GET_ACL, path));
+        compare(match, PATH_REQUEST(trial, GET_XATTRS, path));
     }
 }
 
-typedef void snapshot_fn(struct comparison *comparison, const char *directory, const char *name,
+typedef void snapshot_fn(struct match *match, const char *directory, const char *name,
                          struct model_inode *root);
 
-static void for_each_snapshot(struct comparison *comparison, snapshot_fn *visit)
+static void for_each_snapshot(struct match *match, snapshot_fn *visit)
 {
-    struct model *model = &comparison->model;
+    struct model *model = &match->model;
 
     FOR_EACH_INODE (model->root, inode)
         for (size_t i = 0; i < COUNT_OF(inode->snapshots); i++)
             if (inode->snapshots[i].root != NULL)
-                visit(comparison,
+                visit(match,
                       trial_format(model->trial, "%s/", model_path(model, model->root, inode)),
                       model_snapshot_names[i], inode->snapshots[i].root);
 }
 
-static void compare_snapshot(struct comparison *comparison, const char *directory, const char *name,
+static void compare_snapshot(struct match *match, const char *directory, const char *name,
                              struct model_inode *root)
 {
-    compare_tree(comparison, root,
-                 trial_format(comparison->trial, "%s.snapshot/%s", directory, name));
-    compare(comparison, SNAPSHOT_REQUEST(comparison->trial, DIFF_SNAPSHOTS, directory, name));
+    compare_tree(match, root, trial_format(match->trial, "%s.snapshot/%s", directory, name));
+    compare(match, SNAPSHOT_REQUEST(match->trial, DIFF_SNAPSHOTS, directory, name));
 }
 
-static void compare_everything(struct comparison *comparison)
+static void compare_everything(struct match *match)
 {
-    comparison->model.user = model_users;
-    compare_tree(comparison, comparison->model.root, "");
-    for_each_snapshot(comparison, compare_snapshot);
-    solo_digest(comparison->solo);
+    match->model.user = model_users;
+    compare_tree(match, match->model.root, "");
+    for_each_snapshot(match, compare_snapshot);
+    solo_digest(match->solo);
 }
 
-static void delete_snapshot(struct comparison *comparison, const char *directory, const char *name,
+static void delete_snapshot(struct match *match, const char *directory, const char *name,
                             struct model_inode *root)
 {
     (void)root;
-    compare(comparison, SNAPSHOT_REQUEST(comparison->trial, DELETE_SNAPSHOT, directory, name));
+    compare(match, SNAPSHOT_REQUEST(match->trial, DELETE_SNAPSHOT, directory, name));
 }
 
-static void assert_deleting_leaves_only_the_root(struct comparison *comparison)
+static void assert_deleting_leaves_only_the_root(struct match *match)
 {
-    struct trial *trial = comparison->trial;
-    struct model *model = &comparison->model;
-    struct solo *solo = comparison->solo;
+    struct trial *trial = match->trial;
+    struct model *model = &match->model;
+    struct solo *solo = match->solo;
 
-    for_each_snapshot(comparison, delete_snapshot);
+    for_each_snapshot(match, delete_snapshot);
     while (model->root->children != NULL)
-        compare(comparison,
-                delete_request(trial, model_path(model, model->root, model->root->children),
-                               RECURSIVE));
+        compare(match, delete_request(trial, model_path(model, model->root, model->root->children),
+                                      RECURSIVE));
     for (size_t i = 0; i < COUNT_OF(model_xattr_names); i++) {
         Pb__Request *request = PATH_REQUEST(trial, REMOVE_XATTR, "/");
 
         request->remove_xattr->name = string_to_pb(model_xattr_names[i]);
-        compare(comparison, request);
+        compare(match, request);
     }
-    set_clock(comparison, model->now_ms + 10 * solo->config->undelete_window_ms);
+    set_clock(match, model->now_ms + 10 * solo->config->undelete_window_ms);
     solo_idle(solo, 2000);
-    compare_everything(comparison);
+    compare_everything(match);
     for (unsigned table = TABLE_CLUSTER + 1; table <= TABLE_TRASH_EXPIRY; table++) {
         bool has_root =
             table == TABLE_ENTRIES || table == TABLE_LINKS || table == TABLE_DIRECTORIES;
@@ -374,23 +369,23 @@ static struct solo *open_node(struct trial *trial)
 static void random_operations_agree_with_the_model(struct trial *trial)
 {
     static struct tally tally;
-    struct comparison comparison = {.trial = trial, .solo = open_node(trial), .tally = &tally};
+    struct match match = {.trial = trial, .solo = open_node(trial), .tally = &tally};
     uint64_t end = tally.operations + OPERATIONS_PER_SEED;
 
-    model_init(&comparison.model, trial, comparison.solo->config,
-               comparison.solo->node.host.wall_ms, solo_txid(comparison.solo));
-    compare(&comparison, chmod_request(trial, "/", 0777));
+    model_init(&match.model, trial, match.solo->config, match.solo->node.host.wall_ms,
+               solo_txid(match.solo));
+    compare(&match, chmod_request(trial, "/", 0777));
     while (tally.operations < end) {
-        compare_round(&comparison);
-        disturb(&comparison);
+        compare_round(&match);
+        disturb(&match);
         if (one_in(trial, 150))
-            widen_a_directory(&comparison);
+            widen_a_directory(&match);
         if (one_in(trial, 100))
-            compare_everything(&comparison);
+            compare_everything(&match);
     }
-    compare_everything(&comparison);
-    assert_deleting_leaves_only_the_root(&comparison);
-    solo_close(comparison.solo);
+    compare_everything(&match);
+    assert_deleting_leaves_only_the_root(&match);
+    solo_close(match.solo);
     if (trial->ends_full_run)
         assert_run_was_varied(&tally);
 }

@@ -90,7 +90,7 @@ static void an_image_that_a_peer_finds_damaged_is_set_aside(struct trial *trial)
 
     flip_byte(newest_image(active), 300);
     assert_rebuilds_a_peer(active);
-    assert_true(path_exists(calm_path(active, "images/damaged")));
+    assert_true(path_exists(calm_path(active, "damaged/image")));
     assert_true(image_txid(active) >= txid);
     simulation_close(simulation);
 }

@@ -96,7 +96,7 @@ static void a_short_log_does_not_pass_for_an_unfinished_install(struct trial *tr
     simulation_close(simulation);
 }
 
-static void a_store_from_before_the_log_is_to_be_moved_away(struct trial *trial)
+static void a_store_from_before_the_log_is_rebuilt(struct trial *trial)
 {
     struct simulation *simulation = calm_open(trial);
     struct machine *standby = &simulation->machines[1];
@@ -110,9 +110,10 @@ static void a_store_from_before_the_log_is_to_be_moved_away(struct trial *trial)
     calm_idle(simulation, 500);
     calm_stop(standby);
     write_contents(calm_path(standby, "store.mdb"), old_store);
-    assert_refuses_to_start(standby, "move the store away");
-    remove_file(standby, "store.mdb");
     test_node_start(&standby->server);
+    assert_true(node_readable_txid(standby->server.node) > 200);
+    assert_true(
+        bytes_equal(read_contents(trial, calm_path(standby, "damaged/store.mdb")), old_store));
     simulation_close(simulation);
 }
 
@@ -143,7 +144,7 @@ int main(void)
         EXAMPLE(a_store_ahead_of_the_log_is_remembered_after_its_removal),
         EXAMPLE(a_short_log_is_refused_though_the_store_is_lost_too),
         EXAMPLE(a_short_log_does_not_pass_for_an_unfinished_install),
-        EXAMPLE(a_store_from_before_the_log_is_to_be_moved_away),
+        EXAMPLE(a_store_from_before_the_log_is_rebuilt),
         EXAMPLE(batches_that_are_only_in_the_page_cache_are_not_recovered),
     };
 

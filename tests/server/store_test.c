@@ -2,8 +2,8 @@
 #include <sched.h>
 
 #include "server/io/workers.h"
-#include "server/node/audit.h"
 #include "server/store/loader.h"
+#include "server/store/sweep.h"
 #include "tests/server/damage.h"
 #include "tests/server/test_host.h"
 
@@ -332,6 +332,23 @@ static void ignore_wake(void *context)
     (void)context;
 }
 
+struct audit {
+    struct sweep sweep;
+    size_t passed_count;
+};
+
+static void count_if_passed(struct sweep *sweep, const struct cairn_error *failure)
+{
+    CONTAINER_OF(sweep, struct audit, sweep)->passed_count += failure == NULL;
+}
+
+static void audit_start(struct audit *audit, struct fixture *fixture, uint64_t txid)
+{
+    static const struct sweep_work work = {.done = count_if_passed};
+
+    assert_true(sweep_start(&audit->sweep, &fixture->host.host, fixture->store, txid, &work));
+}
+
 static void sweeps_add_up_while_another_thread_writes_undoes_and_flushes(struct trial *trial)
 {
     struct fixture *fixture = set_up(trial, (struct store_limits){64 * KIB, 1000, 20});
@@ -351,8 +368,8 @@ static void sweeps_add_up_while_another_thread_writes_undoes_and_flushes(struct 
         fixture->marks[0] = fixture->tip;
         fixture->committed = fixture->last = 0;
         store_step(store, fixture->tip.txid);
-        if (!audit.running)
-            audit_start(&audit, &fixture->host.host, store, fixture->tip.txid);
+        if (audit.sweep.store == NULL)
+            audit_start(&audit, fixture, fixture->tip.txid);
         write_batch(fixture);
         if (one_in(trial, 10))
             undo(fixture);
@@ -363,7 +380,7 @@ static void sweeps_add_up_while_another_thread_writes_undoes_and_flushes(struct 
         assert_no_fault(&fixture->host);
     }
     workers_stop(fixture->workers);
-    audit_stop(&audit);
+    sweep_stop(&audit.sweep);
     store_close(store);
 }
 
@@ -407,7 +424,7 @@ static void a_flipped_bit_in_a_row_is_damage_and_never_a_miss(struct trial *tria
         assert_ok(open_store(fixture), &trial->err);
         assert_false(view_get(store_tip(fixture->store), 0, row.key, &found));
         take_damage_report(fixture);
-        audit_start(&audit, &fixture->host.host, fixture->store, 1);
+        audit_start(&audit, fixture, 1);
         test_host_drain(&fixture->host);
         assert_int_equal(audit.passed_count, 0);
         take_damage_report(fixture);

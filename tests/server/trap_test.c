@@ -1,12 +1,15 @@
-/* Damage that would end the process without a word. Each case runs in a child. */
+/* Damage that would end the process without a word. Each case runs in a child, which is not
+ * prepared to relaunch, and so exits. */
 #include <fcntl.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "server/node/advice.h"
+#include "server/node/verdict.h"
 #include "tests/server/damage.h"
 #include "tests/server/solo.h"
 
@@ -29,7 +32,7 @@ static int run_with_trap(struct solo *solo, void (*harm)(struct solo *solo))
         int output = open(trial_path(solo->trial, "stderr"), O_WRONLY | O_CREAT, 0600);
         CHECK(dup2(output, STDERR_FILENO) >= 0 && setrlimit(RLIMIT_CORE, &(struct rlimit){0}) == 0);
         CHECK(signal(SIGSEGV, SIG_DFL) != SIG_ERR && signal(SIGBUS, SIG_DFL) != SIG_ERR);
-        CHECK(advice_set_trap(solo->config, 0, &solo->trial->err) == 0);
+        CHECK(advice_set_trap(solo->config->nodes[0].data_dir, &solo->trial->err) == 0);
         harm(solo);
         _exit(0);
     }
@@ -37,7 +40,7 @@ static int run_with_trap(struct solo *solo, void (*harm)(struct solo *solo))
     return status;
 }
 
-static void assert_exits_with_advice(struct trial *trial, void (*harm)(struct solo *solo))
+static void assert_leaves_a_verdict(struct trial *trial, void (*harm)(struct solo *solo))
 {
     struct solo *solo = solo_open(trial, &store_default_limits);
 
@@ -49,7 +52,9 @@ static void assert_exits_with_advice(struct trial *trial, void (*harm)(struct so
     struct bytes output = read_contents(trial, trial_path(trial, "stderr"));
     const char *text = (const char *)arena_copy(&trial->arena, output).data;
     assert_contains(text, "n1/store.mdb is damaged");
-    assert_contains(text, "move it away");
+    assert_damaged(
+        verdict_check(solo->config->nodes[0].data_dir, VERDICT_STORE_DAMAGED, &trial->err),
+        &trial->err, "n1/store.mdb is damaged");
     solo_close(solo);
 }
 
@@ -78,6 +83,20 @@ static void leave_each_branch_one_child(struct solo *solo)
     look_in_each_table(solo);
 }
 
+static void lead_lmdb_astray(struct solo *solo)
+{
+    MDB_stat statistics;
+
+    (void)solo;
+    (void)mdb_env_stat(mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), &statistics);
+}
+
+static void abort_elsewhere(struct solo *solo)
+{
+    (void)solo;
+    abort();
+}
+
 static void fault_elsewhere(struct solo *solo)
 {
     volatile char *forbidden = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -88,12 +107,17 @@ static void fault_elsewhere(struct solo *solo)
 
 static void a_fault_in_the_map_names_the_file(struct trial *trial)
 {
-    assert_exits_with_advice(trial, cut_the_open_store);
+    assert_leaves_a_verdict(trial, cut_the_open_store);
 }
 
 static void a_failed_assertion_in_lmdb_names_the_file(struct trial *trial)
 {
-    assert_exits_with_advice(trial, leave_each_branch_one_child);
+    assert_leaves_a_verdict(trial, leave_each_branch_one_child);
+}
+
+static void a_fault_of_lmdb_outside_the_map_names_the_file(struct trial *trial)
+{
+    assert_leaves_a_verdict(trial, lead_lmdb_astray);
 }
 
 static void another_fault_keeps_its_signal(struct trial *trial)
@@ -102,6 +126,8 @@ static void another_fault_keeps_its_signal(struct trial *trial)
 
     int status = run_with_trap(solo, fault_elsewhere);
     assert_true(WIFSIGNALED(status) && WTERMSIG(status) == SIGSEGV);
+    status = run_with_trap(solo, abort_elsewhere);
+    assert_true(WIFSIGNALED(status) && WTERMSIG(status) == SIGABRT);
     solo_close(solo);
 }
 
@@ -110,6 +136,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         EXAMPLE(a_fault_in_the_map_names_the_file),
         EXAMPLE(a_failed_assertion_in_lmdb_names_the_file),
+        EXAMPLE(a_fault_of_lmdb_outside_the_map_names_the_file),
         EXAMPLE(another_fault_keeps_its_signal),
     };
 

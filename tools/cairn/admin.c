@@ -55,6 +55,10 @@ static json_t *member_json(const struct cairn_node_report *node)
         {"store_bytes", output_count(status->store_bytes)},
         {"image_bytes", output_count(status->image_bytes)},
         {"memory_bytes", output_count(status->memory_bytes)},
+        {"disk_is_full", json_boolean(status->disk_is_full)},
+        {"compared_txid", output_count(status->compared_txid)},
+        {"scrubs", output_count(status->scrubs)},
+        {"has_evidence", json_boolean(status->has_evidence)},
         {"cluster_id", json_string(status->cluster_id)},
         {"version", json_string(status->version)},
     };
@@ -133,6 +137,10 @@ static void print_status_row(const struct cairn_node_report *node)
 
     printf("%5" PRIu64 "  %12" PRIu64 "  %15" PRIu64 "  %s", status->epoch, status->applied_txid,
            status->checkpoint_txid, status->has_controller ? "up" : without_controller);
+    if (status->disk_is_full)
+        fputs("  (its disk is full)", stdout);
+    if (status->has_evidence)
+        fputs("  (has repaired damage: see damaged/ in its data_dir)", stdout);
 }
 
 static int explain_no_active(const struct cairn_report *cluster, struct cairn_error *err)

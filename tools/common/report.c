@@ -15,6 +15,8 @@ static const struct consequence {
     {CAIRN_UNAVAILABLE, EXIT_UNREACHABLE,
      "check that the cluster is running (`cairn dev` starts a local one), and that --config or "
      "--endpoints names it"},
+    {CAIRN_NO_SPACE, EXIT_REFUSED,
+     "make room on the disks that `cairn admin status` calls full; writes resume by themselves"},
     {CAIRN_OUTCOME_UNKNOWN, EXIT_UNREACHABLE,
      "the change may have been made; look with `cairn fs stat` before you repeat it"},
     {CAIRN_UNKNOWN_SESSION, EXIT_UNREACHABLE,

@@ -42,6 +42,10 @@ struct cairn_node_status {
     uint64_t image_bytes;
     uint64_t memory_bytes;
     const char *version;
+    bool disk_is_full;
+    uint64_t compared_txid;
+    uint64_t scrubs;
+    bool has_evidence;
 };
 
 typedef void cairn_node_status_fn(void *context, const struct cairn_error *err,

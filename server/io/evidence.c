@@ -1,0 +1,79 @@
+#include "server/io/evidence.h"
+
+#include <libgen.h>
+#include <stdlib.h>
+
+#include "base/logger.h"
+#include "server/io/file.h"
+
+typedef int place_fn(const char *from, const char *to, struct cairn_error *err);
+
+static char *evidence_directory(const char *data_dir)
+{
+    return must_format("%s/damaged", data_dir);
+}
+
+static void discard_entry(void *directory, const char *name)
+{
+    char *path = must_format("%s/%s", (const char *)directory, name);
+
+    path_discard(path);
+    free(path);
+}
+
+/* A rename replaces a directory only if that is empty. */
+static void make_way(char *path)
+{
+    struct cairn_error not_a_directory;
+
+    if (path_list(path, path, discard_entry, &not_a_directory) != 0)
+        path_discard(path);
+}
+
+static int keep(const char *data_dir, const char *path, const char *new_name, place_fn *place,
+                struct cairn_error *err)
+{
+    if (!path_exists(path))
+        return 0;
+    char *directory = evidence_directory(data_dir);
+    char *to = must_format("%s/%s", directory, new_name);
+
+    make_way(to);
+    int rc = path_make_directory(directory, err);
+    if (rc == 0)
+        rc = place(path, to, err);
+    free(to);
+    free(directory);
+    return rc;
+}
+
+int evidence_move(const char *data_dir, const char *name, const char *new_name,
+                  struct cairn_error *err)
+{
+    char *path = must_format("%s/%s", data_dir, name);
+
+    int rc = keep(data_dir, path, new_name, path_rename, err);
+    if (rc == 0)
+        rc = path_sync_name(path, err);
+    free(path);
+    return rc;
+}
+
+void evidence_link(const char *who, const char *path, const char *new_name)
+{
+    char *copy = must_strdup(path);
+    struct cairn_error err;
+
+    if (keep(dirname(dirname(copy)), path, new_name, path_link, &err) != 0)
+        LOG_WARNING(who, "cannot keep the damaged file: %s", err.message);
+    free(copy);
+}
+
+bool evidence_exists(const char *data_dir)
+{
+    char *directory = evidence_directory(data_dir);
+    bool exists = path_exists(directory);
+
+    free(directory);
+    return exists;
+}

@@ -1,0 +1,45 @@
+/* Comparing the nodes' digests at equal txids, all the time.
+ *
+ * With each heartbeat the active names a committed txid, and the standbys answer with their digests
+ * once they have applied it. The active passes on the one that a majority has. A node with another,
+ * the active included, has diverged, and raises the host's fault.
+ *
+ * If two differ and no majority is heard, nobody knows which is right. Both are then in dispute: a
+ * standby serves no reads, and the active copies its rows to nobody, as the copy would decide. */
+#ifndef SERVER_NODE_COMPARISON_H
+#define SERVER_NODE_COMPARISON_H
+
+#include "server/replication/replica.h"
+#include "server/store/store.h"
+
+/* All zeros, so txid 0, is none. */
+struct digest {
+    uint64_t txid;
+    uint64_t value;
+};
+
+/* All zeros but for the first two to begin with. */
+struct comparison {
+    struct host *host;
+    struct replica *replica;
+
+    uint64_t matched_txid; /* The last at which this node's digest was a majority's. */
+    bool is_in_dispute;
+
+    /* As the active */
+    struct digest answers[CONFIG_MAX_NODES]; /* Its own is of the txid that it asks for. */
+    struct digest agreed;
+    uint64_t next_question_ms, give_up_ms;
+
+    /* As a standby, until it has applied them */
+    struct digest asked;   /* The active's. */
+    struct digest awaited; /* A majority's. */
+};
+
+/* Takes the messages about digests, once the replica has accepted them, and ignores the others. */
+void comparison_receive(struct comparison *comparison, int from, const Peer__Message *message);
+
+/* `txid` is committed, and applied to `store`. */
+void comparison_step(struct comparison *comparison, const struct store *store, uint64_t txid);
+
+#endif

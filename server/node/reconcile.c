@@ -1,0 +1,209 @@
+#include "server/node/reconcile.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/logger.h"
+#include "server/checkpoint/restore.h"
+#include "server/io/evidence.h"
+#include "server/node/verdict.h"
+
+/* The log */
+
+static bool has_joined(const struct storage *storage)
+{
+    return !uuid_is_null(storage->identity.promise.cluster_id);
+}
+
+/* By rule (2), did a stop come between the two steps of installing an image? */
+static bool is_half_installed(const struct storage *storage, struct position base)
+{
+    return base.txid > editlog_committed_txid(storage->log) &&
+           base.txid > editlog_start_txid(storage->log) &&
+           position_equal(base, storage->images.newest.mark.position);
+}
+
+/* Rule (3). `least_txid` is how far the store shows that the log has been. */
+static int check_log_end(struct storage *storage, uint64_t least_txid, struct cairn_error *err)
+{
+    uint64_t last_txid = editlog_last(storage->log).txid;
+
+    least_txid = MAX(least_txid, storage->watermark.txid);
+    if (last_txid >= least_txid)
+        return 0;
+    /* Removing the store must not bring the vote back. One node alone has no vote to lose. */
+    if (storage->config->node_count > 1)
+        TRY(watermark_raise(&storage->watermark, least_txid, err));
+    return error_set(err, CAIRN_DAMAGED,
+                     "%s has lost its end: it stops at txid %" PRIu64
+                     ", and this node has held txid %" PRIu64,
+                     storage->log_path, last_txid, least_txid);
+}
+
+/* Erases nothing. Fails with CAIRN_NOT_FOUND if the log is sound, but does not go on from `base`.
+ */
+static int open_log(struct storage *storage, struct position base, bool *needs_reset,
+                    struct cairn_error *err)
+{
+    uint64_t segment_bytes = storage->config->segment_bytes;
+    bool has_base;
+
+    if (storage->log != NULL)
+        editlog_close(storage->log);
+    storage->log = NULL;
+    if (!has_joined(storage) && base.txid > 0)
+        return error_set(err, CAIRN_DAMAGED, "%s names no cluster, though %s holds data",
+                         storage->identity.path, storage->directory);
+    if (!has_joined(storage))
+        TRY(editlog_create(storage->log_path, segment_bytes, err));
+    TRY(editlog_open(storage->host, storage->log_path, segment_bytes, base, &storage->log,
+                     &has_base, err));
+    *needs_reset = !has_base && is_half_installed(storage, base);
+    TRY(check_log_end(storage, *needs_reset ? 0 : base.txid, err));
+    if (has_base || *needs_reset)
+        return 0;
+    return error_set(err, CAIRN_NOT_FOUND,
+                     "%s (txids %" PRIu64 " to %" PRIu64 ") does not go on from txid %" PRIu64,
+                     storage->log_path, editlog_start_txid(storage->log) + 1,
+                     editlog_last(storage->log).txid, base.txid);
+}
+
+/* A new store */
+
+static int create_empty_store(const char *path, struct cairn_error *err)
+{
+    struct loader loader;
+
+    int rc = loader_open(&loader, path, err);
+    if (rc == 0)
+        rc = loader_finish(&loader, (struct mark){0}, err);
+    loader_close(&loader);
+    return rc;
+}
+
+static int restore_image(const struct storage *storage, uint64_t txid, struct cairn_error *err)
+{
+    char *path = images_path(&storage->images, txid);
+    struct restore restore;
+
+    int rc = restore_open(&restore, path, storage->new_store_path, err);
+    for (bool is_done = false; rc == 0 && !is_done;)
+        rc = restore_step(&restore, &is_done, err);
+    restore_close(&restore);
+    free(path);
+    return rc;
+}
+
+/* From the image at `base`, or from nothing if that is the start of the log. */
+static int build_store(struct storage *storage, struct position base, bool *needs_reset,
+                       struct cairn_error *err)
+{
+    TRY(open_log(storage, base, needs_reset, err));
+    int rc = base.txid == 0 ? create_empty_store(storage->new_store_path, err)
+                            : restore_image(storage, base.txid, err);
+    if (rc != 0)
+        path_discard(storage->new_store_path);
+    return rc;
+}
+
+static bool is_unfit(int rc)
+{
+    return rc == CAIRN_DAMAGED || rc == CAIRN_NOT_FOUND;
+}
+
+/* If none will do, `err` says what is wrong with the newest. */
+static int build_from_best_source(struct storage *storage, bool *needs_reset,
+                                  struct cairn_error *err)
+{
+    const struct position bases[] = {
+        storage->images.newest.mark.position, storage->images.older.mark.position, {0}};
+    struct cairn_error failures[COUNT_OF(bases)];
+    size_t source = 0;
+    int rc;
+
+    while (is_unfit(rc = build_store(storage, bases[source], needs_reset, &failures[source])) &&
+           bases[source].txid > 0)
+        source++;
+    if (rc != 0) {
+        *err = failures[is_unfit(rc) ? 0 : source];
+        return is_unfit(rc) ? (int)(err->code = CAIRN_DAMAGED) : rc;
+    }
+    while (source-- > 0)
+        images_set_aside(&storage->images, bases[source].txid, &failures[source]);
+    return 0;
+}
+
+/* In this order, a stop between any two steps only has the next start build the store again. */
+static int replace_store(struct storage *storage, const struct cairn_error *damage,
+                         struct cairn_error *err)
+{
+    const char *directory = storage->directory;
+    struct cairn_error noted;
+
+    if (path_exists(storage->store_path) &&
+        verdict_check(directory, VERDICT_STORE_DAMAGED, &noted) == 0) {
+        verdict_discard(directory, VERDICT_STORE_REBUILT);
+        TRY(verdict_record(directory, VERDICT_STORE_DAMAGED, damage->message, err));
+    }
+    TRY(evidence_move(directory, STORE_FILE, STORE_FILE, err));
+    TRY(verdict_close(directory, VERDICT_STORE_DAMAGED, err));
+    if (editlog_last(storage->log).txid > 0)
+        TRY(verdict_record(directory, VERDICT_STORE_REBUILT, "it has yet to catch up", err));
+    return path_rename(storage->new_store_path, storage->store_path, err);
+}
+
+static int rebuild_store(struct storage *storage, const struct cairn_error *damage,
+                         bool *needs_reset, struct cairn_error *err)
+{
+    if (storage->store != NULL)
+        store_close(storage->store);
+    storage->store = NULL;
+    if (has_joined(storage))
+        LOG_ERROR(storage->host->name, "%s; rebuilding the store", damage->message);
+    if (build_from_best_source(storage, needs_reset, err) != 0)
+        return has_joined(storage)
+                   ? error_wrap(err, "%s, and the store cannot be rebuilt", damage->message)
+                   : (int)err->code;
+    TRY(replace_store(storage, damage, err));
+    return store_open(storage->host, storage->store_path, storage->limits, &storage->store, err);
+}
+
+/* Both */
+
+/* Fails with CAIRN_NOT_FOUND if the fault is the store's alone. */
+static int open_as_they_are(struct storage *storage, bool *needs_reset, struct cairn_error *err)
+{
+    struct cairn_error rebuilt;
+
+    if (verdict_check(storage->directory, VERDICT_STORE_DAMAGED, err) != 0)
+        return verdict_check(storage->directory, VERDICT_STORE_REBUILT, &rebuilt) == 0
+                   ? CAIRN_NOT_FOUND
+                   : error_wrap(err, "a store that was just rebuilt has failed too");
+    if (!path_exists(storage->store_path))
+        return error_set(err, CAIRN_NOT_FOUND, "%s is missing", storage->store_path);
+    int rc = store_open(storage->host, storage->store_path, storage->limits, &storage->store, err);
+    if (rc != 0)
+        return rc == CAIRN_DAMAGED ? CAIRN_NOT_FOUND : rc;
+    rc = open_log(storage, store_flushed(storage->store).position, needs_reset, err);
+    return rc == CAIRN_NOT_FOUND ? error_wrap(err, "%s is out of place", storage->store_path) : rc;
+}
+
+int reconcile_store_and_log(struct storage *storage, struct cairn_error *err)
+{
+    struct cairn_error finding;
+    bool needs_reset = false;
+
+    TRY(path_remove(storage->new_store_path, err));
+    int rc = open_as_they_are(storage, &needs_reset, &finding);
+    if (rc == CAIRN_NOT_FOUND)
+        rc = rebuild_store(storage, &finding, &needs_reset, err);
+    else if (rc != 0)
+        *err = finding;
+    TRY(rc);
+    TRY(editlog_settle(storage->log, err));
+    if (needs_reset)
+        editlog_reset(storage->log, store_flushed(storage->store).position);
+    if (verdict_check(storage->directory, VERDICT_STORE_REBUILT, &finding) != 0)
+        storage->proof_txid = editlog_last(storage->log).txid;
+    return 0;
+}

@@ -1,0 +1,76 @@
+#include "server/node/rescue.h"
+
+#include "base/logger.h"
+#include "proto/message.h"
+
+void rescue_begin(struct rescue *rescue, struct host *host, const struct node_options *options,
+                  const struct cairn_error *damage)
+{
+    const struct config *config = options->config;
+    /* Any lease that an active holds by then is not this node's grant. */
+    uint64_t first_round_ms = host->now_ms(host) + config->lease_ms;
+
+    *rescue = (struct rescue){
+        .host = host,
+        .config = config,
+        .self = options->self,
+        .damage = *damage,
+        .next_round_ms = first_round_ms,
+        .give_up_ms = first_round_ms + config->lease_ms + RESCUE_PATIENCE_MS,
+        .healthy_active = NO_NODE,
+    };
+    storage_peek_cluster_id(host, config, options->self, rescue->cluster_id);
+    if (config->node_count > 1)
+        LOG_ERROR(host->name, "%s; looking for an active to rebuild this node", damage->message);
+}
+
+void rescue_receive(struct rescue *rescue, int from, const Peer__Message *message)
+{
+    if (message->body_case == PEER__MESSAGE__BODY_SURVEY_REPLY && message->survey_reply->serving &&
+        (uuid_is_null(rescue->cluster_id) ||
+         bytes_equal(from_pb(message->cluster_id), bytes_of(rescue->cluster_id, sizeof(uuid_t)))))
+        rescue->healthy_active = from;
+}
+
+static void ask_peers(struct rescue *rescue)
+{
+    Peer__Message message = PEER__MESSAGE__INIT;
+    Peer__Empty survey = PEER__EMPTY__INIT;
+
+    message.body_case = PEER__MESSAGE__BODY_SURVEY;
+    message.survey = &survey;
+    for (int node = 0; node < (int)rescue->config->node_count; node++)
+        if (node != rescue->self)
+            rescue->host->send(rescue->host, node, &message);
+}
+
+int rescue_step(struct rescue *rescue, bool *is_done, struct cairn_error *err)
+{
+    const struct config *config = rescue->config;
+    const char *directory = config->nodes[rescue->self].data_dir;
+    uint64_t now_ms = rescue->host->now_ms(rescue->host);
+
+    *is_done = rescue->healthy_active != NO_NODE;
+    if (*is_done) {
+        LOG_WARNING(rescue->host->name,
+                    "%s has a healthy copy: moving this node's files to %s/damaged",
+                    config->nodes[rescue->healthy_active].id, directory);
+        return storage_set_aside(directory, &rescue->damage, err);
+    }
+    if (config->node_count == 1)
+        return error_set(err, CAIRN_DAMAGED,
+                         "%s. One node alone has no other copy. Its files are as they were: put "
+                         "back the bad one, or all of %s, from a backup",
+                         rescue->damage.message, directory);
+    if (now_ms >= rescue->give_up_ms)
+        return error_set(err, CAIRN_DAMAGED,
+                         "%s. No active has answered that could rebuild this node. Its files are "
+                         "as they were: start the other nodes, and once `cairn admin status` shows "
+                         "an active, start this one again",
+                         rescue->damage.message);
+    if (now_ms >= rescue->next_round_ms) {
+        rescue->next_round_ms = now_ms + config->heartbeat_ms;
+        ask_peers(rescue);
+    }
+    return 0;
+}
