@@ -96,6 +96,10 @@ static void make(const struct applying *applying, const struct side *after)
     const struct inode *inode = &after->inode;
     uint64_t txid = store_txid(namespace->store);
 
+    if (inode->id <= namespace->last_inode_id) {
+        view_report_damage(store_tip(namespace->store), "an inode's id has been used before");
+        return;
+    }
     inode_add(after->pen, after->place, inode);
     if (inode->type == INODE_DIRECTORY)
         *directories_create(&namespace->directories, inode->id) =

@@ -100,6 +100,17 @@ static struct open_directory *parent_of(struct directories *directories,
     return open->parent;
 }
 
+/* parent_of, on the way to the root. Each level is an open directory, so a climb of more levels
+ * than there are of those is going round in a circle. */
+static struct open_directory *climb(struct directories *directories, struct open_directory *open,
+                                    size_t *levels)
+{
+    if (++*levels <= directories->count)
+        return parent_of(directories, open);
+    view_report_damage(store_tip(directories->store), "a directory is its own ancestor");
+    return NULL;
+}
+
 static struct directory *change(struct directories *directories, struct open_directory *open,
                                 bool is_created)
 {
@@ -138,7 +149,7 @@ static uint64_t cover_of(struct directories *directories, struct open_directory 
 {
     uint64_t cover_txid = 0;
 
-    for (; open != NULL; open = parent_of(directories, open))
+    for (size_t levels = 0; open != NULL; open = climb(directories, open, &levels))
         cover_txid = MAX(cover_txid, open->state.row.covered_txid);
     return cover_txid;
 }
@@ -162,9 +173,10 @@ void directories_remove(struct directories *directories, uint64_t id)
 void directories_account(struct directories *directories, uint64_t id, struct effect effect)
 {
     uint64_t txid = store_txid(directories->store);
+    size_t levels = 0;
 
     for (struct open_directory *open = id == NO_DIRECTORY ? NULL : open_directory(directories, id);
-         open != NULL; open = parent_of(directories, open)) {
+         open != NULL; open = climb(directories, open, &levels)) {
         struct directory *directory = change(directories, open, false);
         directory->below.files += effect.added.files - effect.removed.files;
         directory->below.directories += effect.added.directories - effect.removed.directories;
@@ -185,8 +197,10 @@ static bool would_exceed(uint64_t used, uint64_t added, uint64_t removed, uint64
 uint64_t directories_find_excess(struct directories *directories, uint64_t id, uint64_t stop_id,
                                  struct effect effect, bool *is_of_bytes)
 {
+    size_t levels = 0;
+
     for (struct open_directory *open = open_directory(directories, id);
-         open != NULL && open->id != stop_id; open = parent_of(directories, open)) {
+         open != NULL && open->id != stop_id; open = climb(directories, open, &levels)) {
         const struct directory *directory = &open->state.row;
         const struct totals *below = &directory->below;
 

@@ -14,6 +14,9 @@
 #define ROOT_ID ((uint64_t)16385)
 #define NO_DIRECTORY ((uint64_t)0)
 
+/* The top 8 bits of an inode id are reserved for a shard. */
+#define MAX_INODE_ID (((uint64_t)1 << 56) - 1)
+
 #define DATA_MAX_SIZE ((size_t)4096)
 
 /* The numbers of InodeType in cairn.proto. */

@@ -79,7 +79,7 @@ bool session_get_reply(struct view view, const uuid_t id, uint64_t sequence, str
     uint64_t first = take_varint(&reader);
     if (first > sequence)
         return false;
-    for (uint64_t skipped = 0; skipped <= sequence - first; skipped++)
+    for (uint64_t skipped = 0; skipped <= sequence - first && !reader.failed; skipped++)
         *reply = take_message_field(&reader);
     return !reader.failed;
 }

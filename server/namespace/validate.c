@@ -19,10 +19,11 @@ static bool access_is_valid(const Edit__Access *access)
 
 static bool entry_is_valid(const Edit__Batch *batch, const Edit__Entry *entry)
 {
-    return entry == NULL || (is_known(&entry->base) && entry->directory <= batch->n_directories &&
-                             entry->name.len <= NAME_MAX_SIZE && entry->type >= INODE_FILE &&
-                             entry->type <= INODE_SYMLINK && entry->access < batch->n_accesses &&
-                             entry->data.len <= DATA_MAX_SIZE);
+    return entry == NULL ||
+           (is_known(&entry->base) && entry->directory <= batch->n_directories &&
+            entry->name.len <= NAME_MAX_SIZE && entry->type >= INODE_FILE &&
+            entry->type <= INODE_SYMLINK && entry->access < batch->n_accesses &&
+            entry->data.len <= DATA_MAX_SIZE && entry->id >= ROOT_ID && entry->id <= MAX_INODE_ID);
 }
 
 static bool entry_change_is_valid(const Edit__Change *change)
@@ -36,6 +37,9 @@ static bool entry_change_is_valid(const Edit__Change *change)
     if (change->trash != NULL &&
         (!is_known(change->trash) || change->trash->path.len > VALUE_MAX_SIZE / 2))
         return false;
+    if (change->before != NULL && change->after != NULL)
+        return change->before->id == change->after->id &&
+               change->before->type == change->after->type;
     return change->before != NULL || change->after != NULL;
 }
 

@@ -8,9 +8,6 @@
 #include "server/operations/describe.h"
 #include "server/operations/path.h"
 
-/* The top 8 bits of an inode id are reserved for a shard. */
-#define MAX_INODE_ID (((uint64_t)1 << 56) - 1)
-
 int text_check(const char *what, struct bytes text, size_t limit, struct cairn_error *err)
 {
     if (text.size > limit)
@@ -207,7 +204,8 @@ void plan_remove_last(struct call *call, struct walk *walk, bool keep)
 void plan_add_next(struct call *call, struct walk *walk, struct inode inode,
                    const struct access *access, const Edit__Change *change)
 {
-    CHECK(call->namespace->last_inode_id < MAX_INODE_ID);
+    if (call->namespace->last_inode_id >= MAX_INODE_ID) /* No namespace gets there by counting. */
+        view_report_damage(store_tip(call->namespace->store), "the inode ids have run out");
     if (inode.id == 0)
         inode.id = call->namespace->last_inode_id + 1;
     walk_extend(walk, &inode);

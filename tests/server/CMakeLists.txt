@@ -6,6 +6,7 @@ target_sources(namespace_model_test PRIVATE
     model/acls.c model/attributes.c model/entries.c model/generator.c model/leases.c
     model/operations.c model/paths.c model/permissions.c model/reads.c model/snapshots.c
     model/tree.c)
+cairn_test(bad_edits_test unit cairn_test_node)
 cairn_test(large_tree_test unit cairn_test_node)
 cairn_test(limits_test unit cairn_test_node)
 cairn_test(namespace_test unit cairn_test_node)
