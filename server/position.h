@@ -12,6 +12,15 @@ struct position {
 
 #define POSITION_SIZE ((size_t)24)
 
+/* No cluster counts this far. A txid or an epoch that comes from outside has to be below it, so
+ * that counting on from there cannot overflow. */
+#define COUNTER_LIMIT ((uint64_t)1 << 62)
+
+static inline bool position_is_possible(struct position position)
+{
+    return position.txid < COUNTER_LIMIT && position.epoch < COUNTER_LIMIT;
+}
+
 static inline bool position_equal(struct position a, struct position b)
 {
     return a.txid == b.txid && a.epoch == b.epoch && a.checksum == b.checksum;

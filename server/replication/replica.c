@@ -224,7 +224,7 @@ static void dispatch(struct replica *replica, int from, const Peer__Message *mes
 
 bool replica_receive(struct replica *replica, int from, const Peer__Message *message)
 {
-    if (!is_of_this_cluster(replica, message))
+    if (message->epoch >= COUNTER_LIMIT || !is_of_this_cluster(replica, message))
         return false;
     note_directory(&replica->peers[from], message->directory_id.data);
 

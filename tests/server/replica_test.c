@@ -421,6 +421,19 @@ static void a_node_that_cannot_hear_the_active_disturbs_nobody(struct trial *tri
     replica_free(&active->replica);
 }
 
+static void an_epoch_that_could_not_be_counted_on_from_is_not_promised(struct trial *trial)
+{
+    struct trace *trace = start_standby(trial);
+    Peer__Message message = PEER__MESSAGE__INIT;
+
+    message.cluster_id = to_pb(bytes_of(cluster_id, sizeof(uuid_t)));
+    message.directory_id = to_pb(bytes_of(trace->directories[B], sizeof(uuid_t)));
+    message.epoch = UINT64_MAX;
+    assert_false(replica_receive(&trace->replica, B, &message));
+    assert_int_equal(trace->replica.promise.epoch, 1);
+    replica_free(&trace->replica);
+}
+
 /* Leases */
 
 static void a_lease_counts_from_when_its_heartbeat_was_sent(struct trial *trial)
@@ -483,6 +496,7 @@ int main(void)
         EXAMPLE(a_vote_waits_for_its_promise_and_is_the_only_one_of_its_epoch),
         EXAMPLE(a_candidate_that_is_behind_gets_no_vote_and_gives_way),
         EXAMPLE(a_node_that_cannot_hear_the_active_disturbs_nobody),
+        EXAMPLE(an_epoch_that_could_not_be_counted_on_from_is_not_promised),
         EXAMPLE(a_lease_counts_from_when_its_heartbeat_was_sent),
         EXAMPLE(a_restarted_voter_waits_out_a_lease_that_it_may_have_granted),
         EXAMPLE(only_the_release_of_its_holder_and_epoch_ends_a_lease_early),
