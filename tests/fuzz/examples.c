@@ -1,0 +1,213 @@
+#include "tests/fuzz/examples.h"
+
+#include "tests/support/scratch.h"
+
+#define MAX_REQUESTS 32
+
+static Pb__Request *acl_request(struct trial *trial, const char *path,
+                                Pb__SetAclRequest__Action action, bool is_default)
+{
+    Pb__Request *request = PATH_REQUEST(trial, SET_ACL, path);
+    Pb__AclEntry *entry = APPEND(trial, request->set_acl, entries, acl_entry);
+
+    request->set_acl->action = action;
+    entry->is_default = is_default;
+    entry->type = PB__ACL_ENTRY__TYPE__USER;
+    entry->name = string_to_pb("ann");
+    entry->permissions = 7;
+    return request;
+}
+
+static Pb__Request *quota_request(struct trial *trial, const char *path, uint64_t limit)
+{
+    Pb__Request *request = PATH_REQUEST(trial, SET_QUOTA, path);
+
+    request->set_quota->quota = new_message(trial, &pb__quota__descriptor);
+    SET_OPTIONAL(request->set_quota->quota, names, limit);
+    SET_OPTIONAL(request->set_quota->quota, bytes, 100 * limit);
+    return request;
+}
+
+static Pb__Request *file_request(struct trial *trial, const char *path, const char *holder)
+{
+    Pb__Request *request = create_request(trial, path, PARENTS | OVERWRITE);
+
+    request->create->length = 100;
+    request->create->content = string_to_pb("blob");
+    request->create->holder = string_to_pb(holder);
+    return request;
+}
+
+static Pb__Request *allow_request(struct trial *trial, const char *path)
+{
+    Pb__Request *request = PATH_REQUEST(trial, ALLOW_SNAPSHOTS, path);
+
+    request->allow_snapshots->allow = true;
+    return request;
+}
+
+/* The list ends with NULL. */
+static Pb__Batch *batch_of_all(struct trial *trial, const char *user, Pb__Request *const *requests)
+{
+    Pb__Batch *batch = new_batch(trial, MAX_REQUESTS);
+
+    batch->user = string_to_pb(user);
+    for (; *requests != NULL; requests++)
+        batch_add(batch, *requests);
+    return batch;
+}
+
+#define BATCH(trial, user, ...) batch_of_all(trial, user, (Pb__Request *[]){__VA_ARGS__, NULL})
+
+struct furnished furnished_open(struct trial *trial)
+{
+    trial->random_state = 0;
+    struct solo *solo = solo_open(trial, &store_default_limits);
+    Pb__Batch *batch = BATCH(
+        trial, "", REQUEST(trial, OPEN_SESSION), file_request(trial, "/a/open", "w"),
+        file_request(trial, "/a/b/f", ""), file_request(trial, "/a/c/f", ""),
+        file_request(trial, "/t/f", ""), symlink_request(trial, "/a/l", "b", 0),
+        chmod_request(trial, "/t", 01777), set_xattr_request(trial, "/a/b/f", "user.x", "1"),
+        acl_request(trial, "/a/b", PB__SET_ACL_REQUEST__ACTION__MODIFY, false),
+        acl_request(trial, "/a/b", PB__SET_ACL_REQUEST__ACTION__MODIFY, true),
+        quota_request(trial, "/a", 16), allow_request(trial, "/a"),
+        SNAPSHOT_REQUEST(trial, CREATE_SNAPSHOT, "/a", "s"),
+        rename_request(trial, "/a/b/f", "/a/b/g", 0), delete_request(trial, "/a/c", RECURSIVE));
+    Pb__Reply **replies = solo_send(solo, batch);
+
+    for (size_t i = 0; i < batch->n_requests; i++)
+        assert_int_equal(reply_code(replies[i]), CAIRN_OK);
+    return (struct furnished){solo, replies[0]->session, replies[1]->written};
+}
+
+void furnished_close(const struct furnished *furnished)
+{
+    solo_close(furnished->solo);
+    scratch_destroy(must_strdup(furnished->solo->config->nodes[0].data_dir));
+}
+
+static Pb__Batch *entries(struct trial *trial)
+{
+    return BATCH(trial, "", mkdir_request(trial, "/a/b/d/e", PARENTS),
+                 file_request(trial, "/a/b/g", ""), symlink_request(trial, "/t/l", "/a", OVERWRITE),
+                 rename_request(trial, "/a/b", "/t/b", 0),
+                 rename_request(trial, "/t/l", "/t/f", OVERWRITE),
+                 delete_request(trial, "/t", RECURSIVE | PURGE));
+}
+
+static Pb__Batch *reads(struct trial *trial)
+{
+    Pb__Request *find = PATH_REQUEST(trial, FIND, "/");
+
+    find->find->name = string_to_pb("[a-g]*");
+    find->find->depth = new_message(trial, &pb__range__descriptor);
+    SET_OPTIONAL(find->find->depth, max, 3);
+    return BATCH(trial, "ann", stat_request(trial, "/.reserved/.inodes/16386/l"),
+                 list_request(trial, "/a", "b", 1), usage_request(trial, "/a"),
+                 PATH_REQUEST(trial, GET_ACL, "/a/b"),
+                 PATH_REQUEST(trial, GET_XATTRS, "/a/.snapshot/s/b/f"), find);
+}
+
+static Pb__Batch *attributes(struct trial *trial)
+{
+    Pb__Request *change = chmod_request(trial, "/a/b", 0750);
+    Pb__Request *remove = PATH_REQUEST(trial, REMOVE_XATTR, "/a/b/g");
+
+    change->set_attributes->attributes->owner = string_to_pb("bob");
+    SET_OPTIONAL(change->set_attributes->attributes, mtime_ms, 1);
+    remove->remove_xattr->name = string_to_pb("user.x");
+    return BATCH(trial, "", change, remove, set_xattr_request(trial, "/a", "trusted.y", "2"),
+                 acl_request(trial, "/a/b", PB__SET_ACL_REQUEST__ACTION__REMOVE, true),
+                 quota_request(trial, "/t", 2), file_request(trial, "/t/over", ""));
+}
+
+static Pb__Batch *leases(struct trial *trial, const Pb__Written *open_file)
+{
+    Pb__Request *renew = REQUEST(trial, RENEW_LEASE);
+    Pb__Request *close = REQUEST(trial, CLOSE);
+    Pb__Request *append = PATH_REQUEST(trial, APPEND, "/t/f");
+
+    renew->renew_lease->holder = append->append->holder = string_to_pb("w");
+    close->close->inode_id = open_file->inode_id;
+    close->close->lease_txid = open_file->txid;
+    close->close->length = 200;
+    return BATCH(trial, "", renew, close, append, PATH_REQUEST(trial, RECOVER_LEASE, "/t/f"),
+                 PATH_REQUEST(trial, TRUNCATE, "/a/b/g"));
+}
+
+static Pb__Batch *snapshots(struct trial *trial)
+{
+    Pb__Request *rename = SNAPSHOT_REQUEST(trial, RENAME_SNAPSHOT, "/a", "s");
+
+    rename->rename_snapshot->new_name = string_to_pb("r");
+    return BATCH(trial, "", SNAPSHOT_REQUEST(trial, DIFF_SNAPSHOTS, "/a", "s"),
+                 PATH_REQUEST(trial, LIST_SNAPSHOTS, "/a"),
+                 list_request(trial, "/a/.snapshot/s/c", "", 0),
+                 SNAPSHOT_REQUEST(trial, CREATE_SNAPSHOT, "/a", "t"),
+                 PATH_REQUEST(trial, RESTORE_SNAPSHOT, "/a/.snapshot/s"), rename,
+                 SNAPSHOT_REQUEST(trial, DELETE_SNAPSHOT, "/a", "r"));
+}
+
+static Pb__Batch *trash(struct trial *trial)
+{
+    return BATCH(trial, "", REQUEST(trial, LIST_DELETED), PATH_REQUEST(trial, UNDELETE, "/a/c"),
+                 delete_request(trial, "/t", RECURSIVE));
+}
+
+static Pb__Batch *permissions(struct trial *trial)
+{
+    return BATCH(trial, "ann", file_request(trial, "/a/b/d/f", ""), mkdir_request(trial, "/t/d", 0),
+                 delete_request(trial, "/t/f", 0), delete_request(trial, "/a/b/d", RECURSIVE));
+}
+
+static Pb__Batch *transaction(struct trial *trial)
+{
+    Pb__Request *request = REQUEST(trial, TRANSACT);
+    Pb__Condition *condition = new_message(trial, &pb__condition__descriptor);
+
+    condition->path = string_to_pb("/t/d");
+    condition->test = PB__CONDITION__TEST__EXISTS;
+    add_step(trial, request, mkdir_request(trial, "/t/d", 0));
+    add_step(trial, request, rename_request(trial, "/a/b", "/t/d/b", 0));
+    add_step(trial, request, delete_request(trial, "/t/d/b", RECURSIVE));
+    *PUSH(trial, request->transact, steps) = condition_step(trial, condition);
+    return BATCH(trial, "", request);
+}
+
+static Pb__Batch *in_session(struct trial *trial, const Pb__Session *session)
+{
+    static const uint64_t sequences[] = {1, 2, 1};
+    Pb__Request *close = REQUEST(trial, CLOSE_SESSION);
+    Pb__Batch *batch = BATCH(trial, "", mkdir_request(trial, "/s", 0),
+                             delete_request(trial, "/s", 0), mkdir_request(trial, "/s", 0), close);
+
+    close->close_session->id = batch->session = session->id;
+    for (size_t i = 0; i < COUNT_OF(sequences); i++)
+        batch->requests[i]->sequence = sequences[i];
+    return batch;
+}
+
+static Pb__Batch *admin(struct trial *trial)
+{
+    return BATCH(trial, "", REQUEST(trial, STATUS), REQUEST(trial, FORMAT),
+                 REQUEST(trial, CHECKPOINT), REQUEST(trial, DIGEST), REQUEST(trial, FAILOVER));
+}
+
+Pb__Batch *example_batch(const struct furnished *furnished, size_t index)
+{
+    struct trial *trial = furnished->solo->trial;
+    Pb__Batch *const batches[EXAMPLE_COUNT] = {
+        entries(trial),
+        [EXAMPLE_OF_READS] = reads(trial),
+        attributes(trial),
+        leases(trial, furnished->open_file),
+        snapshots(trial),
+        trash(trial),
+        permissions(trial),
+        transaction(trial),
+        in_session(trial, furnished->session),
+        admin(trial),
+    };
+
+    return batches[index];
+}

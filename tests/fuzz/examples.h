@@ -1,0 +1,25 @@
+/* A small namespace with one of everything in it, and requests that make sense there. */
+#ifndef TESTS_FUZZ_EXAMPLES_H
+#define TESTS_FUZZ_EXAMPLES_H
+
+#include "tests/server/solo.h"
+
+#define EXAMPLE_COUNT 10
+#define EXAMPLE_OF_READS 1
+
+struct furnished {
+    struct solo *solo;
+    const Pb__Session *session;
+    const Pb__Written *open_file;
+};
+
+/* Each call makes the same ids, in the same directory. Close it with furnished_close. */
+struct furnished furnished_open(struct trial *trial);
+
+/* Leaves no files. */
+void furnished_close(const struct furnished *furnished);
+
+/* Together the examples have every operation. */
+Pb__Batch *example_batch(const struct furnished *furnished, size_t index);
+
+#endif

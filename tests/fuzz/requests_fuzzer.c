@@ -1,0 +1,107 @@
+/* Clients' batches, sent to a cluster of one node. Each request gets its reply, the node never has
+ * a fault, and the log that it writes brings an empty store to the same digest. */
+#include "inputs.pb-c.h"
+#include "tests/fuzz/examples.h"
+#include "tests/fuzz/harness.h"
+
+#define MAX_VISITS 16
+#define UPKEEP_TURNS 8
+
+/* An admin request may wait for seconds, so the clock speeds up. */
+#define PATIENCE_MS 100000
+
+static void await_replies(struct solo *solo)
+{
+    for (uint64_t turns = 0, waited_ms = 0; solo->connection.caller.unanswered > 0; turns++) {
+        assert_true(waited_ms < PATIENCE_MS);
+        waited_ms += turns / 8;
+        solo->node.host.now_ms += turns / 8;
+        solo_idle(solo, 1);
+    }
+}
+
+static void check_reply(const Pb__Request *request, const Pb__Reply *reply)
+{
+    enum cairn_code code = reply_code(reply);
+
+    if (code == CAIRN_OK) {
+        assert_int_equal(reply->result_case, method_of(request->operation_case)->result);
+        return;
+    }
+    assert_one_line(from_pb(reply->error->message));
+    assert_string_not_equal(code_name(code), "UNKNOWN");
+    assert_true(code != CAIRN_IO && code != CAIRN_DAMAGED && code != CAIRN_NOT_ACTIVE);
+}
+
+static void send_batch(struct solo *solo, Pb__Batch *batch)
+{
+    for (size_t i = 0; i < batch->n_requests; i++)
+        batch->requests[i]->id = i;
+    if (connection_send(&solo->connection, batch) != 0) {
+        assert_one_line(bytes_of_string(solo->trial->err.message));
+        return;
+    }
+    await_replies(solo);
+    Pb__Reply **replies = solo_await(solo, &solo->connection, batch);
+    for (size_t i = 0; i < batch->n_requests; i++)
+        check_reply(batch->requests[i], replies[i]);
+}
+
+static void pass_time(struct solo *solo, uint64_t duration_ms)
+{
+    solo->node.host.now_ms += duration_ms;
+    solo->node.host.wall_ms += duration_ms;
+    solo_idle(solo, UPKEEP_TURNS);
+}
+
+static void check_replay(struct solo *solo)
+{
+    uint64_t txid = solo_txid(solo);
+    uint64_t digest = solo_digest(solo);
+    uint64_t replayed;
+
+    solo_rebuild_store(solo);
+    assert_true(store_digest_at(solo->node.node->storage.store, txid, &replayed));
+    assert_int_equal(replayed, digest);
+}
+
+static void run(struct trial *trial, const void *input)
+{
+    const Input__Visits *visits = input;
+    struct solo *solo = furnished_open(trial).solo;
+
+    for (size_t i = 0; i < MIN(visits->n_visits, MAX_VISITS); i++) {
+        const Input__Visit *visit = visits->visits[i];
+        Pb__Batch *batch =
+            message_unpack(&pb__batch__descriptor, from_pb(visit->batch), &trial->arena);
+
+        if (visit->wait_ms > 0)
+            pass_time(solo, visit->wait_ms);
+        if (batch != NULL)
+            send_batch(solo, batch);
+    }
+    check_replay(solo);
+    solo_close(solo);
+}
+
+/* Each example alone, and then before the next one, with time between for things to expire. */
+static void write_seeds(struct trial *trial)
+{
+    struct furnished furnished = furnished_open(trial);
+
+    for (size_t first = 0; first < EXAMPLE_COUNT; first++) {
+        Input__Visits visits = INPUT__VISITS__INIT;
+
+        for (size_t i = 0; i < 2; i++) {
+            Input__Visit *visit = APPEND_INPUT(trial, &visits, visits, visit);
+            visit->batch =
+                packed(trial, &example_batch(&furnished, (first + i) % EXAMPLE_COUNT)->base);
+            visit->wait_ms = i * furnished.solo->config->undelete_window_ms;
+            save_seed_message(trial, &visits.base);
+        }
+    }
+    furnished_close(&furnished);
+}
+
+const struct fuzzer fuzzer = {write_seeds, .run_message = run,
+                              .input_type = &input__visits__descriptor};
