@@ -88,10 +88,10 @@ static void check_chain(struct editlog *log, struct position position)
 }
 
 /* As an active reads for a peer. Recovery has not looked at these, so some may be lost. */
-static void read_old_batches(struct editlog *log, uint64_t end_txid)
+static void read_old_batches(struct editlog *log, uint64_t stored_txid)
 {
-    for (uint64_t txid = editlog_start_txid(log); txid < end_txid;) {
-        struct reader batches = reader_of(editlog_read_old(log, txid, READ_BYTES));
+    for (uint64_t txid = editlog_start_txid(log); txid < stored_txid;) {
+        struct reader batches = reader_of(editlog_read_old(log, txid, stored_txid, READ_BYTES));
 
         if (batches.rest.size == 0 && editlog_start_txid(log) <= txid)
             return;
