@@ -116,12 +116,11 @@ static int listen_on(struct server *server, struct rpc_server_options options,
     return rpc_server_start(server->links.loop, &options, port, err);
 }
 
-static int open_ports(struct server *server, const struct node_config *self,
-                      struct cairn_error *err)
+static int open_client_port(struct server *server, const struct node_config *self,
+                            struct cairn_error *err)
 {
     size_t count = 1 + HEALTH_ROUTE_COUNT + REFLECTION_ROUTE_COUNT + method_count;
     struct rpc_route *routes = must_calloc(count, sizeof *routes);
-    struct rpc_route link = peers_route(&server->peers);
 
     routes[0] = streams_route(&server->streams);
     health_routes(server->health, routes + 1);
@@ -134,7 +133,15 @@ static int open_ports(struct server *server, const struct node_config *self,
                                                    .max_message_bytes = BATCH_MAX_BYTES},
                        &server->client_port, err);
     free(routes);
-    TRY(rc);
+    return rc;
+}
+
+static int meet_peers(struct server *server, const struct node_config *self,
+                      struct cairn_error *err)
+{
+    struct rpc_route link = peers_route(&server->peers);
+
+    peers_open(&server->peers, &server->links);
     return listen_on(server,
                      (struct rpc_server_options){.address = self->peer_address,
                                                  .routes = &link,
@@ -143,8 +150,8 @@ static int open_ports(struct server *server, const struct node_config *self,
                      &server->peer_port, err);
 }
 
-static int await_rescue(struct server *server, const struct node_options *options,
-                        struct cairn_error *err)
+static int open_after_rescue(struct server *server, const struct node_options *options,
+                             struct cairn_error *err)
 {
     rescue_begin(&server->rescue, &server->host, options, err);
     for (bool is_done = false; !is_done;) {
@@ -154,18 +161,6 @@ static int await_rescue(struct server *server, const struct node_options *option
         rpc_loop_poll(server->links.loop, TICK_MS);
         TRY(rescue_step(&server->rescue, &is_done, err));
     }
-    return 0;
-}
-
-static int open_node(struct server *server, const struct node_options *options,
-                     struct cairn_error *err)
-{
-    int rc = node_open(&server->host, options, &server->node, err);
-
-    peers_open(&server->peers, &server->links);
-    if (rc != CAIRN_DAMAGED)
-        return rc;
-    TRY(await_rescue(server, options, err));
     return node_open(&server->host, options, &server->node, err);
 }
 
@@ -179,7 +174,12 @@ static int start(struct server *server, struct cairn_error *err)
     TRY(config_check_listen(config, options.self, err));
     TRY(lock_acquire(&server->lock, self->data_dir, err));
     TRY(advice_set_trap(self->data_dir, err));
-    if (open_node(server, &options, err) != 0)
+    int rc = node_open(&server->host, &options, &server->node, err);
+    if (rc == 0 || rc == CAIRN_DAMAGED)
+        TRY(meet_peers(server, self, err));
+    if (rc == CAIRN_DAMAGED)
+        rc = open_after_rescue(server, &options, err);
+    if (rc != 0)
         return advice_add(self->data_dir, err);
     TRY(lock_sign(&server->lock, server->node->replica.setup.incarnation, err));
 
@@ -189,7 +189,7 @@ static int start(struct server *server, struct cairn_error *err)
     server->unary = unary_create(server->service);
     server->health = health_create();
     server->reflection = reflection_create();
-    TRY(open_ports(server, self, err));
+    TRY(open_client_port(server, self, err));
 
     uint64_t last_txid = server->node->replica.outline.last.txid;
     LOG_INFO(self->id, "serving clients at %s and peers at %s, from %s", self->client_address,
@@ -205,6 +205,8 @@ static int start(struct server *server, struct cairn_error *err)
 static void stop(struct server *server)
 {
     peers_close(&server->peers);
+    if (server->peer_port != NULL)
+        rpc_server_stop(server->peer_port);
     if (server->service != NULL) {
         streams_close(&server->streams);
         unary_destroy(server->unary);
@@ -212,8 +214,6 @@ static void stop(struct server *server)
         reflection_destroy(server->reflection);
         if (server->client_port != NULL)
             rpc_server_stop(server->client_port);
-        if (server->peer_port != NULL)
-            rpc_server_stop(server->peer_port);
         workers_stop(server->workers);
         service_destroy(server->service);
     }

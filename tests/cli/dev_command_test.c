@@ -62,6 +62,18 @@ static void it_never_formats_over_lost_data(void **state)
     expect_output(*state, "ls dev", "cluster.ini\nn1\n");
 }
 
+static void it_starts_with_a_node_that_has_to_be_rebuilt(void **state)
+{
+    start_dev(*state, "--port $PORT");
+    expect_output(*state, "cairn fs mkdir /kept", "");
+    assert_int_equal(stop_dev(*state, SIGTERM), 0);
+    expect_output(*state, "rm dev/n2/data/log/*.log", "");
+    start_dev(*state, "");
+    expect_output(
+        *state, "cairn admin verify | tail -1; cairn admin status | grep 'has repaired' | cut -c-2",
+        "every node holds the same namespace\nn2\n");
+}
+
 static void admin_manages_the_cluster(void **state)
 {
     start_dev(*state, "--port $PORT");
@@ -96,6 +108,7 @@ int main(void)
         TEST(the_children_die_with_it),
         TEST(it_leaves_another_cluster_alone),
         TEST(it_never_formats_over_lost_data),
+        TEST(it_starts_with_a_node_that_has_to_be_rebuilt),
         TEST(admin_manages_the_cluster),
     };
 

@@ -392,6 +392,69 @@ static void a_missing_shortened_or_misplaced_segment_is_refused(struct trial *tr
     }
 }
 
+/* As if the store had been flushed that far. */
+static void move_base(struct fixture *fixture, size_t count)
+{
+    struct contents *now = &fixture->now;
+
+    now->base = position_after(now, count);
+    now->count -= count;
+    memmove((void *)now->batches, (void *)(now->batches + count),
+            now->count * sizeof(struct batch *));
+    fixture->on_disk = *now;
+}
+
+static void damage_to_batches_that_the_store_holds_is_passed(struct trial *trial)
+{
+    struct fixture *fixture = set_up(trial);
+    const char *path = segment_file(fixture, 1);
+    size_t stored = 3;
+
+    sync_small_batches(fixture, stored + roll(trial, 3));
+    crash(fixture);
+    move_base(fixture, stored);
+    struct bytes whole = read_contents(trial, path);
+    struct contents contents = fixture->now;
+    for (size_t offset = 0; offset < stored * SMALL_FRAME; offset++) {
+        write_contents(path, whole);
+        flip_byte(path, SEGMENT_HEADER_SIZE + offset);
+        fixture->now = fixture->on_disk = contents;
+        assert_ok(open_log(fixture), &trial->err);
+        assert_true(editlog_start_txid(fixture->log) > 0);
+        check_reads(fixture);
+        assert_goes_on(fixture);
+    }
+    assert_true(path_exists(trial_path(trial, "damaged/segment")));
+}
+
+static void damage_that_reaches_beyond_the_store_is_refused(struct trial *trial)
+{
+    struct fixture *fixture = set_up(trial);
+    const char *path = segment_file(fixture, 1);
+
+    sync_small_batches(fixture, 4 + roll(trial, 2));
+    crash(fixture);
+    move_base(fixture, 3);
+    for (size_t batch = 2; batch < 4; batch++)
+        flip_byte(path, SEGMENT_HEADER_SIZE + batch * SMALL_FRAME + roll(trial, SMALL_FRAME));
+    assert_damaged(open_log(fixture), &trial->err, path);
+}
+
+static void a_segment_that_the_store_holds_may_be_missing(struct trial *trial)
+{
+    struct fixture *fixture = set_up(trial);
+
+    sync_small_batches(fixture, 80);
+    crash(fixture);
+    move_base(fixture, 78);
+    assert_int_equal(unlink(segment_file(fixture, 2)), 0);
+    assert_ok(open_log(fixture), &trial->err);
+    check_reads(fixture);
+    assert_int_equal(editlog_read_old(fixture->log, 0, fixture->now.base.txid, 1).size, 0);
+    assert_goes_on(fixture);
+    assert_true(path_exists(segment_file(fixture, 1)));
+}
+
 static void a_segment_of_another_version_is_refused(struct trial *trial)
 {
     struct fixture *fixture = set_up(trial);
@@ -427,6 +490,9 @@ int main(void)
         EXAMPLE(damage_in_any_synced_batch_is_refused),
         EXAMPLE(damage_in_what_a_recovery_has_kept_is_refused),
         EXAMPLE(a_missing_shortened_or_misplaced_segment_is_refused),
+        PROPERTY(damage_to_batches_that_the_store_holds_is_passed, 6),
+        PROPERTY(damage_that_reaches_beyond_the_store_is_refused, 20),
+        EXAMPLE(a_segment_that_the_store_holds_may_be_missing),
         EXAMPLE(a_segment_of_another_version_is_refused),
         EXAMPLE(a_failed_write_is_never_called_synced),
     };

@@ -80,16 +80,26 @@ static int start_on_every_node(struct dev *dev, const char *command, struct cair
     return 0;
 }
 
-/* We connect to nothing until our own servers hold every port: it may be another cluster's. */
-static int start_servers(struct dev *dev, struct cairn_error *err)
+static int await_port(struct dev *dev, size_t node, const char *address, struct cairn_error *err)
 {
+    while (!child_listens(&dev->children[node], dev_port_of(address)))
+        TRY(keep_waiting(dev, "the servers to listen", err));
+    return 0;
+}
+
+/* Nothing connects to a port until our own server holds it: it may be another cluster's. A damaged
+ * server opens its client port only once there is an active, which takes the controllers. */
+static int start_processes(struct dev *dev, struct cairn_error *err)
+{
+    const struct config *config = &dev->dir.config;
+
     TRY(start_on_every_node(dev, "server", err));
-    for (size_t i = 0; i < dev->dir.config.node_count; i++) {
-        const struct node_config *node = &dev->dir.config.nodes[i];
-        while (!child_listens(&dev->children[i], dev_port_of(node->client_address)) ||
-               !child_listens(&dev->children[i], dev_port_of(node->peer_address)))
-            TRY(keep_waiting(dev, "the servers to listen", err));
-    }
+    for (size_t i = 0; i < config->node_count; i++)
+        TRY(await_port(dev, i, config->nodes[i].peer_address, err));
+    if (config->node_count > 1)
+        TRY(start_on_every_node(dev, "controller", err));
+    for (size_t i = 0; i < config->node_count; i++)
+        TRY(await_port(dev, i, config->nodes[i].client_address, err));
     return 0;
 }
 
@@ -165,12 +175,10 @@ static int start(struct dev *dev, struct cairn_error *err)
     struct cairn *client = NULL;
 
     dev->start_deadline_ms = clock_now_ms() + START_TIMEOUT_MS;
-    if (start_servers(dev, err) != 0) {
+    if (start_processes(dev, err) != 0) {
         dev_dir_abandon_if_new(&dev->dir);
         return (int)err->code;
     }
-    if (dev->dir.config.node_count > 1)
-        TRY(start_on_every_node(dev, "controller", err));
     TRY(cairn_open(&(struct cairn_options){.config = dev->dir.config_path}, &client, err));
     int rc = format_if_new(dev, client, err);
     if (rc == 0)
