@@ -44,7 +44,7 @@ bool batch_take(struct reader *reader, struct batch *batch)
 bool batch_is_sound(const struct batch *batch)
 {
     return batch->position.checksum == checksum_of(batch->encoded) &&
-           batch->payload.size <= BATCH_MAX_PAYLOAD_SIZE &&
+           batch->payload.size <= BATCH_MAX_PAYLOAD_SIZE && position_is_possible(batch->position) &&
            batch->position.txid > batch->previous.txid &&
            batch->position.epoch >= batch->previous.epoch;
 }

@@ -103,6 +103,8 @@ static int read_header(struct segment_reader *reader, const char *path, uint64_t
     if (segment->serial != serial)
         return error_set(err, CAIRN_DAMAGED, "%s is damaged: it holds segment %" PRIu64, path,
                          segment->serial);
+    if (!position_is_possible(segment->after))
+        return error_set(err, CAIRN_DAMAGED, "%s is damaged: no log gets to where it starts", path);
     if (reader->file_size < segment->size)
         return error_set(err, CAIRN_DAMAGED, "%s is damaged: it is cut short", path);
     reader->offset = SEGMENT_HEADER_SIZE;
@@ -143,7 +145,8 @@ static int read_frame(struct segment_reader *reader, uint64_t offset, struct fra
     TRY(peek(reader, offset + FRAME_HEADER_SIZE, batch_size, &bytes, err));
     struct reader batches = reader_of(bytes);
     return batch_take(&batches, &frame->batch) && batch_is_sound(&frame->batch) &&
-                   frame->batch.encoded.size == batch_size
+                   frame->batch.encoded.size == batch_size &&
+                   frame->committed_txid <= frame->batch.position.txid
                ? 0
                : CAIRN_NOT_FOUND;
 }

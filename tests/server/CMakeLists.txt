@@ -24,6 +24,7 @@ cairn_test(rebuild_test unit cairn_test_calm)
 cairn_test(stall_test unit cairn_test_calm)
 cairn_test(storage_test unit cairn_test_calm)
 
+cairn_test(bad_log_test unit cairn_test_node)
 cairn_test(editlog_test unit cairn_test_node)
 cairn_test(image_test unit cairn_test_node)
 cairn_test(pages_test unit cairn_test_node)
