@@ -138,6 +138,8 @@ int image_reader_open(struct image_reader *reader, const char *path, struct cair
     header->time_ms = take_u64(&body);
     header->file_bytes = take_u64(&body);
     header->row_bytes = take_u64(&body);
+    if (!position_is_possible(header->mark.position))
+        return error_set(err, CAIRN_DAMAGED, "%s is damaged: no log gets to where it is", path);
     if (header->file_bytes != size)
         return error_set(err, CAIRN_DAMAGED,
                          "%s is damaged: it has %" PRIu64 " bytes, and should have %" PRIu64, path,
@@ -195,6 +197,19 @@ static bool take_row(struct reader columns[COLUMN_COUNT], uint8_t key[KEY_MAX_SI
     return true;
 }
 
+/* No store could be made of rows in any other order. */
+static bool follows_last_row(struct image_reader *reader, uint64_t table, struct bytes key)
+{
+    bool follows = table == reader->last_table
+                       ? bytes_compare(key, buffer_bytes(&reader->last_key)) > 0
+                       : table > reader->last_table;
+
+    reader->last_table = table;
+    reader->last_key.size = 0;
+    buffer_append(&reader->last_key, key);
+    return follows;
+}
+
 static int read_block(struct image_reader *reader, void *context, sweep_fn *visit,
                       struct cairn_error *err)
 {
@@ -210,6 +225,8 @@ static int read_block(struct image_reader *reader, void *context, sweep_fn *visi
     while (columns[COLUMN_SIZES].rest.size > 0) {
         if (table >= TABLE_COUNT || !take_row(columns, key, &row))
             return damaged(reader, "the block before holds a malformed row", err);
+        if (!follows_last_row(reader, table, row.key))
+            return damaged(reader, "the block before holds a row out of order", err);
         row.hash = row_hash(key_hash((unsigned)table, row.key), row.value, row.txid);
         reader->digest += row.hash;
         if (visit != NULL)
@@ -239,5 +256,6 @@ void image_reader_close(struct image_reader *reader)
     ZSTD_freeDCtx(reader->zstd);
     buffer_free(&reader->frame);
     buffer_free(&reader->block);
+    buffer_free(&reader->last_key);
     *reader = (struct image_reader){0};
 }

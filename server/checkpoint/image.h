@@ -70,6 +70,8 @@ struct image_reader {
     uint64_t offset;
     uint64_t digest;
     struct buffer frame, block;
+    uint64_t last_table; /* These two are of the row before. */
+    struct buffer last_key;
 };
 
 int image_reader_open(struct image_reader *reader, const char *path, struct cairn_error *err);

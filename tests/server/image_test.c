@@ -134,6 +134,34 @@ static void a_missing_row_is_found_by_the_digest(struct trial *trial)
     assert_damaged(read_image(&sample), &trial->err, "do not add up to its digest");
 }
 
+static void rows_that_no_store_could_be_made_of_are_refused(struct trial *trial)
+{
+    struct sample sample = make_sample(trial, 2, 100);
+    struct sample_row *first = &sample.rows[0];
+    struct sample_row *second = &sample.rows[1];
+
+    second->table = first->table;
+    first->table++;
+    first->row.hash =
+        row_hash(key_hash(first->table, first->row.key), first->row.value, first->row.txid);
+    write_image(&sample);
+    assert_damaged(read_image(&sample), &trial->err, "out of order");
+
+    second->table = first->table;
+    second->row.key = bytes_of_string("-"); /* Below the digits. */
+    write_image(&sample);
+    assert_damaged(read_image(&sample), &trial->err, "out of order");
+}
+
+static void a_txid_near_overflow_is_refused(struct trial *trial)
+{
+    struct sample sample = make_sample(trial, 1, 100);
+
+    sample.header.mark.position.txid = UINT64_MAX;
+    write_image(&sample);
+    assert_damaged(read_image(&sample), &trial->err, sample.path);
+}
+
 static void an_image_of_another_version_is_refused(struct trial *trial)
 {
     struct sample sample = make_sample(trial, 20, 100);
@@ -150,6 +178,8 @@ int main(void)
         PROPERTY(rows_come_back_as_they_were_written, 8),
         EXAMPLE(each_flipped_bit_and_each_cut_is_refused),
         EXAMPLE(a_missing_row_is_found_by_the_digest),
+        EXAMPLE(rows_that_no_store_could_be_made_of_are_refused),
+        EXAMPLE(a_txid_near_overflow_is_refused),
         EXAMPLE(an_image_of_another_version_is_refused),
     };
 
