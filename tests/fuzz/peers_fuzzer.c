@@ -1,8 +1,9 @@
 /* Peers' messages, sent to one node of three. They are of its cluster and their batches pass their
- * checksums, but they may say anything. The node may refuse them, or stop with a fault; it never
- * aborts or hangs. */
+ * checksums, but they may say anything. The node may refuse them, or have a fault and repair
+ * itself; it never aborts or hangs. */
 #include <stdlib.h>
 
+#include "server/node/rescue.h"
 #include "tests/fuzz/examples.h"
 #include "tests/fuzz/forge.h"
 #include "tests/fuzz/harness.h"
@@ -21,6 +22,8 @@ struct rig {
     struct trial *trial;
     struct test_node node;
     struct connection connection;
+    struct rescue rescue;
+    bool is_in_rescue;
     struct position ends[MAX_EVENTS]; /* Where its log has ended. The newest is the last. */
     size_t end_count;
 };
@@ -48,8 +51,12 @@ static void start(struct rig *rig)
 {
     struct test_node *node = &rig->node;
 
-    node->host.host.fault = (struct cairn_error){0};
-    if (node_open(&node->host.host, &node->options, &node->node, &rig->trial->err) != 0)
+    host_clear_fault(&node->host.host);
+    int rc = node_open(&node->host.host, &node->options, &node->node, &rig->trial->err);
+    rig->is_in_rescue = rc == CAIRN_DAMAGED;
+    if (rig->is_in_rescue)
+        rescue_begin(&rig->rescue, &node->host.host, &node->options, &rig->trial->err);
+    if (rc != 0)
         return;
     node->service = service_create(node->node);
     connection_open(&rig->connection, node);
@@ -97,16 +104,31 @@ static void attach_batches(struct rig *rig, const Input__Event *event, Peer__Mes
 
 static void deliver(struct rig *rig, const Input__Event *event, Peer__Message *message)
 {
+    int from = event->is_from_other ? 2 : 0;
+
     if (message->cluster_id.len == 0)
         message->cluster_id = to_pb(bytes_of(any_id, sizeof any_id));
     if (message->directory_id.len == 0)
         message->directory_id = to_pb(bytes_of(any_id, sizeof any_id));
+    if (rig->is_in_rescue) {
+        rescue_receive(&rig->rescue, from, message);
+        return;
+    }
     if (message->body_case == PEER__MESSAGE__BODY_APPEND && event->n_batches > 0)
         attach_batches(rig, event, message);
     if (event->is_from_controller)
         node_receive_from_controller(rig->node.node, event->is_from_other ? 0 : SELF, message);
     else
-        node_receive(rig->node.node, event->is_from_other ? 2 : 0, message);
+        node_receive(rig->node.node, from, message);
+}
+
+static void step_rescue(struct rig *rig)
+{
+    bool is_done = false;
+
+    rig->is_in_rescue = rescue_step(&rig->rescue, &is_done, &rig->trial->err) == 0;
+    if (is_done)
+        start(rig);
 }
 
 static void play(struct rig *rig, const Input__Event *event)
@@ -121,10 +143,14 @@ static void play(struct rig *rig, const Input__Event *event)
     rig->node.host.wall_ms += event->wait_ms;
     if (message != NULL && event->message.len > 0)
         deliver(rig, event, message);
+    if (rig->is_in_rescue) {
+        step_rescue(rig);
+        return;
+    }
     if (requests != NULL)
         (void)connection_send(&rig->connection, requests);
     run_turns(rig, event->holds_jobs);
-    if (event->restarts) {
+    if (is_serving(rig) ? event->restarts : node_give_up(rig->node.node)) {
         stop(rig);
         start(rig);
     }
@@ -195,7 +221,7 @@ static Input__Event *lease(struct rig *rig)
 static void record(struct rig *rig, Input__Conversation *seed, Input__Event *event)
 {
     play(rig, event);
-    assert_no_fault(&rig->node.host);
+    assert_true(is_serving(rig) || rig->is_in_rescue);
     if (seed != NULL)
         *PUSH(rig->trial, seed, events) = event;
 }
@@ -240,8 +266,9 @@ static void run(struct trial *trial, const void *input)
     const Input__Conversation *conversation = input;
     struct rig *rig = open_rig(trial, conversation->role);
 
-    for (size_t i = 0; i < MIN(conversation->n_events, MAX_EVENTS) && is_serving(rig); i++)
-        play(rig, conversation->events[i]);
+    for (size_t i = 0; i < MIN(conversation->n_events, MAX_EVENTS); i++)
+        if (is_serving(rig) || rig->is_in_rescue)
+            play(rig, conversation->events[i]);
     stop(rig);
 }
 
@@ -313,6 +340,7 @@ static void lead(struct rig *rig, Input__Conversation *seed)
 
     refusal->is_from_other = true;
     record(rig, seed, refusal);
+    record(rig, seed, EVENT(rig, 2, DIGEST_ANSWER, Digest, digest, .txid = 1, .digest = 1));
     record(rig, seed, EVENT(rig, 2, READ_QUESTION, ReadPoint, read_point, .number = 1));
     send_requests(rig, seed, batch_of(rig->trial, REQUEST(rig->trial, CHECKPOINT)));
     record(rig, seed,
@@ -320,6 +348,18 @@ static void lead(struct rig *rig, Input__Conversation *seed)
                  .txid = node_readable_txid(rig->node.node)));
     send_requests(rig, seed, batch_of(rig->trial, REQUEST(rig->trial, FAILOVER)));
     record(rig, seed, EVENT(rig, 3, HEARTBEAT, Heartbeat, heartbeat, .sent_ms = 1));
+}
+
+static void diverge(struct rig *rig, Input__Conversation *seed)
+{
+    Peer__Digest other = PEER__DIGEST__INIT;
+
+    other.txid = other.digest = 1;
+    record(rig, seed,
+           EVENT(rig, 1, DIGEST_QUESTION, DigestQuestion, digest_question, .own = &other, &other));
+    assert_true(rig->is_in_rescue);
+    record(rig, seed, EVENT(rig, 1, SURVEY_REPLY, SurveyReply, survey_reply, .serving = true));
+    assert_true(is_serving(rig));
 }
 
 /* The image is one that the node itself has written, in an earlier life. */
@@ -365,6 +405,10 @@ static void write_seeds(struct trial *trial)
     }
     rig = begin_seed(trial, &seed, INPUT__CONVERSATION__ROLE__STANDBY);
     change_active(rig, &seed);
+    end_seed(rig, &seed);
+
+    rig = begin_seed(trial, &seed, INPUT__CONVERSATION__ROLE__STANDBY);
+    diverge(rig, &seed);
     end_seed(rig, &seed);
 
     rig = begin_seed(trial, &seed, INPUT__CONVERSATION__ROLE__ACTIVE);

@@ -2,6 +2,7 @@
  * chain that takes a further batch and keeps it. */
 #include <stdlib.h>
 
+#include "server/editlog/inspection.h"
 #include "server/editlog/segments.h"
 #include "tests/fuzz/forge.h"
 #include "tests/fuzz/harness.h"
@@ -101,6 +102,15 @@ static void read_old_batches(struct editlog *log, uint64_t stored_txid)
     }
 }
 
+static void scrub(struct test_host *host, struct editlog *log, uint64_t stored_txid)
+{
+    struct log_inspection inspection;
+
+    log_inspection_start(&inspection, &host->host, log, stored_txid);
+    test_host_drain(host);
+    assert_false(inspection.running);
+}
+
 /* NULL if a node would refuse to start. */
 static struct editlog *open_log(struct test_host *host, struct position base)
 {
@@ -148,6 +158,7 @@ static void run(struct trial *trial, const void *input)
     log = open_log(&host, base);
     assert_non_null(log);
     assert_true(position_equal(editlog_last(log), last));
+    scrub(&host, log, base.txid);
     assert_no_fault(&host);
     editlog_close(log);
 }
