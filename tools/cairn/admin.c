@@ -263,8 +263,9 @@ static int run_verify(struct invocation *invocation)
 static const struct command verify_command = {
     .name = "verify",
     .summary = "Check that all nodes hold the same namespace",
-    .details = "Every node reads all of its rows, and their digests are compared at one txid. A "
-               "node that cannot be compared is a failure too.",
+    .details = "Every node reads all of its rows, its log and its images, and their digests are "
+               "compared at one txid. A node that cannot be compared is a failure too. One that "
+               "finds damage repairs it by itself.",
     .example = "cairn admin verify",
     .run = run_verify,
 };
