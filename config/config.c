@@ -510,8 +510,13 @@ int config_load(struct config *config, const char *path, struct cairn_error *err
 
 int config_find_node(const struct config *config, const char *id)
 {
+    return config_match_node(config, bytes_of_string(id));
+}
+
+int config_match_node(const struct config *config, struct bytes id)
+{
     for (size_t i = 0; i < config->node_count; i++)
-        if (strcmp(config->nodes[i].id, id) == 0)
+        if (bytes_equal(bytes_of_string(config->nodes[i].id), id))
             return (int)i;
     return -1;
 }

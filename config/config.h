@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/bytes.h"
 #include "base/error.h"
 
 #define CONFIG_MAX_NODES 9
@@ -60,6 +61,9 @@ int config_load(struct config *config, const char *path, struct cairn_error *err
 
 /* The node's index in `nodes`, or -1. */
 int config_find_node(const struct config *config, const char *id);
+
+/* The same, for an id from a message, which may hold a NUL. */
+int config_match_node(const struct config *config, struct bytes id);
 
 struct sockaddr;
 

@@ -17,14 +17,14 @@ void membership_encode(const struct membership *membership, const struct config 
 }
 
 static int decode_members(struct membership *membership, const Peer__Membership *message,
-                          const struct config *config, struct arena *arena, struct cairn_error *err)
+                          const struct config *config, struct cairn_error *err)
 {
     if (message == NULL)
         return error_set(err, CAIRN_DAMAGED, "the cluster's list of members cannot be read");
     for (size_t i = 0; i < message->n_members; i++) {
         const Peer__Member *member = message->members[i];
-        struct bytes id = arena_copy(arena, from_pb(member->id));
-        int node = config_find_node(config, (const char *)id.data);
+        struct bytes id = from_pb(member->id);
+        int node = config_match_node(config, id);
         if (node < 0 || member->directory_id.len != sizeof(uuid_t))
             return error_set(err, CAIRN_INVALID_ARGUMENT,
                              "the cluster was formatted with a node %s, which the configuration "
@@ -50,7 +50,7 @@ int membership_decode(struct membership *membership, struct bytes encoded, uint6
         message_unpack(&peer__membership__descriptor, encoded, &arena);
 
     *membership = (struct membership){.txid = txid};
-    int rc = decode_members(membership, message, config, &arena, err);
+    int rc = decode_members(membership, message, config, err);
     arena_free(&arena);
     return rc;
 }

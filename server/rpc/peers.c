@@ -29,7 +29,7 @@ static void end(struct incoming *link, const struct rpc_status *status)
     free(link);
 }
 
-static int check_hello(struct link_owner *owner, const Peer__Hello *hello, int *from,
+static int check_hello(const struct link_owner *owner, const Peer__Hello *hello, int *from,
                        struct cairn_error *err)
 {
     const struct config *config = owner->config;
@@ -41,8 +41,7 @@ static int check_hello(struct link_owner *owner, const Peer__Hello *hello, int *
     if (!bytes_equal(from_pb(hello->cluster_name), bytes_of_string(config->name)) ||
         !bytes_equal(from_pb(hello->to), bytes_of_string(id)))
         return error_set(err, CAIRN_DENIED, "this is node %s of the cluster %s", id, config->name);
-    *from = config_find_node(config,
-                             (const char *)arena_copy(&owner->arena, from_pb(hello->from)).data);
+    *from = config_match_node(config, from_pb(hello->from));
     if (*from < 0 || (*from == owner->self && hello->kind != PEER__LINK_KIND__CONTROLLER))
         return error_set(err, CAIRN_DENIED, "this node's configuration has no peer %s",
                          QUOTED(from_pb(hello->from)));

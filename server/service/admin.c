@@ -208,10 +208,7 @@ static int choose_successor(struct admin_call *admin)
 
     if (id.size == 0)
         return find_best_standby(admin);
-    admin->successor =
-        text_is_valid(id)
-            ? config_find_node(node->config, (const char *)arena_copy(admin->call.arena, id).data)
-            : NO_NODE;
+    admin->successor = config_match_node(node->config, id);
     if (admin->successor == NO_NODE)
         return error_set(err, CAIRN_INVALID_ARGUMENT, "the cluster has no node %s", QUOTED(id));
     if (admin->successor != node->self && !replica_could_succeed(&node->replica, admin->successor))
