@@ -10,12 +10,13 @@
 /* How long a test waits for what must happen. Only a failure takes this long. */
 #define PATIENCE_MS 60000
 
-#define POLL_UNTIL(loop, condition)                                            \
-    for (uint64_t give_up_ms_ = clock_now_ms() + PATIENCE_MS; !(condition);) { \
-        if (clock_now_ms() > give_up_ms_)                                      \
-            fail_msg("gave up waiting until %s", #condition);                  \
-        (void)rpc_loop_poll(loop, 5);                                          \
+#define POLL_WITHIN(loop, condition, patience_ms)                                \
+    for (uint64_t give_up_ms_ = clock_now_ms() + (patience_ms); !(condition);) { \
+        if (clock_now_ms() > give_up_ms_)                                        \
+            fail_msg("gave up waiting until %s", #condition);                    \
+        (void)rpc_loop_poll(loop, 5);                                            \
     }
+#define POLL_UNTIL(loop, condition) POLL_WITHIN(loop, condition, PATIENCE_MS)
 
 struct caller {
     struct rpc_loop *loop; /* A test's own server may hang on it too. */

@@ -134,6 +134,19 @@ static void what_is_not_there_is_not_found(void **state)
     }
 }
 
+static void no_message_has_extensions(void **state)
+{
+    struct fixture *f = *state;
+    const response_t *response = ask(f, V1, KIND(ALL_EXTENSION_NUMBERS_OF_TYPE), "cairn.v1.Inode");
+
+    assert_int_equal(response->message_response_case, RESULT(ALL_EXTENSION_NUMBERS_RESPONSE));
+    assert_bytes(from_pb(response->all_extension_numbers_response->base_type_name),
+                 "cairn.v1.Inode");
+    assert_int_equal(response->all_extension_numbers_response->n_extension_number, 0);
+    assert_error(ask(f, V1, KIND(ALL_EXTENSION_NUMBERS_OF_TYPE), "cairn.v1.Code"),
+                 GRPC_STATUS_NOT_FOUND);
+}
+
 static void empty_and_malformed_questions_are_refused(void **state)
 {
     struct fixture *f = *state;
@@ -173,6 +186,7 @@ int main(void)
         TEST(a_file_comes_with_its_comments),
         TEST(every_kind_of_symbol_leads_to_its_file),
         TEST(what_is_not_there_is_not_found),
+        TEST(no_message_has_extensions),
         TEST(empty_and_malformed_questions_are_refused),
         TEST(a_client_that_does_not_read_is_not_read_from),
     };

@@ -406,19 +406,24 @@ static void a_second_server_on_a_port_is_told_why_not(void **state)
     assert_contains(err.message, "Address already in use");
 }
 
-/* As a server with grpc's defaults would, and take half of the connections. */
-static void no_other_program_can_share_a_servers_port(void **state)
+/* As a server with grpc's defaults does. */
+static int bind_to_port(const struct fixture *f, int fd)
 {
-    struct fixture *f = *state;
     const struct sockaddr_in address = {.sin_family = AF_INET,
                                         .sin_port = htons(f->port.number),
                                         .sin_addr = {htonl(INADDR_LOOPBACK)}};
     const int on = 1;
-    int fd = socket(AF_INET, SOCK_STREAM, 0);
 
     assert_int_equal(setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on), 0);
     assert_int_equal(setsockopt(fd, SOL_SOCKET, SO_REUSEPORT, &on, sizeof on), 0);
-    assert_int_equal(bind(fd, (const struct sockaddr *)&address, sizeof address), -1);
+    return bind(fd, (const struct sockaddr *)&address, sizeof address);
+}
+
+static void no_other_program_can_share_a_servers_port(void **state)
+{
+    int fd = socket(AF_INET, SOCK_STREAM, 0);
+
+    assert_int_equal(bind_to_port(*state, fd), -1);
     assert_int_equal(errno, EADDRINUSE);
     assert_int_equal(close(fd), 0);
 }
@@ -438,18 +443,74 @@ static void a_channel_fails_while_its_server_is_away_and_then_recovers(void **st
     assert_status(caller_call(&f->caller, ECHO, bytes_of(NULL, 0)), GRPC_STATUS_OK);
 }
 
+static void use_shortest_keepalive(struct fixture *f)
+{
+    rpc_channel_close(f->caller.channel);
+    f->caller.channel = rpc_channel_open(f->caller.loop, f->port.address, RPC_MIN_KEEPALIVE_MS);
+}
+
 /* By default a server hangs up at the third ping in five minutes. */
 static void an_idle_stream_outlasts_its_keepalive_pings(void **state)
 {
     struct fixture *f = *state;
 
-    rpc_channel_close(f->caller.channel);
-    f->caller.channel = rpc_channel_open(f->caller.loop, f->port.address, RPC_MIN_KEEPALIVE_MS);
+    use_shortest_keepalive(f);
     struct answer *answer = open_stream(f);
     uint64_t until_ms = clock_now_ms() + (uint64_t)5 * RPC_MIN_KEEPALIVE_MS;
     POLL_UNTIL(f->caller.loop, clock_now_ms() > until_ms);
     assert_bytes(answer_converse(answer, bytes_of_string("still here")), "still here");
     rpc_stream_close(answer->stream);
+}
+
+/* A peer that is no gRPC server, at the fixture's port. */
+static int listen_in_place_of_server(struct fixture *f)
+{
+    int listener = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK, 0);
+
+    stop_server(f);
+    assert_int_equal(bind_to_port(f, listener), 0);
+    assert_int_equal(listen(listener, 8), 0);
+    return listener;
+}
+
+static void a_peer_that_goes_silent_is_noticed(void **state)
+{
+    static const uint8_t empty_settings_frame[9] = {[3] = 4};
+    struct fixture *f = *state;
+    int listener = listen_in_place_of_server(f);
+    int peer;
+
+    use_shortest_keepalive(f);
+    struct answer *answer = caller_open_stream(&f->caller, ECHO_STREAM);
+    POLL_UNTIL(f->caller.loop, (peer = accept(listener, NULL, NULL)) >= 0);
+    assert_int_equal(write(peer, empty_settings_frame, 9), 9);
+    POLL_WITHIN(f->caller.loop, answer->ended, 6 * RPC_MIN_KEEPALIVE_MS);
+    assert_status(answer, GRPC_STATUS_UNAVAILABLE);
+    assert_contains((const char *)answer->status.message.data, "keepalive");
+    rpc_stream_close(answer->stream);
+    assert_int_equal(close(peer), 0);
+    assert_int_equal(close(listener), 0);
+    start_server(f);
+}
+
+static bool turn_away(struct fixture *f, int listener)
+{
+    int peer = accept(listener, NULL, NULL);
+
+    assert_false(rpc_channel_connect(f->caller.channel));
+    return peer >= 0 && close(peer) == 0;
+}
+
+/* By default each pause is 1.6 times the one before, and the last of these would be 11 s. */
+static void attempts_to_connect_do_not_slow_down_in_an_outage(void **state)
+{
+    struct fixture *f = *state;
+    int listener = listen_in_place_of_server(f);
+
+    for (int attempt = 0; attempt < 12; attempt++)
+        POLL_WITHIN(f->caller.loop, turn_away(f, listener), 2000);
+    assert_int_equal(close(listener), 0);
+    start_server(f);
 }
 
 /* Loops */
@@ -533,6 +594,8 @@ int main(void)
         TEST(no_other_program_can_share_a_servers_port),
         TEST(a_channel_fails_while_its_server_is_away_and_then_recovers),
         TEST(an_idle_stream_outlasts_its_keepalive_pings),
+        TEST(a_peer_that_goes_silent_is_noticed),
+        TEST(attempts_to_connect_do_not_slow_down_in_an_outage),
         TEST(a_poll_without_waiting_finds_what_is_on_the_socket),
         TEST(wakes_before_a_poll_count_as_one),
         TEST(no_wake_from_another_thread_is_lost),

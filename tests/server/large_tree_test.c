@@ -156,6 +156,21 @@ static void a_harmless_chmod_during_the_check_lets_a_delete_through(struct trial
     solo_close(solo);
 }
 
+static void a_delete_gives_up_on_a_tree_whose_rights_keep_changing(struct trial *trial)
+{
+    struct solo *solo = open_tree(trial);
+    struct paused *paused = begin(solo, plain_delete(trial));
+    struct caller *caller = &paused->connection.caller;
+
+    caller->is_congested = false;
+    for (uint32_t round = 0; caller->unanswered > 0; round++)
+        solo_do(solo, chmod_request(trial, FIRST_LEAF, 0700 + round % 2));
+    assert_refused(trial, connection_take(&paused->connection), CAIRN_WRONG_STATE,
+                   "keeps changing");
+    assert_int_equal(count_files(solo), FILES);
+    solo_close(solo);
+}
+
 static void du_and_diff_show_nothing_that_was_hidden_during_the_check(struct trial *trial)
 {
     struct solo *solo = open_tree(trial);
@@ -219,15 +234,21 @@ static const Pb__Found *survey(struct solo *solo)
     return found;
 }
 
-static void an_owner_restores_a_large_tree(struct trial *trial)
+static void let_alice_take_snapshot(struct solo *solo)
 {
-    struct solo *solo = open_tree(trial);
-    Pb__Request *allow = PATH_REQUEST(trial, ALLOW_SNAPSHOTS, "/big");
-    const Pb__Found *before = survey(solo);
+    Pb__Request *allow = PATH_REQUEST(solo->trial, ALLOW_SNAPSHOTS, "/big");
 
     allow->allow_snapshots->allow = true;
     solo_do(solo, allow);
-    solo_do_as(solo, "alice", SNAPSHOT_REQUEST(trial, CREATE_SNAPSHOT, "/big", "s"));
+    solo_do_as(solo, "alice", SNAPSHOT_REQUEST(solo->trial, CREATE_SNAPSHOT, "/big", "s"));
+}
+
+static void an_owner_restores_a_large_tree(struct trial *trial)
+{
+    struct solo *solo = open_tree(trial);
+    const Pb__Found *before = survey(solo);
+
+    let_alice_take_snapshot(solo);
     solo->node.host.wall_ms += 1000;
     for_each_file(solo, delete_request);
     solo_do(solo, delete_request(trial, "/big/1", RECURSIVE));
@@ -250,6 +271,73 @@ static void an_owner_restores_a_large_tree(struct trial *trial)
     solo_close(solo);
 }
 
+static void a_restore_stops_if_its_snapshot_is_replaced(struct trial *trial)
+{
+    struct solo *solo = open_tree(trial);
+
+    let_alice_take_snapshot(solo);
+    for_each_file(solo, delete_request);
+    struct paused *paused = begin(solo, PATH_REQUEST(trial, RESTORE_SNAPSHOT, "/big/.snapshot/s"));
+    struct caller *caller = &paused->connection.caller;
+    for (caller->is_congested = false; !caller->task.has_written; solo_idle(solo, 1))
+        assert_int_equal(caller->unanswered, 1);
+    caller->is_congested = true;
+    solo_do(solo, SNAPSHOT_REQUEST(trial, DELETE_SNAPSHOT, "/big", "s"));
+    solo_do(solo, SNAPSHOT_REQUEST(trial, CREATE_SNAPSHOT, "/big", "s"));
+    assert_refused(trial, finish(solo, paused), CAIRN_WRONG_STATE, "was replaced");
+    solo_close(solo);
+}
+
+static void a_scan_ends_after_10_minutes_even_if_nobody_reads_it(struct trial *trial)
+{
+    struct solo *solo = open_tree(trial);
+    struct paused *paused = begin(solo, PATH_REQUEST(trial, FIND, "/big"));
+    const struct caller *caller = &paused->connection.caller;
+
+    solo->node.host.now_ms = caller->task_started_ms + 10 * 60 * 1000 - 100;
+    solo_idle(solo, 99);
+    assert_true(caller->task.is_pinned);
+    solo_idle(solo, 100);
+    assert_false(caller->task.is_pinned);
+    assert_refused(trial, *solo_await(solo, &paused->connection, paused->batch),
+                   CAIRN_LIMIT_EXCEEDED, "the limit is 10 minutes");
+    solo_close(solo);
+}
+
+static void a_tree_is_reclaimed_at_most_300_inodes_in_a_turn(struct trial *trial)
+{
+    struct solo *solo = open_tree(trial);
+    size_t left = solo_count_rows(solo, TABLE_LINKS);
+    size_t others = left - NAMES;
+
+    solo_do(solo, delete_request(trial, "/big", RECURSIVE | PURGE));
+    for (int turns = 0; left > others; turns++) {
+        size_t before = left;
+
+        assert_true(turns < 1000);
+        solo_idle(solo, 1);
+        left = solo_count_rows(solo, TABLE_LINKS);
+        assert_in_range(before - left, 0, 300 + (turns == 0));
+    }
+    solo_close(solo);
+}
+
+static void a_snapshot_is_listed_past_any_number_of_newer_names(struct trial *trial)
+{
+    struct solo *solo = solo_open(trial, &store_default_limits);
+    Pb__Request *add = REQUEST(trial, TRANSACT);
+
+    solo_do(solo, create_request(trial, "/old", 0));
+    solo_do(solo, SNAPSHOT_REQUEST(trial, CREATE_SNAPSHOT, "/", "s"));
+    for (int i = 0; i < TRANSACTION_MAX_STEPS; i++)
+        add_step(trial, add, create_request(trial, trial_format(trial, "/new%d", i), 0));
+    solo_do(solo, add);
+    const Pb__Listing *listing = solo_do(solo, list_request(trial, "/.snapshot/s", "", 0))->listing;
+    assert_int_equal(listing->n_entries, 1);
+    assert_string_equal(text_of(trial, listing->entries[0]->name), "old");
+    solo_close(solo);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -258,10 +346,15 @@ int main(void)
         EXAMPLE(a_chmod_behind_the_check_stops_a_transaction),
         EXAMPLE(a_chmod_earlier_in_the_transaction_stops_its_delete),
         EXAMPLE(a_harmless_chmod_during_the_check_lets_a_delete_through),
+        EXAMPLE(a_delete_gives_up_on_a_tree_whose_rights_keep_changing),
         EXAMPLE(du_and_diff_show_nothing_that_was_hidden_during_the_check),
         EXAMPLE(a_snapshot_can_go_while_its_check_waits_for_a_pin),
         EXAMPLE(a_paused_find_stays_at_its_txid_while_the_tree_is_reclaimed),
         EXAMPLE(an_owner_restores_a_large_tree),
+        EXAMPLE(a_restore_stops_if_its_snapshot_is_replaced),
+        EXAMPLE(a_scan_ends_after_10_minutes_even_if_nobody_reads_it),
+        EXAMPLE(a_tree_is_reclaimed_at_most_300_inodes_in_a_turn),
+        EXAMPLE(a_snapshot_is_listed_past_any_number_of_newer_names),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

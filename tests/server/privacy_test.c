@@ -127,6 +127,23 @@ static void a_writer_does_not_learn_where_its_file_has_been_moved(struct trial *
     solo_close(solo);
 }
 
+static void an_owner_cannot_undo_a_trusted_attribute_by_restoring(struct trial *trial)
+{
+    struct solo *solo = open_sample(trial, 0755);
+    Pb__Request *restore = PATH_REQUEST(trial, RESTORE_SNAPSHOT, "/home/.snapshot/s/file");
+
+    solo_do_as(solo, "bob", create_request(trial, "/home/file", 0));
+    solo_do_as(solo, "bob", SNAPSHOT_REQUEST(trial, CREATE_SNAPSHOT, "/home", "s"));
+    solo_do(solo, set_xattr_request(trial, "/home/file", "trusted.secret", "secret"));
+    assert_silent(solo, restore, CAIRN_DENIED);
+    assert_int_equal(solo_do(solo, PATH_REQUEST(trial, GET_XATTRS, "/home/file"))->xattrs->n_xattrs,
+                     1);
+    solo_do(solo, restore);
+    assert_int_equal(solo_do(solo, PATH_REQUEST(trial, GET_XATTRS, "/home/file"))->xattrs->n_xattrs,
+                     0);
+    solo_close(solo);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -134,6 +151,7 @@ int main(void)
         EXAMPLE(a_directory_that_cannot_be_listed_gives_away_no_count),
         EXAMPLE(errors_do_not_tell_whether_a_hidden_path_or_id_exists),
         EXAMPLE(a_writer_does_not_learn_where_its_file_has_been_moved),
+        EXAMPLE(an_owner_cannot_undo_a_trusted_attribute_by_restoring),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -168,21 +168,29 @@ static void heartbeat(struct trace *trace, int from, uint64_t epoch)
     receive(trace, from, epoch, KIND(HEARTBEAT), &beat);
 }
 
-/* Appends one edit of epoch 1, as its active. */
-static void append_edit(struct trace *trace, int from)
+/* As the active of `epoch`: appends one edit after `previous`, or with no edit only probes. */
+static void append_after(struct trace *trace, int from, uint64_t epoch, struct position previous,
+                         bool has_edit)
 {
-    struct position last = trace->replica.outline.last;
-    struct batch batch = {
-        .kind = BATCH_EDITS, .previous = last, .position = {.txid = last.txid + 1, .epoch = 1}};
+    struct batch batch = {.kind = BATCH_EDITS,
+                          .previous = previous,
+                          .position = {.txid = previous.txid + 1, .epoch = epoch}};
     Peer__Append append = PEER__APPEND__INIT;
     struct buffer encoded = {0};
 
-    batch_encode(&batch, &encoded);
-    append.previous_txid = last.txid;
-    append.previous_epoch = last.epoch;
+    if (has_edit)
+        batch_encode(&batch, &encoded);
+    append.previous_txid = previous.txid;
+    append.previous_epoch = previous.epoch;
     append.batches = to_pb(batch.encoded);
-    receive(trace, from, 1, KIND(APPEND), &append);
+    append.probe = !has_edit;
+    receive(trace, from, epoch, KIND(APPEND), &append);
     buffer_free(&encoded);
+}
+
+static void append_edit(struct trace *trace, int from)
+{
+    append_after(trace, from, 1, trace->replica.outline.last, true);
 }
 
 /* Starting points */
@@ -295,6 +303,23 @@ static void a_standby_acknowledges_only_what_it_has_synced(struct trial *trial)
     replica_free(&trace->replica);
 }
 
+static void a_standby_that_has_missed_edits_takes_and_vouches_for_no_later_one(struct trial *trial)
+{
+    struct trace *trace = start_standby(trial);
+    const struct position missed = {.txid = 2, .epoch = 1};
+
+    for (int has_edit = 0; has_edit <= 1; has_edit++) {
+        append_after(trace, B, 1, missed, has_edit);
+        assert_int_equal(trace->replica.matched_txid, 1);
+        assert_int_equal(trace->replica.outline.last.txid, 1);
+        assert_int_equal(take_sent(trace, B, KIND(APPEND_REPLY))->append_reply->txid, 1);
+    }
+    append_edit(trace, B);
+    sync_log(trace);
+    assert_int_equal(take_sent(trace, B, KIND(APPEND_REPLY))->append_reply->txid, 2);
+    replica_free(&trace->replica);
+}
+
 static void an_older_epoch_is_fenced(struct trial *trial)
 {
     struct trace *trace = start_standby(trial);
@@ -329,6 +354,24 @@ static void a_wiped_node_neither_stands_nor_elects(struct trial *trial)
     assert_int_equal(other->replica.role, ROLE_CANDIDATE);
     replica_free(&wiped->replica);
     replica_free(&other->replica);
+}
+
+static void a_new_active_changes_no_member_before_a_commit_of_its_own(struct trial *trial)
+{
+    struct trace *trace = start_standby(trial);
+    struct replica *replica = &trace->replica;
+
+    win_election(trace);
+    sync_log(trace);
+    trace->directories[C][1]++;
+    grant_lease(trace, C, trace->progress.now_ms);
+    acknowledge(trace, C, 2);
+    replica_admit(replica);
+    assert_int_equal(outline_membership(&replica->outline)->txid, 1);
+    acknowledge(trace, B, 2);
+    replica_admit(replica);
+    assert_int_equal(outline_membership(&replica->outline)->txid, 3);
+    replica_free(replica);
 }
 
 static void a_wiped_node_counts_only_after_two_changes_that_others_commit(struct trial *trial)
@@ -402,6 +445,51 @@ static void a_candidate_that_is_behind_gets_no_vote_and_gives_way(struct trial *
     replica_free(&trace->replica);
 }
 
+/* The edit of epoch 2 may have been committed, and the longer log would overwrite it. */
+static void a_longer_log_of_an_older_epoch_gets_no_vote(struct trial *trial)
+{
+    struct trace *trace = start_standby(trial);
+
+    append_after(trace, C, 2, trace->replica.outline.last, true);
+    sync_log(trace);
+    pass_time(trace, trace->lease_ms);
+    ask_for_vote(trace, B, 3, 5, false);
+    save_promise(trace);
+    assert_int_equal(trace->replica.promise.epoch, 3);
+    assert_null(take_sent(trace, B, KIND(VOTE_REPLY)));
+    replica_free(&trace->replica);
+}
+
+static void a_winner_that_no_majority_follows_lets_another_try(struct trial *trial)
+{
+    struct trace *trace = start_standby(trial);
+
+    win_election(trace);
+    sync_log(trace);
+    pass_time(trace, 2 * trace->lease_ms - 1);
+    assert_int_equal(trace->replica.role, ROLE_ACTIVE);
+    pass_time(trace, 1);
+    assert_int_equal(trace->replica.role, ROLE_STANDBY);
+    assert_non_null(take_sent(trace, C, KIND(RELEASE)));
+    replica_free(&trace->replica);
+}
+
+static void a_winner_whose_disk_hangs_hands_over(struct trial *trial)
+{
+    struct trace *trace = start_standby(trial);
+
+    win_election(trace);
+    grant_lease(trace, B, trace->progress.now_ms);
+    acknowledge(trace, B, 2);
+    acknowledge(trace, C, 2);
+    trace->progress.is_stalled = true;
+    pass_time(trace, 1);
+    pass_time(trace, 1);
+    assert_true(trace->has_stepped_down);
+    assert_non_null(take_sent(trace, B, KIND(TAKE_OVER)));
+    replica_free(&trace->replica);
+}
+
 static void a_node_that_cannot_hear_the_active_disturbs_nobody(struct trial *trial)
 {
     struct trace *standby = start_standby(trial);
@@ -455,6 +543,23 @@ static void a_lease_counts_from_when_its_heartbeat_was_sent(struct trial *trial)
     replica_free(&trace->replica);
 }
 
+static void a_lease_ends_before_a_voter_with_a_clock_10_percent_faster_is_free(struct trial *trial)
+{
+    struct trace *active = start_active(trial);
+    struct trace *voter = start_standby(trial);
+
+    heartbeat(voter, B, 1);
+    grant_lease(active, B, active->progress.now_ms);
+    assert_true(has_lease(active));
+    while (has_lease(active)) {
+        assert_false(gets_vote(voter, C, 3, true));
+        pass_time(active, 10);
+        pass_time(voter, 11);
+    }
+    replica_free(&active->replica);
+    replica_free(&voter->replica);
+}
+
 static void a_restarted_voter_waits_out_a_lease_that_it_may_have_granted(struct trial *trial)
 {
     struct trace *trace = start(trial, true, false);
@@ -489,15 +594,21 @@ int main(void)
         EXAMPLE(an_older_epochs_edit_commits_only_behind_one_of_the_actives_own),
         EXAMPLE(a_new_active_is_established_only_by_a_synced_commit_of_its_own),
         EXAMPLE(a_standby_acknowledges_only_what_it_has_synced),
+        EXAMPLE(a_standby_that_has_missed_edits_takes_and_vouches_for_no_later_one),
         EXAMPLE(an_older_epoch_is_fenced),
         EXAMPLE(a_wiped_node_neither_stands_nor_elects),
+        EXAMPLE(a_new_active_changes_no_member_before_a_commit_of_its_own),
         EXAMPLE(a_wiped_node_counts_only_after_two_changes_that_others_commit),
         EXAMPLE(a_candidate_speaks_only_of_what_is_on_its_disk),
         EXAMPLE(a_vote_waits_for_its_promise_and_is_the_only_one_of_its_epoch),
         EXAMPLE(a_candidate_that_is_behind_gets_no_vote_and_gives_way),
+        EXAMPLE(a_longer_log_of_an_older_epoch_gets_no_vote),
+        EXAMPLE(a_winner_that_no_majority_follows_lets_another_try),
+        EXAMPLE(a_winner_whose_disk_hangs_hands_over),
         EXAMPLE(a_node_that_cannot_hear_the_active_disturbs_nobody),
         EXAMPLE(an_epoch_that_could_not_be_counted_on_from_is_not_promised),
         EXAMPLE(a_lease_counts_from_when_its_heartbeat_was_sent),
+        EXAMPLE(a_lease_ends_before_a_voter_with_a_clock_10_percent_faster_is_free),
         EXAMPLE(a_restarted_voter_waits_out_a_lease_that_it_may_have_granted),
         EXAMPLE(only_the_release_of_its_holder_and_epoch_ends_a_lease_early),
     };
