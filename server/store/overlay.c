@@ -6,8 +6,9 @@
 #include "base/arena.h"
 #include "base/check.h"
 
-#define BUCKET_COUNT ((size_t)1 << 18)
-#define FILTER_WORDS ((size_t)1 << 15)
+#define BYTES_PER_BUCKET 64
+#define BUCKETS_PER_FILTER_WORD 8
+#define MAX_BUCKETS ((size_t)1 << 18)
 #define MAX_HEIGHT 10 /* Each level links a quarter of the one below. */
 #define FINGER_COUNT 256
 
@@ -26,8 +27,9 @@ struct slot {
 struct overlay {
     /* Most look-ups are for keys that are not here. A Bloom filter that fits in the processor's
      * cache answers those. */
-    _Atomic uint64_t filter[FILTER_WORDS];
-    slot_link buckets[BUCKET_COUNT];
+    _Atomic uint64_t *filter;
+    slot_link *buckets;
+    size_t filter_mask, bucket_mask;
     slot_link first[TABLE_COUNT][MAX_HEIGHT];
 
     /* The rest is the writer's alone. */
@@ -60,10 +62,17 @@ static void set_newest_version(struct slot *slot, const struct version *version)
     atomic_store_explicit(&slot->newest, version, memory_order_release);
 }
 
-struct overlay *overlay_create(void)
+struct overlay *overlay_create(size_t usual_bytes)
 {
     struct overlay *overlay = must_calloc(1, sizeof *overlay);
+    size_t count = BUCKETS_PER_FILTER_WORD;
 
+    while (count < MAX_BUCKETS && count * BYTES_PER_BUCKET < usual_bytes)
+        count *= 2;
+    overlay->filter = must_calloc(count / BUCKETS_PER_FILTER_WORD, sizeof *overlay->filter);
+    overlay->buckets = must_calloc(count, sizeof *overlay->buckets);
+    overlay->filter_mask = count / BUCKETS_PER_FILTER_WORD - 1;
+    overlay->bucket_mask = count - 1;
     overlay->references = 1;
     return overlay;
 }
@@ -80,6 +89,8 @@ void overlay_release(struct overlay *overlay)
     arena_free(&overlay->arena);
     free((void *)overlay->written);
     free(overlay->marks);
+    free((void *)overlay->buckets);
+    free((void *)overlay->filter);
     free(overlay);
 }
 
@@ -110,7 +121,8 @@ static uint64_t filter_bits(uint64_t hash)
 
 static uint64_t filter_word(const struct overlay *overlay, uint64_t hash)
 {
-    return atomic_load_explicit(&overlay->filter[hash % FILTER_WORDS], memory_order_relaxed);
+    return atomic_load_explicit(&overlay->filter[hash & overlay->filter_mask],
+                                memory_order_relaxed);
 }
 
 static struct slot *find_slot(const struct overlay *overlay, unsigned table, struct bytes key,
@@ -119,7 +131,7 @@ static struct slot *find_slot(const struct overlay *overlay, unsigned table, str
     if ((filter_bits(hash_of_key) & ~filter_word(overlay, hash_of_key)) != 0)
         return NULL;
 
-    struct slot *slot = follow(&overlay->buckets[hash_of_key % BUCKET_COUNT]);
+    struct slot *slot = follow(&overlay->buckets[hash_of_key & overlay->bucket_mask]);
     for (; slot != NULL; slot = slot->same_bucket)
         if (slot->hash == (uint32_t)(hash_of_key >> 32) && slot->table == table &&
             bytes_equal(slot_key(slot), key))
@@ -190,7 +202,7 @@ static struct slot *add_slot(struct overlay *overlay, unsigned table, struct byt
 {
     uint32_t hash = (uint32_t)(hash_of_key >> 32);
     int height = 1 + __builtin_ctz(hash | 1U << (2 * (MAX_HEIGHT - 1))) / 2;
-    slot_link *bucket = &overlay->buckets[hash_of_key % BUCKET_COUNT];
+    slot_link *bucket = &overlay->buckets[hash_of_key & overlay->bucket_mask];
     struct slot *slot =
         arena_alloc(&overlay->arena, sizeof *slot + (size_t)height * sizeof(slot_link) + key.size);
 
@@ -204,7 +216,7 @@ static struct slot *add_slot(struct overlay *overlay, unsigned table, struct byt
     link_in_order(overlay, slot);
     slot->same_bucket = follow(bucket);
     publish(bucket, slot);
-    atomic_store_explicit(&overlay->filter[hash_of_key % FILTER_WORDS],
+    atomic_store_explicit(&overlay->filter[hash_of_key & overlay->filter_mask],
                           filter_word(overlay, hash_of_key) | filter_bits(hash_of_key),
                           memory_order_relaxed);
     return slot;

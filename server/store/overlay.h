@@ -22,8 +22,9 @@ struct version {
     uint8_t value[];
 };
 
-/* References are counted on the writer's thread. A new overlay has one. */
-struct overlay *overlay_create(void);
+/* References are counted on the writer's thread. A new overlay has one, and is quickest while it
+ * holds no more than about `usual_bytes`. */
+struct overlay *overlay_create(size_t usual_bytes);
 void overlay_retain(struct overlay *overlay);
 void overlay_release(struct overlay *overlay);
 

@@ -44,7 +44,7 @@ static void add_overlay(struct store *store)
 
     for (size_t i = sources->overlay_count++; i > 0; i--)
         sources->overlays[i] = sources->overlays[i - 1];
-    sources->overlays[0] = overlay_create();
+    sources->overlays[0] = overlay_create(store->limits.overlay_bytes);
     store->marked_bytes = 0;
 }
 
