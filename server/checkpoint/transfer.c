@@ -108,6 +108,8 @@ static int write_chunk(struct transfer *transfer, struct cairn_error *err)
     if (transfer->offset < transfer->size)
         return 0;
     TRY(file_sync(&transfer->file, err));
+    /* So that it is checked as the disk has it: the log is about to go. */
+    file_drop_cache(&transfer->file);
     TRY(restore_open(&transfer->restore, transfer->draft_path, transfer->store_path, err));
     transfer->header = transfer->restore.reader.header;
     if (transfer->header.mark.position.txid != transfer->txid)
