@@ -5,6 +5,9 @@
 
 #include "base/logger.h"
 
+#define FIRST_PAUSE_MS 1000
+#define LONGEST_PAUSE_MS 30000
+
 /* The first job that needs the file makes it. */
 static int open_draft(struct checkpointer *checkpointer, struct cairn_error *err)
 {
@@ -52,7 +55,8 @@ static void fail(struct checkpointer *checkpointer, const struct cairn_error *fa
     LOG_ERROR(host->name, "a checkpoint failed: %s", failure->message);
     checkpointer->failure_count++;
     checkpointer->last_failure = *failure;
-    checkpointer->last_failure_ms = host->now_ms(host);
+    checkpointer->pause_ms = MIN(MAX(2 * checkpointer->pause_ms, FIRST_PAUSE_MS), LONGEST_PAUSE_MS);
+    checkpointer->paused_until_ms = host->now_ms(host) + checkpointer->pause_ms;
     path_discard(checkpointer->draft_path);
     checkpointer_stop(checkpointer);
 }
@@ -74,6 +78,7 @@ static void finish_block(struct job *job)
                  header->mark.position.txid, header->file_bytes,
                  host->now_ms(host) - checkpointer->started_ms);
         images_add(checkpointer->images, header);
+        checkpointer->pause_ms = 0;
         checkpointer_stop(checkpointer);
     }
 }

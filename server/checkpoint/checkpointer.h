@@ -15,7 +15,8 @@ struct checkpointer {
     enum checkpoint_phase phase;
     uint64_t failure_count;
     struct cairn_error last_failure;
-    uint64_t last_failure_ms;
+    uint64_t pause_ms; /* Since the last failure. It doubles, until an image is written. */
+    uint64_t paused_until_ms;
 
     struct images *images;
     uint64_t started_ms;

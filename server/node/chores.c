@@ -7,7 +7,6 @@
 #include "server/node/verdict.h"
 
 #define REVIEW_INTERVAL_MS 100
-#define AFTER_FAILURE_MS 30000
 
 int chores_read_membership(struct node *node, struct membership *membership,
                            struct cairn_error *err)
@@ -32,12 +31,9 @@ static bool checkpoint_is_due(struct node *node)
 {
     const struct config *config = node->config;
     const struct image_header *newest = &node->storage.images.newest;
-    const struct checkpointer *checkpointer = &node->checkpointer;
     uint64_t now_ms = node->replica.progress.now_ms;
 
-    if (now_ms < node->next_review_ms ||
-        (checkpointer->failure_count > 0 &&
-         now_ms < checkpointer->last_failure_ms + AFTER_FAILURE_MS))
+    if (now_ms < node->next_review_ms || now_ms < node->checkpointer.paused_until_ms)
         return false;
     node->next_review_ms = now_ms + REVIEW_INTERVAL_MS;
 
