@@ -7,7 +7,7 @@ add_library(cairn_node STATIC
     checkpoint/transfer.c
     editlog/batch.c editlog/editlog.c editlog/inspection.c editlog/recovery.c editlog/segment.c
     editlog/segments.c editlog/tail.c editlog/writer.c
-    failover/controller.c
+    failover/controller.c failover/orders.c
     io/evidence.c io/file.c io/groups.c io/lock.c io/memory.c io/relaunch.c io/sealed.c io/signals.c
     io/trap.c io/twin.c io/workers.c
     namespace/access.c namespace/acl.c namespace/apply_entry.c namespace/directories.c

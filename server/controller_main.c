@@ -4,7 +4,7 @@
 
 #include "base/clock.h"
 #include "base/logger.h"
-#include "server/failover/controller.h"
+#include "server/failover/orders.h"
 #include "server/io/lock.h"
 #include "server/io/signals.h"
 #include "server/rpc/link.h"
@@ -65,26 +65,18 @@ static void on_message(struct link_owner *links, int from, Peer__LinkKind kind,
                          message->report->vacant);
 }
 
+static void send_to_server(void *context, int to, const Peer__Message *message)
+{
+    struct process *process = context;
+
+    link_send(&process->links, process->servers[to].stream, message);
+}
+
 static void carry_out(struct process *process, struct controller_orders orders)
 {
-    struct link_owner *links = &process->links;
-    Peer__Message message = PEER__MESSAGE__INIT;
-    Peer__Release release = PEER__RELEASE__INIT;
-    Peer__Empty campaign = PEER__EMPTY__INIT;
+    const struct link_owner *links = &process->links;
 
-    if (orders.released_incarnation != 0) {
-        release.incarnation = orders.released_incarnation;
-        release.epoch = UINT64_MAX;
-        message.body_case = PEER__MESSAGE__BODY_RELEASE;
-        message.release = &release;
-        for (size_t node = 0; node < links->config->node_count; node++)
-            link_send(links, process->servers[node].stream, &message);
-    }
-    if (orders.campaign) {
-        message.body_case = PEER__MESSAGE__BODY_CAMPAIGN;
-        message.campaign = &campaign;
-        link_send(links, process->servers[links->self].stream, &message);
-    }
+    orders_send(orders, links->config, links->self, process, send_to_server);
     if (orders.campaign && clock_now_ms() >= process->next_campaign_note_ms) {
         process->next_campaign_note_ms = clock_now_ms() + NOTE_INTERVAL_MS;
         LOG_INFO(links->name, "no active is heard: its server stands for election");
