@@ -10,6 +10,7 @@ struct simulation *calm_open(struct trial *trial)
     struct simulation *simulation = simulation_open(trial, 3, coverage);
     simulation->config->checkpoint_log_bytes = 1024 * MIB;
     simulation->config->checkpoint_period_ms = 100 * CALM_PATIENCE_MS;
+    simulation_tick(simulation);
     calm_do(simulation->machines, REQUEST(trial, FORMAT));
     return simulation;
 }

@@ -36,14 +36,19 @@ void test_node_init(struct test_node *node, struct trial *trial, const struct co
     test_host_init(&node->host, trial, config->nodes[self].id);
 }
 
+int test_node_open(struct test_node *node, struct cairn_error *err)
+{
+    TRY(path_make_directory(node->options.config->nodes[node->options.self].data_dir, err));
+    TRY(node_open(&node->host.host, &node->options, &node->node, err));
+    node->service = service_create(node->node);
+    return 0;
+}
+
 void test_node_start(struct test_node *node)
 {
     struct cairn_error err;
 
-    assert_ok(path_make_directory(node->options.config->nodes[node->options.self].data_dir, &err),
-              &err);
-    assert_ok(node_open(&node->host.host, &node->options, &node->node, &err), &err);
-    node->service = service_create(node->node);
+    assert_ok(test_node_open(node, &err), &err);
 }
 
 void test_node_crash(struct test_node *node)
@@ -59,12 +64,17 @@ void test_node_crash(struct test_node *node)
     node->node = NULL;
 }
 
-void test_node_turn(struct test_node *node)
+void test_node_step(struct test_node *node)
 {
     test_host_collect(&node->host);
     node_begin_turn(node->node);
     service_step(node->service);
     node_end_turn(node->node);
+}
+
+void test_node_turn(struct test_node *node)
+{
+    test_node_step(node);
     assert_no_fault(&node->host);
 }
 

@@ -23,12 +23,16 @@ struct test_node {
 /* Leaves it down, with the default limits. It must not move afterwards. */
 void test_node_init(struct test_node *node, struct trial *trial, const struct config *config,
                     int self);
+int test_node_open(struct test_node *node, struct cairn_error *err);
+
+/* test_node_open, which must succeed. */
 void test_node_start(struct test_node *node);
 
 /* Drops its jobs and its connections. */
 void test_node_crash(struct test_node *node);
 
-/* One turn of the server's loop. It runs no jobs, and fails the test on a fault. */
+/* One turn of the server's loop. It runs no jobs. The second fails the test on a fault. */
+void test_node_step(struct test_node *node);
 void test_node_turn(struct test_node *node);
 
 /* All zeros is a closed one. */

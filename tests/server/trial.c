@@ -55,8 +55,14 @@ static void on_abort(int signal_number)
     report_failure();
 }
 
-static void prepare_process(void)
+void trial_prepare_process(void)
 {
+    static bool is_prepared;
+
+    if (is_prepared)
+        return;
+    is_prepared = true;
+    CHECK(atexit(report_failure) == 0);
     CHECK(sigaction(SIGABRT, &(struct sigaction){.sa_handler = on_abort}, NULL) == 0);
 #ifdef __SANITIZE_ADDRESS__
     __sanitizer_set_death_callback(report_failure);
@@ -75,12 +81,15 @@ static void clean_up(struct trial *trial)
     trial->arena = (struct arena){0};
 }
 
-static void run_seed(struct trial *trial, uint64_t seed)
+void trial_run_seed(struct trial *trial, uint64_t seed)
 {
+    trial_prepare_process();
+    trial->is_traced = getenv("CAIRN_TEST_TRACE") != NULL;
     trial->seed = seed;
     trial->random_state = random_next(&seed);
     trial->directory = scratch_create();
-    start_capture(trial->seed);
+    if (!trial->is_traced)
+        start_capture(trial->seed);
     trial->body(trial);
     end_capture(false);
     clean_up(trial);
@@ -93,9 +102,8 @@ void trial_run(void **state)
     const char *scale = getenv("CAIRN_TEST_SCALE");
     uint64_t count = trial->seed_count;
 
-    prepare_process();
     if (seed != NULL) {
-        run_seed(trial, strtoull(seed, NULL, 10));
+        trial_run_seed(trial, strtoull(seed, NULL, 10));
         return;
     }
     if (scale != NULL && count > 1)
@@ -103,7 +111,7 @@ void trial_run(void **state)
     assert_true(count > 0);
     for (uint64_t i = 1; i <= count; i++) {
         trial->ends_full_run = i == count;
-        run_seed(trial, i);
+        trial_run_seed(trial, i);
     }
 }
 

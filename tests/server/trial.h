@@ -2,7 +2,8 @@
  *
  * What nodes log is kept back, and its end is shown with the seed if the test fails.
  *   CAIRN_TEST_SEED=N    runs only that seed
- *   CAIRN_TEST_SCALE=N   runs N times as many seeds */
+ *   CAIRN_TEST_SCALE=N   runs N times as many seeds
+ *   CAIRN_TEST_TRACE=1   keeps nothing back, and has a simulation print each event */
 #ifndef TESTS_SERVER_TRIAL_H
 #define TESTS_SERVER_TRIAL_H
 
@@ -19,6 +20,7 @@ struct trial {
     uint64_t seed;
     uint64_t random_state;
     bool ends_full_run; /* Time to check what all seeds together should have reached. */
+    bool is_traced;
     char *directory;
     struct arena arena;     /* Lasts as long as the seed. */
     struct cairn_error err; /* For any call. */
@@ -34,6 +36,11 @@ struct trial {
 
 void trial_run(void **state);
 int trial_teardown(void **state);
+
+/* For a program that is no cmocka test, where a failure ends the process. The first also chooses
+ * $TMPDIR, and is done by the second if need be. */
+void trial_prepare_process(void);
+void trial_run_seed(struct trial *trial, uint64_t seed);
 
 /* The text lives in the trial's arena. */
 char *trial_format(struct trial *trial, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -1,5 +1,20 @@
-add_library(cairn_simulation STATIC simulation.c)
-target_link_libraries(cairn_simulation PUBLIC cairn_test_node)
+# The linker sends these calls to the stand-ins (wrap.h). It can do so for LMDB's too only if that
+# is linked statically.
+set(wrapped
+    close fdatasync fsync ftruncate link malloc mkdir open posix_fadvise pwrite rename rmdir scandir
+    statvfs unlink writev
+    logger_write own_memory_bytes store_mark)
+list(TRANSFORM wrapped PREPEND LINKER:--wrap=)
+find_library(LMDB_ARCHIVE liblmdb.a HINTS ${lmdb_LIBDIR} REQUIRED)
+
+add_library(cairn_simulation STATIC
+    checks.c client.c coverage.c disk.c disk_file.c durable_log.c errand.c faults.c history.c
+    machine.c network.c ruin.c run.c simulation.c streams.c syscalls.c trace.c)
+target_link_libraries(cairn_simulation PUBLIC
+    $<LINK_LIBRARY:WHOLE_ARCHIVE,${LMDB_ARCHIVE}> cairn_test_node cairn_client)
+target_link_options(cairn_simulation INTERFACE ${wrapped} LINKER:--undefined=__wrap_open)
+
+add_executable(simulate simulate.c)
+target_link_libraries(simulate PRIVATE cairn_simulation)
 
 cairn_test(simulation_test unit cairn_simulation)
-target_sources(simulation_test PRIVATE faults.c)

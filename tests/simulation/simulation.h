@@ -1,38 +1,12 @@
 /* A cluster on one thread: real nodes, services and controllers, over a network, disks and clocks
- * that the seed drives. Each tick checks what must hold at every moment. */
+ * that the seed drives. Each tick checks what must hold at every moment. One runs at a time. */
 #ifndef TESTS_SIMULATION_SIMULATION_H
 #define TESTS_SIMULATION_SIMULATION_H
 
-#include "server/failover/controller.h"
-#include "tests/server/test_node.h"
-
-#define MAX_MACHINES 5
-
-/* How often rare paths were taken. */
-struct coverage {
-    uint64_t truncations, installs, readmissions, handovers, duplicates, unknown_outcomes;
-    uint64_t standby_reads, restores, undeletes;
-};
-
-struct machine {
-    struct simulation *simulation;
-    int index;
-    struct test_node server;
-    struct controller controller;
-    uint64_t clock_offset_ms, clock_percent;
-    bool is_rebuilding; /* Its disk was wiped, and its new vote has not committed. */
-
-    /* Faults, each until a time of the simulation's. */
-    uint64_t down_until_ms, paused_until_ms;
-    uint64_t stalled_until_ms[LANE_COUNT];
-    uint64_t deaf_until_ms[MAX_MACHINES]; /* By sender. */
-    uint64_t doomed_ms;                   /* When it will be lost; 0 for never. */
-};
-
-struct weather {
-    uint64_t loss_percent, duplicate_percent, straggler_percent;
-    uint64_t max_delay_ms;
-};
+#include "tests/simulation/checks.h"
+#include "tests/simulation/machine.h"
+#include "tests/simulation/network.h"
+#include "tests/simulation/trace.h"
 
 struct simulation {
     struct trial *trial;
@@ -40,17 +14,26 @@ struct simulation {
     struct config *config;
     struct machine machines[MAX_MACHINES];
     int count;
+
     uint64_t now_ms;
+    uint64_t max_tick_ms;
     struct weather weather;
-    struct parcel *parcels;
-    struct arena arena; /* For one message. */
-    uint64_t *digests;  /* By txid; 0 until a node has applied it. */
-    size_t digest_count, digest_capacity;
+    struct stream *streams;
+    struct ledger ledger;
+
+    /* What else happens in a tick, if anything. */
+    void (*on_tick)(void *context);
+    void *context;
 };
 
-/* Starts empty nodes, in fair weather. It lives in the trial's arena. */
+/* Empty nodes in fair weather, which the first tick starts. It lives in the trial's arena. */
 struct simulation *simulation_open(struct trial *trial, int count, struct coverage *coverage);
-void simulation_close(struct simulation *simulation);
+
+/* Call before the first tick. Without it the nodes have plain files, which no power cut harms. */
+void simulation_mount_disks(struct simulation *simulation);
+
+/* Returns the hash of all that happened. */
+uint64_t simulation_close(struct simulation *simulation);
 
 /* Moves on by a few milliseconds. */
 void simulation_tick(struct simulation *simulation);
@@ -59,17 +42,8 @@ void simulation_tick(struct simulation *simulation);
 struct machine *simulation_active(struct simulation *simulation);
 struct machine *simulation_any(struct simulation *simulation);
 
-static inline bool machine_is_up(const struct machine *machine)
-{
-    return machine->server.node != NULL;
-}
-
-/* If only the server's process dies, its controller sees that and says so. */
-void machine_crash(struct machine *machine, bool spares_controller, uint64_t until_ms);
-
-/* faults.c */
-
-void faults_inject(struct simulation *simulation);
-void faults_heal(struct simulation *simulation);
+#define FOR_EACH_MACHINE(simulation, each)                 \
+    for (struct machine * (each) = (simulation)->machines; \
+         (each) < (simulation)->machines + (simulation)->count; (each)++)
 
 #endif

@@ -1,0 +1,300 @@
+#include "tests/simulation/checks.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <utlist.h>
+
+#include "tests/simulation/durable_log.h"
+#include "tests/simulation/ruin.h"
+#include "tests/simulation/simulation.h"
+
+/* Each part of a node has one job at a time. */
+#define MAX_JOBS_IN_LANE 6
+
+void ledger_free(struct ledger *ledger)
+{
+    free(ledger->epochs.items);
+    free(ledger->digests.items);
+    free(ledger->actives.items);
+}
+
+/* Returns false if the column has another value there. */
+static bool enter(struct column *column, uint64_t index, uint64_t value)
+{
+    while (column->count <= index) {
+        column->items = must_grow(column->items, column->count, &column->capacity, sizeof value);
+        column->items[column->count++] = 0;
+    }
+    if (column->items[index] == 0)
+        column->items[index] = value;
+    return column->items[index] == value;
+}
+
+static struct record *record_of(const struct machine *machine)
+{
+    return &machine->simulation->ledger.records[machine->index];
+}
+
+/* Durability */
+
+static bool is_ahead(struct position a, struct position b)
+{
+    return a.epoch != b.epoch ? a.epoch > b.epoch : a.txid > b.txid;
+}
+
+static bool has_lost_log(const struct machine *machine)
+{
+    return machine->is_rebuilding || machine->is_ruined || ruin_has_flipped_log(machine);
+}
+
+static bool could_be_elected(const struct machine *candidate)
+{
+    struct simulation *simulation = candidate->simulation;
+    struct position last = durable_log_last(candidate->disk);
+    int votes = 0;
+
+    FOR_EACH_MACHINE (simulation, voter)
+        votes += !has_lost_log(voter) && !is_ahead(durable_log_last(voter->disk), last);
+    return votes > simulation->count / 2;
+}
+
+/* The promise allows for the loss of a minority, so a machine that has lost its data counts. */
+static void check_durability(struct simulation *simulation)
+{
+    struct position committed = simulation->ledger.committed;
+    bool lacks[MAX_MACHINES] = {0};
+    int lacking = 0;
+
+    if (simulation->machines->disk == NULL || committed.txid == 0)
+        return;
+    FOR_EACH_MACHINE (simulation, machine) {
+        if (has_lost_log(machine))
+            continue;
+        lacks[machine->index] = !durable_log_holds(machine->disk, committed);
+        if (lacks[machine->index])
+            lacking++;
+        else
+            record_of(machine)->held_txid = committed.txid;
+    }
+    if (lacking > simulation->count / 2)
+        violation("txid %" PRIu64 " is committed, and %d of %d disks could lose it", committed.txid,
+                  lacking, simulation->count);
+    FOR_EACH_MACHINE (simulation, machine)
+        if (lacks[machine->index] && is_ahead(durable_log_last(machine->disk), committed) &&
+            could_be_elected(machine))
+            violation("txid %" PRIu64 " is committed, and %s could be elected without it",
+                      committed.txid, machine_name(machine));
+}
+
+void checks_on_power_cut(struct simulation *simulation)
+{
+    check_durability(simulation);
+}
+
+/* A node's state */
+
+static void check_start(struct machine *machine)
+{
+    const struct replica *replica = &machine->server.node->replica;
+    const struct promise *promise = &replica->promise;
+    struct record *record = record_of(machine);
+
+    if (uuid_compare(record->directory_id, replica->setup.directory_id) != 0) {
+        *record = (struct record){.voted_for = NO_NODE};
+        machine->is_ruined = machine->may_diverge = false;
+        uuid_copy(record->directory_id, replica->setup.directory_id);
+    }
+    record->incarnation = replica->setup.incarnation;
+    record->commit_txid = record->readable_txid = 0;
+    if (machine->disk == NULL)
+        return;
+    if (promise->epoch < record->promised_epoch ||
+        (promise->epoch == record->promised_epoch && record->voted_for != NO_NODE &&
+         promise->voted_for != record->voted_for))
+        violation("%s has forgotten its promise in epoch %" PRIu64, machine_name(machine),
+                  record->promised_epoch);
+    if (replica->outline.last.txid < record->held_txid)
+        violation("%s keeps its vote, and has lost txid %" PRIu64, machine_name(machine),
+                  record->held_txid);
+}
+
+static void check_commit(struct machine *machine)
+{
+    const struct replica *replica = &machine->server.node->replica;
+    struct ledger *ledger = &machine->simulation->ledger;
+    struct record *record = record_of(machine);
+    struct position committed = {.txid = replica->commit_txid,
+                                 .epoch = replica->outline.stretches->epoch};
+
+    if (committed.txid == record->commit_txid)
+        return;
+    if (committed.txid < record->commit_txid)
+        violation("%s has taken back txid %" PRIu64, machine_name(machine), record->commit_txid);
+    record->commit_txid = committed.txid;
+    if (!enter(&ledger->epochs, committed.txid, committed.epoch) ||
+        (committed.txid > ledger->committed.txid && committed.epoch < ledger->committed.epoch))
+        violation("%s has committed another history at txid %" PRIu64, machine_name(machine),
+                  committed.txid);
+    if (committed.txid > ledger->committed.txid) {
+        ledger->committed = committed;
+        check_durability(machine->simulation);
+    }
+}
+
+static void check_role(struct machine *machine)
+{
+    const struct replica *replica = &machine->server.node->replica;
+    struct simulation *simulation = machine->simulation;
+    struct column *actives = &simulation->ledger.actives;
+    uint64_t epoch = replica->promise.epoch;
+
+    if (replica->role != ROLE_ACTIVE)
+        return;
+    simulation->coverage->elections += epoch >= actives->count;
+    if (!enter(actives, epoch, (uint64_t)machine->index + 1))
+        violation("%s is the second active of epoch %" PRIu64, machine_name(machine), epoch);
+}
+
+/* Before anything leaves the node. */
+static void observe(struct machine *machine)
+{
+    if (record_of(machine)->incarnation != machine->server.node->replica.setup.incarnation)
+        check_start(machine);
+    check_role(machine);
+    check_commit(machine);
+}
+
+static void check_rows(struct machine *machine)
+{
+    const struct node *node = machine->server.node;
+    struct ledger *ledger = &machine->simulation->ledger;
+    uint64_t txid = node_readable_txid(node);
+    uint64_t digest;
+
+    if (store_flushed(node->storage.store).position.txid > ledger->committed.txid)
+        violation("%s has flushed what is not committed", machine_name(machine));
+    if (txid == record_of(machine)->readable_txid)
+        return;
+    record_of(machine)->readable_txid = txid;
+    assert_true(store_digest_at(node->storage.store, txid, &digest));
+    if (!machine->may_diverge && !enter(&ledger->digests, txid, digest))
+        violation("%s has another digest at txid %" PRIu64, machine_name(machine), txid);
+}
+
+static void check_images(const struct machine *machine)
+{
+    const struct disk_name *name;
+
+    DL_FOREACH (machine->disk->names, name)
+        if (name->cached != NULL && name->cached->is_miswritten &&
+            disk_name_matches(machine->disk, name, "images", ".image"))
+            violation("%s relies on %s, which never was sound on its disk", machine_name(machine),
+                      name->text);
+}
+
+static void check_queues(const struct machine *machine)
+{
+    for (int lane = 0; lane < LANE_COUNT; lane++) {
+        const struct job *job;
+        int count;
+
+        DL_COUNT(machine->server.host.queues[lane], job, count);
+        if (count > MAX_JOBS_IN_LANE)
+            violation("%s has %d jobs in lane %d", machine_name(machine), count, lane);
+    }
+}
+
+static void note_readmission(struct machine *machine)
+{
+    const struct replica *replica = &machine->server.node->replica;
+
+    if (machine->is_rebuilding && replica_counts(replica, machine->index) &&
+        outline_membership(&replica->outline)->txid <= replica->commit_txid) {
+        machine->is_rebuilding = false;
+        machine->simulation->coverage->readmissions++;
+        check_durability(machine->simulation);
+    }
+}
+
+void checks_on_turn(struct machine *machine)
+{
+    observe(machine);
+    check_rows(machine);
+    check_queues(machine);
+    note_readmission(machine);
+    if (machine->disk != NULL)
+        check_images(machine);
+}
+
+void checks_on_readiness(struct machine *machine)
+{
+    uint64_t committed_txid = machine->simulation->ledger.committed.txid;
+
+    if (node_readable_txid(machine->server.node) < committed_txid)
+        violation("%s would answer a read without txid %" PRIu64, machine_name(machine),
+                  committed_txid);
+}
+
+/* What a node says */
+
+static void check_promise(struct machine *machine, uint64_t epoch, int voted_for)
+{
+    struct record *record = record_of(machine);
+
+    if (epoch < record->promised_epoch)
+        violation("%s backs epoch %" PRIu64 " after epoch %" PRIu64, machine_name(machine), epoch,
+                  record->promised_epoch);
+    if (epoch > record->promised_epoch || record->voted_for == NO_NODE)
+        record->voted_for = voted_for;
+    record->promised_epoch = epoch;
+    if (voted_for != NO_NODE && voted_for != record->voted_for)
+        violation("%s votes twice in epoch %" PRIu64, machine_name(machine), epoch);
+}
+
+void checks_on_message(struct machine *machine, int to, const Peer__Message *message)
+{
+    if (!machine_is_up(machine))
+        return;
+    observe(machine);
+    if (message->body_case == PEER__MESSAGE__BODY_VOTE_REQUEST && !message->vote_request->trial)
+        check_promise(machine, message->epoch, machine->index);
+    else if (message->body_case == PEER__MESSAGE__BODY_VOTE_REPLY && !message->vote_reply->trial)
+        check_promise(machine, message->vote_reply->candidate_epoch, to);
+    else if ((message->body_case == PEER__MESSAGE__BODY_APPEND_REPLY &&
+              message->append_reply->accepted) ||
+             (message->body_case == PEER__MESSAGE__BODY_HEARTBEAT_REPLY &&
+              message->heartbeat_reply->lease_ms > 0))
+        check_promise(machine, message->epoch, NO_NODE);
+}
+
+void checks_on_reply(struct machine *machine, const Pb__Reply *reply)
+{
+    observe(machine);
+    if (reply->result_case == PB__REPLY__RESULT_WRITTEN &&
+        reply->written->txid > machine->simulation->ledger.committed.txid)
+        violation("%s acknowledges txid %" PRIu64 ", which is not committed", machine_name(machine),
+                  reply->written->txid);
+}
+
+/* Giving up. With plain files the test has done the harm, and knows what to expect. */
+
+void checks_on_rescue(struct machine *machine, const struct cairn_error *damage)
+{
+    if (machine->disk != NULL && (machine->simulation->count == 1 || !ruin_has_harmed(machine)))
+        violation("%s should be able to start from its own files: %s", machine_name(machine),
+                  damage->message);
+}
+
+void checks_on_exit(struct machine *machine, const struct cairn_error *err)
+{
+    struct disk *disk = machine->disk;
+
+    if (disk == NULL)
+        return;
+    bool has_cause = err->code == CAIRN_DAMAGED
+                         ? strcmp(err->message, BAD_ROW) == 0 || ruin_has_harmed(machine)
+                         : disk->has_failed || disk->capacity != DISK_UNLIMITED;
+    if (!has_cause)
+        violation("%s stops for no good reason: %s", machine_name(machine), err->message);
+    disk->has_failed = false;
+}

@@ -1,0 +1,60 @@
+/* How often rare paths were taken. A run that never takes one has shown nothing about it. */
+#ifndef TESTS_SIMULATION_COVERAGE_H
+#define TESTS_SIMULATION_COVERAGE_H
+
+#include <stdint.h>
+
+#define FOR_EACH_COUNTER(COUNTER)                                             \
+    COUNTER(simulated_ms, "simulated milliseconds")                           \
+    COUNTER(faults, "faults")                                                 \
+    COUNTER(writes, "writes acknowledged")                                    \
+    COUNTER(reads, "reads answered")                                          \
+    COUNTER(standby_reads, "reads answered by a standby")                     \
+    COUNTER(duplicates, "duplicates answered from the session table")         \
+    COUNTER(unknown_outcomes, "writes left in doubt")                         \
+    COUNTER(doubts_that_ran, "writes left in doubt that had run")             \
+    COUNTER(writes_not_run, "writes said not to have run")                    \
+    COUNTER(lost_sessions, "writes that met an expired session")              \
+    COUNTER(restores, "snapshots restored")                                   \
+    COUNTER(undeletes, "trees undeleted")                                     \
+    COUNTER(elections, "epochs with an active")                               \
+    COUNTER(handovers, "handovers")                                           \
+    COUNTER(truncations, "logs overwritten after a failover")                 \
+    COUNTER(images, "images written")                                         \
+    COUNTER(miswritten_images, "images spoilt as they were written")          \
+    COUNTER(installs, "images installed")                                     \
+    COUNTER(readmissions, "nodes readmitted")                                 \
+    COUNTER(power_cuts, "power cuts")                                         \
+    COUNTER(torn_files, "files torn by a power cut")                          \
+    COUNTER(lost_names, "creates, renames and removes undone by a power cut") \
+    COUNTER(torn_tails, "torn tails dropped")                                 \
+    COUNTER(failed_syncs, "failed syncs")                                     \
+    COUNTER(crashes_in_jobs, "crashes inside a job")                          \
+    COUNTER(crashes_in_recovery, "crashes in recovery")                       \
+    COUNTER(crashes_in_format, "crashes during the format")                   \
+    COUNTER(pauses_in_turns, "pauses in the middle of a turn")                \
+    COUNTER(flips, "bits flipped")                                            \
+    COUNTER(rebuilt_stores, "stores rebuilt from a node's own files")         \
+    COUNTER(lost_segments, "damaged segments given up")                       \
+    COUNTER(lost_images, "damaged images set aside")                          \
+    COUNTER(divergences, "divergences found")                                 \
+    COUNTER(rescues, "damaged nodes emptied, to be rebuilt by a peer")        \
+    COUNTER(full_disks, "disks found full")                                   \
+    COUNTER(writes_without_room, "writes refused for space")
+
+struct coverage {
+#define DECLARE(name, meaning) uint64_t name;
+    FOR_EACH_COUNTER(DECLARE)
+#undef DECLARE
+};
+
+void coverage_add(struct coverage *sum, const struct coverage *more);
+void coverage_print(const struct coverage *coverage);
+
+/* The meaning of a counter that is still 0, or NULL. */
+const char *coverage_gap(const struct coverage *coverage);
+
+/* Counts the paths that show only in a node's log. */
+void coverage_read_log(struct coverage *coverage, const char *line);
+
+#endif

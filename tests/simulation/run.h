@@ -1,0 +1,47 @@
+/* One run of the simulator: a cluster with clients and an operator, faults for a while, and then
+ * proof that it has recovered and lost nothing. */
+#ifndef TESTS_SIMULATION_RUN_H
+#define TESTS_SIMULATION_RUN_H
+
+#include "tests/simulation/client.h"
+#include "tests/simulation/errand.h"
+#include "tests/simulation/faults.h"
+
+#define MAX_USERS 5
+
+struct user_of_cluster {
+    struct client *client;
+    uint64_t write_percent;
+    uint64_t mean_pause_ms, next_ms;
+    size_t window;
+};
+
+struct run {
+    struct trial *trial;
+    struct simulation *simulation;
+    struct faults faults;
+    bool has_faults;
+
+    struct history history;
+    struct user_of_cluster users[MAX_USERS];
+    size_t user_count;
+    bool is_quiet; /* The users begin no more calls. */
+
+    struct errand command; /* The operator's. */
+    Pb__Request__OperationCase operation;
+    bool is_formatted;
+    uint64_t next_command_ms;
+};
+
+/* The seed decides all. Returns the hash of the run's events. */
+uint64_t run_random(struct trial *trial, struct coverage *coverage);
+
+/* For a test that brings faults of its own. The settings are the defaults, and may be changed
+ * before the first run_for. The first machine will be active. It lives in the trial's arena. */
+struct run *run_begin(struct trial *trial, int node_count, struct coverage *coverage);
+void run_for(struct run *run, uint64_t duration_ms);
+
+/* Heals all faults, checks the recovery and the history, and closes the simulation. */
+uint64_t run_finish(struct run *run);
+
+#endif
