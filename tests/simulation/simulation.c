@@ -2,6 +2,7 @@
 
 #include <malloc.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "tests/simulation/ruin.h"
 #include "tests/simulation/streams.h"
@@ -28,10 +29,19 @@ struct simulation *simulation_open(struct trial *trial, int count, struct covera
     return simulation;
 }
 
+/* Nodes write their paths into files, so those must be the same in every run. */
 void simulation_mount_disks(struct simulation *simulation)
 {
-    FOR_EACH_MACHINE (simulation, machine)
+    struct trial *trial = simulation->trial;
+
+    assert_ok(file_open(&simulation->former_directory, ".", FILE_READ, &trial->err), &trial->err);
+    assert_int_equal(chdir(trial->directory), 0);
+    FOR_EACH_MACHINE (simulation, machine) {
+        struct node_config *node = &simulation->config->nodes[machine->index];
+
+        snprintf(node->data_dir, sizeof node->data_dir, "%s", machine_name(machine));
         machine_mount_disk(machine);
+    }
 }
 
 uint64_t simulation_close(struct simulation *simulation)
@@ -43,6 +53,9 @@ uint64_t simulation_close(struct simulation *simulation)
     streams_free(simulation);
     ledger_free(&simulation->ledger);
     disk_unmount_all();
+    if (file_is_open(&simulation->former_directory))
+        assert_int_equal(fchdir(simulation->former_directory.fd), 0);
+    file_close(&simulation->former_directory);
     simulation->coverage->simulated_ms += simulation->now_ms;
     trace_event("simulation", "ends with", "random state", simulation->trial->random_state, 0);
     return trace_end();

@@ -20,6 +20,7 @@ struct simulation {
     struct weather weather;
     struct stream *streams;
     struct ledger ledger;
+    struct file former_directory; /* The process's, once disks are mounted. */
 
     /* What else happens in a tick, if anything. */
     void (*on_tick)(void *context);

@@ -44,7 +44,6 @@ void trace_event(const char *who, const char *what, const char *object, uint64_t
                 what, object, first, second);
 }
 
-/* Log lines stay out of the hash: they name the scratch directory. */
 WRAP(void, logger_write, const char *level, const char *who, const char *format, ...)
 {
     char line[2 * CAIRN_MESSAGE_SIZE];
@@ -57,6 +56,7 @@ WRAP(void, logger_write, const char *level, const char *who, const char *format,
         real_logger_write(level, who, "%s", line);
         return;
     }
+    trace_bytes(bytes_of_string(line));
     coverage_read_log(trace.coverage, line);
     fprintf(stderr, "%7" PRIu64 " %s %s: %s\n", *trace.now_ms, level, who, line);
 }
