@@ -167,6 +167,8 @@ static struct mark choose_mark(const struct flush *flush, bool *is_first)
 
 int flush_run(struct flush *flush, struct cairn_error *err)
 {
+    /* A tool that was killed while it read the file would hold back every page that is freed. */
+    TRY(tree_result(flush->tree, mdb_reader_check(flush->tree->env, NULL), err));
     if (flush->span == 0)
         flush->span = MAX_SPAN;
     for (;;) {

@@ -1,6 +1,7 @@
 /* What LMDB leaves to its user: syncing, the size of the map, and readers. */
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "tests/server/damage.h"
@@ -179,6 +180,31 @@ static void a_long_scan_keeps_no_page_from_being_reused(struct trial *trial)
     solo_close(solo);
 }
 
+/* As an operator's mdb_copy does, if it is killed. */
+static void die_while_reading(const char *path)
+{
+    MDB_env *env;
+    MDB_txn *txn;
+
+    _exit(mdb_env_create(&env) != 0 || mdb_env_open(env, path, MDB_NOSUBDIR | MDB_RDONLY, 0) != 0 ||
+          mdb_txn_begin(env, NULL, MDB_RDONLY, &txn) != 0);
+}
+
+static void a_dead_reader_keeps_no_page_from_being_reused(struct trial *trial)
+{
+    struct solo *solo = open_node(trial);
+    int status;
+
+    rewrite_root(solo, 1);
+    pid_t reader = fork();
+    if (reader == 0)
+        die_while_reading(solo->node.node->storage.store_path);
+    assert_int_equal(waitpid(reader, &status, 0), reader);
+    assert_int_equal(status, 0);
+    assert_pages_are_reused(solo);
+    solo_close(solo);
+}
+
 static void a_reader_gives_its_slot_back(struct trial *trial)
 {
     struct solo *solo = open_node(trial);
@@ -196,6 +222,7 @@ int main(void)
         EXAMPLE(a_flush_survives_a_power_failure_that_reorders_writes),
         EXAMPLE(the_store_outgrows_lmdbs_default_map),
         EXAMPLE(a_long_scan_keeps_no_page_from_being_reused),
+        EXAMPLE(a_dead_reader_keeps_no_page_from_being_reused),
         EXAMPLE(a_reader_gives_its_slot_back),
     };
 
