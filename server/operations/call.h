@@ -19,6 +19,9 @@
 /* A slice of a long request: a few hundred microseconds, at about 1 for an entry that is read. */
 #define SLICE_BUDGET ((size_t)3000)
 
+/* Passing over this many deleted rows takes about as long as following one level of a path. */
+#define SKIPPED_KEYS_PER_LEVEL 8
+
 struct call {
     const Pb__Request *request;
     struct user *user;

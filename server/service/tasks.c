@@ -64,10 +64,13 @@ int tasks_run(struct service *service, struct caller *caller, const struct opera
               struct call *call)
 {
     const struct node *node = service->node;
+    const struct store *store = node->storage.store;
 
     call->task = &caller->task;
     call->committed_txid = node_readable_txid(node);
+    size_t skipped_keys = store_skipped_keys(store);
     int rc = call_handler(service, caller, operation, call);
+    call->levels += (store_skipped_keys(store) - skipped_keys) / SKIPPED_KEYS_PER_LEVEL;
     if (rc >= 0) {
         tasks_end(service, caller);
     } else if (!caller->has_task) {

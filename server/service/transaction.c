@@ -10,7 +10,8 @@
 #define MAX_LOG_BYTES (4 * MIB)
 
 /* A transaction runs in one turn of the loop, which must stay far shorter than a lease. Its work is
- * the levels of its paths, and the entries read to check a user's rights over small subtrees. */
+ * the levels of its paths, the entries read to check a user's rights over small subtrees, and the
+ * deleted rows that it passes over. */
 #define MAX_WORK ((size_t)400000)
 #define MAX_ROW_BYTES (32 * MIB)
 
@@ -75,12 +76,14 @@ static int check_limit(const char *what, size_t used, size_t limit, struct cairn
     return 0;
 }
 
-static int check_limits(const struct call *call, size_t log_bytes, size_t row_bytes)
+static int check_limits(const struct call *call, size_t log_bytes, size_t row_bytes,
+                        size_t skipped_keys)
 {
+    size_t work = call->levels + skipped_keys / SKIPPED_KEYS_PER_LEVEL;
+
     TRY(check_limit("makes too many bytes of log", log_bytes, MAX_LOG_BYTES, call->err));
     TRY(check_limit("writes too many bytes of rows", row_bytes, MAX_ROW_BYTES, call->err));
-    TRY(check_limit("passes through too many directories and entries", call->levels, MAX_WORK,
-                    call->err));
+    TRY(check_limit("passes through too many directories and entries", work, MAX_WORK, call->err));
     return check_limit("deletes too many large trees", call->task->passed_count, MAX_LARGE_SUBTREES,
                        call->err);
 }
@@ -91,13 +94,15 @@ static int run_steps(struct call *call, uint64_t *inode_id)
     const struct store *store = call->namespace->store;
     size_t log_bytes = draft_bytes(call->draft);
     size_t row_bytes = store_unmarked_bytes(store);
+    size_t skipped_keys = store_skipped_keys(store);
 
     for (size_t i = 0; i < request->n_steps; i++) {
         arena_reset(call->arena);
         int rc = run_step(call, request->steps[i], inode_id);
         if (rc == 0)
             rc = check_limits(call, draft_bytes(call->draft) - log_bytes,
-                              store_unmarked_bytes(store) - row_bytes);
+                              store_unmarked_bytes(store) - row_bytes,
+                              store_skipped_keys(store) - skipped_keys);
         call->task->step = (unsigned)(i + 1);
         TRY(transaction_name_step(call, rc));
     }

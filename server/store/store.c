@@ -103,6 +103,11 @@ void store_rest(struct store *store)
     sources_rest(&store->sources);
 }
 
+size_t store_skipped_keys(const struct store *store)
+{
+    return store->sources.skipped_keys;
+}
+
 struct mark store_applied(const struct store *store)
 {
     return store->applied;

@@ -40,6 +40,9 @@ struct view store_tip(struct store *store);
 /* Ends a slice of work, and with it all views and the rows that they returned. */
 void store_rest(struct store *store);
 
+/* How many keys the loop's scans have passed over so far. Their callers do not see that work. */
+size_t store_skipped_keys(const struct store *store);
+
 /* The last mark, and the one that the tree is at. */
 struct mark store_applied(const struct store *store);
 struct mark store_flushed(const struct store *store);

@@ -266,9 +266,11 @@ static bool take_key(struct scan *scan, struct bytes key, struct row *row)
 
 bool scan_next_within(struct scan *scan, struct bytes prefix, struct row *row)
 {
-    for (struct bytes key; (key = next_key(scan)).size > 0 && bytes_start_with(key, prefix);)
+    for (struct bytes key; (key = next_key(scan)).size > 0 && bytes_start_with(key, prefix);) {
         if (take_key(scan, key, row))
             return true;
+        scan->view.sources->skipped_keys++;
+    }
     return false;
 }
 

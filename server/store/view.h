@@ -24,6 +24,7 @@ struct sources {
     size_t overlay_count;
     const struct tree *tree;
     struct cairn_error *fault;
+    size_t skipped_keys; /* That scans have passed over: deleted, or too new for their view. */
 
     MDB_txn *txn;
     bool reading; /* `txn` is live, and holds pages back from reuse. */

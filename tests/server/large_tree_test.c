@@ -322,6 +322,29 @@ static void a_tree_is_reclaimed_at_most_300_inodes_in_a_turn(struct trial *trial
     solo_close(solo);
 }
 
+/* Deleted rows stay in the overlay until a flush, and a listing has to pass over them. */
+static void listings_of_a_directory_that_was_just_emptied_take_many_turns(struct trial *trial)
+{
+    struct solo *solo = solo_open(trial, &store_default_limits);
+    Pb__Request *fill_and_empty = REQUEST(trial, TRANSACT);
+    Pb__Batch *batch = new_batch(trial, 100);
+
+    for (int i = 0; i < TRANSACTION_MAX_STEPS / 2; i++) {
+        const char *path = trial_format(trial, "/%d", i);
+
+        add_step(trial, fill_and_empty, create_request(trial, path, 0));
+        add_step(trial, fill_and_empty, delete_request(trial, path, 0));
+    }
+    solo_do(solo, fill_and_empty);
+    while (batch->n_requests < 100)
+        batch_add(batch, list_request(trial, "/", "", 0));
+    assert_ok(connection_send(&solo->connection, batch), &trial->err);
+    solo_idle(solo, 1);
+    assert_in_range(solo->connection.caller.unanswered, 50, 99);
+    assert_int_equal(solo_await(solo, &solo->connection, batch)[99]->listing->n_entries, 0);
+    solo_close(solo);
+}
+
 static void a_snapshot_is_listed_past_any_number_of_newer_names(struct trial *trial)
 {
     struct solo *solo = solo_open(trial, &store_default_limits);
@@ -354,6 +377,7 @@ int main(void)
         EXAMPLE(a_restore_stops_if_its_snapshot_is_replaced),
         EXAMPLE(a_scan_ends_after_10_minutes_even_if_nobody_reads_it),
         EXAMPLE(a_tree_is_reclaimed_at_most_300_inodes_in_a_turn),
+        EXAMPLE(listings_of_a_directory_that_was_just_emptied_take_many_turns),
         EXAMPLE(a_snapshot_is_listed_past_any_number_of_newer_names),
     };
 

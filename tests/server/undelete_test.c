@@ -124,6 +124,25 @@ static void undelete_does_not_search_what_has_expired(struct trial *trial)
     solo_close(solo);
 }
 
+/* Each step passes over the deleted rows of those before it, which stay until a flush. */
+static void rows_that_a_transaction_passes_over_count_as_its_work(struct trial *trial)
+{
+    struct solo *solo = open_to_all(trial);
+    Pb__Request *request = REQUEST(trial, TRANSACT);
+
+    delete_trees(solo, "alice", "/tree", 4000);
+    for (int i = 0; i < 4000; i++) {
+        Pb__Request *undelete = PATH_REQUEST(trial, UNDELETE, "/tree");
+
+        undelete->undelete->destination = string_to_pb(trial_format(trial, "/%d", i));
+        add_step(trial, request, undelete);
+    }
+    assert_call_refused(solo, request, CAIRN_LIMIT_EXCEEDED, "too many directories and entries");
+    request->transact->n_steps = 2000;
+    solo_do(solo, request);
+    solo_close(solo);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -131,6 +150,7 @@ int main(void)
         EXAMPLE(the_list_and_its_cursor_show_nothing_of_other_users),
         EXAMPLE(undelete_does_not_search_what_others_deleted_at_the_path),
         EXAMPLE(undelete_does_not_search_what_has_expired),
+        EXAMPLE(rows_that_a_transaction_passes_over_count_as_its_work),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
