@@ -41,14 +41,13 @@ void transfer_free(struct transfer *transfer)
     free(transfer->draft_path);
 }
 
-void transfer_offer(struct transfer *transfer, int to)
+void transfer_offer(struct transfer *transfer, int to, const struct image_header *image)
 {
-    const struct image_header *newest = &transfer->images->newest;
     Peer__ImageOffer offer = PEER__IMAGE_OFFER__INIT;
 
-    offer.txid = newest->mark.position.txid;
-    offer.epoch = newest->mark.position.epoch;
-    offer.size = newest->file_bytes;
+    offer.txid = image->mark.position.txid;
+    offer.epoch = image->mark.position.epoch;
+    offer.size = image->file_bytes;
     if (offer.txid != 0 && offer.txid != transfer->images->inspected_txid)
         replica_send(transfer->replica, to, PEER__MESSAGE__BODY_IMAGE_OFFER, &offer);
 }

@@ -51,7 +51,7 @@ void transfer_free(struct transfer *transfer);
 /* Back to idle. Its job must not be running. */
 void transfer_reset(struct transfer *transfer);
 
-void transfer_offer(struct transfer *transfer, int to);
+void transfer_offer(struct transfer *transfer, int to, const struct image_header *image);
 
 /* Takes the messages about images, once the replica has accepted them, and ignores the others. */
 void transfer_receive(struct transfer *transfer, int from, const Peer__Message *message);

@@ -58,7 +58,8 @@ static void checkpoint_if_due(struct node *node)
 
     node->wants_checkpoint = false;
     if (node->checkpointer.phase != CHECKPOINT_IDLE || txid <= image_txid || !node_can_scan(node) ||
-        !storage_can_take_image(storage) || !(is_wanted || checkpoint_is_due(node)))
+        !comparison_trusts(&node->comparison, txid) || !storage_can_take_image(storage) ||
+        !(is_wanted || checkpoint_is_due(node)))
         return;
     checkpointer_start(&node->checkpointer, &storage->images, storage->store, txid,
                        node->replica.promise.cluster_id);

@@ -23,7 +23,7 @@ static void dispute(struct comparison *comparison, int other, uint64_t txid)
     if (!comparison->is_in_dispute)
         LOG_ERROR(comparison->host->name,
                   "its namespace differs from that of %s at txid %" PRIu64
-                  "; the other nodes will decide which is rebuilt, so start any that are down",
+                  "; a third node will decide which is rebuilt. If this lasts, see docs/repair.md",
                   comparison->replica->setup.config->nodes[other].id, txid);
     comparison->is_in_dispute = true;
 }

@@ -4,8 +4,9 @@
  * once they have applied it. The active passes on the one that a majority has. A node with another,
  * the active included, has diverged, and raises the host's fault.
  *
- * If two differ and no majority is heard, nobody knows which is right. Both are then in dispute: a
- * standby serves no reads, and the active copies its rows to nobody, as the copy would decide. */
+ * If two differ and no majority is heard, nobody knows which is right. Both are then in dispute. A
+ * standby serves no reads. Neither writes an image, and the active sends only one from before the
+ * dispute: a third node must come by its digest itself, or a mere copy would decide. */
 #ifndef SERVER_NODE_COMPARISON_H
 #define SERVER_NODE_COMPARISON_H
 
@@ -35,6 +36,12 @@ struct comparison {
     struct digest asked;   /* The active's. */
     struct digest awaited; /* A majority's. */
 };
+
+/* May an image of `txid` be written, or sent? */
+static inline bool comparison_trusts(const struct comparison *comparison, uint64_t txid)
+{
+    return !comparison->is_in_dispute || txid <= comparison->matched_txid;
+}
 
 /* Takes the messages about digests, once the replica has accepted them, and ignores the others. */
 void comparison_receive(struct comparison *comparison, int from, const Peer__Message *message);

@@ -50,9 +50,14 @@ static struct bytes read_log(void *context, uint64_t txid, size_t max_bytes)
 static void offer_image(void *context, int to)
 {
     struct node *node = context;
+    const struct images *images = &node->storage.images;
+    const struct image_header *image = &images->newest;
 
-    if (storage_image_meets_log(&node->storage) && !node->comparison.is_in_dispute)
-        transfer_offer(&node->transfer, to);
+    if (!comparison_trusts(&node->comparison, image->mark.position.txid))
+        image = &images->older;
+    uint64_t txid = image->mark.position.txid;
+    if (txid >= editlog_start_txid(node->storage.log) && comparison_trusts(&node->comparison, txid))
+        transfer_offer(&node->transfer, to, image);
 }
 
 static void step_down(void *context, const char *reason)

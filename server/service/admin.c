@@ -160,6 +160,10 @@ int admin_checkpoint(struct admin_call *admin)
         *admin->call.err = checkpointer->last_failure;
         return (int)admin->call.err->code;
     }
+    if (!comparison_trusts(&node->comparison, admin->txid))
+        return error_set(admin->call.err, CAIRN_WRONG_STATE,
+                         "%s writes no image while its namespace differs from another node's",
+                         node->host->name);
     if (checkpointer->phase == CHECKPOINT_IDLE)
         node->wants_checkpoint = true;
     return CALL_WAIT;

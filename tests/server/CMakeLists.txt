@@ -26,6 +26,7 @@ target_link_libraries(cairn_test_calm PUBLIC cairn_simulation)
 cairn_test(catch_up_test unit cairn_test_calm)
 cairn_test(full_disk_test unit cairn_test_calm)
 cairn_test(rebuild_test unit cairn_test_calm)
+cairn_test(rescue_test unit cairn_test_calm)
 cairn_test(stall_test unit cairn_test_calm)
 cairn_test(storage_test unit cairn_test_calm)
 

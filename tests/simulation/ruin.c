@@ -200,8 +200,12 @@ void ruin_twin(struct machine *victim, uint64_t until_ms)
 void ruin_digest(struct machine *victim, uint64_t until_ms)
 {
     (void)until_ms;
-    if (diverging != NULL || !may_lose_data(victim))
-        return;
+    if (diverging == NULL && may_lose_data(victim))
+        ruin_digest_of(victim);
+}
+
+void ruin_digest_of(struct machine *victim)
+{
     victim->may_diverge = true;
     diverging = victim;
 }

@@ -16,6 +16,9 @@ void ruin_image(struct machine *victim, uint64_t until_ms);
 void ruin_twin(struct machine *victim, uint64_t until_ms);
 void ruin_digest(struct machine *victim, uint64_t until_ms);
 
+/* As ruin_digest, without holding back. */
+void ruin_digest_of(struct machine *victim);
+
 /* Calls off any that has yet to strike. */
 void ruin_no_more(void);
 
