@@ -44,7 +44,7 @@ static void a_checkpoint_that_fails_is_tried_again_only_after_a_pause(struct tri
     scratch_destroy(must_strdup(images));
     solo->node.host.wall_ms += solo->config->checkpoint_period_ms;
     solo_idle(solo, 10000);
-    assert_int_equal(node->checkpointer.failure_count, 1);
+    assert_int_equal(node->checkpointer.failure_count, 4); /* After 0, 1, 3 and 7 s. */
     assert_call_refused(solo, REQUEST(trial, CHECKPOINT), CAIRN_IO, images);
 
     assert_ok(path_make_directory(images, &trial->err), &trial->err);
