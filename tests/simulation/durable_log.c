@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <xxhash.h>
 
 #include "server/editlog/segments.h"
 #include "server/io/twin.h"
@@ -55,16 +56,17 @@ static bool begin_walk(struct walk *walk, struct disk *disk, uint64_t serial)
     return is_there;
 }
 
-/* For speed it follows the chain, and leaves checksums to the caller. */
 static bool walk_on(struct walk *walk)
 {
-    struct reader frame = reader_at(walk->segment, walk->offset + FRAME_HEADER_SIZE);
+    struct reader frame = reader_at(walk->segment, walk->offset);
+    uint64_t checksum = take_u64(&frame);
+    struct reader header = reader_of(take_bytes(&frame, FRAME_HEADER_SIZE - sizeof checksum));
     struct batch batch;
 
-    if (!batch_take(&frame, &batch) || batch.position.txid <= batch.previous.txid ||
-        !position_equal(batch.previous, walk->batch.position))
+    if (checksum != XXH3_64bits_withSeed(header.rest.data, header.rest.size, walk->offset) ||
+        !batch_take(&frame, &batch) || !position_equal(batch.previous, walk->batch.position) ||
+        !batch_is_sound(&batch))
         return false;
-    struct reader header = reader_at(walk->segment, walk->offset + sizeof(uint64_t));
     walk->synced_txid = take_u64(&header);
     walk->batch = batch;
     walk->offset += frame_size(batch.encoded.size);
@@ -87,8 +89,7 @@ bool durable_log_holds(struct disk *disk, struct position position)
     while (walk.batch.position.txid < position.txid && walk_on(&walk))
         continue;
     return walk.batch.position.txid == position.txid &&
-           walk.batch.position.epoch == position.epoch &&
-           (walk.batch.encoded.size == 0 || batch_is_sound(&walk.batch));
+           walk.batch.position.epoch == position.epoch;
 }
 
 struct position durable_log_last(struct disk *disk)
@@ -98,8 +99,7 @@ struct position durable_log_last(struct disk *disk)
     if (!begin_walk(&walk, disk, read_bounds(disk).last_serial))
         return (struct position){0};
     while (walk_on(&walk))
-        if (!batch_is_sound(&walk.batch))
-            return walk.batch.previous;
+        continue;
     return walk.batch.position;
 }
 
@@ -128,7 +128,7 @@ bool durable_log_pick_spot(struct disk *disk, uint64_t txid, bool may_be_header,
     if (!begin_walk(&walk, disk, serial))
         return false;
     uint64_t vouched_txid = walk.batch.position.txid;
-    while (walk_on(&walk) && batch_is_sound(&walk.batch))
+    while (walk_on(&walk))
         vouched_txid = MAX(vouched_txid, walk.synced_txid);
     txid = MIN(txid, vouched_txid);
 
