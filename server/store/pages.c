@@ -86,14 +86,29 @@ static bool is_whole(const struct page *page, uint64_t number, size_t page_size)
     return filled == page_size;
 }
 
-/* The last child whose key is not above `key`. The first one's is not used. */
-static size_t find_child(const struct page *branch, struct bytes key)
+/* The first key of a branch is not used. */
+static bool is_within(const struct page *page, struct bytes start, struct bytes end)
+{
+    size_t first = page->kind == BRANCH_PAGE;
+    size_t last = node_count(page) - 1;
+
+    return first > last || (bytes_compare(start, key_at(page, first)) <= 0 &&
+                            (end.size == 0 || bytes_compare(key_at(page, last), end) < 0));
+}
+
+enum side {
+    JUST_BELOW,
+    AT,
+};
+
+static size_t find_child(const struct page *branch, enum side side, struct bytes key)
 {
     size_t low = 0;
 
     for (size_t high = node_count(branch); high - low > 1;) {
         size_t middle = (low + high) / 2;
-        if (bytes_compare(key_at(branch, middle), key) <= 0)
+        int order = bytes_compare(key_at(branch, middle), key);
+        if (order < 0 || (order == 0 && side == AT))
             low = middle;
         else
             high = middle;
@@ -101,23 +116,25 @@ static size_t find_child(const struct page *branch, struct bytes key)
     return low;
 }
 
-int pages_check(struct pages *pages, struct bytes key)
+static int descend(struct pages *pages, enum side side, struct bytes key)
 {
     const struct page_map *map = pages->map;
     uint64_t number = pages->root;
 
-    pages->next_leaf_key = bytes_of(NULL, 0);
-    if (number == NO_PAGE)
-        return 0;
-    for (size_t depth = 0; depth < MAX_TREE_DEPTH && number < pages->count; depth++) {
+    pages->leaf_key = pages->next_leaf_key = bytes_of(NULL, 0);
+    for (size_t depth = 0; depth < MIN(pages->depth, MAX_TREE_DEPTH) && number < pages->count;
+         depth++) {
         const uint8_t *start = map->start + number * map->page_size;
         const struct page *page = (const void *)start;
-        if (start != pages->checked[depth] && !is_whole(page, number, map->page_size))
+        if ((start != pages->checked[depth] && !is_whole(page, number, map->page_size)) ||
+            !is_within(page, pages->leaf_key, pages->next_leaf_key))
             break;
         pages->checked[depth] = start;
         if (page->kind == LEAF_PAGE)
-            return 0;
-        size_t child = find_child(page, key);
+            return depth + 1 == pages->depth ? 0 : MDB_CORRUPTED;
+        size_t child = find_child(page, side, key);
+        if (child > 0)
+            pages->leaf_key = key_at(page, child);
         if (child + 1 < node_count(page))
             pages->next_leaf_key = key_at(page, child + 1);
         number = child_number(node_at(page, child));
@@ -125,41 +142,76 @@ int pages_check(struct pages *pages, struct bytes key)
     return MDB_CORRUPTED;
 }
 
+int pages_check(struct pages *pages, struct bytes key)
+{
+    return pages->root == NO_PAGE ? 0 : descend(pages, AT, key);
+}
+
+static const struct page *last_leaf(const struct pages *pages)
+{
+    return (const void *)pages->checked[pages->depth - 1];
+}
+
+static bool starts_last_leaf(const struct pages *pages, struct bytes key)
+{
+    return key.data == key_at(last_leaf(pages), 0).data;
+}
+
+int pages_check_step(struct pages *pages, struct bytes from, struct bytes to)
+{
+    if (pages->root == NO_PAGE)
+        return 0;
+    TRY(descend(pages, AT, from));
+    /* A branch's key that is too low leads past the last rows of the leaf before. */
+    if (starts_last_leaf(pages, to))
+        return descend(pages, JUST_BELOW, pages->leaf_key);
+
+    const struct page *leaf = last_leaf(pages);
+    if (bytes_compare(from, key_at(leaf, node_count(leaf) - 1)) < 0)
+        return MDB_CORRUPTED;
+    if (pages->next_leaf_key.size == 0)
+        return to.size == 0 ? 0 : MDB_CORRUPTED;
+    TRY(descend(pages, AT, pages->next_leaf_key));
+    return starts_last_leaf(pages, to) ? 0 : MDB_CORRUPTED;
+}
+
 /* A write transaction updates the list of databases only as it commits. */
-static int find_root(const struct page_map *map, MDB_txn *txn, const char *name, uint64_t *root)
+static int find_database(const struct page_map *map, MDB_txn *txn, const char *name,
+                         struct database_record *record)
 {
     MDB_val key = to_mdb(bytes_of_string(name));
-    struct database_record record;
     MDB_val value;
 
-    if (mdb_get(txn, map->databases, &key, &value) != 0 || value.mv_size != sizeof record)
+    if (mdb_get(txn, map->databases, &key, &value) != 0 || value.mv_size != sizeof *record)
         return MDB_CORRUPTED;
-    memcpy(&record, value.mv_data, sizeof record);
-    *root = record.root;
+    memcpy(record, value.mv_data, sizeof *record);
     return 0;
 }
 
 int pages_open(struct pages *pages, const struct page_map *map, MDB_txn *txn, const char *name)
 {
+    struct database_record record;
     MDB_envinfo info;
 
     TRY(mdb_env_info(mdb_txn_env(txn), &info));
-    *pages = (struct pages){.map = map, .count = info.me_last_pgno + 1};
-    return find_root(map, txn, name, &pages->root);
+    TRY(find_database(map, txn, name, &record));
+    *pages = (struct pages){
+        .map = map, .root = record.root, .depth = record.depth, .count = info.me_last_pgno + 1};
+    return 0;
 }
 
 int page_map_find(struct page_map *map, MDB_txn *txn, const char *name, struct bytes only_value)
 {
     const uint8_t *end = only_value.data + only_value.size;
+    struct database_record record;
     MDB_stat statistics;
-    uint64_t root;
 
     TRY(mdb_env_stat(mdb_txn_env(txn), &statistics));
     TRY(mdb_dbi_open(txn, NULL, 0, &map->databases));
-    TRY(find_root(map, txn, name, &root));
+    TRY(find_database(map, txn, name, &record));
     /* The root is the database's only page, and its only node ends where it does. */
     map->page_size = statistics.ms_psize;
-    map->start = end + (uintptr_t)end % 2 - (root + 1) * map->page_size;
+    map->start = end + (uintptr_t)end % 2 - (record.root + 1) * map->page_size;
     return 0;
 }
 

@@ -2,7 +2,9 @@
  *
  * One wrong bit in a page's count of nodes hides its last rows, or its last subtrees, between sound
  * neighbours. But LMDB keeps a page's nodes packed against its end, so a page is whole only if the
- * nodes that it lists fill that space exactly.
+ * nodes that it lists fill that space exactly. One wrong bit in a branch leads to a whole page, but
+ * the wrong one, so each page's keys must also lie between those that led to it. An old copy of the
+ * right page passes both checks, and is left for the digest to find.
  *
  * This reads version 1 of LMDB's file format, the only one that LMDB 0.9 opens. */
 #ifndef SERVER_STORE_PAGES_H
@@ -30,8 +32,9 @@ bool page_starts_with(const struct page_map *map, struct bytes key);
 /* The committed pages of one database, as of one transaction, which it must not outlast. */
 struct pages {
     const struct page_map *map;
-    uint64_t root, count;
+    uint64_t root, depth, count;
     const uint8_t *checked[MAX_TREE_DEPTH]; /* The last one at each depth. */
+    struct bytes leaf_key;      /* Where the last leaf's keys start; empty if none precede it. */
     struct bytes next_leaf_key; /* Where the last leaf's keys end; empty if none follow it. */
 };
 
@@ -39,5 +42,9 @@ int pages_open(struct pages *pages, const struct page_map *map, MDB_txn *txn, co
 
 /* Checks each page on the way to `key`. Fails with MDB_CORRUPTED. */
 int pages_check(struct pages *pages, struct bytes key);
+
+/* Checks that no row is hidden between the key `from` and `to`: the first key of a page, as a
+ * read-only transaction gave it, or empty for the end of the database. */
+int pages_check_step(struct pages *pages, struct bytes from, struct bytes to);
 
 #endif

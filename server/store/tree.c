@@ -38,6 +38,7 @@ int tree_result(const struct tree *tree, int rc, struct cairn_error *err)
     case MDB_CURSOR_FULL:
     case MDB_BAD_TXN:
     case MDB_PAGE_FULL:
+    case MDB_MAP_RESIZED: /* Only this process writes the file. */
         return tree_damaged(tree->path, mdb_strerror(rc), err);
     default:
         /* LMDB reports a short write as EIO. */

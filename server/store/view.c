@@ -75,7 +75,7 @@ static int check_step(struct sources *sources, unsigned table, struct bytes from
     TRY(table_cursor(sources, table, &cursor));
     if (pages->map == NULL)
         TRY(tree_open_pages(sources->tree, sources->txn, table, pages));
-    return pages_check(pages, from);
+    return pages_check_step(pages, from, to);
 }
 
 /* Leaves `row` with an empty key where the table ends. */

@@ -1,4 +1,5 @@
-/* The store, when damage to LMDB's page headers hides rows that are sound themselves. */
+/* The store, when damage to LMDB's page headers or branches hides rows that are sound themselves.
+ */
 #include <unistd.h>
 
 #include "server/store/loader.h"
@@ -9,6 +10,11 @@
 #define ROWS 600
 #define PAGE_KIND_OFFSET 10
 #define PAGE_LOWER_OFFSET 12
+#define PAGE_HEADER_SIZE 16
+#define META_LAST_PAGE_OFFSET 136
+#define FLIPPED_BIT 2U
+#define NODE_KEY_SIZE_OFFSET 6
+#define NODE_KEY_OFFSET 8
 #define BRANCH 1
 #define LEAF 2
 
@@ -129,7 +135,7 @@ static size_t shorten_each_page(struct fixture *fixture, uint8_t kind)
 
         memcpy(&lower, page + PAGE_LOWER_OFFSET, sizeof lower);
         if (page[PAGE_KIND_OFFSET] != kind || memmem(page, page_size, "kkkk", 4) == NULL ||
-            lower < 16 + 3 * sizeof lower)
+            lower < PAGE_HEADER_SIZE + 3 * sizeof lower)
             continue;
         lower -= sizeof lower;
         overwrite(fixture->path, start + PAGE_LOWER_OFFSET, bytes_of(&lower, sizeof lower));
@@ -148,6 +154,110 @@ static void a_leaf_that_hides_its_last_row_is_damage(struct trial *trial)
 static void a_branch_that_hides_its_last_child_is_damage(struct trial *trial)
 {
     assert_true(shorten_each_page(set_up(trial), BRANCH) > 0);
+}
+
+static bool scan_starts_right(struct fixture *fixture, size_t first)
+{
+    bool is_right = true;
+    struct scan scan;
+    struct row row;
+
+    scan_open(&scan, store_tip(fixture->store), 0, fixture->keys[first]);
+    for (size_t i = first; i < MIN(first + 2, ROWS); i++)
+        is_right = is_right && scan_next(&scan, &row) && bytes_equal(row.key, fixture->keys[i]);
+    scan_close(&scan);
+    return is_right;
+}
+
+/* Each wrong answer needs a report of its own. Returns how many there were. */
+static size_t count_reported_answers(struct fixture *fixture)
+{
+    size_t count = 0;
+    struct row row;
+
+    open_store(fixture);
+    for (size_t i = 0; i < 2 * (size_t)ROWS; i++) {
+        bool is_right = i < ROWS ? view_get(store_tip(fixture->store), 0, fixture->keys[i], &row)
+                                 : scan_starts_right(fixture, i - ROWS);
+        if (!is_right || host_has_fault(&fixture->host.host))
+            take_damage_report(fixture);
+        count += !is_right;
+    }
+    store_close(fixture->store);
+    return count;
+}
+
+static size_t u16_at(struct bytes file, size_t offset)
+{
+    return file.data[offset] | (size_t)file.data[offset + 1] << 8;
+}
+
+static bool is_leaf(struct bytes file, size_t number)
+{
+    size_t start = number * (size_t)sysconf(_SC_PAGESIZE);
+
+    return start < file.size && file.data[start + PAGE_KIND_OFFSET] == LEAF;
+}
+
+/* LMDB itself aborts on a branch where a leaf should be. */
+static size_t aim_at_child(struct bytes file, size_t node)
+{
+    size_t child = u16_at(file, node);
+
+    return is_leaf(file, child) && is_leaf(file, child ^ FLIPPED_BIT) ? node : 0;
+}
+
+/* At the last digit of its number. */
+static size_t aim_at_key(struct bytes file, size_t node)
+{
+    return u16_at(file, node + NODE_KEY_SIZE_OFFSET) > 0 ? node + NODE_KEY_OFFSET + 3 : 0;
+}
+
+/* Flips a bit for each node of each branch in turn, unless `aim` gives 0 for it. */
+static size_t misdirect_each_branch(struct fixture *fixture, size_t aim(struct bytes, size_t node))
+{
+    struct bytes file = read_contents(fixture->trial, fixture->path);
+    size_t page_size = (size_t)sysconf(_SC_PAGESIZE);
+    size_t count = 0;
+
+    for (size_t page = 2 * page_size; page < file.size; page += page_size) {
+        if (file.data[page + PAGE_KIND_OFFSET] != BRANCH)
+            continue;
+        for (size_t at = PAGE_HEADER_SIZE; at < u16_at(file, page + PAGE_LOWER_OFFSET); at += 2) {
+            size_t offset = aim(file, page + u16_at(file, page + at));
+            uint8_t flipped = file.data[offset] ^ FLIPPED_BIT;
+
+            if (offset == 0)
+                continue;
+            overwrite(fixture->path, offset, bytes_of(&flipped, 1));
+            count += count_reported_answers(fixture);
+            overwrite(fixture->path, offset, bytes_of(file.data + offset, 1));
+        }
+    }
+    return count;
+}
+
+static void a_branch_that_points_at_the_wrong_leaf_is_damage(struct trial *trial)
+{
+    assert_true(misdirect_each_branch(set_up(trial), aim_at_child) > 0);
+}
+
+static void a_branch_with_a_wrong_key_is_damage(struct trial *trial)
+{
+    assert_true(misdirect_each_branch(set_up(trial), aim_at_key) > 0);
+}
+
+static void a_count_of_pages_that_leaps_while_the_store_is_open_is_damage(struct trial *trial)
+{
+    struct fixture *fixture = set_up(trial);
+    struct row row;
+
+    open_store(fixture);
+    for (size_t meta = 0; meta < 2; meta++)
+        flip_byte(fixture->path, meta * (size_t)sysconf(_SC_PAGESIZE) + META_LAST_PAGE_OFFSET + 4);
+    assert_false(view_get(store_tip(fixture->store), 0, fixture->keys[0], &row));
+    take_damage_report(fixture);
+    store_close(fixture->store);
 }
 
 static void inserting_over_a_row_keeps_the_digest_true(struct trial *trial)
@@ -176,6 +286,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         EXAMPLE(a_leaf_that_hides_its_last_row_is_damage),
         EXAMPLE(a_branch_that_hides_its_last_child_is_damage),
+        EXAMPLE(a_branch_that_points_at_the_wrong_leaf_is_damage),
+        EXAMPLE(a_branch_with_a_wrong_key_is_damage),
+        EXAMPLE(a_count_of_pages_that_leaps_while_the_store_is_open_is_damage),
         EXAMPLE(inserting_over_a_row_keeps_the_digest_true),
     };
 
