@@ -12,12 +12,14 @@ void replica_init(struct replica *replica, const struct replica_setup *setup,
         .progress = {.now_ms = now_ms, .synced_txid = outline.last.txid, .promise_is_saved = true},
         .promise = *promise,
         .outline = outline,
+        .commit_txid = commit_txid,
         .active = NO_NODE,
         .grant = {.until_ms = now_ms + granted_lease_ms},
         .successor = NO_NODE,
     };
     uuid_copy(replica->peers[setup->self].directory_id, setup->directory_id);
-    replica_commit(replica, commit_txid);
+    CHECK(commit_txid <= outline.last.txid);
+    outline_commit(&replica->outline, commit_txid);
     if (promise->epoch < outline.last.epoch)
         replica_promise(replica, outline.last.epoch, NO_NODE);
 }
@@ -91,10 +93,17 @@ void replica_promise(struct replica *replica, uint64_t epoch, int voted_for)
     replica->setup.work->save_promise(replica->setup.context, &replica->promise);
 }
 
+/* A batch commits as a whole. Only a peer that has gone wrong names a txid inside one. */
+static bool ends_a_batch(const struct replica *replica, uint64_t txid)
+{
+    return txid == replica->outline.last.txid ||
+           replica->setup.work->read(replica->setup.context, txid, 1).size > 0;
+}
+
 void replica_commit(struct replica *replica, uint64_t txid)
 {
     CHECK(txid <= replica->outline.last.txid);
-    if (txid <= replica->commit_txid)
+    if (txid <= replica->commit_txid || !ends_a_batch(replica, txid))
         return;
     replica->commit_txid = txid;
     outline_commit(&replica->outline, txid);

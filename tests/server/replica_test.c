@@ -320,6 +320,21 @@ static void a_standby_that_has_missed_edits_takes_and_vouches_for_no_later_one(s
     replica_free(&trace->replica);
 }
 
+static void a_txid_inside_a_batch_commits_nothing(struct trial *trial)
+{
+    struct trace *trace = start_active(trial);
+    uint64_t commit_txid = trace->replica.commit_txid;
+    uint64_t last_txid = trace->replica.outline.last.txid + 2;
+
+    replica_propose(&trace->replica, last_txid, bytes_of(NULL, 0));
+    sync_log(trace);
+    acknowledge(trace, B, last_txid - 1);
+    assert_int_equal(trace->replica.commit_txid, commit_txid);
+    acknowledge(trace, B, last_txid);
+    assert_int_equal(trace->replica.commit_txid, last_txid);
+    replica_free(&trace->replica);
+}
+
 static void an_older_epoch_is_fenced(struct trial *trial)
 {
     struct trace *trace = start_standby(trial);
@@ -595,6 +610,7 @@ int main(void)
         EXAMPLE(a_new_active_is_established_only_by_a_synced_commit_of_its_own),
         EXAMPLE(a_standby_acknowledges_only_what_it_has_synced),
         EXAMPLE(a_standby_that_has_missed_edits_takes_and_vouches_for_no_later_one),
+        EXAMPLE(a_txid_inside_a_batch_commits_nothing),
         EXAMPLE(an_older_epoch_is_fenced),
         EXAMPLE(a_wiped_node_neither_stands_nor_elects),
         EXAMPLE(a_new_active_changes_no_member_before_a_commit_of_its_own),
