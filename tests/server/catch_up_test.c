@@ -89,9 +89,9 @@ static void write_more_than_a_message_holds(struct machine *active)
 
     for (size_t file = 0; file * 32 * sizeof noise < RPC_MAX_MESSAGE_BYTES + MIB; file++) {
         const char *path = trial_format(trial, "/%zu", file);
-        Pb__Request *request = REQUEST(trial, TRANSACT);
+        Pb__Request *transaction = REQUEST(trial, TRANSACT);
 
-        add_step(trial, request, create_request(trial, path, 0));
+        add_step(trial, transaction, create_request(trial, path, 0));
         for (int i = 0; i < 32; i++) {
             Pb__Request *set =
                 set_xattr_request(trial, path, trial_format(trial, "user.%d", i), "");
@@ -99,9 +99,9 @@ static void write_more_than_a_message_holds(struct machine *active)
             for (size_t word = 0; word < COUNT_OF(noise); word++)
                 noise[word] = random_next(&trial->random_state);
             set->set_xattr->value = to_pb(arena_copy(&trial->arena, bytes_of(noise, sizeof noise)));
-            add_step(trial, request, set);
+            add_step(trial, transaction, set);
         }
-        calm_do(active, request);
+        calm_do(active, transaction);
     }
 }
 

@@ -128,18 +128,19 @@ static void undelete_does_not_search_what_has_expired(struct trial *trial)
 static void rows_that_a_transaction_passes_over_count_as_its_work(struct trial *trial)
 {
     struct solo *solo = open_to_all(trial);
-    Pb__Request *request = REQUEST(trial, TRANSACT);
+    Pb__Request *transaction = REQUEST(trial, TRANSACT);
 
     delete_trees(solo, "alice", "/tree", 4000);
     for (int i = 0; i < 4000; i++) {
         Pb__Request *undelete = PATH_REQUEST(trial, UNDELETE, "/tree");
 
         undelete->undelete->destination = string_to_pb(trial_format(trial, "/%d", i));
-        add_step(trial, request, undelete);
+        add_step(trial, transaction, undelete);
     }
-    assert_call_refused(solo, request, CAIRN_LIMIT_EXCEEDED, "too many directories and entries");
-    request->transact->n_steps = 2000;
-    solo_do(solo, request);
+    assert_call_refused(solo, transaction, CAIRN_LIMIT_EXCEEDED,
+                        "too many directories and entries");
+    transaction->transact->n_steps = 2000;
+    solo_do(solo, transaction);
     solo_close(solo);
 }
 
