@@ -44,6 +44,11 @@ install_packages() {
         apt-get install -qq --yes --no-install-recommends "${missing[@]}" >&2
 }
 
+# Any Go will do, from Debian's 1.19 on.
+install_go() {
+    command -v go >/dev/null || install_packages golang-go ca-certificates
+}
+
 # configure DIR [CMAKE_OPTION...]: a directory that is already configured keeps its generator.
 configure() {
     local dir=$1

@@ -145,6 +145,15 @@ void node_kill(struct node *node)
         process_kill(&node->controller);
 }
 
+void node_checkpoint(const struct node *node)
+{
+    struct cairn_report *report = NULL;
+    struct cairn_error err;
+
+    assert_ok(cairn_cluster_checkpoint(node->cluster->client, node->id, &report, &err), &err);
+    cairn_free(report);
+}
+
 void node_wipe(const struct node *node)
 {
     char *line = must_format("rm -r %s/*", node->id);

@@ -104,6 +104,9 @@ void node_start_server(struct node *node);
 /* Kills whichever of them run, at one moment, as a power cut does. */
 void node_kill(struct node *node);
 
+/* Has it write an image of all that is committed. */
+void node_checkpoint(const struct node *node);
+
 /* Leaves an empty data directory. */
 void node_wipe(const struct node *node);
 

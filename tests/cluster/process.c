@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -100,6 +101,20 @@ void process_discard(struct process *process)
     if (process->pid > 0 && kill(process->pid, SIGKILL) == 0)
         (void)waitpid(process->pid, NULL, 0);
     process->pid = 0;
+}
+
+void process_note(const struct process *process, const char *format, ...)
+{
+    FILE *log = fopen(process->log, "ae");
+    va_list arguments;
+
+    assert_non_null(log);
+    (void)fputs("test: ", log);
+    va_start(arguments, format);
+    (void)vfprintf(log, format, arguments);
+    va_end(arguments);
+    (void)fputc('\n', log);
+    assert_int_equal(fclose(log), 0);
 }
 
 char *process_read_log(const struct process *process)

@@ -6,6 +6,8 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
+#include "base/check.h"
+
 struct process {
     pid_t pid; /* 0 unless it has been started and not waited for. */
     bool frozen;
@@ -34,6 +36,9 @@ void process_thaw(struct process *process);
 
 /* Ends it if it runs, and never fails: for a teardown. */
 void process_discard(struct process *process);
+
+/* Adds a line of the test's own to its log. */
+void process_note(const struct process *process, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* The end of its log, or "" if there is none. Release it with free(). */
 char *process_read_log(const struct process *process);

@@ -2,6 +2,7 @@
 #include "tests/faults/blows.h"
 
 #define ROUNDS 3
+#define MANY_LEASES_MS 10000
 
 static void strike_actives(struct ordeal *ordeal, size_t node_count, blow_fn *blow)
 {
@@ -21,9 +22,19 @@ static void killing_the_actives_server_loses_nothing(struct ordeal *ordeal)
     strike_actives(ordeal, 3, kill_server);
 }
 
+/* Nobody is left to say that it has gone, so the others must go on without being told. */
+static void kill_and_write(struct node *node)
+{
+    struct cairn *client = cluster_open_client(node->cluster, MANY_LEASES_MS);
+
+    node_kill(node);
+    must_mkdir(client, "/afterwards");
+    cairn_close(client);
+}
+
 static void killing_the_actives_server_and_controller_loses_nothing(struct ordeal *ordeal)
 {
-    strike_actives(ordeal, 3, node_kill);
+    strike_actives(ordeal, 3, kill_and_write);
 }
 
 static void killing_every_node_loses_nothing(struct ordeal *ordeal)

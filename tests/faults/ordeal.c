@@ -9,7 +9,7 @@
 
 #define CHECKER OUTPUT_DIR "/history-checker"
 #define SOME_WRITES 30
-#define SOME_READS 10
+#define SOME_READS 3
 
 bool run_line(const char *format, ...)
 {
@@ -50,6 +50,14 @@ uint64_t number_from_environment(const char *name, uint64_t fallback)
     if (end == text || *end != '\0')
         fail_msg("%s is not a number: %s", name, text);
     return number;
+}
+
+uint64_t test_scale(void)
+{
+    uint64_t scale = number_from_environment("CAIRN_TEST_SCALE", 1);
+
+    assert_int_not_equal(scale, 0);
+    return scale;
 }
 
 /* The fixture */

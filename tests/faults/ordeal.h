@@ -58,6 +58,9 @@ uint64_t ordeal_draw(struct ordeal *ordeal, uint64_t bound);
 /* The number in an environment variable, or `fallback` if it is not set. */
 uint64_t number_from_environment(const char *name, uint64_t fallback);
 
+/* CAIRN_TEST_SCALE, or 1. */
+uint64_t test_scale(void);
+
 /* Runs a line of bash, and says whether it succeeded. It shares the test's stdout and stderr. */
 bool run_line(const char *format, ...) PRINTF_LIKE(1, 2);
 
