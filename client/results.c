@@ -309,6 +309,7 @@ static struct cairn_node_status convert_node_status(struct conversion *conversio
         .memory_bytes = from->memory_bytes,
         .disk_is_full = from->disk_is_full,
         .compared_txid = from->compared_txid,
+        .in_dispute = from->in_dispute,
         .scrubs = from->scrubs,
         .has_evidence = from->has_evidence,
         .version = convert_word(conversion, from->version),
@@ -319,7 +320,10 @@ RESULT_TYPE(node_status, Pb__NodeStatus);
 static struct cairn_digest convert_digest(struct conversion *conversion, const Pb__NodeDigest *from)
 {
     (void)conversion;
-    return (struct cairn_digest){.txid = from->txid, .digest = from->digest, .rows = from->rows};
+    return (struct cairn_digest){.txid = from->txid,
+                                 .digest = from->digest,
+                                 .rows = from->rows,
+                                 .damaged_files = from->damaged_files};
 }
 RESULT_TYPE(digest, Pb__NodeDigest);
 

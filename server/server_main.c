@@ -23,6 +23,7 @@
 #include "server/server.h"
 
 #define TICK_MS 5
+#define MAX_SPACE_PAUSE_MS 5000
 #define STAY_AWAKE_NS 200000
 #define MAX_EVENTS_BETWEEN_TURNS 256
 
@@ -150,6 +151,23 @@ static int meet_peers(struct server *server, const struct node_config *self,
                      &server->peer_port, err);
 }
 
+/* A repair needs room, and a process that exited would not see it return. */
+static int open_node(struct server *server, const struct node_options *options,
+                     struct cairn_error *err)
+{
+    int rc;
+
+    for (uint64_t pause_ms = TICK_MS;
+         (rc = node_open(&server->host, options, &server->node, err)) == CAIRN_NO_SPACE;
+         pause_ms = MIN(4 * pause_ms, MAX_SPACE_PAUSE_MS)) {
+        if (pause_ms == TICK_MS)
+            LOG_ERROR(server->host.name, "%s; waiting for room", err->message);
+        if (signals_await_stop(pause_ms))
+            break;
+    }
+    return rc;
+}
+
 static int open_after_rescue(struct server *server, const struct node_options *options,
                              struct cairn_error *err)
 {
@@ -161,7 +179,7 @@ static int open_after_rescue(struct server *server, const struct node_options *o
         rpc_loop_poll(server->links.loop, TICK_MS);
         TRY(rescue_step(&server->rescue, &is_done, err));
     }
-    return node_open(&server->host, options, &server->node, err);
+    return open_node(server, options, err);
 }
 
 static int start(struct server *server, struct cairn_error *err)
@@ -174,7 +192,7 @@ static int start(struct server *server, struct cairn_error *err)
     TRY(config_check_listen(config, options.self, err));
     TRY(lock_acquire(&server->lock, self->data_dir, err));
     TRY(advice_set_trap(self->data_dir, err));
-    int rc = node_open(&server->host, &options, &server->node, err);
+    int rc = open_node(server, &options, err);
     if (rc == 0 || rc == CAIRN_DAMAGED)
         TRY(meet_peers(server, self, err));
     if (rc == CAIRN_DAMAGED)

@@ -60,7 +60,7 @@ static void consider_file(void *context, const char *name)
     char *path = images_path(images, txid);
     int rc = image_reader_open(&reader, path, &err);
     if (rc == CAIRN_DAMAGED) {
-        evidence_link(images->host->name, path, "image");
+        evidence_link(images->host, path, "image");
         opening->has_damage = true;
     }
     if (rc != 0)
@@ -149,7 +149,7 @@ void images_set_aside(struct images *images, uint64_t txid, const struct cairn_e
     char *path = images_path(images, txid);
 
     LOG_ERROR(images->host->name, "setting an image aside: %s", damage->message);
-    evidence_link(images->host->name, path, "image");
+    evidence_link(images->host, path, "image");
     path_discard(path);
     free(path);
     if (txid == images->newest.mark.position.txid)

@@ -94,6 +94,31 @@ int editlog_open(struct host *host, const char *directory, uint64_t segment_byte
     return 0;
 }
 
+static struct run *start_run(struct editlog *log, bool starts_segment)
+{
+    return group_add_run(&log->gathering, (struct run){
+                                              .segment = *segments_last(&log->segments),
+                                              .starts_segment = starts_segment,
+                                              .first_serial = log->segments.items->serial,
+                                              .offset = log->end_offset,
+                                          });
+}
+
+static void start_segment(struct editlog *log, bool drop_older)
+{
+    struct segment segment = {
+        .serial = segments_last(&log->segments)->serial + 1,
+        .size = log->segment_bytes,
+        .after = log->last,
+    };
+
+    if (drop_older)
+        segments_drop_oldest(&log->segments, log->segments.count);
+    segments_add(&log->segments, segment);
+    log->end_offset = SEGMENT_HEADER_SIZE;
+    start_run(log, true);
+}
+
 static void note_loss(struct editlog *log, struct loss loss)
 {
     char *path = segment_path(log->directory, loss.serial);
@@ -102,9 +127,12 @@ static void note_loss(struct editlog *log, struct loss loss)
               "%s is damaged, but the store holds its edits: an image takes the place of the log "
               "up to txid %" PRIu64,
               path, loss.txid);
-    evidence_link(log->host->name, path, "segment");
+    evidence_link(log->host, path, "segment");
     log->lost_txid = MAX(log->lost_txid, loss.txid);
     free(path);
+    /* Nothing more goes into a file that is evidence, and may be gone. */
+    if (loss.serial == segments_last(&log->segments)->serial)
+        start_segment(log, false);
 }
 
 int editlog_settle(struct editlog *log, struct cairn_error *err)
@@ -237,31 +265,6 @@ struct bytes editlog_read(struct editlog *log, uint64_t txid, size_t max_bytes)
     return batches;
 }
 
-static struct run *start_run(struct editlog *log, bool starts_segment)
-{
-    return group_add_run(&log->gathering, (struct run){
-                                              .segment = *segments_last(&log->segments),
-                                              .starts_segment = starts_segment,
-                                              .first_serial = log->segments.items->serial,
-                                              .offset = log->end_offset,
-                                          });
-}
-
-static void start_segment(struct editlog *log, bool drop_older)
-{
-    struct segment segment = {
-        .serial = segments_last(&log->segments)->serial + 1,
-        .size = log->segment_bytes,
-        .after = log->last,
-    };
-
-    if (drop_older)
-        segments_drop_oldest(&log->segments, log->segments.count);
-    segments_add(&log->segments, segment);
-    log->end_offset = SEGMENT_HEADER_SIZE;
-    start_run(log, true);
-}
-
 bool editlog_locate(const struct editlog *log, uint64_t txid, struct extent *extent)
 {
     const struct segment *segment = segments_find(&log->segments, txid);
@@ -281,9 +284,6 @@ void editlog_give_up(struct editlog *log, uint64_t txid, uint64_t stored_txid,
     CHECK(txid < stored_txid && editlog_locate(log, txid, &extent));
     LOG_ERROR(log->host->name, "%s", cause->message);
     note_loss(log, (struct loss){extent.serial, MIN(extent.end_txid, stored_txid)});
-    /* Nothing more goes into a file that may be gone, or have lost its header. */
-    if (extent.end_txid == UINT64_MAX)
-        start_segment(log, false);
 }
 
 struct bytes editlog_read_old(struct editlog *log, uint64_t txid, uint64_t stored_txid,
@@ -343,6 +343,11 @@ void editlog_purge(struct editlog *log, uint64_t txid)
 
     if (kept != NULL)
         segments_drop_oldest(&log->segments, (size_t)(kept - log->segments.items));
+}
+
+void editlog_refresh_bounds(struct editlog *log)
+{
+    log->gathering.refreshes_bounds = true;
 }
 
 static int run_sync(struct job *job, struct cairn_error *err)
@@ -429,7 +434,8 @@ void editlog_step(struct editlog *log)
 {
     if (host_has_fault(log->host))
         return;
-    if (!log->syncing && (log->gathering.run_count > 0 || !editlog_start_is_saved(log)))
+    if (!log->syncing && (log->gathering.run_count > 0 || log->gathering.refreshes_bounds ||
+                          !editlog_start_is_saved(log)))
         start_sync(log);
     if (is_due(log, log->sync_retry_ms)) {
         log->sync_retry_ms = UINT64_MAX;

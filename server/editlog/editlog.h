@@ -82,6 +82,9 @@ void editlog_reset(struct editlog *log, struct position position);
 /* Drops the segments that hold nothing after `txid`. */
 void editlog_purge(struct editlog *log, uint64_t txid);
 
+/* Has the file that names its segments written again, in case it has been damaged. */
+void editlog_refresh_bounds(struct editlog *log);
+
 /* Starts whatever jobs are due. */
 void editlog_step(struct editlog *log);
 

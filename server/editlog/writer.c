@@ -151,7 +151,7 @@ int writer_write(struct writer *writer, struct group *group, struct cairn_error 
             TRY(make_segment(writer, run, err));
         TRY(as_final(write_run(writer, group, run, err), err));
     }
-    if (group->first_serial == writer->bounds.first_serial)
+    if (group->first_serial == writer->bounds.first_serial && !group->refreshes_bounds)
         return 0;
     struct bounds bounds = {group->first_serial, writer->bounds.last_serial};
     return as_final(set_bounds(writer, bounds, err), err);

@@ -19,6 +19,7 @@ struct group {
     size_t run_count, run_capacity;
     size_t written_count; /* Of the runs. */
     uint64_t first_serial;
+    bool refreshes_bounds;
     uint64_t last_txid;
     uint64_t committed_txid;
 };

@@ -21,13 +21,13 @@ static void discard_entry(void *directory, const char *name)
     free(path);
 }
 
-/* A rename replaces a directory only if that is empty. */
+/* A rename replaces a directory only if that is empty. A link to one is not followed. */
 static void make_way(char *path)
 {
-    struct cairn_error not_a_directory;
+    struct cairn_error ignored;
 
-    if (path_list(path, path, discard_entry, &not_a_directory) != 0)
-        path_discard(path);
+    if (path_remove(path, &ignored) != 0)
+        (void)path_list(path, path, discard_entry, &ignored);
 }
 
 static int keep(const char *data_dir, const char *path, const char *new_name, place_fn *place,
@@ -59,13 +59,14 @@ int evidence_move(const char *data_dir, const char *name, const char *new_name,
     return rc;
 }
 
-void evidence_link(const char *who, const char *path, const char *new_name)
+void evidence_link(struct host *host, const char *path, const char *new_name)
 {
     char *copy = must_strdup(path);
     struct cairn_error err;
 
+    host->given_up_count++;
     if (keep(dirname(dirname(copy)), path, new_name, path_link, &err) != 0)
-        LOG_WARNING(who, "cannot keep the damaged file: %s", err.message);
+        LOG_WARNING(host->name, "cannot keep the damaged file: %s", err.message);
     free(copy);
 }
 

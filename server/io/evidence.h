@@ -3,17 +3,15 @@
 #ifndef SERVER_IO_EVIDENCE_H
 #define SERVER_IO_EVIDENCE_H
 
-#include <stdbool.h>
-
-#include "base/error.h"
+#include "server/io/host.h"
 
 /* Moves `name`, a file or a directory of files, if it is there. */
 int evidence_move(const char *data_dir, const char *name, const char *new_name,
                   struct cairn_error *err);
 
-/* Links to a file in one of the data directory's subdirectories, if it is there. A failure is only
- * logged, as `who`. */
-void evidence_link(const char *who, const char *path, const char *new_name);
+/* For a segment or an image that the node gives up: counts it, and links to it if it is there. A
+ * failure is only logged. */
+void evidence_link(struct host *host, const char *path, const char *new_name);
 
 bool evidence_exists(const char *data_dir);
 

@@ -53,7 +53,8 @@ struct host {
     int (*find_groups)(struct host *host, const char *user, struct buffer *groups,
                        struct cairn_error *err);
 
-    const char *name; /* The node's id, for its log lines. */
+    const char *name;        /* The node's id, for its log lines. */
+    uint64_t given_up_count; /* Damaged files that it has done without. */
 
     /* Set by the first failure that the node cannot go on from, such as a failed sync or a damaged
      * row. From then on it acknowledges and answers nothing, and the host stops it. */

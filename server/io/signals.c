@@ -22,9 +22,15 @@ void signals_hold(void)
     signal(SIGXFSZ, SIG_IGN); /* The write then fails, with an error that names the file. */
 }
 
-bool signals_ask_to_stop(void)
+bool signals_await_stop(uint64_t timeout_ms)
 {
+    struct timespec timeout = {(time_t)(timeout_ms / 1000), (long)(timeout_ms % 1000 * 1000000)};
     sigset_t signals = stop_signals();
 
-    return sigtimedwait(&signals, NULL, &(struct timespec){0}) > 0;
+    return sigtimedwait(&signals, NULL, &timeout) > 0;
+}
+
+bool signals_ask_to_stop(void)
+{
+    return signals_await_stop(0);
 }

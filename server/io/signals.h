@@ -3,10 +3,12 @@
 #define SERVER_IO_SIGNALS_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
 /* Call before any thread starts. */
 void signals_hold(void);
 
 bool signals_ask_to_stop(void);
+bool signals_await_stop(uint64_t timeout_ms);
 
 #endif

@@ -43,6 +43,8 @@ static bool checkpoint_is_due(struct node *node)
         return true;
 
     uint64_t log_bytes = editlog_bytes_after(node->storage.log, newest->mark.position.txid);
+    if (node->space.is_full && log_bytes >= config->segment_bytes)
+        return true;
     uint64_t since_ms = newest->time_ms != 0 ? newest->time_ms : node->started_wall_ms;
     return log_bytes >= staggered(node, MAX(config->checkpoint_log_bytes, newest->row_bytes)) ||
            node->host->wall_ms(node->host) >=
@@ -72,8 +74,10 @@ static void purge_log(struct node *node)
     uint64_t image_txid = storage->images.older.mark.position.txid;
     uint64_t flushed_txid = store_flushed(storage->store).position.txid;
 
-    /* A segment that was given up cuts off the older image, and goes once there is a newer. */
-    if (image_txid < editlog_start_txid(storage->log) && storage_image_meets_log(storage))
+    /* The older image is no use once a segment after it has been given up, and a luxury on a full
+     * disk. */
+    if ((image_txid < editlog_start_txid(storage->log) || node->space.is_full) &&
+        storage_image_meets_log(storage))
         image_txid = storage->images.newest.mark.position.txid;
     editlog_purge(storage->log, MIN(image_txid, flushed_txid));
 }

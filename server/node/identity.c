@@ -114,6 +114,11 @@ void identity_set_promise(struct identity *identity, const struct promise *promi
     identity->is_changed = true;
 }
 
+void identity_refresh(struct identity *identity)
+{
+    identity->is_changed = true;
+}
+
 void identity_settle_lease(struct identity *identity)
 {
     identity->is_changed |= identity->lease_ms != identity->config->lease_ms;

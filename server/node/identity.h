@@ -32,6 +32,9 @@ void identity_close(struct identity *identity);
 
 void identity_set_promise(struct identity *identity, const struct promise *promise);
 
+/* Has the file written again, in case it has been damaged. */
+void identity_refresh(struct identity *identity);
+
 /* Call once any lease from before the restart has run out. */
 void identity_settle_lease(struct identity *identity);
 

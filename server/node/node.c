@@ -429,8 +429,12 @@ void node_begin_turn(struct node *node)
         replica_campaign(&node->replica);
     apply_log(node);
     start_leading_if_ready(node);
-    if (node_write_readiness(node) == READY && replica_room(&node->replica) == ROOM_HERE)
+    if (node_write_readiness(node) != READY)
+        return;
+    if (replica_room(&node->replica) == ROOM_HERE)
         upkeep_step(&node->upkeep);
+    else
+        upkeep_excuse_writers(&node->upkeep);
 }
 
 /* While two batches are on their way, edits gather in a third: the busier, the larger the group. */

@@ -60,13 +60,15 @@ int rescue_step(struct rescue *rescue, bool *is_done, struct cairn_error *err)
     if (config->node_count == 1)
         return error_set(err, CAIRN_DAMAGED,
                          "%s. One node alone has no other copy. Its files are as they were: put "
-                         "back the bad one, or all of %s, from a backup",
+                         "back all of %s from a backup, or have `cairn admin salvage` make a new "
+                         "one of what is sound",
                          rescue->damage.message, directory);
     if (now_ms >= rescue->give_up_ms)
         return error_set(err, CAIRN_DAMAGED,
                          "%s. No active has answered that could rebuild this node. Its files are "
                          "as they were: start the other nodes, and once `cairn admin status` shows "
-                         "an active, start this one again",
+                         "an active, start this one again. If most nodes are damaged, see `cairn "
+                         "admin salvage`",
                          rescue->damage.message);
     if (now_ms >= rescue->next_round_ms) {
         rescue->next_round_ms = now_ms + config->heartbeat_ms;

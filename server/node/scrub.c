@@ -51,6 +51,14 @@ void scrub_start_if_due(struct scrub *scrub, uint64_t txid)
         scrub->phase = SCRUB_ROWS;
 }
 
+/* Only a start reads these, and by then what they say is no longer in memory. */
+static void refresh_records(struct storage *storage)
+{
+    identity_refresh(&storage->identity);
+    storage->watermark.needs_refresh = true;
+    editlog_refresh_bounds(storage->log);
+}
+
 static void move_on(struct scrub *scrub)
 {
     struct images *images = &scrub->storage->images;
@@ -62,6 +70,7 @@ static void move_on(struct scrub *scrub)
         scrub->phase = SCRUB_NEWEST_IMAGE;
         images_inspect(images, images->newest.mark.position.txid);
     } else {
+        refresh_records(scrub->storage);
         scrub->phase = SCRUB_IDLE;
         scrub->finished_count++;
         scrub->next_ms = now_ms(scrub) + scrub->storage->config->scrub_period_ms;

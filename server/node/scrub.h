@@ -1,6 +1,6 @@
 /* The scrub: reading all that a node keeps, to find damage while there is still a sound copy. Rows
  * that fail raise the host's fault. A segment or an image that fails is given up, and a checkpoint
- * makes up for it. */
+ * makes up for it. The small records are simply written again. */
 #ifndef SERVER_NODE_SCRUB_H
 #define SERVER_NODE_SCRUB_H
 

@@ -62,10 +62,11 @@ void watermark_step(struct watermark *watermark, uint64_t safe_txid)
 {
     struct host *host = watermark->host;
 
-    if (watermark->saving || safe_txid <= watermark->txid ||
+    if (watermark->saving || (safe_txid <= watermark->txid && !watermark->needs_refresh) ||
         host->now_ms(host) < watermark->next_save_ms)
         return;
-    watermark->txid = safe_txid;
+    watermark->txid = MAX(watermark->txid, safe_txid);
+    watermark->needs_refresh = false;
     watermark->next_save_ms = host->now_ms(host) + SAVE_INTERVAL_MS;
     watermark->saving = true;
     host->submit(host, LANE_FILES, &watermark->job);

@@ -14,6 +14,7 @@ struct watermark {
     uint64_t txid; /* The job's, while `saving`. */
     uint64_t next_save_ms;
     bool saving;
+    bool needs_refresh; /* Set it to have the file written again, in case it has been damaged. */
     struct job job;
 };
 

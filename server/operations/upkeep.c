@@ -47,6 +47,11 @@ void upkeep_begin(struct upkeep *upkeep, struct draft *draft, struct host *host,
     draft_add(draft, &change);
 }
 
+void upkeep_excuse_writers(struct upkeep *upkeep)
+{
+    upkeep->active_since_ms = upkeep->host->wall_ms(upkeep->host);
+}
+
 static void clean_up(struct upkeep *upkeep, Edit__Kind kind, uint64_t id)
 {
     Edit__Reclaim reclaim = EDIT__RECLAIM__INIT;

@@ -24,6 +24,9 @@ struct upkeep {
 void upkeep_begin(struct upkeep *upkeep, struct draft *draft, struct host *host,
                   const struct config *config, const char *superuser);
 
+/* Call while writes are refused. Nobody can renew a lease, so all are renewed, as by a failover. */
+void upkeep_excuse_writers(struct upkeep *upkeep);
+
 /* Adds one slice of whatever is due. */
 void upkeep_step(struct upkeep *upkeep);
 

@@ -95,6 +95,7 @@ int admin_status(struct admin_call *admin)
     status->version = string_to_pb(CAIRN_VERSION);
     status->disk_is_full = node->space.is_full;
     status->compared_txid = node->comparison.matched_txid;
+    status->in_dispute = node->comparison.is_in_dispute;
     status->scrubs = node->scrub.finished_count;
     status->has_evidence = evidence_exists(storage->directory);
     return 0;
@@ -184,6 +185,7 @@ int admin_digest(struct admin_call *admin)
                              "; name an applied_txid from just now",
                              node->config->nodes[node->self].id, txid);
         admin->has_begun = true;
+        admin->given_up_count = node->host->given_up_count;
         admin->count = scrub_demand(&node->scrub);
     }
     if (node->scrub.finished_count < admin->count)
@@ -192,6 +194,7 @@ int admin_digest(struct admin_call *admin)
     result->txid = txid;
     result->digest = admin->digest;
     result->rows = node->scrub.rows;
+    result->damaged_files = node->host->given_up_count - admin->given_up_count;
     return 0;
 }
 

@@ -14,7 +14,7 @@ struct admin_call {
 
     /* The handler's, from one turn to the next. Zeros at first. */
     bool has_begun;
-    uint64_t txid, digest, count;
+    uint64_t txid, digest, count, given_up_count;
     int successor;
 };
 

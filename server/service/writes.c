@@ -120,11 +120,17 @@ static int answer_without_running(const struct writing *writing, struct call *ca
                      sequence, SESSION_MAX_UNACKNOWLEDGED, session->acknowledged);
 }
 
+/* This refusal alone is not recorded, as that would take room. Nor is it held: it rests on no edit,
+ * and those before it may find no room to commit. */
 static int refuse_for_room(const struct writing *writing, struct call *call)
 {
-    int rc = node_check_room(writing->service->node, call->err);
+    struct service *service = writing->service;
 
-    return tasks_refuse(writing->service, writing->caller, rc, call->err);
+    int rc = node_check_room(service->node, call->err);
+    rc = tasks_refuse(service, writing->caller, rc, call->err);
+    service_pack_reply(service, call, rc, NO_NODE, &writing->caller->outbox);
+    service_post(service, writing->caller, 1);
+    return rc;
 }
 
 /* Returns the handler's result. Only if that is no CALL_ value has the write used its sequence. */
@@ -134,17 +140,15 @@ static int run_write(struct writing *writing, const struct operation *operation,
     uint64_t sequence = operation->kind == OPERATION_WRITE ? call->request->sequence : 0;
     bool is_new = is_new_in_session(writing, sequence);
     bool runs = is_new || sequence == 0;
-    /* This refusal alone is not recorded, as that would take room. */
-    int rc = runs && !writing->has_room ? refuse_for_room(writing, call) : 0;
 
-    is_new &= rc == 0;
+    if (runs && !writing->has_room)
+        return refuse_for_room(writing, call);
     call->view = store_tip(node->storage.store);
     call->draft = &node->draft;
     call->active_since_ms = node->upkeep.active_since_ms;
     if (!is_new || sequence != writing->session.last_sequence + 1)
         record_replies(writing);
-    if (rc == 0)
-        rc = runs ? plan(writing, operation, call) : answer_without_running(writing, call);
+    int rc = runs ? plan(writing, operation, call) : answer_without_running(writing, call);
     if (rc < 0)
         return rc;
     /* A copy on another stream may have run, and been answered, while this one was in slices. */

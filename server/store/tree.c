@@ -4,6 +4,7 @@
 #include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
@@ -13,6 +14,7 @@
 
 #define MIN_MAP_BYTES ((size_t)1 << 36)
 #define MAX_MAP_BYTES ((size_t)1 << 45)
+#define LOCK_FILE_BYTES (8 * KIB) /* For LMDB's 126 readers. */
 /* More than one transaction adds to the file. */
 #define HEADROOM_BYTES ((uint64_t)1 << 30)
 
@@ -21,6 +23,13 @@ static const struct format store_format = {"CAIRNSTO", 1};
 int tree_damaged(const char *path, const char *how, struct cairn_error *err)
 {
     return error_set(err, CAIRN_DAMAGED, "%s is damaged: %s", path, how);
+}
+
+static bool has_address_limit(void)
+{
+    struct rlimit limit;
+
+    return getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
 }
 
 int tree_result(const struct tree *tree, int rc, struct cairn_error *err)
@@ -41,6 +50,11 @@ int tree_result(const struct tree *tree, int rc, struct cairn_error *err)
     case MDB_MAP_RESIZED: /* Only this process writes the file. */
         return tree_damaged(tree->path, mdb_strerror(rc), err);
     default:
+        if (rc == ENOMEM && has_address_limit())
+            return error_set(err, CAIRN_WRONG_STATE,
+                             "cannot map %s, which takes as much address space as its disk is "
+                             "large; lift the limit on that (ulimit -v, or LimitAS)",
+                             tree->path);
         /* LMDB reports a short write as EIO. */
         if (rc == EIO && path_free_bytes(tree->path) < MIB)
             rc = ENOSPC;
@@ -192,6 +206,20 @@ static int cut_short(const char *path, struct cairn_error *err)
     return tree_damaged(path, "it is cut short", err);
 }
 
+/* LMDB would map a hole, and on a full disk its first write there would raise SIGBUS. */
+static int make_lock_file(const char *store_path, struct cairn_error *err)
+{
+    char *path = must_format("%s-lock", store_path);
+    struct file file = {0};
+
+    int rc = path_exists(path) ? 0 : file_open(&file, path, FILE_CREATE, err);
+    if (file_is_open(&file) && (rc = file_fill(&file, 0, LOCK_FILE_BYTES, err)) != 0)
+        path_discard(path);
+    file_close(&file);
+    free(path);
+    return rc;
+}
+
 int tree_open(struct tree *tree, const char *path, struct mark *mark, struct cairn_error *err)
 {
     struct stat info;
@@ -200,8 +228,10 @@ int tree_open(struct tree *tree, const char *path, struct mark *mark, struct cai
         return error_from_errno(err, "cannot open %s", path);
     if (info.st_size == 0) /* LMDB would make it a new, empty store. */
         return cut_short(path, err);
+    TRY(make_lock_file(path, err));
     int rc = open_environment(tree, path, 0);
-    if (rc == ENOMEM || rc == EINVAL) /* LMDB maps as much as the file's header says. */
+    /* LMDB maps as much as the file's header says. */
+    if ((rc == ENOMEM && !has_address_limit()) || rc == EINVAL)
         return tree_damaged(path, "it cannot be mapped", err);
     TRY(tree_result(tree, rc, err));
     if ((uint64_t)info.st_size < size_of_pages(tree)) /* Reading would raise SIGBUS. */

@@ -414,9 +414,11 @@ static void damage_to_batches_that_the_store_holds_is_passed(struct trial *trial
     crash(fixture);
     move_base(fixture, stored);
     struct bytes whole = read_contents(trial, path);
+    struct bytes bounds = read_contents(trial, trial_path(trial, "log/bounds"));
     struct contents contents = fixture->now;
     for (size_t offset = 0; offset < stored * SMALL_FRAME; offset++) {
         write_contents(path, whole);
+        write_contents(trial_path(trial, "log/bounds"), bounds);
         flip_byte(path, SEGMENT_HEADER_SIZE + offset);
         fixture->now = fixture->on_disk = contents;
         assert_ok(open_log(fixture), &trial->err);

@@ -6,6 +6,7 @@
 
 #include "server/editlog/writer.h"
 #include "tests/server/calm.h"
+#include "tests/server/solo.h"
 
 static const char *full_path; /* Syncs of this file fail. */
 static size_t failure_count;
@@ -83,9 +84,75 @@ static void a_flush_without_room_gives_back_its_headroom_and_is_tried_again(stru
     simulation_close(simulation);
 }
 
+/* No disk has room for such a segment. Returns the size that they had. */
+static uint64_t fill_every_disk(struct simulation *simulation)
+{
+    uint64_t segment_bytes = simulation->config->segment_bytes;
+
+    simulation->config->segment_bytes = UINT64_MAX / 2;
+    calm_idle(simulation, 500);
+    return segment_bytes;
+}
+
+static void a_writer_keeps_the_lease_that_it_could_not_renew(struct trial *trial)
+{
+    struct simulation *simulation = calm_open(trial);
+    Pb__Request *create = create_request(trial, "/open", 0);
+
+    simulation->config->writer_soft_limit_ms = simulation->config->writer_hard_limit_ms = 3000;
+    create->create->holder = string_to_pb("writer");
+    calm_do(simulation->machines, create);
+    uint64_t segment_bytes = fill_every_disk(simulation);
+    calm_idle(simulation, 15000);
+    simulation->config->segment_bytes = segment_bytes;
+    calm_idle(simulation, 1500);
+    assert_true(
+        calm_do(simulation_active(simulation), stat_request(trial, "/open"))->inode->is_open);
+    simulation_close(simulation);
+}
+
+static void a_full_node_keeps_no_log_for_its_older_image(struct trial *trial)
+{
+    struct simulation *simulation = calm_open(trial);
+    const struct editlog *log = simulation->machines->server.node->storage.log;
+
+    calm_fill(simulation->machines, "/many", 200);
+    calm_idle(simulation, 1000);
+    calm_do(simulation->machines, REQUEST(trial, CHECKPOINT));
+    calm_idle(simulation, 500);
+    assert_int_equal(editlog_start_txid(log), 0);
+    (void)fill_every_disk(simulation);
+    assert_true(editlog_start_txid(log) > 100);
+    simulation_close(simulation);
+}
+
+static void a_refusal_for_space_does_not_wait_for_a_write_that_cannot_commit(struct trial *trial)
+{
+    struct simulation *simulation = calm_open(trial);
+    struct machine *active = simulation->machines;
+    struct connection stuck;
+
+    calm_idle(simulation, 500);
+    for (int i = 1; i < 3; i++)
+        simulation->machines[i].stalled_until_ms[LANE_LOG] = UINT64_MAX;
+    connection_open(&stuck, &active->server);
+    assert_ok(connection_send(&stuck, batch_of(trial, mkdir_request(trial, "/stuck", 0))),
+              &trial->err);
+    calm_idle(simulation, 200);
+    fill_every_disk(simulation);
+    assert_refused(trial, calm_call(active, mkdir_request(trial, "/refused", 0)), CAIRN_NO_SPACE,
+                   "full on n1, n2, n3");
+    assert_null(connection_take(&stuck));
+    calm_do(active, stat_request(trial, "/"));
+    simulation_close(simulation);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        EXAMPLE(a_writer_keeps_the_lease_that_it_could_not_renew),
+        EXAMPLE(a_full_node_keeps_no_log_for_its_older_image),
+        EXAMPLE(a_refusal_for_space_does_not_wait_for_a_write_that_cannot_commit),
         EXAMPLE(an_unfinished_spare_is_removed),
         EXAMPLE(an_unfinished_transfer_is_removed_and_tried_again),
         EXAMPLE(a_flush_without_room_gives_back_its_headroom_and_is_tried_again),

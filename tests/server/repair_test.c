@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "server/io/evidence.h"
 #include "server/node/rescue.h"
 #include "tests/server/damage.h"
 #include "tests/server/solo.h"
@@ -207,6 +208,63 @@ static void the_scrub_replaces_a_damaged_image(struct trial *trial)
     solo_close(solo);
 }
 
+static void the_scrub_writes_lost_records_again(struct trial *trial)
+{
+    static const char *const names[] = {"identity", "watermark", "log/bounds"};
+    struct solo *solo = open_with_images(trial, 0);
+
+    solo_idle(solo, 1500);
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        assert_int_equal(unlink(data_path(solo, names[i])), 0);
+    solo_idle(solo, 2 * SCRUB_PERIOD_MS);
+    assert_true(path_exists(data_path(solo, "watermark")));
+    solo_restart(solo);
+    assert_has_all_files(solo, 0);
+    solo_close(solo);
+}
+
+static void a_digest_request_counts_the_files_that_it_finds_damaged(struct trial *trial)
+{
+    struct solo *solo = open_with_images(trial, 1);
+    Pb__Request *request = REQUEST(trial, DIGEST);
+
+    request->digest->txid = solo_txid(solo);
+    flip_byte(image_path(solo, &storage_of(solo)->images.newest), 300);
+    assert_int_equal(solo_do(solo, request)->digest->damaged_files, 1);
+    assert_int_equal(solo_do(solo, request)->digest->damaged_files, 0);
+    solo_close(solo);
+}
+
+static void damage_that_a_start_finds_in_the_last_segment_is_met_only_once(struct trial *trial)
+{
+    struct solo *solo = solo_open(trial, &store_default_limits);
+
+    solo_do(solo, mkdir_request(trial, "/kept", 0));
+    solo_idle(solo, 2 * store_default_limits.overlay_age_ms);
+    const char *segment = segment_after(solo, 0);
+    flip_byte(segment, SEGMENT_HEADER_SIZE);
+    solo_restart(solo);
+    solo_idle(solo, 2 * store_default_limits.overlay_age_ms);
+    assert_false(path_exists(segment));
+    solo_do(solo, stat_request(trial, "/kept"));
+    solo_close(solo);
+}
+
+static void evidence_does_not_reach_through_a_link(struct trial *trial)
+{
+    const char *outside = trial_path(trial, "elsewhere/file");
+
+    assert_ok(path_make_directory(trial_path(trial, "elsewhere"), &trial->err), &trial->err);
+    write_contents(outside, bytes_of_string("kept"));
+    assert_int_equal(symlink(trial_path(trial, "elsewhere"), trial_path(trial, "log")), 0);
+    for (int i = 0; i < 3; i++) {
+        assert_ok(evidence_move(trial->directory, "log", "log", &trial->err), &trial->err);
+        assert_ok(path_make_directory(trial_path(trial, "log"), &trial->err), &trial->err);
+        write_contents(trial_path(trial, "log/segment"), bytes_of_string("bad"));
+    }
+    assert_true(path_exists(outside));
+}
+
 static void a_scrub_of_sound_files_finds_nothing(struct trial *trial)
 {
     struct solo *solo = open_with_images(trial, 2);
@@ -242,6 +300,10 @@ int main(void)
         EXAMPLE(a_store_is_not_rebuilt_over_and_over),
         PROPERTY(the_scrub_replaces_a_damaged_segment_before_a_rebuild_needs_it, 8),
         PROPERTY(the_scrub_replaces_a_damaged_image, 2),
+        EXAMPLE(the_scrub_writes_lost_records_again),
+        EXAMPLE(a_digest_request_counts_the_files_that_it_finds_damaged),
+        EXAMPLE(damage_that_a_start_finds_in_the_last_segment_is_met_only_once),
+        EXAMPLE(evidence_does_not_reach_through_a_link),
         EXAMPLE(a_scrub_of_sound_files_finds_nothing),
         EXAMPLE(a_directory_that_is_not_a_nodes_is_never_set_aside),
     };

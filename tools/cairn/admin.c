@@ -57,6 +57,7 @@ static json_t *member_json(const struct cairn_node_report *node)
         {"memory_bytes", output_count(status->memory_bytes)},
         {"disk_is_full", json_boolean(status->disk_is_full)},
         {"compared_txid", output_count(status->compared_txid)},
+        {"in_dispute", json_boolean(status->in_dispute)},
         {"scrubs", output_count(status->scrubs)},
         {"has_evidence", json_boolean(status->has_evidence)},
         {"cluster_id", json_string(status->cluster_id)},
@@ -139,6 +140,8 @@ static void print_status_row(const struct cairn_node_report *node)
            status->checkpoint_txid, status->has_controller ? "up" : without_controller);
     if (status->disk_is_full)
         fputs("  (its disk is full)", stdout);
+    if (status->in_dispute)
+        fputs("  (its namespace differs from another node's)", stdout);
     if (status->has_evidence)
         fputs("  (has repaired damage: see damaged/ in its data_dir)", stdout);
 }
@@ -149,6 +152,7 @@ static int explain_no_active(const struct cairn_report *cluster, struct cairn_er
     size_t formatted = 0;
     size_t voters = 0;
     size_t controllers = 0;
+    size_t with_room = 0;
 
     for (size_t i = 0; i < cluster->count; i++) {
         const struct cairn_node_status *status = cluster->nodes[i].status;
@@ -157,6 +161,7 @@ static int explain_no_active(const struct cairn_report *cluster, struct cairn_er
         voters +=
             status != NULL && status->role != CAIRN_UNFORMATTED && status->role != CAIRN_REBUILDING;
         controllers += status != NULL && status->has_controller;
+        with_room += status != NULL && !status->disk_is_full;
     }
     if (formatted == 0)
         return error_set(
@@ -175,6 +180,11 @@ static int explain_no_active(const struct cairn_report *cluster, struct cairn_er
     if (controllers == 0 && cluster->count > 1)
         return error_set(err, CAIRN_NOT_ACTIVE,
                          "there is no active, and no `cairn controller` is running to elect one");
+    if (with_room <= cluster->count / 2)
+        return error_set(err, CAIRN_NO_SPACE,
+                         "there is no active: a new one needs a majority to take its log, and "
+                         "only %zu of %zu nodes are up with room on their disks",
+                         with_room, cluster->count);
     return error_set(err, CAIRN_NOT_ACTIVE, "there is no active; an election may be under way");
 }
 
@@ -234,6 +244,8 @@ static void print_digest_row(const struct cairn_node_report *node)
 {
     printf("%12" PRIu64 "  %12" PRIu64 "  %016" PRIx64, node->digest.txid, node->digest.rows,
            node->digest.digest);
+    if (node->digest.damaged_files > 0)
+        printf("  (is replacing %" PRIu64 " damaged files)", node->digest.damaged_files);
 }
 
 static void add_digest_json(json_t *member, const struct cairn_node_report *node)
@@ -241,6 +253,7 @@ static void add_digest_json(json_t *member, const struct cairn_node_report *node
     json_object_set_new(member, "txid", output_count(node->digest.txid));
     json_object_set_new(member, "rows", output_count(node->digest.rows));
     json_object_set_new(member, "digest", json_sprintf("%016" PRIx64, node->digest.digest));
+    json_object_set_new(member, "damaged_files", output_count(node->digest.damaged_files));
 }
 
 static int run_verify(struct invocation *invocation)

@@ -21,6 +21,8 @@ static const struct consequence {
      "the change may have been made; look with `cairn fs stat` before you repeat it"},
     {CAIRN_UNKNOWN_SESSION, EXIT_UNREACHABLE,
      "the change may have been made; look with `cairn fs stat` before you repeat it"},
+    {CAIRN_DAMAGED, EXIT_REFUSED,
+     "a damaged node repairs itself; see its log, and then run `cairn admin verify`"},
     {CAIRN_UNSUPPORTED, EXIT_REFUSED, "`cairn admin status --json` shows each node's version"},
     {CAIRN_QUOTA_EXCEEDED, EXIT_REFUSED,
      "`cairn fs quota get DIR` shows the limits, and the superuser can raise them"},

@@ -46,6 +46,7 @@ struct cairn_node_status {
     uint64_t compared_txid;
     uint64_t scrubs;
     bool has_evidence;
+    bool in_dispute;
 };
 
 typedef void cairn_node_status_fn(void *context, const struct cairn_error *err,
@@ -98,6 +99,7 @@ struct cairn_digest {
     uint64_t txid;
     uint64_t digest;
     uint64_t rows;
+    uint64_t damaged_files; /* Segments and images that the node is replacing. */
 };
 
 typedef void cairn_digest_fn(void *context, const struct cairn_error *err,
