@@ -292,8 +292,11 @@ struct bytes editlog_read_old(struct editlog *log, uint64_t txid, uint64_t store
     struct bytes batches = {0};
     struct cairn_error err;
 
-    if (txid >= log->lost_txid && read_batches(log, txid, max_bytes, &batches, &err) != 0)
+    int rc = txid >= log->lost_txid ? read_batches(log, txid, max_bytes, &batches, &err) : 0;
+    if (rc == CAIRN_DAMAGED)
         editlog_give_up(log, txid, stored_txid, &err);
+    else if (rc != 0)
+        LOG_WARNING(log->host->name, "%s", err.message);
     return batches;
 }
 

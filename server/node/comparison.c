@@ -1,8 +1,27 @@
 #include "server/node/comparison.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 #include "base/logger.h"
+#include "server/node/verdict.h"
+
+static const char *data_dir(const struct comparison *comparison)
+{
+    const struct replica_setup *setup = &comparison->replica->setup;
+
+    return setup->config->nodes[setup->self].data_dir;
+}
+
+void comparison_init(struct comparison *comparison, struct host *host, struct replica *replica)
+{
+    struct cairn_error noted;
+
+    *comparison = (struct comparison){.host = host, .replica = replica};
+    comparison->is_in_dispute = verdict_check(data_dir(comparison), VERDICT_DISPUTED, &noted) != 0;
+    if (comparison->is_in_dispute)
+        comparison->matched_txid = strtoull(noted.message, NULL, 10);
+}
 
 static struct digest from_message(const Peer__Digest *message)
 {
@@ -18,19 +37,35 @@ static Peer__Digest to_message(struct digest digest)
     return message;
 }
 
+/* It outlasts a restart, or the node would write an image of the disputed rows and hand it on. */
 static void dispute(struct comparison *comparison, int other, uint64_t txid)
 {
-    if (!comparison->is_in_dispute)
-        LOG_ERROR(comparison->host->name,
-                  "its namespace differs from that of %s at txid %" PRIu64
-                  "; a third node will decide which is rebuilt. If this lasts, see docs/repair.md",
-                  comparison->replica->setup.config->nodes[other].id, txid);
+    const char *id = comparison->replica->setup.config->nodes[other].id;
+    struct cairn_error err;
+
+    if (comparison->is_in_dispute)
+        return;
     comparison->is_in_dispute = true;
+    LOG_ERROR(comparison->host->name,
+              "its namespace differs from that of %s at txid %" PRIu64
+              "; a third node will decide which is rebuilt. If this lasts, see docs/repair.md",
+              id, txid);
+    char *cause = must_format("%" PRIu64 " is the last txid that a majority agreed on",
+                              comparison->matched_txid);
+    if (verdict_record(data_dir(comparison), VERDICT_DISPUTED, cause, &err) != 0)
+        LOG_ERROR(comparison->host->name, "%s", err.message);
+    free(cause);
+}
+
+static void end_dispute(struct comparison *comparison)
+{
+    if (comparison->is_in_dispute)
+        verdict_discard(data_dir(comparison), VERDICT_DISPUTED);
+    comparison->is_in_dispute = false;
 }
 
 static void judge(struct comparison *comparison, struct digest agreed, uint64_t own_value)
 {
-    const struct replica_setup *setup = &comparison->replica->setup;
     struct cairn_error err;
 
     if (own_value == agreed.value) {
@@ -40,8 +75,7 @@ static void judge(struct comparison *comparison, struct digest agreed, uint64_t 
     (void)error_set(&err, CAIRN_DAMAGED,
                     "the namespace in %s has diverged: at txid %" PRIu64
                     " its digest is %016" PRIx64 ", and a majority's is %016" PRIx64,
-                    setup->config->nodes[setup->self].data_dir, agreed.txid, own_value,
-                    agreed.value);
+                    data_dir(comparison), agreed.txid, own_value, agreed.value);
     host_raise_fault_for(comparison->host, &err, REMEDY_PEER);
 }
 
@@ -66,9 +100,10 @@ static void take_answer(struct comparison *comparison, int from, struct digest a
     comparison->answers[from] = answer;
     if (has_majority(comparison, answer)) {
         comparison->agreed = answer;
-        comparison->is_in_dispute = false;
         comparison->give_up_ms = 0;
         judge(comparison, answer, own.value);
+        if (answer.value == own.value)
+            end_dispute(comparison);
     } else if (answer.value != own.value && !has_majority(comparison, own)) {
         dispute(comparison, from, own.txid);
     }
@@ -127,7 +162,7 @@ static void answer(struct comparison *comparison, const struct store *store, uin
     Peer__Digest message = to_message((struct digest){theirs.txid, own_value});
     replica_send(replica, replica->active, PEER__MESSAGE__BODY_DIGEST_ANSWER, &message);
     if (own_value == theirs.value)
-        comparison->is_in_dispute = false;
+        end_dispute(comparison);
     else
         dispute(comparison, replica->active, theirs.txid);
 }

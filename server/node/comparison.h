@@ -19,7 +19,6 @@ struct digest {
     uint64_t value;
 };
 
-/* All zeros but for the first two to begin with. */
 struct comparison {
     struct host *host;
     struct replica *replica;
@@ -36,6 +35,9 @@ struct comparison {
     struct digest asked;   /* The active's. */
     struct digest awaited; /* A majority's. */
 };
+
+/* There is nothing to release. */
+void comparison_init(struct comparison *comparison, struct host *host, struct replica *replica);
 
 /* May an image of `txid` be written, or sent? */
 static inline bool comparison_trusts(const struct comparison *comparison, uint64_t txid)

@@ -160,7 +160,7 @@ static int open_once(struct host *host, const struct node_options *options, stru
     transfer_init(&node->transfer, &node->storage.images, &node->replica,
                   node->storage.new_store_path);
     scrub_init(&node->scrub, &node->storage, node->self);
-    node->comparison = (struct comparison){.host = host, .replica = &node->replica};
+    comparison_init(&node->comparison, host, &node->replica);
     *opened = node;
     return 0;
 }

@@ -8,6 +8,10 @@
 #include "server/io/evidence.h"
 #include "server/node/verdict.h"
 
+/* A result apart from the error codes: the log may be sound, and `err` says why the store is not.
+ */
+#define NEEDS_OTHER_STORE (-1)
+
 /* The log */
 
 static bool has_joined(const struct storage *storage)
@@ -40,8 +44,7 @@ static int check_log_end(struct storage *storage, uint64_t least_txid, struct ca
                      storage->log_path, last_txid, least_txid);
 }
 
-/* Erases nothing. Fails with CAIRN_NOT_FOUND if the log is sound, but does not go on from `base`.
- */
+/* Erases nothing. */
 static int open_log(struct storage *storage, struct position base, bool *needs_reset,
                     struct cairn_error *err)
 {
@@ -62,10 +65,11 @@ static int open_log(struct storage *storage, struct position base, bool *needs_r
     TRY(check_log_end(storage, *needs_reset ? 0 : base.txid, err));
     if (has_base || *needs_reset)
         return 0;
-    return error_set(err, CAIRN_NOT_FOUND,
-                     "%s (txids %" PRIu64 " to %" PRIu64 ") does not go on from txid %" PRIu64,
-                     storage->log_path, editlog_start_txid(storage->log) + 1,
-                     editlog_last(storage->log).txid, base.txid);
+    (void)error_set(err, CAIRN_DAMAGED,
+                    "%s (txids %" PRIu64 " to %" PRIu64 ") does not go on from txid %" PRIu64,
+                    storage->log_path, editlog_start_txid(storage->log) + 1,
+                    editlog_last(storage->log).txid, base.txid);
+    return NEEDS_OTHER_STORE;
 }
 
 /* A new store */
@@ -106,31 +110,28 @@ static int build_store(struct storage *storage, struct position base, bool *need
     return rc;
 }
 
-static bool is_unfit(int rc)
-{
-    return rc == CAIRN_DAMAGED || rc == CAIRN_NOT_FOUND;
-}
-
 /* If none will do, `err` says what is wrong with the newest. */
 static int build_from_best_source(struct storage *storage, bool *needs_reset,
                                   struct cairn_error *err)
 {
+    struct images *images = &storage->images;
     const struct position bases[] = {
-        storage->images.newest.mark.position, storage->images.older.mark.position, {0}};
+        images->newest.mark.position, images->older.mark.position, {0}};
     struct cairn_error failures[COUNT_OF(bases)];
-    size_t source = 0;
-    int rc;
 
-    while (is_unfit(rc = build_store(storage, bases[source], needs_reset, &failures[source])) &&
-           bases[source].txid > 0)
-        source++;
-    if (rc != 0) {
-        *err = failures[is_unfit(rc) ? 0 : source];
-        return is_unfit(rc) ? (int)(err->code = CAIRN_DAMAGED) : rc;
+    for (size_t source = 0;; source++) {
+        struct cairn_error *failure = &failures[source];
+
+        if (build_store(storage, bases[source], needs_reset, failure) == 0) {
+            for (size_t newer = source; newer-- > 0;)
+                images_set_aside(images, bases[newer].txid, &failures[newer]);
+            return 0;
+        }
+        if (failure->code != CAIRN_DAMAGED || bases[source].txid == 0) {
+            *err = failure->code != CAIRN_DAMAGED ? *failure : failures[0];
+            return (int)err->code;
+        }
     }
-    while (source-- > 0)
-        images_set_aside(&storage->images, bases[source].txid, &failures[source]);
-    return 0;
 }
 
 /* In this order, a stop between any two steps only has the next start build the store again. */
@@ -138,10 +139,8 @@ static int replace_store(struct storage *storage, const struct cairn_error *dama
                          struct cairn_error *err)
 {
     const char *directory = storage->directory;
-    struct cairn_error noted;
 
-    if (path_exists(storage->store_path) &&
-        verdict_check(directory, VERDICT_STORE_DAMAGED, &noted) == 0) {
+    if (path_exists(storage->store_path) && !verdict_exists(directory, VERDICT_STORE_DAMAGED)) {
         verdict_discard(directory, VERDICT_STORE_REBUILT);
         TRY(verdict_record(directory, VERDICT_STORE_DAMAGED, damage->message, err));
     }
@@ -170,22 +169,23 @@ static int rebuild_store(struct storage *storage, const struct cairn_error *dama
 
 /* Both */
 
-/* Fails with CAIRN_NOT_FOUND if the fault is the store's alone. */
 static int open_as_they_are(struct storage *storage, bool *needs_reset, struct cairn_error *err)
 {
-    struct cairn_error rebuilt;
-
     if (verdict_check(storage->directory, VERDICT_STORE_DAMAGED, err) != 0)
-        return verdict_check(storage->directory, VERDICT_STORE_REBUILT, &rebuilt) == 0
-                   ? CAIRN_NOT_FOUND
-                   : error_wrap(err, "a store that was just rebuilt has failed too");
-    if (!path_exists(storage->store_path))
-        return error_set(err, CAIRN_NOT_FOUND, "%s is missing", storage->store_path);
+        return verdict_exists(storage->directory, VERDICT_STORE_REBUILT)
+                   ? error_wrap(err, "a store that was just rebuilt has failed too")
+                   : NEEDS_OTHER_STORE;
+    if (!path_exists(storage->store_path)) {
+        (void)error_set(err, CAIRN_DAMAGED, "%s is missing", storage->store_path);
+        return NEEDS_OTHER_STORE;
+    }
     int rc = store_open(storage->host, storage->store_path, storage->limits, &storage->store, err);
     if (rc != 0)
-        return rc == CAIRN_DAMAGED ? CAIRN_NOT_FOUND : rc;
+        return rc == CAIRN_DAMAGED ? NEEDS_OTHER_STORE : rc;
     rc = open_log(storage, store_flushed(storage->store).position, needs_reset, err);
-    return rc == CAIRN_NOT_FOUND ? error_wrap(err, "%s is out of place", storage->store_path) : rc;
+    if (rc == NEEDS_OTHER_STORE)
+        (void)error_wrap(err, "%s is out of place", storage->store_path);
+    return rc;
 }
 
 int reconcile_store_and_log(struct storage *storage, struct cairn_error *err)
@@ -195,7 +195,7 @@ int reconcile_store_and_log(struct storage *storage, struct cairn_error *err)
 
     TRY(path_remove(storage->new_store_path, err));
     int rc = open_as_they_are(storage, &needs_reset, &finding);
-    if (rc == CAIRN_NOT_FOUND)
+    if (rc == NEEDS_OTHER_STORE)
         rc = rebuild_store(storage, &finding, &needs_reset, err);
     else if (rc != 0)
         *err = finding;
@@ -203,7 +203,7 @@ int reconcile_store_and_log(struct storage *storage, struct cairn_error *err)
     TRY(editlog_settle(storage->log, err));
     if (needs_reset)
         editlog_reset(storage->log, store_flushed(storage->store).position);
-    if (verdict_check(storage->directory, VERDICT_STORE_REBUILT, &finding) != 0)
+    if (verdict_exists(storage->directory, VERDICT_STORE_REBUILT))
         storage->proof_txid = editlog_last(storage->log).txid;
     return 0;
 }

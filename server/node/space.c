@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/logger.h"
+#include "server/io/evidence.h"
 
 #define LOOK_INTERVAL_MS 100
 
@@ -20,9 +21,11 @@ bool space_step(struct space *space, const struct storage *storage, uint64_t now
 
     if (is_full && !space->is_full)
         LOG_ERROR(storage->host->name,
-                  "the disk of %s is full, with %" PRIu64 " KiB free: make room. Reads go on, and "
+                  "the disk of %s is full, with %" PRIu64
+                  " KiB free: make room%s. Reads go on, and "
                   "so do writes while a majority of the nodes have room",
-                  storage->directory, (uint64_t)(free_bytes / KIB));
+                  storage->directory, (uint64_t)(free_bytes / KIB),
+                  evidence_exists(storage->directory) ? ", as by deleting damaged/ there" : "");
     else if (space->is_full && !is_full)
         LOG_INFO(storage->host->name, "the disk of %s has room again", storage->directory);
     space->is_full = is_full;

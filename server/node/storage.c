@@ -121,6 +121,7 @@ int storage_set_aside(const char *directory, const struct cairn_error *damage,
         TRY(evidence_move(directory, parts[i], parts[i], err));
     verdict_discard(directory, VERDICT_STORE_DAMAGED);
     verdict_discard(directory, VERDICT_STORE_REBUILT);
+    verdict_discard(directory, VERDICT_DISPUTED);
     return verdict_close(directory, VERDICT_NODE_DAMAGED, err);
 }
 

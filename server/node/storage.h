@@ -13,8 +13,8 @@
  *     missing from a directory that has joined no cluster can be made afresh.
  * (2) The store is flushed only as far as the log is synced, except that an image is put in its
  *     place before the log is reset to match.
- * (3) A node whose log is known to have been longer does not start on it: its vote could elect an
- * active that lacks an acknowledged edit. */
+ * (3) A log that is known to have been longer is not used: the node's vote could elect an active
+ *     that lacks an acknowledged edit. */
 #ifndef SERVER_NODE_STORAGE_H
 #define SERVER_NODE_STORAGE_H
 

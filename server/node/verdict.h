@@ -13,9 +13,15 @@
 /* Until the new store has caught up with the log. If it fails before that, another would too. */
 #define VERDICT_STORE_REBUILT "store.rebuilt"
 
+/* While its digest differs from another's. The text starts with the last txid that was agreed on.
+ */
+#define VERDICT_DISPUTED "disputed"
+
 /* Durable on return. */
 int verdict_record(const char *data_dir, const char *verdict, const char *cause,
                    struct cairn_error *err);
+
+bool verdict_exists(const char *data_dir, const char *verdict);
 
 /* Fails with CAIRN_DAMAGED, and the cause, if the verdict is there. */
 int verdict_check(const char *data_dir, const char *verdict, struct cairn_error *err);

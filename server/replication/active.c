@@ -319,7 +319,8 @@ void active_step(struct replica *replica)
     if (heartbeat_is_due)
         replica->next_round_ms = now_ms + config->heartbeat_ms;
     FOR_EACH_PEER (replica, node) {
-        const struct peer *peer = &replica->peers[node];
+        struct peer *peer = &replica->peers[node];
+        peer->needs_image &= !heartbeat_is_due; /* The log may only have failed to be read. */
         send_log(replica, node);
         if (heartbeat_is_due)
             send_heartbeat(replica, node);

@@ -83,6 +83,11 @@ static void two_that_differ_wait_for_a_third_that_works_its_digest_out(struct tr
     uint64_t agreed_txid = node_of(victim)->comparison.matched_txid;
     diverge(victim);
     calm_idle(simulation, LONG_ENOUGH_MS);
+    /* They remember it, though an image is overdue by the time that they start again. */
+    simulation->config->checkpoint_period_ms = 1;
+    for (int i = 0; i < 2; i++)
+        machine_crash(&simulation->machines[i], true, 0);
+    calm_idle(simulation, LONG_ENOUGH_MS);
 
     assert_int_equal(simulation->coverage->rescues, 0);
     for (int i = 0; i < 2; i++) {
