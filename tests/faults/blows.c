@@ -33,13 +33,19 @@ void restart_all(struct node *any)
     revive_all(any->cluster);
 }
 
+/* Only the active knows whether a node that has just returned keeps up, and says so by declining.
+ */
 void hand_over(struct node *active)
 {
     const char *successor = node_next(active)->id;
     struct cairn_node_status *status = NULL;
     struct cairn_error err;
+    int code;
 
-    assert_ok(cairn_cluster_failover(active->cluster->client, successor, &status, &err), &err);
+    AWAIT((code = cairn_cluster_failover(active->cluster->client, successor, &status, &err)) !=
+              CAIRN_WRONG_STATE ||
+          strstr(err.message, "cannot take over") == NULL);
+    assert_ok(code, &err);
     assert_string_equal(status->active_id, successor);
     cairn_free(status);
 }
