@@ -6,7 +6,8 @@ target_compile_definitions(cairn_test_faults PRIVATE
 add_custom_target(faults)
 foreach(subject damage disk mix partition process store)
     cairn_test(fault_${subject}_test faults cairn_test_faults)
-    set_tests_properties(fault_${subject}_test PROPERTIES SKIP_RETURN_CODE 77)
+    # Every wait in them is bounded, and long runs need the time.
+    set_tests_properties(fault_${subject}_test PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 3600)
     add_dependencies(faults fault_${subject}_test)
 endforeach()
 
