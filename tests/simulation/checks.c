@@ -135,10 +135,13 @@ static void check_commit(struct machine *machine)
         (committed.txid > ledger->committed.txid && committed.epoch < ledger->committed.epoch))
         violation("%s has committed another history at txid %" PRIu64, machine_name(machine),
                   committed.txid);
-    if (committed.txid > ledger->committed.txid) {
-        ledger->committed = committed;
-        check_durability(machine->simulation);
-    }
+    if (committed.txid <= ledger->committed.txid)
+        return;
+    ledger->committed = committed;
+    check_durability(machine->simulation);
+    if (replica->role == ROLE_ACTIVE && committed.epoch != replica->promise.epoch)
+        violation("%s commits txid %" PRIu64 " of an older epoch by counting its copies",
+                  machine_name(machine), committed.txid);
 }
 
 static void check_role(struct machine *machine)
@@ -147,12 +150,17 @@ static void check_role(struct machine *machine)
     struct simulation *simulation = machine->simulation;
     struct column *actives = &simulation->ledger.actives;
     uint64_t epoch = replica->promise.epoch;
+    struct position committed = simulation->ledger.committed;
 
-    if (replica->role != ROLE_ACTIVE)
+    if (replica->active == NO_NODE)
         return;
     simulation->coverage->elections += epoch >= actives->count;
-    if (!enter(actives, epoch, (uint64_t)machine->index + 1))
-        violation("%s is the second active of epoch %" PRIu64, machine_name(machine), epoch);
+    if (!enter(actives, epoch, (uint64_t)replica->active + 1))
+        violation("%s takes n%d for a second active of epoch %" PRIu64, machine_name(machine),
+                  replica->active + 1, epoch);
+    if (replica->role == ROLE_ACTIVE && epoch > committed.epoch &&
+        !replica_holds(replica, committed.txid, committed.epoch))
+        violation("%s is elected without txid %" PRIu64, machine_name(machine), committed.txid);
 }
 
 /* Before anything leaves the node. */
@@ -226,13 +234,43 @@ void checks_on_turn(struct machine *machine)
         check_images(machine);
 }
 
+/* Leases */
+
+/* Would `active` answer a read now, and count on the lease that it has from `voter`? */
+static bool relies_on(const struct machine *active, const struct machine *voter)
+{
+    if (active == voter || !machine_is_up(active) || active->is_at_work || !machine_is_up(voter))
+        return false;
+    const struct peer *peer = &active->server.node->replica.peers[voter->index];
+    return active->server.host.now_ms < peer->lease_until_ms &&
+           uuid_compare(peer->directory_id, voter->server.node->replica.setup.directory_id) == 0 &&
+           node_read_readiness(active->server.node) == READY;
+}
+
+static void check_is_free_to_vote(const struct machine *voter)
+{
+    FOR_EACH_MACHINE (voter->simulation, active)
+        if (relies_on(active, voter))
+            violation("%s backs a candidate while %s relies on its lease", machine_name(voter),
+                      machine_name(active));
+}
+
 void checks_on_readiness(struct machine *machine)
 {
+    const struct node *node = machine->server.node;
     uint64_t committed_txid = machine->simulation->ledger.committed.txid;
 
-    if (node_readable_txid(machine->server.node) < committed_txid)
+    /* Of its own epoch, only a change of members can be committed and not yet applied. */
+    if (node->replica.commit_txid < committed_txid ||
+        node_applied_txid(node) < MIN(committed_txid, node->replica.first_txid))
         violation("%s would answer a read without txid %" PRIu64, machine_name(machine),
                   committed_txid);
+    FOR_EACH_MACHINE (machine->simulation, voter)
+        if (machine_is_up(voter) &&
+            voter->server.host.now_ms >= voter->server.node->replica.grant.until_ms &&
+            relies_on(machine, voter))
+            violation("%s relies on a lease that %s holds to be over", machine_name(machine),
+                      machine_name(voter));
 }
 
 /* What a node says */
@@ -256,6 +294,9 @@ void checks_on_message(struct machine *machine, int to, const Peer__Message *mes
     if (!machine_is_up(machine))
         return;
     observe(machine);
+    if (message->body_case == PEER__MESSAGE__BODY_VOTE_REQUEST ||
+        message->body_case == PEER__MESSAGE__BODY_VOTE_REPLY)
+        check_is_free_to_vote(machine);
     if (message->body_case == PEER__MESSAGE__BODY_VOTE_REQUEST && !message->vote_request->trial)
         check_promise(machine, message->epoch, machine->index);
     else if (message->body_case == PEER__MESSAGE__BODY_VOTE_REPLY && !message->vote_reply->trial)

@@ -311,7 +311,7 @@ void disk_lose(struct disk *disk, const char *path)
 
 void disk_flip(struct disk *disk, struct disk_file *file, uint64_t offset)
 {
-    disk_file_flip(file, offset, disk->trial);
+    disk_file_flip(file, offset);
     update_real_file(disk, file);
 }
 
@@ -401,6 +401,14 @@ static int refuse(struct disk *disk, int code)
 bool disk_owns(int fd)
 {
     return (size_t)fd < COUNT_OF(descriptors) && descriptors[fd].disk != NULL;
+}
+
+const char *disk_open_file(const struct disk *disk)
+{
+    for (size_t fd = 0; fd < COUNT_OF(descriptors); fd++)
+        if (descriptors[fd].disk == disk)
+            return descriptors[fd].name;
+    return NULL;
 }
 
 int disk_open(struct disk *disk, const char *path, int flags, mode_t mode)

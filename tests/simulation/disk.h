@@ -51,6 +51,9 @@ void disk_cut_power(struct disk *disk);
 void disk_wipe(struct disk *disk);
 void disk_unmount_all(void);
 
+/* The name of a file that is open, or NULL. */
+const char *disk_open_file(const struct disk *disk);
+
 /* By a path below the disk's. NULL if there is no such file. */
 struct disk_file *disk_find(struct disk *disk, const char *path);
 const struct disk_file *disk_find_durable(struct disk *disk, const char *path);

@@ -131,14 +131,14 @@ bool disk_file_cut_power(struct disk_file *file, struct trial *trial)
     return is_torn;
 }
 
-void disk_file_flip(struct disk_file *file, uint64_t offset, struct trial *trial)
+void disk_file_flip(struct disk_file *file, uint64_t offset)
 {
-    uint8_t bit = (uint8_t)(1U << roll(trial, 8));
+    uint8_t bit = (uint8_t)(1U << offset % 8);
 
     CHECK(offset < file->durable.size && offset < file->cached.size);
     file->durable.data[offset] ^= bit;
     file->cached.data[offset] ^= bit;
-    file->is_flipped = true;
+    file->is_flipped = !file->is_flipped || file->flipped_offset != offset;
     file->flipped_offset = offset;
 }
 

@@ -42,8 +42,8 @@ bool disk_file_drop_cache(struct disk_file *file);
 /* Keeps none, some or all of what is not synced. Returns true if any of that is lost. */
 bool disk_file_cut_power(struct disk_file *file, struct trial *trial);
 
-/* A durable bit rots, and reads see it. */
-void disk_file_flip(struct disk_file *file, uint64_t offset, struct trial *trial);
+/* A durable bit rots, and reads see it. Doing it again mends the file. */
+void disk_file_flip(struct disk_file *file, uint64_t offset);
 
 /* A bit of what has just been synced went wrong on its way, and the cache hides it. */
 void disk_file_miswrite(struct disk_file *file, struct trial *trial);

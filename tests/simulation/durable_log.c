@@ -88,8 +88,7 @@ bool durable_log_holds(struct disk *disk, struct position position)
     }
     while (walk.batch.position.txid < position.txid && walk_on(&walk))
         continue;
-    return walk.batch.position.txid == position.txid &&
-           walk.batch.position.epoch == position.epoch;
+    return walk.batch.position.txid == position.txid && walk.batch.position.epoch == position.epoch;
 }
 
 struct position durable_log_last(struct disk *disk)

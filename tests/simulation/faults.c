@@ -129,6 +129,17 @@ static void partition(struct machine *victim, uint64_t until_ms)
     victim->deaf_until_ms[companion->index] = companion->deaf_until_ms[victim->index] = 0;
 }
 
+/* It hears its clients, and so gathers writes that the others will overwrite. */
+static void isolate_active(struct machine *victim, uint64_t until_ms)
+{
+    FOR_EACH_MACHINE (victim->simulation, machine) {
+        if (machine_is_up(machine) && machine->server.node->replica.role == ROLE_ACTIVE) {
+            mute(machine, until_ms + victim->simulation->config->lease_ms);
+            deafen(machine, until_ms);
+        }
+    }
+}
+
 static void hide_from_clients(struct machine *victim, uint64_t until_ms)
 {
     victim->unreachable_until_ms = until_ms;
@@ -144,10 +155,11 @@ static void change_weather(struct machine *victim, uint64_t until_ms)
 {
     static const struct weather weathers[] = {
         {.max_delay_ms = 0},
-        {.max_delay_ms = 10, .straggler_percent = 2},
+        {.max_delay_ms = 0, .break_percent = 10},
+        {.max_delay_ms = 10, .straggler_percent = 2, .break_percent = 2},
         {.max_delay_ms = 10, .straggler_percent = 10, .duplicate_percent = 25},
         {.max_delay_ms = 20, .loss_percent = 5, .duplicate_percent = 5, .straggler_percent = 1},
-        {.max_delay_ms = 60, .loss_percent = 25},
+        {.max_delay_ms = 60, .loss_percent = 25, .break_percent = 5},
         {.max_delay_ms = 120},
     };
 
@@ -197,38 +209,40 @@ static void fill_all_disks(struct machine *victim, uint64_t until_ms)
 static const struct fault {
     const char *name;
     void (*strike)(struct machine *victim, uint64_t until_ms);
+    uint64_t weight; /* How likely it is to be switched on. */
 } kinds[] = {
-    {"is killed", kill_server},
-    {"loses power", cut_power},
-    {"loses power with all others", cut_all_power},
-    {"will crash in mid-step", light_fuse},
-    {"crashes, and will again in recovery", crash_in_recovery},
-    {"syncs no more, and will lose power", doom},
-    {"is paused", pause_server},
-    {"will be paused in mid-turn", pause_in_turn},
-    {"has its controller paused", pause_controller},
-    {"has the slowest clock", skew_clocks},
-    {"has its time of day set", set_time_of_day},
-    {"is deaf", deafen},
-    {"is mute", mute},
-    {"is cut off from one", cut_one_link},
-    {"is partitioned", partition},
-    {"is hidden from clients", hide_from_clients},
-    {"has its streams broken", break_streams},
-    {"sees the weather change", change_weather},
-    {"is slow in one lane", stall_lane},
-    {"is slow to sync", stall_log},
-    {"will fail a sync", fail_sync},
-    {"will miswrite an image", miswrite_image},
-    {"has a full disk", fill_disk},
-    {"has a full disk, like all others", fill_all_disks},
-    {"may be wiped", ruin_disk},
-    {"may lose its store", ruin_store},
-    {"may find a bad row", ruin_row},
-    {"may have a segment damaged", ruin_segment},
-    {"may have an image damaged", ruin_image},
-    {"may have a twin file damaged", ruin_twin},
-    {"may diverge", ruin_digest},
+    {"is killed", kill_server, 3},
+    {"loses power", cut_power, 3},
+    {"loses power with all others", cut_all_power, 1},
+    {"will crash in mid-step", light_fuse, 4},
+    {"crashes, and will again in recovery", crash_in_recovery, 2},
+    {"syncs no more, and will lose power", doom, 1},
+    {"is paused", pause_server, 2},
+    {"will be paused in mid-turn", pause_in_turn, 1},
+    {"has its controller paused", pause_controller, 1},
+    {"has the slowest clock", skew_clocks, 2},
+    {"has its time of day set", set_time_of_day, 1},
+    {"is deaf", deafen, 2},
+    {"is mute", mute, 1},
+    {"is cut off from one", cut_one_link, 2},
+    {"is partitioned", partition, 2},
+    {"sees the active isolated", isolate_active, 4},
+    {"is hidden from clients", hide_from_clients, 1},
+    {"has its streams broken", break_streams, 1},
+    {"sees the weather change", change_weather, 2},
+    {"is slow in one lane", stall_lane, 1},
+    {"is slow to sync", stall_log, 1},
+    {"will fail a sync", fail_sync, 2},
+    {"will miswrite an image", miswrite_image, 2},
+    {"has a full disk", fill_disk, 1},
+    {"has a full disk, like all others", fill_all_disks, 1},
+    {"may be wiped", ruin_disk, 4},
+    {"may lose its store", ruin_store, 1},
+    {"may find a bad row", ruin_row, 1},
+    {"may have a segment damaged", ruin_segment, 3},
+    {"may have an image damaged", ruin_image, 1},
+    {"may have a twin file damaged", ruin_twin, 1},
+    {"may diverge", ruin_digest, 1},
 };
 
 static void strike(struct faults *faults, struct machine *victim)
@@ -252,8 +266,8 @@ static void strike(struct faults *faults, struct machine *victim)
 
 void faults_init(struct faults *faults, struct simulation *simulation)
 {
-    static const uint64_t kind_percents[] = {10, 20, 50, 100};
-    static const uint64_t ambush_percents[] = {0, 5, 15, 40};
+    static const uint64_t kind_percents[] = {3, 6, 12, 25, 100};
+    static const uint64_t ambush_percents[] = {0, 10, 30, 60};
     struct trial *trial = simulation->trial;
     uint64_t kind_percent = PICK(trial, kind_percents);
 
@@ -263,7 +277,8 @@ void faults_init(struct faults *faults, struct simulation *simulation)
     faults->next_ms = roll(trial, 2 * faults->mean_interval_ms);
     while (faults->kinds == 0)
         for (size_t kind = 0; kind < COUNT_OF(kinds); kind++)
-            faults->kinds |= (uint64_t)(roll(trial, 100) < kind_percent) << kind;
+            faults->kinds |= (uint64_t)(roll(trial, 100) < kind_percent * kinds[kind].weight)
+                             << kind;
     if (one_in(trial, 3))
         change_weather(simulation->machines, 0);
 }
@@ -291,10 +306,16 @@ void faults_step(struct faults *faults)
     struct simulation *simulation = faults->simulation;
     struct trial *trial = simulation->trial;
 
-    FOR_EACH_MACHINE (simulation, machine)
-        if (starts_something(machine, &faults->sightings[machine->index]) &&
-            roll(trial, 100) < faults->ambush_percent)
+    FOR_EACH_MACHINE (simulation, machine) {
+        if (!starts_something(machine, &faults->sightings[machine->index]) ||
+            roll(trial, 100) >= faults->ambush_percent)
+            continue;
+        /* The format comes only once, and would otherwise hardly ever be hit. */
+        if (simulation->ledger.committed.txid == 0 && one_in(trial, 2))
+            light_fuse(machine, simulation->now_ms + roll(trial, 100));
+        else
             strike(faults, machine);
+    }
     if (simulation->now_ms < faults->next_ms)
         return;
     faults->next_ms = simulation->now_ms + roll(trial, 2 * faults->mean_interval_ms);

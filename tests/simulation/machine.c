@@ -31,6 +31,8 @@ static void stop_server(struct machine *machine, bool loses_power)
     streams_hang_up(machine, loses_power);
     if (machine_is_up(machine))
         test_node_crash(&machine->server);
+    if (machine->disk != NULL && disk_open_file(machine->disk) != NULL)
+        violation("%s has left %s open", machine_name(machine), disk_open_file(machine->disk));
     host_clear_fault(&machine->server.host.host);
     machine->is_in_rescue = false;
     machine->paused_until_ms = 0;

@@ -7,6 +7,7 @@
 struct weather {
     uint64_t loss_percent, duplicate_percent, straggler_percent;
     uint64_t max_delay_ms;
+    uint64_t break_percent; /* Of clients' streams, at each reply. */
 };
 
 uint64_t weather_delay_ms(const struct weather *weather, struct trial *trial);

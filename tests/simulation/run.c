@@ -3,12 +3,26 @@
 #include <inttypes.h>
 #include <utlist.h>
 
+#include "server/editlog/tail.h"
+#include "tests/simulation/litter.h"
 #include "tests/simulation/ruin.h"
+#include "tests/simulation/wrap.h"
 
 /* After the last fault, a new write is acknowledged within the first, and within the second every
  * node has its vote, the whole log and no damage. */
-#define SERVES_WITHIN_MS 8000
+#define SERVES_WITHIN_MS 4000
 #define WHOLE_WITHIN_MS 20000
+
+/* No run writes enough to push a batch out of a node's memory. With this they go once synced, so
+ * that peers are served from the segments, or need an image. */
+static bool keeps_no_tail;
+
+WRAP(void, tail_trim, struct tail *tail, uint64_t synced_txid)
+{
+    if (keeps_no_tail && tail->count > 0 && tail->items[tail->count - 1].after_txid < synced_txid)
+        tail_truncate(tail, 0);
+    real_tail_trim(tail, synced_txid);
+}
 
 /* Users and the operator */
 
@@ -97,6 +111,7 @@ struct run *run_begin(struct trial *trial, int node_count, struct coverage *cove
     *run = (struct run){.trial = trial,
                         .simulation = simulation,
                         .history = {.trial = trial, .coverage = coverage}};
+    keeps_no_tail = false;
     simulation_mount_disks(simulation);
     simulation->on_tick = on_tick;
     simulation->context = run;
@@ -214,6 +229,14 @@ static void check_history(struct run *run, uint64_t deadline_ms)
     history_check_last_answers(&run->history, errand.replies);
 }
 
+static void await_tidiness(struct run *run, uint64_t deadline_ms)
+{
+    FOR_EACH_MACHINE (run->simulation, machine)
+        for (const char *name; (name = litter_find(machine)) != NULL;)
+            tick_before(run, deadline_ms,
+                        trial_format(run->trial, "%s still keeps %s", machine_name(machine), name));
+}
+
 uint64_t run_finish(struct run *run)
 {
     struct simulation *simulation = run->simulation;
@@ -230,6 +253,7 @@ uint64_t run_finish(struct run *run)
             machine_crash(machine, false, 0);
     }
     check_history(run, simulation->now_ms + WHOLE_WITHIN_MS);
+    await_tidiness(run, simulation->now_ms + WHOLE_WITHIN_MS);
     for (size_t i = 0; i < run->user_count; i++)
         client_destroy(run->users[i].client);
     return simulation_close(simulation);
@@ -249,10 +273,11 @@ static void choose_settings(struct run *run)
     config->heartbeat_ms = config->lease_ms / (one_in(trial, 3) ? 4 : 6);
     config->segment_bytes = 4 * KIB << roll(trial, 4);
     config->checkpoint_log_bytes = 8 * KIB << roll(trial, 4);
-    config->checkpoint_period_ms = 300 + roll(trial, 4000);
+    config->checkpoint_period_ms = 200 + roll(trial, one_in(trial, 2) ? 600 : 5000);
     config->scrub_period_ms = 1000 + roll(trial, 3000);
     config->undelete_window_ms = one_in(trial, 2) ? 500 : config->undelete_window_ms;
     simulation->max_tick_ms = config->lease_ms / (20 + roll(trial, 40));
+    keeps_no_tail = one_in(trial, 2);
     run->history.large_percent = PICK(trial, large_percents);
     FOR_EACH_MACHINE (simulation, machine) {
         machine->controller.lease_ms = config->lease_ms;
@@ -272,6 +297,9 @@ uint64_t run_random(struct trial *trial, struct coverage *coverage)
     choose_settings(run);
     if (one_in(trial, 3))
         add_user(run, 80, false);
+    /* Steady writes would keep the logs from ever being level. */
+    for (size_t i = 0, slowness = one_in(trial, 4) ? 12 : 1; i < run->user_count; i++)
+        run->users[i].mean_pause_ms *= run->users[i].write_percent > 0 ? slowness : 1;
     LOG_INFO("simulation", "%zu nodes, a lease of %" PRIu64 " ms, faults for %" PRIu64 " leases",
              config->node_count, config->lease_ms, leases);
     faults_init(&run->faults, run->simulation);

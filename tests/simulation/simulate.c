@@ -104,8 +104,8 @@ int main(int argc, char **argv)
         hash += shared->workers[i].hash;
     }
     coverage_print(&coverage);
-    printf("%" PRIu64 " of %" PRIu64 " seeds failed, in %" PRIu64
-           " s; the events' hash is %016" PRIx64 "\n",
-           failure_count, seed_count, (clock_now_ms() - started_ms) / 1000, hash);
+    printf("hash of all events: %016" PRIx64 "\n", hash);
+    printf("%" PRIu64 " of %" PRIu64 " seeds failed, in %" PRIu64 " s\n", failure_count, seed_count,
+           (clock_now_ms() - started_ms) / 1000);
     return failure_count == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -117,7 +117,7 @@ static void deliver(struct caller *caller, struct bytes packed)
     }
     if (!stream->down.has_end)
         put(stream, &stream->down, (struct packet){.replies = replies});
-    if (roll(simulation->trial, 500) < simulation->weather.loss_percent)
+    if (roll(simulation->trial, 100) < simulation->weather.break_percent)
         cut(stream);
 }
 
