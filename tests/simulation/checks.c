@@ -185,8 +185,16 @@ static void check_rows(struct machine *machine)
         return;
     record_of(machine)->readable_txid = txid;
     assert_true(store_digest_at(node->storage.store, txid, &digest));
-    if (!machine->may_diverge && !enter(&ledger->digests, txid, digest))
+    if (!machine->may_diverge && !ledger->has_spread_divergence && !enter(&ledger->digests, txid, digest))
         violation("%s has another digest at txid %" PRIu64, machine_name(machine), txid);
+}
+
+/* A node that diverges can hand on an image before any comparison has shown that. Either side may
+ * then be outvoted, and all that is left to ask is that they agree in the end. */
+void checks_on_install(struct machine *machine)
+{
+    machine->simulation->coverage->installs++;
+    machine->simulation->ledger.has_spread_divergence |= ruin_has_stray_row(machine);
 }
 
 static void check_images(const struct machine *machine)

@@ -27,6 +27,7 @@ struct ledger {
     struct position committed;     /* The furthest that any node has known; without the checksum. */
     struct column epochs, digests; /* By txid. */
     struct column actives;         /* By epoch: the node's index plus 1. */
+    bool has_spread_divergence;
     struct record records[MAX_MACHINES];
 };
 
@@ -35,6 +36,8 @@ void ledger_free(struct ledger *ledger);
 void checks_on_turn(struct machine *machine);
 void checks_on_message(struct machine *machine, int to, const Peer__Message *message);
 void checks_on_reply(struct machine *machine, const Pb__Reply *reply);
+
+void checks_on_install(struct machine *machine);
 
 /* It would answer a read now. */
 void checks_on_readiness(struct machine *machine);

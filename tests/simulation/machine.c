@@ -182,7 +182,8 @@ static void take_turn(struct machine *machine)
 
     streams_serve(machine);
     test_node_step(&machine->server);
-    machine->simulation->coverage->installs += storage->install_count - install_count;
+    if (storage->install_count > install_count && is_running(machine))
+        checks_on_install(machine);
 }
 
 /* Jobs run after the turn, so a crash can come between a job and the news of it. */

@@ -14,6 +14,8 @@
 /* The least that any twin's record takes. */
 #define TWIN_RECORD_SIZE SEALED_SIZE(8)
 
+#define STRAY_KEY "stray"
+
 static struct machine *diverging;
 
 static bool is_flipped(const struct disk_file *file)
@@ -61,7 +63,7 @@ bool ruin_is_mended(const struct machine *machine)
 
 bool ruin_has_harmed(const struct machine *machine)
 {
-    return machine->is_rebuilding || machine->is_ruined || machine->may_diverge ||
+    return machine->is_rebuilding || machine->is_ruined || machine->may_diverge || machine->simulation->ledger.has_spread_divergence ||
            ruin_has_flipped_log(machine) || has_flipped(machine, "images", ".image");
 }
 
@@ -216,11 +218,21 @@ WRAP(void, store_mark, struct store *store, struct position position)
         diverging->server.node->storage.store == store) {
         LOG_INFO("fault", "%s writes a row that is not in the log, at txid %" PRIu64,
                  machine_name(diverging), position.txid);
-        store_put(store, TABLE_CLUSTER, bytes_of_string("stray"),
+        store_put(store, TABLE_CLUSTER, bytes_of_string(STRAY_KEY),
                   bytes_of_string(machine_name(diverging)));
         diverging = NULL;
     }
     real_store_mark(store, position);
+}
+
+bool ruin_has_stray_row(const struct machine *machine)
+{
+    struct store *store = machine->server.node->storage.store;
+    struct row row;
+
+    bool has_row = view_get(store_tip(store), TABLE_CLUSTER, bytes_of_string(STRAY_KEY), &row);
+    store_rest(store);
+    return has_row;
 }
 
 void ruin_no_more(void)

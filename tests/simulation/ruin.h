@@ -25,6 +25,9 @@ void ruin_no_more(void);
 /* Might it need a peer to get its data back? */
 bool ruin_has_harmed(const struct machine *machine);
 
+/* Of a node that is up: does it hold the row that ruin_digest writes? */
+bool ruin_has_stray_row(const struct machine *machine);
+
 /* Is a segment damaged, or would one be after a power cut? */
 bool ruin_has_flipped_log(const struct machine *machine);
 

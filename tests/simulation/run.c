@@ -9,8 +9,9 @@
 #include "tests/simulation/wrap.h"
 
 /* After the last fault, a new write is acknowledged within the first, and within the second every
- * node has its vote, the whole log and no damage. */
-#define SERVES_WITHIN_MS 4000
+ * node has its vote, the whole log and no damage. Five seconds of the first are for a majority
+ * that needs an image, whose transfer has just failed. */
+#define SERVES_WITHIN_MS 8000
 #define WHOLE_WITHIN_MS 20000
 
 /* No run writes enough to push a batch out of a node's memory. With this they go once synced, so
