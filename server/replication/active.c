@@ -138,6 +138,9 @@ static void send_log(struct replica *replica, int to)
 {
     struct peer *peer = &replica->peers[to];
 
+    /* A node that forgot its format could make another, and leave the nodes in two clusters. */
+    if (replica->progress.synced_txid == 0)
+        return;
     if (peer->sent.txid == replica->outline.last.txid)
         peer->sent = replica->outline.last;
     while (peer->sent.txid < replica->outline.last.txid && !peer->needs_image &&

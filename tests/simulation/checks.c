@@ -185,7 +185,8 @@ static void check_rows(struct machine *machine)
         return;
     record_of(machine)->readable_txid = txid;
     assert_true(store_digest_at(node->storage.store, txid, &digest));
-    if (!machine->may_diverge && !ledger->has_spread_divergence && !enter(&ledger->digests, txid, digest))
+    if (!machine->may_diverge && !ledger->has_spread_divergence &&
+        !enter(&ledger->digests, txid, digest))
         violation("%s has another digest at txid %" PRIu64, machine_name(machine), txid);
 }
 

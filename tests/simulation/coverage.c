@@ -21,7 +21,7 @@ const char *coverage_gap(const struct coverage *coverage)
 #define RETURN_IF_ZERO(name, meaning) \
     if (coverage->name == 0)          \
         return meaning;
-    FOR_EACH_COUNTER(RETURN_IF_ZERO)
+    FOR_EACH_PATH(RETURN_IF_ZERO)
     return NULL;
 }
 

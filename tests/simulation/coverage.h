@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-#define FOR_EACH_COUNTER(COUNTER)                                             \
+#define FOR_EACH_PATH(COUNTER)                                                \
     COUNTER(simulated_ms, "simulated milliseconds")                           \
     COUNTER(faults, "faults")                                                 \
     COUNTER(writes, "writes acknowledged")                                    \
@@ -42,6 +42,13 @@
     COUNTER(full_disks, "disks found full")                                   \
     COUNTER(writes_without_room, "writes refused for space")
 
+/* Runs that met a known limit of the product, and so were checked less. */
+#define FOR_EACH_LIMIT(COUNTER)                            \
+    COUNTER(stalemates, "divergences left to an operator") \
+    COUNTER(spread_divergences, "divergences that spread in an image")
+
+#define FOR_EACH_COUNTER(COUNTER) FOR_EACH_PATH(COUNTER) FOR_EACH_LIMIT(COUNTER)
+
 struct coverage {
 #define DECLARE(name, meaning) uint64_t name;
     FOR_EACH_COUNTER(DECLARE)
@@ -51,7 +58,7 @@ struct coverage {
 void coverage_add(struct coverage *sum, const struct coverage *more);
 void coverage_print(const struct coverage *coverage);
 
-/* The meaning of a counter that is still 0, or NULL. */
+/* The meaning of a path that was never taken, or NULL. */
 const char *coverage_gap(const struct coverage *coverage);
 
 /* Counts the paths that show only in a node's log. */

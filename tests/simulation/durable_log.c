@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <uuid/uuid.h>
 #include <xxhash.h>
 
 #include "server/editlog/segments.h"
@@ -30,13 +31,27 @@ static struct reader reader_at(struct bytes bytes, size_t offset)
 }
 
 /* The second copy is written last, so only what it says is sure to last. */
+static struct reader read_twin(struct disk *disk, const char *path)
+{
+    const struct disk_file *file = disk_find_durable(disk, path);
+    bool has_second = file != NULL && (!file->is_flipped || file->flipped_offset < TWIN_COPY_SIZE);
+
+    return reader_at(durable_bytes(disk, path),
+                     (has_second ? TWIN_COPY_SIZE : 0) + SEALED_BODY_OFFSET);
+}
+
+/* Until then, a start makes the log afresh. */
+static bool names_a_cluster(struct disk *disk)
+{
+    struct reader identity = read_twin(disk, "identity");
+
+    (void)take_bytes(&identity, sizeof(uuid_t));
+    return take_u64(&identity) != 0;
+}
+
 static struct bounds read_bounds(struct disk *disk)
 {
-    const struct disk_file *file = disk_find_durable(disk, "log/bounds");
-    bool has_lost_second =
-        file != NULL && file->is_flipped && file->flipped_offset >= TWIN_COPY_SIZE;
-    struct reader body = reader_at(durable_bytes(disk, "log/bounds"),
-                                   (has_lost_second ? 0 : TWIN_COPY_SIZE) + SEALED_BODY_OFFSET);
+    struct reader body = read_twin(disk, "log/bounds");
     struct bounds bounds;
 
     bounds.first_serial = take_u64(&body);
@@ -78,6 +93,8 @@ bool durable_log_holds(struct disk *disk, struct position position)
     struct bounds bounds = read_bounds(disk);
     struct walk walk;
 
+    if (!names_a_cluster(disk))
+        return false;
     for (uint64_t serial = bounds.last_serial;; serial--) {
         if (!begin_walk(&walk, disk, serial))
             return false;

@@ -63,8 +63,9 @@ bool ruin_is_mended(const struct machine *machine)
 
 bool ruin_has_harmed(const struct machine *machine)
 {
-    return machine->is_rebuilding || machine->is_ruined || machine->may_diverge || machine->simulation->ledger.has_spread_divergence ||
-           ruin_has_flipped_log(machine) || has_flipped(machine, "images", ".image");
+    return machine->is_rebuilding || machine->is_ruined || machine->may_diverge ||
+           machine->simulation->ledger.has_spread_divergence || ruin_has_flipped_log(machine) ||
+           has_flipped(machine, "images", ".image");
 }
 
 static bool may_lose_data(const struct machine *victim)

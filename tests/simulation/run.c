@@ -1,29 +1,16 @@
 #include "tests/simulation/run.h"
 
 #include <inttypes.h>
-#include <utlist.h>
 
-#include "server/editlog/tail.h"
 #include "tests/simulation/litter.h"
 #include "tests/simulation/ruin.h"
-#include "tests/simulation/wrap.h"
+#include "tests/simulation/tails.h"
 
 /* After the last fault, a new write is acknowledged within the first, and within the second every
  * node has its vote, the whole log and no damage. Five seconds of the first are for a majority
  * that needs an image, whose transfer has just failed. */
 #define SERVES_WITHIN_MS 8000
 #define WHOLE_WITHIN_MS 20000
-
-/* No run writes enough to push a batch out of a node's memory. With this they go once synced, so
- * that peers are served from the segments, or need an image. */
-static bool keeps_no_tail;
-
-WRAP(void, tail_trim, struct tail *tail, uint64_t synced_txid)
-{
-    if (keeps_no_tail && tail->count > 0 && tail->items[tail->count - 1].after_txid < synced_txid)
-        tail_truncate(tail, 0);
-    real_tail_trim(tail, synced_txid);
-}
 
 /* Users and the operator */
 
@@ -112,7 +99,6 @@ struct run *run_begin(struct trial *trial, int node_count, struct coverage *cove
     *run = (struct run){.trial = trial,
                         .simulation = simulation,
                         .history = {.trial = trial, .coverage = coverage}};
-    keeps_no_tail = false;
     simulation_mount_disks(simulation);
     simulation->on_tick = on_tick;
     simulation->context = run;
@@ -154,6 +140,14 @@ static void await_new_write(struct run *run, uint64_t deadline_ms)
     }
 }
 
+static bool is_undisputed(const struct node *node, const struct image_header *image)
+{
+    uint64_t txid = image->mark.position.txid;
+
+    return txid > 0 && txid >= editlog_start_txid(node->storage.log) &&
+           txid <= node->comparison.matched_txid;
+}
+
 /* Two copies differ, and the node that should decide between them could only copy one of them. No
  * majority has a sound copy, so the active rightly sends no image, and waits for an operator. */
 static bool is_in_stalemate(const struct machine *active)
@@ -168,7 +162,8 @@ static bool is_in_stalemate(const struct machine *active)
                        node->replica.peers[machine->index].needs_image;
     }
     return active->simulation->count == 3 && node->comparison.is_in_dispute && has_diverged &&
-           needs_image;
+           needs_image && !is_undisputed(node, &node->storage.images.newest) &&
+           !is_undisputed(node, &node->storage.images.older);
 }
 
 /* What is still amiss, or NULL. */
@@ -254,7 +249,12 @@ uint64_t run_finish(struct run *run)
             machine_crash(machine, false, 0);
     }
     check_history(run, simulation->now_ms + WHOLE_WITHIN_MS);
-    await_tidiness(run, simulation->now_ms + WHOLE_WITHIN_MS);
+    settle(run, simulation->now_ms + WHOLE_WITHIN_MS);
+    if (is_in_stalemate(simulation_active(simulation)))
+        simulation->coverage->stalemates++;
+    else
+        await_tidiness(run, simulation->now_ms + WHOLE_WITHIN_MS);
+    simulation->coverage->spread_divergences += simulation->ledger.has_spread_divergence;
     for (size_t i = 0; i < run->user_count; i++)
         client_destroy(run->users[i].client);
     return simulation_close(simulation);
@@ -278,7 +278,7 @@ static void choose_settings(struct run *run)
     config->scrub_period_ms = 1000 + roll(trial, 3000);
     config->undelete_window_ms = one_in(trial, 2) ? 500 : config->undelete_window_ms;
     simulation->max_tick_ms = config->lease_ms / (20 + roll(trial, 40));
-    keeps_no_tail = one_in(trial, 2);
+    tails_keep_short(one_in(trial, 2));
     run->history.large_percent = PICK(trial, large_percents);
     FOR_EACH_MACHINE (simulation, machine) {
         machine->controller.lease_ms = config->lease_ms;

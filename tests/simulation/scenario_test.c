@@ -38,6 +38,22 @@ static void start(struct run *run, struct machine *machine)
     run_until(run, machine_is_up(machine));
 }
 
+static void a_format_that_is_cut_short_and_repeated_makes_one_cluster(struct trial *trial)
+{
+    struct coverage coverage = {0};
+    struct run *run = run_begin(trial, 3, &coverage);
+    struct machine *machines = run->simulation->machines;
+
+    machines[0].stalled_until_ms[LANE_LOG] = UINT64_MAX;
+    run_until(run, machine_is_up(machines) && replica_of(machines)->role == ROLE_ACTIVE);
+    run_for(run, 200);
+    /* Whatever has left the first node now could arrive after the next format's survey. */
+    assert_int_equal(replica_of(&machines[1])->outline.last.txid, 0);
+    assert_int_equal(replica_of(&machines[2])->outline.last.txid, 0);
+    machine_crash(machines, false, 0);
+    run_finish(run);
+}
+
 static void a_voter_that_restarts_still_honours_the_only_lease_of_the_active(struct trial *trial)
 {
     struct run *run = begin(trial);
@@ -169,6 +185,7 @@ static void with_a_majority_damaged_nothing_is_served_or_erased(struct trial *tr
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        PROPERTY(a_format_that_is_cut_short_and_repeated_makes_one_cluster, 3),
         PROPERTY(a_voter_that_restarts_still_honours_the_only_lease_of_the_active, 3),
         PROPERTY(a_paused_active_that_is_replaced_answers_no_read, 3),
         PROPERTY(a_longer_log_does_not_undo_what_a_recovery_has_settled, 3),

@@ -6,6 +6,7 @@
 
 #include "tests/simulation/ruin.h"
 #include "tests/simulation/streams.h"
+#include "tests/simulation/tails.h"
 
 struct simulation *simulation_open(struct trial *trial, int count, struct coverage *coverage)
 {
@@ -18,9 +19,10 @@ struct simulation *simulation_open(struct trial *trial, int count, struct covera
     /* Giving memory back only to fault it in again would take a fifth of the time. */
     (void)mallopt(M_MMAP_THRESHOLD, 32 * MIB);
     (void)mallopt(M_TRIM_THRESHOLD, 256 * MIB);
-    /* A run that failed was not closed. */
+    /* What an earlier run has left, above all one that failed. */
     disk_unmount_all();
     ruin_no_more();
+    tails_keep_short(false);
     trace_begin(trial, &simulation->now_ms, coverage);
     for (int i = 0; i < count; i++) {
         snprintf(config->nodes[i].client_address, ADDRESS_SIZE, ADDRESS_FORMAT, i + 1);
