@@ -342,15 +342,25 @@ static int refuse_unknown_key(struct loader *loader, const char *name)
     return REFUSE(loader, "unknown key %s; this section has %s", QUOTED_STRING(name), known);
 }
 
+/* Two sections may each have a key of one name. KEY_COUNT if none has it. */
+static enum key_id find_key(const char *name, enum section preferred)
+{
+    enum key_id found = KEY_COUNT;
+
+    for (enum key_id id = 0; id < KEY_COUNT; id++)
+        if (strcasecmp(keys[id].name, name) == 0 &&
+            (found == KEY_COUNT || keys[id].section == preferred))
+            found = id;
+    return found;
+}
+
 static int on_entry(void *context, int line, const char *name, const char *value)
 {
     struct loader *loader = context;
-    enum key_id id = 0;
 
     if (loader->current == NULL)
         return REFUSE(loader, "%s comes before any [SECTION]", QUOTED_STRING(name));
-    while (id < KEY_COUNT && strcasecmp(keys[id].name, name) != 0)
-        id++;
+    enum key_id id = find_key(name, loader->section);
     if (id == KEY_COUNT)
         return refuse_unknown_key(loader, name);
 

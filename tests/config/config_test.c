@@ -98,6 +98,18 @@ static void an_untidy_file_reads_like_a_clean_one(void **state)
     assert_memory_equal(&clean, &untidy, sizeof clean);
 }
 
+static void checkpoints_and_the_scrub_each_have_a_period(void **state)
+{
+    struct config config;
+
+    load(*state,
+         "[scrub]\nperiod = 2s\n[checkpoint]\nperiod = 3s\n"
+         "[node n1]\nclient_address = localhost:7400\npeer_address = [::1]:7401\ndata_dir = /d/1\n",
+         &config);
+    assert_int_equal(config.scrub_period_ms, 2000);
+    assert_int_equal(config.checkpoint_period_ms, 3000);
+}
+
 static void a_relative_directory_starts_at_the_file(void **state)
 {
     struct config config;
@@ -258,6 +270,7 @@ int main(void)
         cmocka_unit_test(absent_keys_take_their_defaults),
         cmocka_unit_test(the_namespace_takes_any_names_and_a_window_of_0),
         cmocka_unit_test(an_untidy_file_reads_like_a_clean_one),
+        cmocka_unit_test(checkpoints_and_the_scrub_each_have_a_period),
         cmocka_unit_test(a_relative_directory_starts_at_the_file),
         cmocka_unit_test(mistakes_name_their_line_and_cause),
         cmocka_unit_test(nothing_is_cut_short),
