@@ -5,8 +5,8 @@ cairn_schema(cairn_peer_pb replication/peer.proto peer)
 add_library(cairn_node STATIC
     checkpoint/checkpointer.c checkpoint/image.c checkpoint/images.c checkpoint/restore.c
     checkpoint/transfer.c
-    editlog/batch.c editlog/editlog.c editlog/inspection.c editlog/recovery.c editlog/segment.c
-    editlog/segments.c editlog/tail.c editlog/writer.c
+    editlog/batch.c editlog/editlog.c editlog/inspection.c editlog/recovery.c editlog/remains.c
+    editlog/segment.c editlog/segments.c editlog/tail.c editlog/writer.c
     failover/controller.c failover/orders.c
     io/evidence.c io/file.c io/groups.c io/lock.c io/memory.c io/relaunch.c io/sealed.c io/signals.c
     io/trap.c io/twin.c io/workers.c
@@ -14,7 +14,8 @@ add_library(cairn_node STATIC
     namespace/draft.c namespace/entry_cache.c namespace/history.c namespace/inode.c namespace/key.c
     namespace/leases.c namespace/namespace.c namespace/reclaim.c namespace/sessions.c
     namespace/snapshots.c namespace/trash.c namespace/validate.c namespace/xattrs.c
-    node/advice.c node/chores.c node/comparison.c node/identity.c node/node.c node/read_point.c
+    node/advice.c node/apply.c
+    node/chores.c node/comparison.c node/identity.c node/node.c node/read_point.c
     node/readiness.c node/reconcile.c node/rescue.c node/scrub.c node/space.c node/storage.c
     node/survey.c node/verdict.c node/watchdog.c node/watermark.c
     operations/acls.c operations/attributes.c operations/call.c operations/create.c
@@ -27,11 +28,12 @@ add_library(cairn_node STATIC
     replication/replica.c replication/standby.c
     service/admin.c service/operations.c service/service.c service/tasks.c service/transaction.c
     service/users.c service/waiters.c service/writes.c
-    store/flush.c store/loader.c store/overlay.c store/pages.c store/row.c store/store.c
+    store/copy.c store/flush.c store/loader.c store/overlay.c store/pages.c store/row.c store/store.c
     store/sweep.c store/tree.c store/view.c)
 target_link_libraries(cairn_node PUBLIC cairn_config cairn_proto cairn_edit_pb cairn_peer_pb
                       PkgConfig::libxxhash PkgConfig::libzstd PkgConfig::lmdb PkgConfig::uuid)
 
+add_subdirectory(backup)
 add_subdirectory(rpc)
 
 add_library(cairn_server STATIC controller_main.c server_main.c)

@@ -259,3 +259,17 @@ void image_reader_close(struct image_reader *reader)
     buffer_free(&reader->last_key);
     *reader = (struct image_reader){0};
 }
+
+int image_verify(const char *path, struct image_header *header, struct cairn_error *err)
+{
+    struct image_reader reader;
+
+    int rc = image_reader_open(&reader, path, err);
+    if (rc == 0)
+        file_drop_cache(&reader.file);
+    for (bool is_done = false; rc == 0 && !is_done; is_done = image_reader_is_done(&reader))
+        rc = image_reader_step(&reader, NULL, NULL, err);
+    *header = reader.header;
+    image_reader_close(&reader);
+    return rc;
+}

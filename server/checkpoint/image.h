@@ -82,4 +82,7 @@ int image_reader_step(struct image_reader *reader, void *context, sweep_fn *visi
 bool image_reader_is_done(const struct image_reader *reader);
 void image_reader_close(struct image_reader *reader);
 
+/* Reads a whole image from the disk. */
+int image_verify(const char *path, struct image_header *header, struct cairn_error *err);
+
 #endif

@@ -19,8 +19,7 @@ char *images_draft_path(const struct images *images, const char *purpose)
     return must_format("%s/%s" DRAFT_SUFFIX, images->directory, purpose);
 }
 
-/* 0 if the name is not an image's. */
-static uint64_t txid_of(const char *name)
+uint64_t images_txid_of(const char *name)
 {
     char *suffix;
     uint64_t txid = strtoull(name, &suffix, 10);
@@ -49,7 +48,7 @@ static void consider_file(void *context, const char *name)
     struct opening *opening = context;
     struct images *images = opening->images;
     const char *suffix = strrchr(name, '.');
-    uint64_t txid = txid_of(name);
+    uint64_t txid = images_txid_of(name);
     struct image_reader reader;
     struct cairn_error err;
 
@@ -187,7 +186,7 @@ void images_inspect(struct images *images, uint64_t txid)
 static void remove_if_old(void *context, const char *name)
 {
     const struct images *images = context;
-    uint64_t txid = txid_of(name);
+    uint64_t txid = images_txid_of(name);
 
     if (txid != 0 && txid < images->tidy_below_txid)
         remove_file(images, name);

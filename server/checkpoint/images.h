@@ -31,6 +31,9 @@ void images_close(struct images *images);
 char *images_path(const struct images *images, uint64_t txid);
 char *images_draft_path(const struct images *images, const char *purpose);
 
+/* 0 if the name is not an image's. */
+uint64_t images_txid_of(const char *name);
+
 /* Gives a verified draft its name. From any thread; the loop then calls images_add. */
 int images_publish(const struct images *images, const char *draft_path, uint64_t txid,
                    struct cairn_error *err);

@@ -25,3 +25,14 @@ void restore_close(struct restore *restore)
     image_reader_close(&restore->reader);
     loader_close(&restore->loader);
 }
+
+int restore_whole(const char *image_path, const char *store_path, struct cairn_error *err)
+{
+    struct restore restore;
+
+    int rc = restore_open(&restore, image_path, store_path, err);
+    for (bool is_done = false; rc == 0 && !is_done;)
+        rc = restore_step(&restore, &is_done, err);
+    restore_close(&restore);
+    return rc;
+}

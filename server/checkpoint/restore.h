@@ -20,4 +20,7 @@ int restore_step(struct restore *restore, bool *is_done, struct cairn_error *err
 
 void restore_close(struct restore *restore);
 
+/* All of that at once. */
+int restore_whole(const char *image_path, const char *store_path, struct cairn_error *err);
+
 #endif

@@ -52,14 +52,21 @@ struct editlog {
 
 int editlog_create(const char *directory, uint64_t segment_bytes, struct cairn_error *err)
 {
+    return editlog_create_after(directory, segment_bytes, (struct position){0}, err);
+}
+
+int editlog_create_after(const char *directory, uint64_t segment_bytes, struct position position,
+                         struct cairn_error *err)
+{
     struct writer writer = {.directory = directory};
     struct group group = {.first_serial = 1};
 
     TRY(path_make_directory(directory, err));
-    group_add_run(&group, (struct run){.segment = {.serial = 1, .size = segment_bytes},
-                                       .starts_segment = true,
-                                       .first_serial = 1,
-                                       .offset = SEGMENT_HEADER_SIZE});
+    group_add_run(&group,
+                  (struct run){.segment = {.serial = 1, .size = segment_bytes, .after = position},
+                               .starts_segment = true,
+                               .first_serial = 1,
+                               .offset = SEGMENT_HEADER_SIZE});
     int rc = writer_write(&writer, &group, err);
     group_free(&group);
     file_close(&writer.file);

@@ -16,6 +16,10 @@ struct editlog;
 /* Makes an empty log in `directory`, in place of any that is there. */
 int editlog_create(const char *directory, uint64_t segment_bytes, struct cairn_error *err);
 
+/* The same, for one that goes on from `position`. */
+int editlog_create_after(const char *directory, uint64_t segment_bytes, struct position position,
+                         struct cairn_error *err);
+
 /* Reads the log up to any torn tail, and fails with CAIRN_DAMAGED on damage between `base` and
  * that. Only the segments from `base` on are read in full; `has_base` says whether the log passes
  * through that position. It erases nothing, so that the caller can still refuse a log that ends too

@@ -21,21 +21,36 @@ static pid_t holder_of(const struct file *lock)
     return fcntl(lock->fd, F_GETLK, &range) == 0 && range.l_type != F_UNLCK ? range.l_pid : 0;
 }
 
-int lock_acquire(struct file *lock, const char *directory, struct cairn_error *err)
+static int take(const struct file *lock, short type, const char *directory, struct cairn_error *err)
 {
-    struct flock range = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
+    struct flock range = {.l_type = type, .l_whence = SEEK_SET};
 
-    TRY(path_make_directory(directory, err));
-    char *path = lock_path(directory);
-    int rc = file_open(lock, path, FILE_UPDATE_OR_CREATE, err);
-    free(path);
-    if (rc != 0 || fcntl(lock->fd, F_SETLK, &range) == 0)
-        return rc;
+    if (fcntl(lock->fd, F_SETLK, &range) == 0)
+        return 0;
     if (errno != EAGAIN && errno != EACCES)
         return error_from_errno(err, "cannot lock %s", lock->path);
     return error_set(err, CAIRN_WRONG_STATE,
                      "%s is locked: it is in use by another server, process %d", directory,
                      (int)holder_of(lock));
+}
+
+int lock_acquire(struct file *lock, const char *directory, struct cairn_error *err)
+{
+    TRY(path_make_directory(directory, err));
+    char *path = lock_path(directory);
+    int rc = file_open(lock, path, FILE_UPDATE_OR_CREATE, err);
+    free(path);
+    return rc != 0 ? rc : take(lock, F_WRLCK, directory, err);
+}
+
+int lock_share(struct file *lock, const char *directory, struct cairn_error *err)
+{
+    char *path = lock_path(directory);
+
+    *lock = (struct file){0};
+    int rc = path_exists(path) ? file_open(lock, path, FILE_READ, err) : 0;
+    free(path);
+    return file_is_open(lock) ? take(lock, F_RDLCK, directory, err) : rc;
 }
 
 int lock_sign(const struct file *lock, uint64_t incarnation, struct cairn_error *err)

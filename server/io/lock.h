@@ -7,6 +7,9 @@
 
 /* Makes the directory if need be. The lock lasts until `lock` is closed. */
 int lock_acquire(struct file *lock, const char *directory, struct cairn_error *err);
+/* For one who only reads the directory: keeps servers out of it, and writes nothing. */
+int lock_share(struct file *lock, const char *directory, struct cairn_error *err);
+
 int lock_sign(const struct file *lock, uint64_t incarnation, struct cairn_error *err);
 
 /* Returns a pidfd of the process that holds the lock, or -1 if this host shows none. Once that

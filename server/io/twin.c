@@ -38,21 +38,34 @@ static int read_copies(const char *path, struct twin *twin, struct cairn_error *
     return rc;
 }
 
+static int open_sound_copy(const char *path, const struct format *format, struct twin *twin,
+                           struct reader *body, size_t *sound, struct cairn_error *err)
+{
+    TRY(read_copies(path, twin, err));
+    for (*sound = 0;; ++*sound) {
+        int rc =
+            sealed_open(bytes_of(twin->copies[*sound], TWIN_COPY_SIZE), format, path, body, err);
+        if (rc != CAIRN_DAMAGED || *sound == 1)
+            return rc;
+    }
+}
+
 int twin_read(const char *path, const struct format *format, struct twin *twin, struct reader *body,
               struct cairn_error *err)
 {
-    int rc = 0;
+    size_t sound;
 
-    TRY(read_copies(path, twin, err));
-    for (size_t i = 0; i < 2; i++) {
-        rc = sealed_open(bytes_of(twin->copies[i], TWIN_COPY_SIZE), format, path, body, err);
-        /* Written back even if the copies agree: what was read may only be in the page cache. */
-        if (rc == 0)
-            return write_copies(path, FILE_UPDATE, twin->copies[i], 1 - i, err);
-        if (rc != CAIRN_DAMAGED)
-            break;
-    }
-    return rc;
+    TRY(open_sound_copy(path, format, twin, body, &sound, err));
+    /* Written back even if the copies agree: what was read may only be in the page cache. */
+    return write_copies(path, FILE_UPDATE, twin->copies[sound], 1 - sound, err);
+}
+
+int twin_peek(const char *path, const struct format *format, struct twin *twin, struct reader *body,
+              struct cairn_error *err)
+{
+    size_t sound;
+
+    return open_sound_copy(path, format, twin, body, &sound, err);
 }
 
 int twin_write(const char *path, const struct format *format, struct bytes body,

@@ -18,6 +18,10 @@ struct twin {
 int twin_read(const char *path, const struct format *format, struct twin *twin, struct reader *body,
               struct cairn_error *err);
 
+/* As twin_read, but it writes nothing. */
+int twin_peek(const char *path, const struct format *format, struct twin *twin, struct reader *body,
+              struct cairn_error *err);
+
 /* Creates the file if need be, all or nothing. Durable on return. */
 int twin_write(const char *path, const struct format *format, struct bytes body,
                struct cairn_error *err);

@@ -108,6 +108,17 @@ void identity_close(struct identity *identity)
     free(identity->path);
 }
 
+int identity_peek_cluster_id(const char *path, uuid_t cluster_id, struct cairn_error *err)
+{
+    struct twin twin;
+    struct reader body;
+
+    TRY(twin_peek(path, &identity_format, &twin, &body, err));
+    (void)take_bytes(&body, sizeof(uuid_t));
+    bytes_copy(cluster_id, take_bytes(&body, sizeof(uuid_t)));
+    return 0;
+}
+
 void identity_set_promise(struct identity *identity, const struct promise *promise)
 {
     identity->promise = *promise;

@@ -30,6 +30,9 @@ int identity_open(struct identity *identity, struct host *host, const struct con
                   int self, const char *path, bool is_new, struct cairn_error *err);
 void identity_close(struct identity *identity);
 
+/* Only reads the file, whichever node's it is. */
+int identity_peek_cluster_id(const char *path, uuid_t cluster_id, struct cairn_error *err);
+
 void identity_set_promise(struct identity *identity, const struct promise *promise);
 
 /* Has the file written again, in case it has been damaged. */

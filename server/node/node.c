@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/logger.h"
-#include "server/namespace/tables.h"
+#include "server/node/apply.h"
 #include "server/node/chores.h"
 #include "server/node/verdict.h"
 
@@ -314,31 +314,6 @@ void node_format(struct node *node)
 
 /* Turns */
 
-static int apply_batch(struct node *node, const struct batch *batch, struct cairn_error *err)
-{
-    struct store *store = node->storage.store;
-
-    switch (batch->kind) {
-    case BATCH_EDITS:
-        TRY(namespace_apply_batch(&node->namespace, batch->payload, err));
-        break;
-    case BATCH_MEMBERS:
-        store_next_txid(store);
-        store_put(store, TABLE_CLUSTER, bytes_of_string(CLUSTER_MEMBERS), batch->payload);
-        break;
-    case BATCH_EPOCH:
-        store_next_txid(store);
-        break;
-    default:
-        return error_set(err, CAIRN_UNSUPPORTED, "this build does not know its kind, %u",
-                         batch->kind);
-    }
-    if (store_txid(store) != batch->position.txid)
-        return error_set(err, CAIRN_DAMAGED, "it holds another number of edits than it says");
-    store_mark(store, batch->position);
-    return 0;
-}
-
 /* How far the log may be applied. */
 static uint64_t apply_limit(const struct node *node)
 {
@@ -359,13 +334,9 @@ static void apply_log(struct node *node)
         return;
     struct reader batches =
         reader_of(editlog_read(node->storage.log, node_applied_txid(node), APPLY_BYTES));
-    for (struct batch batch; can_apply(node) && batch_take(&batches, &batch);) {
-        if (apply_batch(node, &batch, &err) != 0) {
-            (void)error_wrap(&err, "cannot apply the batch that ends at txid %" PRIu64,
-                             batch.position.txid);
+    for (struct batch batch; can_apply(node) && batch_take(&batches, &batch);)
+        if (apply_batch(&node->namespace, &batch, &err) != 0)
             host_raise_fault(node->host, &err);
-        }
-    }
 }
 
 static void start_leading_if_ready(struct node *node)
@@ -397,7 +368,9 @@ static void announce(struct node *node)
     node->announced_members_txid = membership->txid;
     for (int member = 0; member < (int)node->config->node_count; member++) {
         bool votes = membership->members[member].voter;
-        if (node->is_rebuilding[member] == votes)
+        if (!membership_has_joined(membership, member))
+            LOG_INFO(node->host->name, "%s has yet to join", name_of(node, member));
+        else if (node->is_rebuilding[member] == votes)
             LOG_INFO(node->host->name,
                      votes ? "%s has been rebuilt, and votes again"
                            : "%s has a new data directory, and has lost its vote",

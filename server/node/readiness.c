@@ -47,6 +47,8 @@ enum readiness node_write_readiness(struct node *node)
 
     if (readiness != READY)
         return readiness;
+    if (!membership_is_founded(outline_membership(&replica->outline), node->config))
+        return READY_SOON;
     enum room room = replica_room(replica);
     if (room != ROOM_HERE)
         return room == ROOM_NOWHERE && !draft_is_full(&node->draft) ? READY : READY_SOON;

@@ -74,26 +74,11 @@ static int open_log(struct storage *storage, struct position base, bool *needs_r
 
 /* A new store */
 
-static int create_empty_store(const char *path, struct cairn_error *err)
-{
-    struct loader loader;
-
-    int rc = loader_open(&loader, path, err);
-    if (rc == 0)
-        rc = loader_finish(&loader, (struct mark){0}, err);
-    loader_close(&loader);
-    return rc;
-}
-
 static int restore_image(const struct storage *storage, uint64_t txid, struct cairn_error *err)
 {
     char *path = images_path(&storage->images, txid);
-    struct restore restore;
+    int rc = restore_whole(path, storage->new_store_path, err);
 
-    int rc = restore_open(&restore, path, storage->new_store_path, err);
-    for (bool is_done = false; rc == 0 && !is_done;)
-        rc = restore_step(&restore, &is_done, err);
-    restore_close(&restore);
     free(path);
     return rc;
 }
@@ -103,7 +88,7 @@ static int build_store(struct storage *storage, struct position base, bool *need
                        struct cairn_error *err)
 {
     TRY(open_log(storage, base, needs_reset, err));
-    int rc = base.txid == 0 ? create_empty_store(storage->new_store_path, err)
+    int rc = base.txid == 0 ? loader_create_empty(storage->new_store_path, err)
                             : restore_image(storage, base.txid, err);
     if (rc != 0)
         path_discard(storage->new_store_path);

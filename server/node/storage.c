@@ -6,11 +6,6 @@
 #include "server/node/reconcile.h"
 #include "server/node/verdict.h"
 
-#define IDENTITY_FILE "identity"
-#define WATERMARK_FILE "watermark"
-#define LOG_DIRECTORY "log"
-#define IMAGES_DIRECTORY "images"
-
 static bool holds(const char *directory, const char *name)
 {
     char *path = must_format("%s/%s", directory, name);

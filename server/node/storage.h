@@ -23,6 +23,10 @@
 #include "server/node/identity.h"
 #include "server/node/watermark.h"
 
+#define IDENTITY_FILE "identity"
+#define WATERMARK_FILE "watermark"
+#define LOG_DIRECTORY "log"
+#define IMAGES_DIRECTORY "images"
 #define STORE_FILE "store.mdb"
 
 struct storage {

@@ -52,6 +52,16 @@ void watermark_close(struct watermark *watermark)
     free(watermark->path);
 }
 
+int watermark_peek(const char *path, uint64_t *txid, struct cairn_error *err)
+{
+    struct twin twin;
+    struct reader body;
+
+    TRY(twin_peek(path, &watermark_format, &twin, &body, err));
+    *txid = take_u64(&body);
+    return 0;
+}
+
 int watermark_raise(struct watermark *watermark, uint64_t txid, struct cairn_error *err)
 {
     watermark->txid = MAX(watermark->txid, txid);

@@ -23,6 +23,9 @@ int watermark_open(struct watermark *watermark, struct host *host, const char *p
                    struct cairn_error *err);
 void watermark_close(struct watermark *watermark);
 
+/* Only reads the file. */
+int watermark_peek(const char *path, uint64_t *txid, struct cairn_error *err);
+
 /* Durable on return. Only before the first step. */
 int watermark_raise(struct watermark *watermark, uint64_t txid, struct cairn_error *err);
 

@@ -4,6 +4,9 @@
 #include "peer.pb-c.h"
 #include "proto/message.h"
 
+/* Stands for the directory of a node that has yet to join. No UUID is generated like it. */
+static const uuid_t vacant_seat = "(yet to join)";
+
 void membership_encode(const struct membership *membership, const struct config *config,
                        struct buffer *out)
 {
@@ -53,6 +56,33 @@ int membership_decode(struct membership *membership, struct bytes encoded, uint6
     int rc = decode_members(membership, message, config, err);
     arena_free(&arena);
     return rc;
+}
+
+struct membership membership_of_founder(const struct config *config, int founder,
+                                        const uuid_t directory_id)
+{
+    struct membership membership = {0};
+
+    for (int node = 0; node < (int)config->node_count; node++) {
+        struct member *member = &membership.members[node];
+        member->voter = node == founder;
+        uuid_copy(member->directory_id, member->voter ? directory_id : vacant_seat);
+    }
+    return membership;
+}
+
+bool membership_has_joined(const struct membership *membership, int node)
+{
+    return memcmp(membership->members[node].directory_id, vacant_seat, sizeof(uuid_t)) != 0;
+}
+
+bool membership_is_founded(const struct membership *membership, const struct config *config)
+{
+    size_t joined = 0;
+
+    for (int node = 0; node < (int)config->node_count; node++)
+        joined += membership_has_joined(membership, node);
+    return joined / 2 == config->node_count / 2;
 }
 
 bool membership_has_voter(const struct membership *membership, int node, const uuid_t directory_id)

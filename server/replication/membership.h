@@ -25,6 +25,17 @@ void membership_encode(const struct membership *membership, const struct config 
 int membership_decode(struct membership *membership, struct bytes encoded, uint64_t txid,
                       const struct config *config, struct cairn_error *err);
 
+/* For a cluster that starts from one node's data. That node alone votes, and admits the others. */
+struct membership membership_of_founder(const struct config *config, int founder,
+                                        const uuid_t directory_id);
+
+/* Has the node ever been admitted? */
+bool membership_has_joined(const struct membership *membership, int node);
+
+/* Have so many joined that a majority of them is one of all the nodes? Until then a commit would
+ * prove too little, so no write is taken. */
+bool membership_is_founded(const struct membership *membership, const struct config *config);
+
 bool membership_has_voter(const struct membership *membership, int node, const uuid_t directory_id);
 
 /* The highest value that a majority of the voters have reached. `values` is by node. */

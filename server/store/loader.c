@@ -59,3 +59,14 @@ void loader_close(struct loader *loader)
         mdb_txn_abort(take_txn(loader));
     tree_close(&loader->tree);
 }
+
+int loader_create_empty(const char *path, struct cairn_error *err)
+{
+    struct loader loader;
+
+    int rc = loader_open(&loader, path, err);
+    if (rc == 0)
+        rc = loader_finish(&loader, (struct mark){0}, err);
+    loader_close(&loader);
+    return rc;
+}

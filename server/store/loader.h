@@ -23,4 +23,7 @@ int loader_finish(struct loader *loader, struct mark mark, struct cairn_error *e
 
 void loader_close(struct loader *loader);
 
+/* Makes the store that the start of the log goes on from. */
+int loader_create_empty(const char *path, struct cairn_error *err);
+
 #endif

@@ -220,7 +220,8 @@ static int make_lock_file(const char *store_path, struct cairn_error *err)
     return rc;
 }
 
-int tree_open(struct tree *tree, const char *path, struct mark *mark, struct cairn_error *err)
+static int open_file(struct tree *tree, const char *path, unsigned flags, struct mark *mark,
+                     struct cairn_error *err)
 {
     struct stat info;
 
@@ -228,8 +229,9 @@ int tree_open(struct tree *tree, const char *path, struct mark *mark, struct cai
         return error_from_errno(err, "cannot open %s", path);
     if (info.st_size == 0) /* LMDB would make it a new, empty store. */
         return cut_short(path, err);
-    TRY(make_lock_file(path, err));
-    int rc = open_environment(tree, path, 0);
+    if ((flags & MDB_NOLOCK) == 0)
+        TRY(make_lock_file(path, err));
+    int rc = open_environment(tree, path, flags);
     /* LMDB maps as much as the file's header says. */
     if ((rc == ENOMEM && !has_address_limit()) || rc == EINVAL)
         return tree_damaged(path, "it cannot be mapped", err);
@@ -238,6 +240,17 @@ int tree_open(struct tree *tree, const char *path, struct mark *mark, struct cai
         return cut_short(path, err);
     TRY(tree_result(tree, open_databases(tree, 0), err));
     return read_mark(tree, mark, err);
+}
+
+int tree_open(struct tree *tree, const char *path, struct mark *mark, struct cairn_error *err)
+{
+    return open_file(tree, path, 0, mark, err);
+}
+
+int tree_open_read_only(struct tree *tree, const char *path, struct mark *mark,
+                        struct cairn_error *err)
+{
+    return open_file(tree, path, MDB_RDONLY | MDB_NOLOCK, mark, err);
 }
 
 /* An earlier process that saved a row has committed a transaction since it chose its ids. */

@@ -29,6 +29,10 @@ struct tree {
 /* Opens a file that is there, and reads its mark. */
 int tree_open(struct tree *tree, const char *path, struct mark *mark, struct cairn_error *err);
 
+/* The same, for a file that nobody is writing. It leaves no trace. */
+int tree_open_read_only(struct tree *tree, const char *path, struct mark *mark,
+                        struct cairn_error *err);
+
 /* By rule (3), no row is saved under this id or a higher one. */
 uint64_t tree_unused_pin_id(const struct tree *tree);
 

@@ -7,7 +7,8 @@ add_executable(cairn
     accounts.c admin.c candidates.c changes.c child.c command.c completion.c daemons.c dev.c
     dev_dir.c fs.c fs_access.c fs_acl.c fs_batch.c fs_create.c fs_find.c fs_inspect.c fs_lease.c
     fs_list.c fs_load.c fs_quota.c fs_remove.c fs_snapshot.c fs_tree.c fs_undelete.c fs_xattr.c
-    glob.c local_file.c main.c operands.c ownership.c walk.c)
+    glob.c local_file.c main.c operands.c ownership.c walk.c
+    admin_salvage.c new_cluster.c node_choice.c)
 target_link_libraries(cairn PRIVATE
-    cairn_bench cairn_cli_common cairn_cli_formats cairn_server PkgConfig::uuid)
+    cairn_backup cairn_bench cairn_cli_common cairn_cli_formats cairn_server PkgConfig::uuid)
 set_target_properties(cairn PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

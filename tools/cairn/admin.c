@@ -346,5 +346,5 @@ const struct command admin_command = {
     .summary = "Inspect and manage a cluster",
     .example = "cairn admin status",
     .subcommands = SUBCOMMANDS(&status_command, &format_command, &checkpoint_command,
-                               &failover_command, &verify_command),
+                               &failover_command, &verify_command, &salvage_command),
 };

@@ -5,6 +5,7 @@
 #include "tools/cairn/command.h"
 
 extern const struct command admin_command;                               /* admin.c */
+extern const struct command salvage_command;                             /* admin_salvage.c */
 extern const struct command completion_command;                          /* completion.c */
 extern const struct command server_command, controller_command;          /* daemons.c */
 extern const struct command dev_command;                                 /* dev.c */

@@ -1,15 +1,9 @@
 /* `cairn server` and `cairn controller`. */
 #include <stdio.h>
 
-#include "base/text.h"
-#include "config/config.h"
 #include "server/server.h"
 #include "tools/cairn/commands.h"
-
-enum {
-    OPTION_CONFIG = 1,
-    OPTION_NODE
-};
+#include "tools/cairn/node_choice.h"
 
 typedef int daemon_fn(const struct config *config, int node, struct cairn_error *err);
 
@@ -19,32 +13,13 @@ static const struct argp_option daemon_options[] = {
     {0},
 };
 
-static int refuse_unknown_node(const struct config *config, const char *path, const char *id)
-{
-    char known[CONFIG_MAX_NODES * (NODE_ID_SIZE + 1)] = "";
-    char *end = known;
-
-    for (size_t i = 0; i < config->node_count; i++)
-        end = stpcpy(stpcpy(end, i > 0 ? ", " : ""), config->nodes[i].id);
-    return report(EXIT_USAGE, "%s has no node %s; it has %s", QUOTED_STRING(path),
-                  QUOTED_STRING(id), known);
-}
-
 static int run_daemon(const struct invocation *invocation, daemon_fn *daemon)
 {
-    const char *path = invocation->given[OPTION_CONFIG];
-    const char *id = invocation->given[OPTION_NODE];
     struct config config;
     struct cairn_error err;
+    int node;
 
-    if (path == NULL || id == NULL)
-        return report(EXIT_USAGE, "--config and --node are required, as in: %s",
-                      invocation->command->example);
-    if (config_load(&config, path, &err) != 0)
-        return report(EXIT_USAGE, "%s", err.message);
-    int node = config_find_node(&config, id);
-    if (node < 0)
-        return refuse_unknown_node(&config, path, id);
+    TRY(node_choose(invocation, &config, &node));
     if (daemon(&config, node, &err) == 0)
         return 0;
     return report(err.code == CAIRN_INVALID_ARGUMENT ? EXIT_USAGE : EXIT_REFUSED, "%s",
