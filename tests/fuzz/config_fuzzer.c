@@ -79,7 +79,11 @@ static void write_seeds(struct trial *trial)
                               "[node a]\r\n"
                               "client_address = [fd00::1]:7400\r\n"
                               "peer_address = 'localhost:7401'\r\n"
-                              "data_dir = \"./a\"\r\n"));
+                              "data_dir = \"./a\"\r\n"
+                              "[node b]\r\n"
+                              "client_address = [::1]:7410\r\n"
+                              "peer_address = 127.0.0.1:7411\r\n"
+                              "data_dir = ab\r\n"));
 }
 
 const struct fuzzer fuzzer = {write_seeds, .run_bytes = run};

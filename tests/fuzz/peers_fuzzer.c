@@ -350,6 +350,28 @@ static void lead(struct rig *rig, Input__Conversation *seed)
     record(rig, seed, EVENT(rig, 3, HEARTBEAT, Heartbeat, heartbeat, .sent_ms = 1));
 }
 
+static Input__Event *from_new_directory(struct rig *rig, Input__Event *event)
+{
+    static const uuid_t new_id = {2};
+    Peer__Message *message =
+        message_unpack(&peer__message__descriptor, from_pb(event->message), &rig->trial->arena);
+
+    message->directory_id = to_pb(bytes_of(new_id, sizeof new_id));
+    event->message = packed(rig->trial, &message->base);
+    event->is_from_other = true;
+    return event;
+}
+
+static void admit_wiped_peer(struct rig *rig, Input__Conversation *seed)
+{
+    record(rig, seed, from_new_directory(rig, lease(rig)));
+    for (int step = 0; step < 2; step++) {
+        record(rig, seed, from_new_directory(rig, acknowledgement(rig)));
+        record(rig, seed, acknowledgement(rig));
+    }
+    assert_true(replica_counts(replica_of(rig), 2));
+}
+
 static void diverge(struct rig *rig, Input__Conversation *seed)
 {
     Peer__Digest other = PEER__DIGEST__INIT;
@@ -409,6 +431,10 @@ static void write_seeds(struct trial *trial)
 
     rig = begin_seed(trial, &seed, INPUT__CONVERSATION__ROLE__STANDBY);
     diverge(rig, &seed);
+    end_seed(rig, &seed);
+
+    rig = begin_seed(trial, &seed, INPUT__CONVERSATION__ROLE__ACTIVE);
+    admit_wiped_peer(rig, &seed);
     end_seed(rig, &seed);
 
     rig = begin_seed(trial, &seed, INPUT__CONVERSATION__ROLE__ACTIVE);
