@@ -163,9 +163,10 @@ static void forget_unused_names(struct disk *disk)
             DL_DELETE(disk->names, name);
 }
 
-static void save_all_changes(struct disk *disk)
+/* With NULL, all of them. */
+static void save_changes_before(struct disk *disk, const struct name_change *end)
 {
-    while (disk->changes != NULL)
+    while (disk->changes != NULL && disk->changes != end)
         save_change(disk, disk->changes);
 }
 
@@ -180,8 +181,7 @@ static void sync_directory(struct disk *disk, const struct disk_file *directory)
             continue;
         if (change->from != NULL && change->to != NULL &&
             change->from->directory != change->to->directory)
-            while (disk->changes != change)
-                save_change(disk, disk->changes);
+            save_changes_before(disk, change);
         save_change(disk, change);
     }
     forget_unused_names(disk);
@@ -306,7 +306,7 @@ void disk_lose(struct disk *disk, const char *path)
     if (real_unlink(whole) != 0)
         return;
     change_name(disk, name_at(disk, whole), NULL, NULL);
-    save_all_changes(disk);
+    save_changes_before(disk, NULL);
 }
 
 void disk_flip(struct disk *disk, struct disk_file *file, uint64_t offset)

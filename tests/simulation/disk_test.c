@@ -32,7 +32,7 @@ static int put(struct bench *bench, const char *letter, bool syncs)
 }
 
 /* A bit for each sector that holds the letter. */
-static unsigned sectors_with(struct bench *bench, char letter)
+static unsigned sectors_with(struct bench *bench, uint8_t letter)
 {
     struct bytes contents = read_contents(bench->trial, bench->path);
     unsigned sectors = 0;

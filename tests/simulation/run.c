@@ -4,6 +4,7 @@
 
 #include "tests/simulation/litter.h"
 #include "tests/simulation/ruin.h"
+#include "tests/simulation/stalemate.h"
 #include "tests/simulation/tails.h"
 
 /* After the last fault, a new write is acknowledged within the first, and within the second every
@@ -120,6 +121,7 @@ static void tick_before(struct run *run, uint64_t deadline_ms, const char *compl
 {
     if (run->simulation->now_ms > deadline_ms)
         violation("the faults have long ended, and %s", complaint);
+    stalemate_break(run->simulation, &run->stuck_since_ms);
     simulation_tick(run->simulation);
 }
 
@@ -140,32 +142,6 @@ static void await_new_write(struct run *run, uint64_t deadline_ms)
     }
 }
 
-static bool is_undisputed(const struct node *node, const struct image_header *image)
-{
-    uint64_t txid = image->mark.position.txid;
-
-    return txid > 0 && txid >= editlog_start_txid(node->storage.log) &&
-           txid <= node->comparison.matched_txid;
-}
-
-/* Two copies differ, and the node that should decide between them could only copy one of them. No
- * majority has a sound copy, so the active rightly sends no image, and waits for an operator. */
-static bool is_in_stalemate(const struct machine *active)
-{
-    const struct node *node = active->server.node;
-    bool has_diverged = false;
-    bool needs_image = false;
-
-    FOR_EACH_MACHINE (active->simulation, machine) {
-        has_diverged |= machine->may_diverge;
-        needs_image |= machine != active && !machine->may_diverge &&
-                       node->replica.peers[machine->index].needs_image;
-    }
-    return active->simulation->count == 3 && node->comparison.is_in_dispute && has_diverged &&
-           needs_image && !is_undisputed(node, &node->storage.images.newest) &&
-           !is_undisputed(node, &node->storage.images.older);
-}
-
 /* What is still amiss, or NULL. */
 static const char *unrest(struct run *run)
 {
@@ -176,8 +152,8 @@ static const char *unrest(struct run *run)
     for (size_t i = 0; i < run->user_count; i++)
         if (client_calls_left(run->users[i].client) > 0)
             return "a call has not ended";
-    if (is_in_stalemate(active))
-        return NULL;
+    if (streams_have_strays(run->simulation))
+        return "a request is still on its way";
     FOR_EACH_MACHINE (run->simulation, machine) {
         if (!machine_is_up(machine))
             return "a node does not start";
@@ -250,10 +226,7 @@ uint64_t run_finish(struct run *run)
     }
     check_history(run, simulation->now_ms + WHOLE_WITHIN_MS);
     settle(run, simulation->now_ms + WHOLE_WITHIN_MS);
-    if (is_in_stalemate(simulation_active(simulation)))
-        simulation->coverage->stalemates++;
-    else
-        await_tidiness(run, simulation->now_ms + WHOLE_WITHIN_MS);
+    await_tidiness(run, simulation->now_ms + WHOLE_WITHIN_MS);
     simulation->coverage->spread_divergences += simulation->ledger.has_spread_divergence;
     for (size_t i = 0; i < run->user_count; i++)
         client_destroy(run->users[i].client);

@@ -31,6 +31,7 @@ struct run {
     Pb__Request__OperationCase operation;
     bool is_formatted;
     uint64_t next_command_ms;
+    uint64_t stuck_since_ms;
 };
 
 /* The seed decides all. Returns the hash of the run's events. */

@@ -1,11 +1,15 @@
 /* The simulator's fixed seeds. tools/simulate runs any others. */
 #include "tests/simulation/run.h"
 
-/* One thread shows that sanitizer nothing, and it is slow. */
+/* It takes all of them to reach every rare path. The sanitizers are slow, and one thread shows the
+ * first nothing. */
+#define ALL_SEEDS 300
 #if defined __SANITIZE_THREAD__
 #define SEED_COUNT 5
+#elif defined __SANITIZE_ADDRESS__
+#define SEED_COUNT 100
 #else
-#define SEED_COUNT 300
+#define SEED_COUNT ALL_SEEDS
 #endif
 
 static void random_faults_break_no_promise(struct trial *trial)
@@ -13,7 +17,7 @@ static void random_faults_break_no_promise(struct trial *trial)
     static struct coverage coverage;
 
     run_random(trial, &coverage);
-    if (!trial->ends_full_run || SEED_COUNT < 300)
+    if (!trial->ends_full_run || SEED_COUNT < ALL_SEEDS)
         return;
     coverage_print(&coverage);
     if (coverage_gap(&coverage) != NULL)

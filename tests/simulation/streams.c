@@ -193,6 +193,17 @@ void streams_break(struct machine *machine)
             cut(stream);
 }
 
+bool streams_have_strays(const struct simulation *simulation)
+{
+    const struct stream *stream;
+
+    DL_FOREACH (simulation->streams, stream)
+        if (stream->at_server != FORGOTTEN &&
+            (stream->is_closed || stream->up.packets != NULL || stream->caller.unanswered > 0))
+            return true;
+    return false;
+}
+
 void streams_free(struct simulation *simulation)
 {
     while (simulation->streams != NULL)

@@ -38,6 +38,9 @@ void streams_hang_up(struct machine *machine, bool loses_power);
 
 void streams_break(struct machine *machine);
 
+/* Could a request yet arrive that its client has given up? */
+bool streams_have_strays(const struct simulation *simulation);
+
 void streams_free(struct simulation *simulation);
 
 #endif

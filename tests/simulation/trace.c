@@ -44,6 +44,7 @@ void trace_event(const char *who, const char *what, const char *object, uint64_t
                 what, object, first, second);
 }
 
+PRINTF_LIKE(3, 4)
 WRAP(void, logger_write, const char *level, const char *who, const char *format, ...)
 {
     char line[2 * CAIRN_MESSAGE_SIZE];

@@ -8,8 +8,8 @@
 
 /* Does so too, and starts the definition of its stand-in. */
 #define WRAP(result, name, ...)                                  \
-    REAL(result, name, __VA_ARGS__);                             \
     result wrapped_##name(__VA_ARGS__) __asm__("__wrap_" #name); \
+    REAL(result, name, __VA_ARGS__);                             \
     result wrapped_##name(__VA_ARGS__)
 
 #endif

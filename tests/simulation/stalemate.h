@@ -1,0 +1,12 @@
+/* A divergence that the cluster cannot settle: two copies differ, and the nodes that should decide
+ * could only copy one of them. The active rightly sends no image, and waits for an operator. */
+#ifndef TESTS_SIMULATION_STALEMATE_H
+#define TESTS_SIMULATION_STALEMATE_H
+
+#include "tests/simulation/simulation.h"
+
+/* Ends one that has lasted a while in the active's favour, so that the run's other checks can go
+ * on. Call it each tick once the faults are over. `since_ms` is its own, and 0 at first. */
+void stalemate_break(struct simulation *simulation, uint64_t *since_ms);
+
+#endif
