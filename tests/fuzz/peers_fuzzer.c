@@ -340,12 +340,12 @@ static void lead(struct rig *rig, Input__Conversation *seed)
 
     refusal->is_from_other = true;
     record(rig, seed, refusal);
-    record(rig, seed, EVENT(rig, 2, DIGEST_ANSWER, Digest, digest, .txid = 1, .digest = 1));
     record(rig, seed, EVENT(rig, 2, READ_QUESTION, ReadPoint, read_point, .number = 1));
     send_requests(rig, seed, batch_of(rig->trial, REQUEST(rig->trial, CHECKPOINT)));
     record(rig, seed,
            EVENT(rig, 2, IMAGE_FETCH, ImageChunk, image_chunk,
                  .txid = node_readable_txid(rig->node.node)));
+    record(rig, seed, EVENT(rig, 2, DIGEST_ANSWER, Digest, digest, .txid = 1, .digest = 1));
     send_requests(rig, seed, batch_of(rig->trial, REQUEST(rig->trial, FAILOVER)));
     record(rig, seed, EVENT(rig, 3, HEARTBEAT, Heartbeat, heartbeat, .sent_ms = 1));
 }
