@@ -142,7 +142,8 @@ static void run(struct trial *trial, const void *input)
     struct test_host host;
 
     test_host_init(&host, trial, "n1");
-    struct editlog *log = open_log(&host, base);
+    /* A store gets its position from a sound batch or a sound image. */
+    struct editlog *log = position_is_possible(base) ? open_log(&host, base) : NULL;
     if (log == NULL)
         return;
     read_old_batches(log, base.txid);
