@@ -23,7 +23,7 @@ static const char *segment_file(struct trial *trial)
 static void write_log(struct trial *trial, const struct plan *plan)
 {
     struct frame frame = {.committed_txid = plan->committed_txid,
-                          .batch = {BATCH_EPOCH, plan->after, plan->position}};
+                          .batch = {.kind = BATCH_EPOCH, plan->after, plan->position}};
     struct cairn_error *err = &trial->err;
     struct buffer batch = {0};
     struct buffer frames = {0};
