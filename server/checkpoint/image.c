@@ -138,6 +138,7 @@ int image_reader_open(struct image_reader *reader, const char *path, struct cair
     header->time_ms = take_u64(&body);
     header->file_bytes = take_u64(&body);
     header->row_bytes = take_u64(&body);
+    TRY(sealed_close(&body, path, err));
     if (!position_is_possible(header->mark.position))
         return error_set(err, CAIRN_DAMAGED, "%s is damaged: no log gets to where it is", path);
     if (header->file_bytes != size)

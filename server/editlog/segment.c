@@ -100,6 +100,7 @@ static int read_header(struct segment_reader *reader, const char *path, uint64_t
     segment->serial = take_u64(&body);
     segment->size = take_u64(&body);
     segment->after = take_position(&body);
+    TRY(sealed_close(&body, path, err));
     if (segment->serial != serial)
         return error_set(err, CAIRN_DAMAGED, "%s is damaged: it holds segment %" PRIu64, path,
                          segment->serial);

@@ -16,9 +16,10 @@ int bounds_read(const char *directory, struct bounds *bounds, struct cairn_error
     if (rc == 0) {
         bounds->first_serial = take_u64(&body);
         bounds->last_serial = take_u64(&body);
-        if (bounds->first_serial == 0 || bounds->first_serial > bounds->last_serial)
-            rc = error_set(err, CAIRN_DAMAGED, "%s is damaged: it names no segments", path);
+        rc = sealed_close(&body, path, err);
     }
+    if (rc == 0 && (bounds->first_serial == 0 || bounds->first_serial > bounds->last_serial))
+        rc = error_set(err, CAIRN_DAMAGED, "%s is damaged: it names no segments", path);
     free(path);
     return rc;
 }

@@ -37,3 +37,10 @@ int sealed_open(struct bytes bytes, const struct format *format, const char *pat
                          path, version, format->version);
     return 0;
 }
+
+int sealed_close(const struct reader *body, const char *path, struct cairn_error *err)
+{
+    if (body->failed || body->rest.size > 0)
+        return error_set(err, CAIRN_DAMAGED, "%s is damaged: its header has the wrong size", path);
+    return 0;
+}

@@ -26,4 +26,7 @@ uint8_t *put_sealed(uint8_t *to, const struct format *format, struct bytes body)
 int sealed_open(struct bytes bytes, const struct format *format, const char *path,
                 struct reader *body, struct cairn_error *err);
 
+/* Call once the body has been read. Fails with CAIRN_DAMAGED unless that took exactly all of it. */
+int sealed_close(const struct reader *body, const char *path, struct cairn_error *err);
+
 #endif

@@ -44,18 +44,23 @@ static void write_log(struct trial *trial, const struct plan *plan)
     buffer_free(&batch);
 }
 
-static int recover(struct trial *trial, const struct plan *plan)
+static int open_log(struct trial *trial)
 {
     struct test_host host;
     struct editlog *log;
     bool has_base;
 
-    write_log(trial, plan);
     test_host_init(&host, trial, "log");
     TRY(editlog_open(&host.host, trial->directory, SEGMENT_BYTES, (struct position){0}, &log,
                      &has_base, &trial->err));
     editlog_close(log);
     return 0;
+}
+
+static int recover(struct trial *trial, const struct plan *plan)
+{
+    write_log(trial, plan);
+    return open_log(trial);
 }
 
 static void a_log_that_could_have_been_written_is_recovered(struct trial *trial)
@@ -91,6 +96,22 @@ static void a_txid_or_an_epoch_near_overflow_is_damage(struct trial *trial)
         assert_damaged(recover(trial, &plans[i]), &trial->err, segment_file(trial));
 }
 
+/* A longer one reaches into the frames, so the next write would spoil it. */
+static void a_header_of_another_size_is_damage(struct trial *trial)
+{
+    static const struct format format = {"CAIRNLOG", 1};
+    static const uint8_t body[SEGMENT_HEADER_SIZE] = {1}; /* Its serial comes first. */
+    static const size_t sizes[] = {sizeof(uint64_t), sizeof body};
+    uint8_t header[SEALED_SIZE(sizeof body)];
+
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        write_log(trial, &sound);
+        put_sealed(header, &format, bytes_of(body, sizes[i]));
+        overwrite(segment_file(trial), 0, bytes_of(header, SEALED_SIZE(sizes[i])));
+        assert_damaged(open_log(trial), &trial->err, "wrong size");
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -98,6 +119,7 @@ int main(void)
         EXAMPLE(bounds_that_hold_no_segment_are_damage),
         EXAMPLE(a_commit_point_beyond_the_log_is_damage),
         EXAMPLE(a_txid_or_an_epoch_near_overflow_is_damage),
+        EXAMPLE(a_header_of_another_size_is_damage),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
