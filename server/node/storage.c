@@ -48,6 +48,8 @@ static int open_identity(struct identity *identity, struct host *host, const str
 static int open_parts(struct storage *storage, int self, const char *watermark_path,
                       const char *images_path, struct cairn_error *err)
 {
+    /* A process that was killed may have changed names here, and not synced them. */
+    TRY(path_sync_name(watermark_path, err));
     TRY(verdict_check(storage->directory, VERDICT_NODE_DAMAGED, err));
     TRY(open_identity(&storage->identity, storage->host, storage->config, self, err));
     TRY(watermark_open(&storage->watermark, storage->host, watermark_path, err));

@@ -76,7 +76,9 @@ int verdict_close(const char *data_dir, const char *verdict, struct cairn_error 
 void verdict_discard(const char *data_dir, const char *verdict)
 {
     char *path = verdict_path(data_dir, verdict);
+    struct cairn_error ignored; /* The next start syncs the directory again. */
 
     path_discard(path);
+    (void)path_sync_name(path, &ignored);
     free(path);
 }

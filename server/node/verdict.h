@@ -29,6 +29,7 @@ int verdict_check(const char *data_dir, const char *verdict, struct cairn_error 
 /* Once it has been acted on: the cause joins the evidence. */
 int verdict_close(const char *data_dir, const char *verdict, struct cairn_error *err);
 
+/* Durable too: one that a power cut brought back could be long out of date. */
 void verdict_discard(const char *data_dir, const char *verdict);
 
 #endif

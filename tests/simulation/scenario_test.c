@@ -1,4 +1,5 @@
 /* Orders of events that random faults seldom bring about. All of the simulator's checks apply. */
+#include "server/node/verdict.h"
 #include "tests/simulation/durable_log.h"
 #include "tests/simulation/run.h"
 
@@ -151,6 +152,27 @@ static void a_received_image_that_is_written_wrongly_is_fetched_again(struct tri
     run_finish(run);
 }
 
+/* A node that took itself to be in dispute would send no image, though the others needed one. */
+static void a_power_cut_brings_back_no_dispute_that_has_ended(struct trial *trial)
+{
+    struct run *run = begin(trial);
+    struct machine *machine = &run->simulation->machines[2];
+
+    for (int i = 0; i < 20; i++) {
+        stop(machine);
+        assert_ok(verdict_record("n3", VERDICT_DISPUTED, "1", &trial->err), &trial->err);
+        if (i % 2 == 0) {
+            verdict_discard("n3", VERDICT_DISPUTED);
+        } else {
+            path_discard("n3/" VERDICT_DISPUTED); /* As if it was killed before the sync. */
+            start(run, machine);
+        }
+        machine_crash(machine, false, UINT64_MAX);
+        assert_false(path_exists("n3/" VERDICT_DISPUTED));
+    }
+    run_finish(run);
+}
+
 /* The only sound node lacks acknowledged writes, so to serve would be to lose them. */
 static void with_a_majority_damaged_nothing_is_served_or_erased(struct trial *trial)
 {
@@ -191,6 +213,7 @@ int main(void)
         PROPERTY(a_longer_log_does_not_undo_what_a_recovery_has_settled, 3),
         PROPERTY(a_node_starts_again_if_it_crashes_before_its_log_matches_an_image, 3),
         PROPERTY(a_received_image_that_is_written_wrongly_is_fetched_again, 3),
+        EXAMPLE(a_power_cut_brings_back_no_dispute_that_has_ended),
         PROPERTY(with_a_majority_damaged_nothing_is_served_or_erased, 3),
     };
 
