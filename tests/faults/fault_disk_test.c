@@ -8,7 +8,7 @@
 
 static struct node *start_on_disks(struct ordeal *ordeal, size_t count, enum filesystem filesystem)
 {
-    ordeal->cluster.settings = SMALL_SEGMENTS;
+    ordeal->cluster.settings = SMALL_SEGMENTS LONG_LEASE;
     disks_mount(ordeal, count, filesystem);
     return ordeal_start(ordeal, count);
 }

@@ -10,7 +10,7 @@
 
 #include "tests/faults/history.h"
 
-/* For a test that holds the cluster to one epoch, however busy the machine is. */
+/* For a test that counts on no lease lapsing, on a busy machine too. */
 #define LONG_LEASE "[failover]\nlease = 2s\n"
 
 /* What a program exits with if none of its tests can run here. */
