@@ -4,7 +4,6 @@
 
 #include "tests/simulation/litter.h"
 #include "tests/simulation/ruin.h"
-#include "tests/simulation/stalemate.h"
 #include "tests/simulation/tails.h"
 
 /* After the last fault, a new write is acknowledged within the first, and within the second every
@@ -121,7 +120,7 @@ static void tick_before(struct run *run, uint64_t deadline_ms, const char *compl
 {
     if (run->simulation->now_ms > deadline_ms)
         violation("the faults have long ended, and %s", complaint);
-    stalemate_break(run->simulation, &run->stuck_since_ms);
+    stalemate_break(run->simulation, &run->stalemate);
     simulation_tick(run->simulation);
 }
 

@@ -6,6 +6,7 @@
 #include "tests/simulation/client.h"
 #include "tests/simulation/errand.h"
 #include "tests/simulation/faults.h"
+#include "tests/simulation/stalemate.h"
 
 #define MAX_USERS 5
 
@@ -31,7 +32,7 @@ struct run {
     Pb__Request__OperationCase operation;
     bool is_formatted;
     uint64_t next_command_ms;
-    uint64_t stuck_since_ms;
+    struct stalemate stalemate;
 };
 
 /* The seed decides all. Returns the hash of the run's events. */

@@ -28,18 +28,35 @@ static bool is_stuck(const struct machine *active)
            !is_undisputed(node, &node->storage.images.older);
 }
 
-void stalemate_break(struct simulation *simulation, uint64_t *since_ms)
+/* As in a salvage, the others are to get its rows as they are now, and not an older image's. */
+static bool has_image_of(struct node *node, uint64_t txid)
+{
+    struct storage *storage = &node->storage;
+
+    if (storage->images.newest.mark.position.txid >= txid)
+        return true;
+    if (node->checkpointer.phase == CHECKPOINT_IDLE && node_can_scan(node) &&
+        storage_can_take_image(storage) && node_readable_txid(node) >= txid)
+        checkpointer_start(&node->checkpointer, &storage->images, storage->store,
+                           node_readable_txid(node), node->replica.promise.cluster_id);
+    return false;
+}
+
+void stalemate_break(struct simulation *simulation, struct stalemate *stalemate)
 {
     FOR_EACH_MACHINE (simulation, machine) {
+        struct node *node = machine->server.node;
+
         if (!is_stuck(machine))
             continue;
-        if (*since_ms == 0)
-            *since_ms = simulation->now_ms;
-        if (simulation->now_ms < *since_ms + LASTING_MS)
+        if (stalemate->since_ms == 0)
+            *stalemate = (struct stalemate){simulation->now_ms, node_readable_txid(node)};
+        if (simulation->now_ms < stalemate->since_ms + LASTING_MS ||
+            !has_image_of(node, stalemate->txid))
             return;
         LOG_INFO("operator", "ends a stalemate by trusting %s", machine_name(machine));
-        machine->server.node->comparison.matched_txid = UINT64_MAX;
+        node->comparison.matched_txid = UINT64_MAX;
         simulation->coverage->stalemates++;
     }
-    *since_ms = 0;
+    stalemate->since_ms = 0;
 }

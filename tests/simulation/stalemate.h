@@ -5,8 +5,13 @@
 
 #include "tests/simulation/simulation.h"
 
+/* All zeros at first. */
+struct stalemate {
+    uint64_t since_ms, txid;
+};
+
 /* Ends one that has lasted a while in the active's favour, so that the run's other checks can go
- * on. Call it each tick once the faults are over. `since_ms` is its own, and 0 at first. */
-void stalemate_break(struct simulation *simulation, uint64_t *since_ms);
+ * on. Call it each tick once the faults are over. */
+void stalemate_break(struct simulation *simulation, struct stalemate *stalemate);
 
 #endif
