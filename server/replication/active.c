@@ -138,9 +138,6 @@ static void send_log(struct replica *replica, int to)
 {
     struct peer *peer = &replica->peers[to];
 
-    /* A node that forgot its format could make another, and leave the nodes in two clusters. */
-    if (replica->progress.synced_txid == 0)
-        return;
     if (peer->sent.txid == replica->outline.last.txid)
         peer->sent = replica->outline.last;
     while (peer->sent.txid < replica->outline.last.txid && !peer->needs_image &&
@@ -309,6 +306,12 @@ void active_step(struct replica *replica)
     const struct config *config = replica->setup.config;
     uint64_t now_ms = replica->progress.now_ms;
 
+    /* A founder says nothing that a crash could make it forget. It could then format again, and
+     * leave the nodes in two clusters, or use the epoch twice. */
+    if (replica->progress.synced_txid == 0) {
+        replica->role_until_ms = now_ms + config->lease_ms;
+        return;
+    }
     advance_commit(replica);
     if (replica_has_lease(replica, now_ms)) {
         replica->role_until_ms = now_ms + config->lease_ms;

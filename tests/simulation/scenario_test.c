@@ -49,8 +49,10 @@ static void a_format_that_is_cut_short_and_repeated_makes_one_cluster(struct tri
     run_until(run, machine_is_up(machines) && replica_of(machines)->role == ROLE_ACTIVE);
     run_for(run, 200);
     /* Whatever has left the first node now could arrive after the next format's survey. */
-    assert_int_equal(replica_of(&machines[1])->outline.last.txid, 0);
-    assert_int_equal(replica_of(&machines[2])->outline.last.txid, 0);
+    for (int i = 1; i < 3; i++) {
+        assert_int_equal(replica_of(&machines[i])->outline.last.txid, 0);
+        assert_int_equal(replica_of(&machines[i])->promise.epoch, 0);
+    }
     machine_crash(machines, false, 0);
     run_finish(run);
 }
