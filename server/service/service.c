@@ -236,6 +236,7 @@ static size_t run_next(struct service *service, struct caller *caller, struct tu
         return 0;
     if (rc == 0 && operation_is_write(operation))
         return writes_run(service, caller, turn->user);
+    caller->has_unrecorded_refusal |= operation != NULL && operation_is_write(operation);
     if (rc == 0 && operation->kind == OPERATION_ADMIN) {
         waiters_add(service, caller, request);
         submission->next++;

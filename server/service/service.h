@@ -41,6 +41,7 @@ struct caller {
     struct submission *queue, *queue_end;
     struct buffer outbox;
     bool writes_are_barred;
+    bool has_unrecorded_refusal; /* Of its last write, which has not used its sequence. */
     struct task task;
     bool has_task; /* It has lasted beyond one slice. */
     uint64_t task_started_ms, task_install_count;

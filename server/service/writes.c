@@ -128,9 +128,17 @@ static int refuse_for_room(const struct writing *writing, struct call *call)
 
     int rc = node_check_room(service->node, call->err);
     rc = tasks_refuse(service, writing->caller, rc, call->err);
+    writing->caller->has_unrecorded_refusal = true;
     service_pack_reply(service, call, rc, NO_NODE, &writing->caller->outbox);
     service_post(service, writing->caller, 1);
     return rc;
+}
+
+/* If that refusal is lost, its write is sent again, and must still find its place in the order. */
+static bool would_pass_a_refusal(const struct writing *writing, uint64_t sequence)
+{
+    return writing->caller->has_unrecorded_refusal &&
+           sequence - 1 > MAX(writing->session.last_sequence, writing->session.acknowledged);
 }
 
 /* Returns the handler's result. Only if that is no CALL_ value has the write used its sequence. */
@@ -143,6 +151,11 @@ static int run_write(struct writing *writing, const struct operation *operation,
 
     if (runs && !writing->has_room)
         return refuse_for_room(writing, call);
+    if (is_new && would_pass_a_refusal(writing, sequence)) {
+        writing->caller->writes_are_barred = true;
+        return CALL_AGAIN;
+    }
+    writing->caller->has_unrecorded_refusal &= !is_new;
     call->view = store_tip(node->storage.store);
     call->draft = &node->draft;
     call->active_since_ms = node->upkeep.active_since_ms;

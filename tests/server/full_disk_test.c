@@ -147,12 +147,50 @@ static void a_refusal_for_space_does_not_wait_for_a_write_that_cannot_commit(str
     simulation_close(simulation);
 }
 
+static enum cairn_code numbered_mkdir(struct machine *active, struct connection *connection,
+                                      const Pb__Session *session, uint64_t sequence,
+                                      uint64_t acknowledged)
+{
+    struct trial *trial = active->simulation->trial;
+    Pb__Batch *batch = batch_of(trial, mkdir_request(trial, "/d", PARENTS));
+
+    batch->session = session->id;
+    batch->acknowledged = acknowledged;
+    batch->requests[0]->sequence = sequence;
+    if (connection->node == NULL)
+        connection_open(connection, &active->server);
+    assert_ok(connection_send(connection, batch), &trial->err);
+    calm_await(active->simulation, connection->arrivals != NULL);
+    return reply_code(connection_take(connection));
+}
+
+static void no_write_passes_one_whose_refusal_may_have_been_lost(struct trial *trial)
+{
+    struct simulation *simulation = calm_open(trial);
+    const Pb__Session *session =
+        calm_do(simulation->machines, REQUEST(trial, OPEN_SESSION))->session;
+    struct connection streams[3] = {0};
+
+    uint64_t segment_bytes = fill_every_disk(simulation);
+    struct machine *active = simulation_active(simulation);
+    assert_int_equal(numbered_mkdir(active, &streams[0], session, 1, 0), CAIRN_NO_SPACE);
+    assert_int_equal(numbered_mkdir(active, &streams[1], session, 2, 0), CAIRN_NO_SPACE);
+    simulation->config->segment_bytes = segment_bytes;
+    calm_await(simulation, replica_room(&active->server.node->replica) != ROOM_NOWHERE);
+
+    assert_int_equal(numbered_mkdir(active, &streams[0], session, 3, 0), CAIRN_NOT_ACTIVE);
+    assert_int_equal(numbered_mkdir(active, &streams[2], session, 1, 0), CAIRN_OK);
+    assert_int_equal(numbered_mkdir(active, &streams[1], session, 3, 2), CAIRN_OK);
+    simulation_close(simulation);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         EXAMPLE(a_writer_keeps_the_lease_that_it_could_not_renew),
         EXAMPLE(a_full_node_keeps_no_log_for_its_older_image),
         EXAMPLE(a_refusal_for_space_does_not_wait_for_a_write_that_cannot_commit),
+        EXAMPLE(no_write_passes_one_whose_refusal_may_have_been_lost),
         EXAMPLE(an_unfinished_spare_is_removed),
         EXAMPLE(an_unfinished_transfer_is_removed_and_tried_again),
         EXAMPLE(a_flush_without_room_gives_back_its_headroom_and_is_tried_again),
