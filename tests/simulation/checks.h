@@ -27,6 +27,7 @@ struct ledger {
     struct position committed;     /* The furthest that any node has known; without the checksum. */
     struct column epochs, digests; /* By txid. */
     struct column actives;         /* By epoch: the node's index plus 1. */
+    bool has_diverged;             /* Any node, at any time. */
     bool has_spread_divergence;
     struct record records[MAX_MACHINES];
 };

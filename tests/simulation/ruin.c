@@ -221,6 +221,7 @@ WRAP(void, store_mark, struct store *store, struct position position)
                  machine_name(diverging), position.txid);
         store_put(store, TABLE_CLUSTER, bytes_of_string(STRAY_KEY),
                   bytes_of_string(machine_name(diverging)));
+        diverging->simulation->ledger.has_diverged = true;
         diverging = NULL;
     }
     real_store_mark(store, position);

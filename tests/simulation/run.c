@@ -11,6 +11,7 @@
  * that needs an image, whose transfer has just failed. */
 #define SERVES_WITHIN_MS 8000
 #define WHOLE_WITHIN_MS 20000
+#define AFTER_BACKLOG_MS 2000
 
 /* Users and the operator */
 
@@ -116,9 +117,28 @@ void run_for(struct run *run, uint64_t duration_ms)
 
 /* Recovery */
 
+/* Overlays are tiny here, so a backlog that a real active applies at once can take many seconds.
+ * Returns true each time that one has come further. */
+static bool is_applying_backlog(struct run *run)
+{
+    FOR_EACH_MACHINE (run->simulation, machine) {
+        const struct node *node = machine->server.node;
+
+        if (machine_is_up(machine) && node->replica.role == ROLE_ACTIVE &&
+            node_applied_txid(node) < node->replica.first_txid &&
+            node_applied_txid(node) > run->backlog_txid) {
+            run->backlog_txid = node_applied_txid(node);
+            return true;
+        }
+    }
+    return false;
+}
+
 static void tick_before(struct run *run, uint64_t deadline_ms, const char *complaint)
 {
-    if (run->simulation->now_ms > deadline_ms)
+    if (is_applying_backlog(run))
+        run->backlog_until_ms = run->simulation->now_ms + AFTER_BACKLOG_MS;
+    if (run->simulation->now_ms > MAX(deadline_ms, run->backlog_until_ms))
         violation("the faults have long ended, and %s", complaint);
     stalemate_break(run->simulation, &run->stalemate);
     simulation_tick(run->simulation);

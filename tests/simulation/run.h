@@ -33,6 +33,7 @@ struct run {
     bool is_formatted;
     uint64_t next_command_ms;
     struct stalemate stalemate;
+    uint64_t backlog_txid, backlog_until_ms;
 };
 
 /* The seed decides all. Returns the hash of the run's events. */

@@ -14,17 +14,15 @@ static bool is_stuck(const struct machine *active)
 {
     struct simulation *simulation = active->simulation;
     const struct node *node = active->server.node;
-    bool has_diverged = simulation->ledger.has_spread_divergence;
     bool needs_image = false;
 
     if (node == NULL || node->replica.role != ROLE_ACTIVE || !node->comparison.is_in_dispute ||
         node->comparison.matched_txid == UINT64_MAX)
         return false;
-    FOR_EACH_MACHINE (simulation, machine) {
-        has_diverged |= machine->may_diverge;
+    FOR_EACH_MACHINE (simulation, machine)
         needs_image |= machine != active && node->replica.peers[machine->index].needs_image;
-    }
-    return has_diverged && needs_image && !is_undisputed(node, &node->storage.images.newest) &&
+    return simulation->ledger.has_diverged && needs_image &&
+           !is_undisputed(node, &node->storage.images.newest) &&
            !is_undisputed(node, &node->storage.images.older);
 }
 
