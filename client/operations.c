@@ -117,6 +117,23 @@ OWNED_CALL(list_deleted, deleted_trees, READ(LIST_DELETED))
 
 PLAIN_CALL(transact, written, WRITE(TRANSACT))
 
+PLAIN_CALL(create_subscription, written, WRITE(CREATE_SUBSCRIPTION))
+PLAIN_CALL(advance_subscription, written, WRITE(ADVANCE_SUBSCRIPTION))
+PLAIN_CALL(drop_subscription, written, WRITE(DROP_SUBSCRIPTION))
+OWNED_CALL(list_subscriptions, subscriptions, READ(LIST_SUBSCRIPTIONS))
+
+int cairn_list_mirrors(struct cairn *client, struct cairn_mirrors **result, struct cairn_error *err)
+{
+    struct task task = READ(LIST_MIRRORS);
+    void *owned = owned_create(sizeof **result);
+
+    task.receiver = (struct receiver){
+        .type = &mirrors_result, .result = owned, .arena = owned_arena(owned), .err = err};
+    submit(client, &task, NULL);
+    *result = keep_on_success(owned, err);
+    return (int)err->code;
+}
+
 OWNED_CALL(node_status, node_status,
            ON_NODE(STATUS, MIN(client_timeout_ms(client), STATUS_TIMEOUT_MS)))
 OWNED_CALL(node_format, node_status, ON_NODE(FORMAT, client_timeout_ms(client)))

@@ -313,6 +313,74 @@ static void encode_diff_snapshots(const struct cairn_diff_snapshots_request *fro
     to->to = text(from->to);
 }
 
+/* The feed */
+
+static Pb__FeedPosition *encode_position(const struct cairn_position *from, struct arena *arena)
+{
+    if (from == NULL)
+        return NULL;
+
+    Pb__FeedPosition *to = new_message(&pb__feed_position__descriptor, arena);
+    to->txid = from->txid;
+    to->owed_txid = from->owed_txid;
+    return to;
+}
+
+/* The generated enums are as large as an int. */
+static void *encode_set(unsigned bits, size_t *count, struct arena *arena)
+{
+    int *numbers = arena_alloc(arena, 8 * sizeof bits * sizeof *numbers);
+
+    for (int number = 0; bits != 0; number++, bits >>= 1)
+        if ((bits & 1) != 0)
+            numbers[(*count)++] = number;
+    return numbers;
+}
+
+static void encode_watch(const struct cairn_watch_request *from, Pb__WatchRequest *to,
+                         struct arena *arena)
+{
+    to->path = text(from->path);
+    to->from = encode_position(from->from, arena);
+    to->cluster_id = text(from->cluster_id);
+    to->initial = from->initial;
+    to->once = from->once;
+    to->details = from->details;
+    to->name = text(from->name);
+    to->kinds = encode_set(from->kinds, &to->n_kinds, arena);
+    to->fields = encode_set(from->fields, &to->n_fields, arena);
+    to->skip_origin = text(from->skip_origin);
+}
+
+static void encode_create_subscription(const struct cairn_create_subscription_request *from,
+                                       Pb__CreateSubscriptionRequest *to, struct arena *arena)
+{
+    to->name = text(from->name);
+    to->user = text(from->user);
+    to->from = encode_position(from->from, arena);
+    to->initial = from->initial;
+}
+
+static void encode_advance_subscription(const struct cairn_advance_subscription_request *from,
+                                        Pb__AdvanceSubscriptionRequest *to, struct arena *arena)
+{
+    to->name = text(from->name);
+    to->position = encode_position(from->position, arena);
+    to->restart = from->restart;
+}
+
+static void encode_drop_subscription(const struct cairn_drop_subscription_request *from,
+                                     Pb__DropSubscriptionRequest *to)
+{
+    to->name = text(from->name);
+}
+
+static void encode_list_subscriptions(const struct cairn_list_subscriptions_request *from,
+                                      Pb__ListSubscriptionsRequest *to)
+{
+    to->name = text(from->name);
+}
+
 /* One node */
 
 static void encode_node_failover(const struct cairn_node_failover_request *from,
@@ -427,6 +495,21 @@ static void encode_operation(Pb__Request__OperationCase operation, const void *f
         break;
     case PB__REQUEST__OPERATION_DIFF_SNAPSHOTS:
         encode_diff_snapshots(from, to);
+        break;
+    case PB__REQUEST__OPERATION_WATCH:
+        encode_watch(from, to, arena);
+        break;
+    case PB__REQUEST__OPERATION_CREATE_SUBSCRIPTION:
+        encode_create_subscription(from, to, arena);
+        break;
+    case PB__REQUEST__OPERATION_ADVANCE_SUBSCRIPTION:
+        encode_advance_subscription(from, to, arena);
+        break;
+    case PB__REQUEST__OPERATION_DROP_SUBSCRIPTION:
+        encode_drop_subscription(from, to);
+        break;
+    case PB__REQUEST__OPERATION_LIST_SUBSCRIPTIONS:
+        encode_list_subscriptions(from, to);
         break;
     case PB__REQUEST__OPERATION_FAILOVER:
         encode_node_failover(from, to);

@@ -3,8 +3,8 @@
 #include <stdalign.h>
 #include <stdlib.h>
 
+#include "client/conversion.h"
 #include "client/endpoint.h"
-#include "proto/protocol.h"
 
 struct owned {
     struct arena arena;
@@ -32,36 +32,13 @@ void cairn_free(void *result)
     free(owned);
 }
 
-/* A conversion in progress. It is checked once, at the end. */
-struct conversion {
-    struct arena *arena;
-    bool valid;
-};
-
-static const char *convert_string(struct conversion *conversion, ProtobufCBinaryData field)
+const char *convert_string(struct conversion *conversion, ProtobufCBinaryData field)
 {
     if (field.len == 0)
         return "";
     conversion->valid &= memchr(field.data, '\0', field.len) == NULL;
     return (const char *)arena_copy(conversion->arena, from_pb(field)).data;
 }
-
-/* Defines NAME_result around convert_NAME, which takes a MESSAGE. */
-#define RESULT_TYPE(name, Message)                                                              \
-    static bool convert_any_##name(const ProtobufCMessage *message, void *result,               \
-                                   struct arena *arena)                                         \
-    {                                                                                           \
-        struct conversion conversion = {arena, true};                                           \
-        *(struct cairn_##name *)result = convert_##name(&conversion, (const Message *)message); \
-        return conversion.valid;                                                                \
-    }                                                                                           \
-    static void call_back_##name(any_fn *done, void *context, const struct cairn_error *err,    \
-                                 const void *result)                                            \
-    {                                                                                           \
-        ((cairn_##name##_fn *)done)(context, err, result);                                      \
-    }                                                                                           \
-    const struct result_type name##_result = {sizeof(struct cairn_##name), convert_any_##name,  \
-                                              call_back_##name}
 
 static struct cairn_written convert_written(struct conversion *conversion, const Pb__Written *from)
 {
@@ -71,7 +48,7 @@ static struct cairn_written convert_written(struct conversion *conversion, const
 }
 RESULT_TYPE(written, Pb__Written);
 
-static struct cairn_inode convert_inode(struct conversion *conversion, const Pb__Inode *from)
+struct cairn_inode convert_inode(struct conversion *conversion, const Pb__Inode *from)
 {
     conversion->valid &=
         from->type >= PB__INODE_TYPE__FILE && from->type <= PB__INODE_TYPE__SYMLINK;
@@ -117,7 +94,7 @@ static struct cairn_listing convert_listing(struct conversion *conversion, const
 }
 RESULT_TYPE(listing, Pb__Listing);
 
-static struct cairn_quota convert_quota(const Pb__Quota *from)
+struct cairn_quota convert_quota(const Pb__Quota *from)
 {
     if (from == NULL)
         return (struct cairn_quota){0};
@@ -141,13 +118,13 @@ static struct cairn_totals convert_totals(struct conversion *conversion, const P
 }
 RESULT_TYPE(totals, Pb__Totals);
 
-static struct cairn_acl convert_acl(struct conversion *conversion, const Pb__Acl *from)
+const struct cairn_acl_entry *convert_acl_entries(struct conversion *conversion,
+                                                  Pb__AclEntry *const *from, size_t count)
 {
-    struct cairn_acl_entry *entries =
-        arena_alloc(conversion->arena, from->n_entries * sizeof *entries);
+    struct cairn_acl_entry *entries = arena_alloc(conversion->arena, count * sizeof *entries);
 
-    for (size_t i = 0; i < from->n_entries; i++) {
-        const Pb__AclEntry *entry = from->entries[i];
+    for (size_t i = 0; i < count; i++) {
+        const Pb__AclEntry *entry = from[i];
 
         conversion->valid &= entry->type >= PB__ACL_ENTRY__TYPE__USER &&
                              entry->type <= PB__ACL_ENTRY__TYPE__OTHER && entry->permissions <= 7;
@@ -158,28 +135,41 @@ static struct cairn_acl convert_acl(struct conversion *conversion, const Pb__Acl
             .permissions = entry->permissions,
         };
     }
+    return entries;
+}
+
+static struct cairn_acl convert_acl(struct conversion *conversion, const Pb__Acl *from)
+{
     return (struct cairn_acl){
         .owner = convert_string(conversion, from->owner),
         .group = convert_string(conversion, from->group),
         .mode = from->mode,
-        .entries = entries,
+        .entries = convert_acl_entries(conversion, from->entries, from->n_entries),
         .count = from->n_entries,
     };
 }
 RESULT_TYPE(acl, Pb__Acl);
 
-static struct cairn_xattrs convert_xattrs(struct conversion *conversion, const Pb__Xattrs *from)
+const struct cairn_xattr *convert_xattr_list(struct conversion *conversion, Pb__Xattr *const *from,
+                                             size_t count)
 {
-    struct cairn_xattr *xattrs = arena_alloc(conversion->arena, from->n_xattrs * sizeof *xattrs);
+    struct cairn_xattr *xattrs = arena_alloc(conversion->arena, count * sizeof *xattrs);
 
-    for (size_t i = 0; i < from->n_xattrs; i++) {
-        struct bytes value = arena_copy(conversion->arena, from_pb(from->xattrs[i]->value));
+    for (size_t i = 0; i < count; i++) {
+        struct bytes value = arena_copy(conversion->arena, from_pb(from[i]->value));
 
-        xattrs[i] = (struct cairn_xattr){.name = convert_string(conversion, from->xattrs[i]->name),
+        xattrs[i] = (struct cairn_xattr){.name = convert_string(conversion, from[i]->name),
                                          .value = value.data,
                                          .size = value.size};
     }
-    return (struct cairn_xattrs){.xattrs = xattrs, .count = from->n_xattrs};
+    return xattrs;
+}
+
+static struct cairn_xattrs convert_xattrs(struct conversion *conversion, const Pb__Xattrs *from)
+{
+    return (struct cairn_xattrs){.xattrs =
+                                     convert_xattr_list(conversion, from->xattrs, from->n_xattrs),
+                                 .count = from->n_xattrs};
 }
 RESULT_TYPE(xattrs, Pb__Xattrs);
 
@@ -247,32 +237,38 @@ bool convert_found(const ProtobufCMessage *message, struct cairn_found *page, st
     return conversion.valid;
 }
 
+const struct cairn_difference *convert_difference_list(struct conversion *conversion,
+                                                       Pb__Difference *const *from, size_t count)
+{
+    struct cairn_difference *differences =
+        arena_alloc(conversion->arena, count * sizeof *differences);
+
+    for (size_t i = 0; i < count; i++) {
+        conversion->valid &= from[i]->kind >= PB__DIFFERENCE__KIND__CREATED &&
+                             from[i]->kind <= PB__DIFFERENCE__KIND__RENAMED;
+        differences[i] = (struct cairn_difference){
+            .kind = (enum cairn_difference_kind)from[i]->kind,
+            .path = convert_string(conversion, from[i]->path),
+            .old_path = convert_string(conversion, from[i]->old_path),
+        };
+    }
+    return differences;
+}
+
 bool convert_differences(const ProtobufCMessage *message, struct cairn_differences *page,
                          struct arena *arena)
 {
     const Pb__Differences *from = (const Pb__Differences *)message;
     struct conversion conversion = {arena, true};
-    struct cairn_difference *differences =
-        arena_alloc(arena, from->n_differences * sizeof *differences);
 
-    for (size_t i = 0; i < from->n_differences; i++) {
-        const Pb__Difference *difference = from->differences[i];
-
-        conversion.valid &= difference->kind >= PB__DIFFERENCE__KIND__CREATED &&
-                            difference->kind <= PB__DIFFERENCE__KIND__RENAMED;
-        differences[i] = (struct cairn_difference){
-            .kind = (enum cairn_difference_kind)difference->kind,
-            .path = convert_string(&conversion, difference->path),
-            .old_path = convert_string(&conversion, difference->old_path),
-        };
-    }
     *page = (struct cairn_differences){
-        .differences = differences, .count = from->n_differences, .txid = from->txid};
+        .differences = convert_difference_list(&conversion, from->differences, from->n_differences),
+        .count = from->n_differences,
+        .txid = from->txid};
     return conversion.valid;
 }
 
-/* For ids, addresses and versions, which go into messages and tables as they are. */
-static const char *convert_word(struct conversion *conversion, ProtobufCBinaryData field)
+const char *convert_word(struct conversion *conversion, ProtobufCBinaryData field)
 {
     for (size_t i = 0; i < field.len; i++)
         conversion->valid &= field.data[i] >= ' ' && field.data[i] <= '~';
@@ -326,6 +322,17 @@ static struct cairn_digest convert_digest(struct conversion *conversion, const P
                                  .damaged_files = from->damaged_files};
 }
 RESULT_TYPE(digest, Pb__NodeDigest);
+
+static bool copy_message(const ProtobufCMessage *message, void *result, struct arena *arena)
+{
+    struct buffer packed = {0};
+
+    message_pack(&packed, message);
+    *(void **)result = message_unpack(message->descriptor, buffer_bytes(&packed), arena);
+    buffer_free(&packed);
+    return true;
+}
+const struct result_type message_result = {sizeof(void *), copy_message, NULL};
 
 const char *cairn_code_name(enum cairn_code code)
 {

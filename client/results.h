@@ -3,6 +3,7 @@
 #define CLIENT_RESULTS_H
 
 #include "cairn.h"
+#include "cairn.pb-c.h"
 #include "proto/message.h"
 
 /* Stands for any cairn_*_fn, and is called only after a cast back to that. */
@@ -20,12 +21,20 @@ struct result_type {
 /* NAME_result describes struct cairn_NAME and cairn_NAME_fn. */
 extern const struct result_type written_result, inode_result, listing_result, totals_result,
     acl_result, xattrs_result, snapshots_result, deleted_trees_result, node_status_result,
-    digest_result;
+    digest_result, subscriptions_result, mirrors_result;
+
+/* For the library's own blocking calls: the result is a pointer to the message itself. */
+extern const struct result_type message_result;
 
 /* These convert a scan's pages, as `convert` does. */
 bool convert_found(const ProtobufCMessage *message, struct cairn_found *page, struct arena *arena);
 bool convert_differences(const ProtobufCMessage *message, struct cairn_differences *page,
                          struct arena *arena);
+
+/* Fills an event for each of the page's. `cluster_id` is the origin of those that name none. */
+bool convert_events(const Pb__Changes *page, const char *cluster_id, struct cairn_event *events,
+                    struct arena *arena);
+struct cairn_position convert_position(const Pb__FeedPosition *from);
 
 /* A zeroed result for cairn_free to release, together with its arena. */
 void *owned_create(size_t size);

@@ -19,13 +19,14 @@ enum section {
     SECTION_FAILOVER,
     SECTION_CHECKPOINT,
     SECTION_SCRUB,
+    SECTION_FEED,
     SECTION_NAMESPACE,
     SECTION_NODE,
     SECTION_COUNT
 };
 
-static const char *const section_names[SECTION_COUNT] = {"cluster", "failover",  "checkpoint",
-                                                         "scrub",   "namespace", "node"};
+static const char *const section_names[SECTION_COUNT] = {
+    "cluster", "failover", "checkpoint", "scrub", "feed", "namespace", "node"};
 
 enum key_id {
     KEY_NAME,
@@ -36,6 +37,8 @@ enum key_id {
     KEY_PERIOD,
     KEY_SEGMENT_SIZE,
     KEY_SCRUB_PERIOD,
+    KEY_RETENTION,
+    KEY_RETENTION_SIZE,
     KEY_SUPERUSER,
     KEY_SUPERUSER_GROUP,
     KEY_ANONYMOUS_USER,
@@ -87,6 +90,10 @@ static const struct key keys[KEY_COUNT] = {
                           .fallback = "16MiB", .min = "64KiB", .max = "1GiB"},
     [KEY_SCRUB_PERIOD] = {"period", SECTION_SCRUB, VALUE_DURATION, SETTING(scrub_period_ms),
                           .fallback = "1h", .min = "1s", .max = "30d"},
+    [KEY_RETENTION] = {"retention", SECTION_FEED, VALUE_DURATION, SETTING(retention_ms),
+                       .fallback = "7d", .min = "30s", .max = "365d"},
+    [KEY_RETENTION_SIZE] = {"retention_size", SECTION_FEED, VALUE_SIZE, SETTING(retention_bytes),
+                            .fallback = "8GiB", .min = "64KiB", .max = "64TiB"},
     [KEY_SUPERUSER] = {"superuser", SECTION_NAMESPACE, VALUE_PRINCIPAL, SETTING(superuser),
                        .fallback = ""},
     [KEY_SUPERUSER_GROUP] = {"superuser_group", SECTION_NAMESPACE, VALUE_PRINCIPAL,

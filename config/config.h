@@ -41,6 +41,9 @@ struct config {
 
     uint64_t scrub_period_ms;
 
+    uint64_t retention_ms; /* A subscription expires after this much silence, or this much lag. */
+    uint64_t retention_bytes;
+
     char superuser[PRINCIPAL_SIZE]; /* Empty for the account that runs the server. */
     char superuser_group[PRINCIPAL_SIZE];
     char anonymous_user[PRINCIPAL_SIZE]; /* Whom a caller that gives no name is taken for. */

@@ -35,6 +35,29 @@ void message_pack(struct buffer *out, const ProtobufCMessage *message);
  * of its fields, so a repeated field can be written an element at a time. */
 void message_pack_field(struct buffer *out, uint32_t field, const ProtobufCMessage *message);
 
+/* One field of a packed message, for where unpacking all of it would cost too much. */
+struct packed_field {
+    uint64_t number;
+    uint64_t value;     /* Of a varint. */
+    struct bytes bytes; /* Of a string or a message. */
+};
+
+/* Returns false at the end. A field of another type than those fails the reader. */
+static inline bool take_packed_field(struct reader *reader, struct packed_field *field)
+{
+    if (reader->rest.size == 0)
+        return false;
+    uint64_t tag = take_varint(reader);
+    *field = (struct packed_field){.number = tag >> 3};
+    if ((tag & 7) == PROTOBUF_C_WIRE_TYPE_VARINT)
+        field->value = take_varint(reader);
+    else if ((tag & 7) == PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED)
+        field->bytes = take_sized(reader);
+    else
+        *reader = (struct reader){.failed = true};
+    return !reader->failed;
+}
+
 /* Takes one element that message_pack_field wrote, still packed. */
 static inline struct bytes take_message_field(struct reader *reader)
 {

@@ -47,6 +47,14 @@ const struct method methods[] = {
     METHOD(NAMESPACE_SERVICE, "Transact", TRANSACT, WRITTEN),
     METHOD(NAMESPACE_SERVICE, "Find", FIND, FOUND),
     METHOD(NAMESPACE_SERVICE, "DiffSnapshots", DIFF_SNAPSHOTS, DIFFERENCES),
+    METHOD(FEED_SERVICE, "Watch", WATCH, CHANGES),
+    METHOD(FEED_SERVICE, "ReadLog", READ_LOG, LOG_PAGE),
+    METHOD(FEED_SERVICE, "CreateSubscription", CREATE_SUBSCRIPTION, WRITTEN),
+    METHOD(FEED_SERVICE, "AdvanceSubscription", ADVANCE_SUBSCRIPTION, WRITTEN),
+    METHOD(FEED_SERVICE, "DropSubscription", DROP_SUBSCRIPTION, WRITTEN),
+    METHOD(FEED_SERVICE, "ListSubscriptions", LIST_SUBSCRIPTIONS, SUBSCRIPTIONS),
+    METHOD(FEED_SERVICE, "UpdateMirror", UPDATE_MIRROR, MIRROR_UPDATE),
+    METHOD(FEED_SERVICE, "ListMirrors", LIST_MIRRORS, MIRRORS),
 };
 const size_t method_count = COUNT_OF(methods);
 
@@ -60,7 +68,9 @@ const struct method *method_of(Pb__Request__OperationCase operation)
 bool method_is_scan(const struct method *method)
 {
     return method->result == PB__REPLY__RESULT_FOUND ||
-           method->result == PB__REPLY__RESULT_DIFFERENCES;
+           method->result == PB__REPLY__RESULT_DIFFERENCES ||
+           method->result == PB__REPLY__RESULT_CHANGES ||
+           method->result == PB__REPLY__RESULT_LOG_PAGE;
 }
 
 const ProtobufCMessageDescriptor *method_request_type(const struct method *method)
@@ -115,6 +125,8 @@ int code_grpc_status(enum cairn_code code)
         return GRPC_STATUS_FAILED_PRECONDITION;
     case CAIRN_CONDITION_FAILED:
         return GRPC_STATUS_ABORTED;
+    case CAIRN_EXPIRED:
+        return GRPC_STATUS_OUT_OF_RANGE;
     case CAIRN_QUOTA_EXCEEDED:
     case CAIRN_NO_SPACE:
         return GRPC_STATUS_RESOURCE_EXHAUSTED;

@@ -9,6 +9,7 @@
 #include "cairn_error.h"
 
 #define NAMESPACE_SERVICE "cairn.v1.Namespace"
+#define FEED_SERVICE "cairn.v1.Feed"
 #define ADMIN_SERVICE "cairn.v1.Admin"
 #define STREAM_METHOD "/" NAMESPACE_SERVICE "/Stream"
 
@@ -26,6 +27,12 @@
 #define BATCH_MAX_REQUESTS 4096
 #define SESSION_MAX_UNACKNOWLEDGED 65536
 #define TRANSACTION_MAX_STEPS 10000
+
+/* As a FeedPosition's owed_txid: the whole listing. No change has this txid. */
+#define ALL_IS_OWED 1
+
+/* The longest that a watch goes without a page. */
+#define FEED_IDLE_MS 2000
 
 /* How an operation is called as a method of its own. */
 struct method {

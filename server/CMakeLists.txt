@@ -5,31 +5,34 @@ cairn_schema(cairn_peer_pb replication/peer.proto peer)
 add_library(cairn_node STATIC
     checkpoint/checkpointer.c checkpoint/image.c checkpoint/images.c checkpoint/restore.c
     checkpoint/transfer.c
-    editlog/batch.c editlog/editlog.c editlog/inspection.c editlog/recovery.c editlog/remains.c
-    editlog/segment.c editlog/segments.c editlog/tail.c editlog/writer.c
+    editlog/batch.c editlog/cursor.c editlog/editlog.c editlog/inspection.c editlog/recovery.c
+    editlog/remains.c editlog/segment.c editlog/segments.c editlog/tail.c editlog/writer.c
     failover/controller.c failover/orders.c
+    feed/changes.c feed/debt.c feed/events.c feed/feed.c feed/listing.c feed/paths.c feed/read_log.c
+    feed/scope.c feed/watch.c
     io/evidence.c io/file.c io/groups.c io/lock.c io/memory.c io/relaunch.c io/sealed.c io/signals.c
     io/trap.c io/twin.c io/workers.c
+    mirror/entries.c mirror/merge.c mirror/mirror.c
     namespace/access.c namespace/acl.c namespace/apply_entry.c namespace/directories.c
-    namespace/draft.c namespace/entry_cache.c namespace/history.c namespace/inode.c namespace/key.c
-    namespace/leases.c namespace/namespace.c namespace/reclaim.c namespace/sessions.c
-    namespace/snapshots.c namespace/trash.c namespace/validate.c namespace/xattrs.c
-    node/advice.c node/apply.c
-    node/chores.c node/comparison.c node/identity.c node/node.c node/read_point.c
-    node/readiness.c node/reconcile.c node/rescue.c node/scrub.c node/space.c node/storage.c
-    node/survey.c node/verdict.c node/watchdog.c node/watermark.c
+    namespace/draft.c namespace/edit_reader.c namespace/entry_cache.c namespace/history.c
+    namespace/inode.c namespace/key.c namespace/leases.c namespace/namespace.c namespace/reclaim.c
+    namespace/registry.c namespace/sessions.c namespace/snapshots.c namespace/trash.c
+    namespace/validate.c namespace/xattrs.c
+    node/advice.c node/apply.c node/chores.c node/comparison.c node/identity.c node/node.c
+    node/read_point.c node/readiness.c node/reconcile.c node/rescue.c node/scrub.c node/space.c
+    node/storage.c node/survey.c node/verdict.c node/watchdog.c node/watermark.c
     operations/acls.c operations/attributes.c operations/call.c operations/create.c
-    operations/delete.c operations/describe.c operations/diff.c operations/find.c operations/path.c
-    operations/plan.c operations/read.c operations/rename.c operations/restore.c
-    operations/sessions.c operations/snapshots.c operations/subtree.c operations/task.c
-    operations/tour.c operations/upkeep.c operations/user.c operations/walk.c operations/writers.c
-    operations/xattrs.c
+    operations/delete.c operations/describe.c operations/diff.c operations/find.c operations/ids.c
+    operations/path.c operations/pattern.c operations/plan.c operations/read.c operations/rename.c
+    operations/restore.c operations/sessions.c operations/snapshots.c operations/subscriptions.c
+    operations/subtree.c operations/task.c operations/tour.c operations/upkeep.c operations/user.c
+    operations/walk.c operations/writers.c operations/xattrs.c
     replication/active.c replication/election.c replication/membership.c replication/outline.c
     replication/replica.c replication/standby.c
     service/admin.c service/operations.c service/service.c service/tasks.c service/transaction.c
     service/users.c service/waiters.c service/writes.c
-    store/copy.c store/flush.c store/loader.c store/overlay.c store/pages.c store/row.c store/store.c
-    store/sweep.c store/tree.c store/view.c)
+    store/copy.c store/flush.c store/loader.c store/overlay.c store/pages.c store/row.c
+    store/store.c store/sweep.c store/tree.c store/view.c)
 target_link_libraries(cairn_node PUBLIC cairn_config cairn_proto cairn_edit_pb cairn_peer_pb
                       PkgConfig::libxxhash PkgConfig::libzstd PkgConfig::lmdb PkgConfig::uuid)
 

@@ -26,6 +26,7 @@ enum cairn_code {
     CAIRN_READ_ONLY = 17,
     CAIRN_HAS_SNAPSHOTS = 18,
     CAIRN_CONDITION_FAILED = 19,
+    CAIRN_EXPIRED = 20,
 
     /* Nothing changed; another node or a later attempt may succeed. */
     CAIRN_NOT_ACTIVE = 32,

@@ -230,7 +230,7 @@ static int read_segment(struct editlog *log, struct segment_reader *reader, uint
         bookmark = &log->bookmarks[log->next_bookmark++ % BOOKMARK_COUNT];
     }
     TRY(segment_seek(reader, txid, err));
-    if (reader->position.txid > txid)
+    if (reader->position.txid != txid)
         return 0;
     while (reader->position.txid < end_txid && log->from_disk.size < max_bytes) {
         TRY(segment_expect(reader, &frame, err));
@@ -270,6 +270,13 @@ struct bytes editlog_read(struct editlog *log, uint64_t txid, size_t max_bytes)
     if (read_batches(log, txid, max_bytes, &batches, &err) != 0)
         host_raise_fault_for(log->host, &err, REMEDY_RECOVERY);
     return batches;
+}
+
+struct bytes editlog_read_recent(const struct editlog *log, uint64_t txid, size_t max_bytes)
+{
+    return txid < log->last.txid && tail_find_start(&log->tail, txid, &txid)
+               ? tail_read(&log->tail, txid, max_bytes)
+               : bytes_of(NULL, 0);
 }
 
 bool editlog_locate(const struct editlog *log, uint64_t txid, struct extent *extent)

@@ -53,6 +53,9 @@ uint64_t editlog_bytes_after(const struct editlog *log, uint64_t txid);
  * the log starts there. They last until the next call of any kind. */
 struct bytes editlog_read(struct editlog *log, uint64_t txid, size_t max_bytes);
 
+/* As editlog_read, from the batch that holds the edit after `txid`, if that is still in memory. */
+struct bytes editlog_read_recent(const struct editlog *log, uint64_t txid, size_t max_bytes);
+
 /* Damage to batches that the store holds durably, as it does up to `stored_txid`, is no fault. The
  * log then starts after them. */
 

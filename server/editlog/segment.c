@@ -202,9 +202,15 @@ int segment_pass_damage(struct segment_reader *reader, struct position goal,
 int segment_seek(struct segment_reader *reader, uint64_t txid, struct cairn_error *err)
 {
     while (reader->position.txid < txid) {
+        uint64_t offset = reader->offset;
         struct frame frame;
 
         int rc = segment_next(reader, &frame, err);
+        if (rc == 0 && reader->position.txid > txid) {
+            reader->offset = offset;
+            reader->position = frame.batch.previous;
+            return 0;
+        }
         if (rc == CAIRN_NOT_FOUND)
             rc = segment_pass_damage(reader, (struct position){.txid = txid}, err);
         TRY(rc == CAIRN_NOT_FOUND ? damaged_here(reader, err) : rc);

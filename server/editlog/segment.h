@@ -73,7 +73,8 @@ int segment_expect(struct segment_reader *reader, struct frame *frame, struct ca
 int segment_pass_damage(struct segment_reader *reader, struct position goal,
                         struct cairn_error *err);
 
-/* Moves past the batch that holds `txid`. Damage to the batches on the way does not matter. */
+/* Moves to the batch that holds the edit after `txid`. Damage to the batches on the way does not
+ * matter. */
 int segment_seek(struct segment_reader *reader, uint64_t txid, struct cairn_error *err);
 
 /* Looks at all that follows the last sound batch, and fails with CAIRN_DAMAGED unless it can be a

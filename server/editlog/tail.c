@@ -66,6 +66,15 @@ void tail_trim(struct tail *tail, uint64_t synced_txid)
     }
 }
 
+bool tail_find_start(const struct tail *tail, uint64_t txid, uint64_t *start_txid)
+{
+    size_t next = find(tail, txid + 1);
+
+    if (next > 0)
+        *start_txid = tail->items[next - 1].after_txid;
+    return next > 0;
+}
+
 struct bytes tail_read(const struct tail *tail, uint64_t txid, size_t max_bytes)
 {
     size_t first = find(tail, txid);

@@ -24,6 +24,10 @@ void tail_truncate(struct tail *tail, uint64_t txid);
 /* Drops the oldest batches if there are too many, but none after `synced_txid`. */
 void tail_trim(struct tail *tail, uint64_t synced_txid);
 
+/* Where the batch that holds the edit after `txid` starts. `txid` is below the last batch's end.
+ * Returns false if that batch is not here. */
+bool tail_find_start(const struct tail *tail, uint64_t txid, uint64_t *start_txid);
+
 /* The batches after `txid`, until they pass `max_bytes`. Empty if no batch here starts there. */
 struct bytes tail_read(const struct tail *tail, uint64_t txid, size_t max_bytes);
 

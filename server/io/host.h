@@ -19,6 +19,7 @@ enum lane {
     LANE_FILES,      /* Making and removing log segments. */
     LANE_BACKGROUND, /* Images and scans, a slice to a job. */
     LANE_SCRUB,      /* The same, at leisure: it rests between jobs. */
+    LANE_FEED,       /* Reading old log for watchers. */
     LANE_ACCOUNTS,   /* Looking up users' groups. */
     LANE_COUNT,
 };

@@ -71,9 +71,10 @@ static void *work(void *argument)
 struct workers *workers_start(void *context, void (*wake)(void *context))
 {
     static const char *const names[LANE_COUNT] = {
-        [LANE_LOG] = "log",     [LANE_FLUSH] = "flush",
-        [LANE_FILES] = "files", [LANE_BACKGROUND] = "background",
-        [LANE_SCRUB] = "scrub", [LANE_ACCOUNTS] = "accounts",
+        [LANE_LOG] = "log",           [LANE_FLUSH] = "flush",
+        [LANE_FILES] = "files",       [LANE_BACKGROUND] = "background",
+        [LANE_SCRUB] = "scrub",       [LANE_FEED] = "feed",
+        [LANE_ACCOUNTS] = "accounts",
     };
     struct workers *workers = must_calloc(1, sizeof *workers);
 

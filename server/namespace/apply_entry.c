@@ -84,7 +84,8 @@ static void count_child(const struct applying *applying, const struct side *side
     effect.guards = arrives && (directory->children == 0 || side->in_sticky ||
                                 weight.files + weight.directories > 1);
     directory->children += arrives ? 1 : UINT64_MAX;
-    directory->mtime_ms = MAX(directory->mtime_ms, applying->time_ms);
+    if (!applying->change->keeps_mtime)
+        directory->mtime_ms = MAX(directory->mtime_ms, applying->time_ms);
     if (arrives)
         directories_note_arrival(directories, side->pen, side->place);
     directories_account(directories, side->place.directory_id, effect);

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 
 #include "proto/message.h"
+#include "server/namespace/edit_reader.h"
 #include "server/namespace/hash.h"
 
-#define CHANGES_FIELD 5
 #define LISTING_BYTES 24 /* For an item's numbers and tags. */
 
 /* A batch is applied in one go, so these bound how long that holds up a standby's loop. */
@@ -75,6 +75,14 @@ void draft_free(struct draft *draft)
     free((void *)draft->shared.directories);
 }
 
+void draft_set_author(struct draft *draft, struct bytes user, uint64_t time_ms)
+{
+    draft->time_ms = time_ms;
+    draft->user = user;
+    draft->origin = bytes_of(NULL, 0);
+    draft->keeps_mtime = false;
+}
+
 void draft_begin_edit(struct draft *draft, struct bytes user, uint64_t time_ms)
 {
     if (draft_is_empty(draft)) {
@@ -83,8 +91,7 @@ void draft_begin_edit(struct draft *draft, struct bytes user, uint64_t time_ms)
         if (draft->namespace->directories.count >= FULL_DIRECTORIES)
             directories_forget(&draft->namespace->directories);
     }
-    draft->time_ms = time_ms;
-    draft->user = user;
+    draft_set_author(draft, user, time_ms);
     draft->has_changed = false;
 }
 
@@ -191,8 +198,10 @@ void draft_add(struct draft *draft, Edit__Change *change)
     change->continues = draft->has_changed;
     change->time_offset_ms = (int64_t)(draft->time_ms - draft->shared.time_ms);
     change->user = list_user(draft, draft->user);
+    change->origin = to_pb(draft->origin);
+    change->keeps_mtime = draft->keeps_mtime;
     draft->has_changed = true;
-    message_pack_field(&draft->changes, CHANGES_FIELD, &change->base);
+    message_pack_field(&draft->changes, BATCH_CHANGES_FIELD, &change->base);
     namespace_apply(draft->namespace, &draft->shared, change);
 
     /* The paths and the access that were listed through this directory may no longer hold. */

@@ -18,9 +18,13 @@ struct draft {
     struct buffer payload;
 
     /* Of the present edit. */
+    bool has_changed;
+
+    /* Of its next change. A mirror sets them for each. */
     uint64_t time_ms;
     struct bytes user;
-    bool has_changed;
+    struct bytes origin;
+    bool keeps_mtime;
 };
 
 void draft_init(struct draft *draft, struct namespace *namespace);
@@ -28,6 +32,9 @@ void draft_free(struct draft *draft);
 
 /* Starts an edit, which takes a txid only if a change follows. `user` must outlast the edit. */
 void draft_begin_edit(struct draft *draft, struct bytes user, uint64_t time_ms);
+
+/* For the edit's next changes, which then come from this cluster. */
+void draft_set_author(struct draft *draft, struct bytes user, uint64_t time_ms);
 
 /* Adds and applies a change, of which it needs only the kind and what goes with that. */
 void draft_add(struct draft *draft, Edit__Change *change);

@@ -6,6 +6,7 @@
 #include "server/namespace/apply_entry.h"
 #include "server/namespace/leases.h"
 #include "server/namespace/reclaim.h"
+#include "server/namespace/registry.h"
 #include "server/namespace/sessions.h"
 #include "server/namespace/snapshots.h"
 #include "server/namespace/tables.h"
@@ -19,6 +20,7 @@ static void start_afresh(struct namespace *namespace)
     namespace->has_made_inodes = false;
     namespace->access_count = 0;
     namespace->last_inode_id = 0;
+    namespace->knows_mirror_paths = false;
     if (view_get(store_tip(namespace->store), TABLE_CLUSTER, bytes_of_string(CLUSTER_LAST_INODE),
                  &row)) {
         struct reader reader = reader_of(row.value);
@@ -39,7 +41,28 @@ void namespace_close(struct namespace *namespace)
     directories_free(&namespace->directories);
     arena_free(&namespace->arena);
     free(namespace->access_ids);
+    buffer_free(&namespace->mirror_paths);
     *namespace = (struct namespace){0};
+}
+
+/* Every write asks, so they are kept in memory. */
+struct bytes namespace_mirror_paths(struct namespace *namespace)
+{
+    struct buffer *paths = &namespace->mirror_paths;
+    Edit__Mirror *mirrors[MAX_MIRRORS];
+    struct arena arena = {0};
+
+    if (namespace->knows_mirror_paths)
+        return buffer_bytes(paths);
+    size_t count = mirrors_get(store_tip(namespace->store), &arena, mirrors);
+    paths->size = 0;
+    for (size_t i = 0; i < count; i++) {
+        struct bytes path = from_pb(mirrors[i]->path);
+        buffer_end_at(paths, put_sized(buffer_reserve(paths, VARINT_MAX_SIZE + path.size), path));
+    }
+    arena_free(&arena);
+    namespace->knows_mirror_paths = true;
+    return buffer_bytes(paths);
 }
 
 static void apply_settings(const struct applying *applying)
@@ -136,6 +159,13 @@ void namespace_apply(struct namespace *namespace, const Edit__Batch *batch,
     case EDIT__KIND__REPLIES:
         sessions_apply_replies(store, change->session, time_ms);
         break;
+    case EDIT__KIND__SET_SUBSCRIPTION:
+    case EDIT__KIND__DROP_SUBSCRIPTION:
+    case EDIT__KIND__SET_MIRROR:
+    case EDIT__KIND__DROP_MIRROR:
+        registry_apply(store, change);
+        namespace->knows_mirror_paths &= change->mirror == NULL;
+        break;
     default:
         CHECK(!"a change was validated");
     }
@@ -163,6 +193,7 @@ void namespace_roll_back(struct namespace *namespace, struct namespace_savepoint
     namespace->last_inode_id = savepoint.last_inode_id;
     namespace->has_made_inodes = savepoint.has_made_inodes;
     namespace->access_count = 0;
+    namespace->knows_mirror_paths = false;
     namespace->undo_count++;
 }
 

@@ -6,6 +6,7 @@
 #ifndef SERVER_NAMESPACE_NAMESPACE_H
 #define SERVER_NAMESPACE_NAMESPACE_H
 
+#include "base/buffer.h"
 #include "edit.pb-c.h"
 #include "server/namespace/directories.h"
 #include "server/namespace/entry_cache.h"
@@ -19,6 +20,9 @@ struct namespace
     uint64_t last_inode_id; /* 0 until the root is made. */
     uint64_t undo_count; /* Only when this changes can an access id come to mean another access. */
 
+    struct buffer mirror_paths; /* Each behind its size. */
+    bool knows_mirror_paths;
+
     /* Of the batch that is being applied. */
     struct directories directories;
     bool has_made_inodes;
@@ -29,6 +33,9 @@ struct namespace
 
 void namespace_open(struct namespace *namespace, struct store *store);
 void namespace_close(struct namespace *namespace);
+
+/* The paths of the mirrors at the tip, each behind its size. They last until the next change. */
+struct bytes namespace_mirror_paths(struct namespace *namespace);
 
 /* Applies one change that `batch` gives the context of. It must be well-formed. */
 void namespace_apply(struct namespace *namespace, const Edit__Batch *batch,

@@ -26,6 +26,8 @@ enum table {
     TABLE_TRASH = 16,        /* id of a deleted directory → all that undeleting needs (trash.h) */
     TABLE_TRASH_PATHS = 17,  /* user, hash of its path, ~its rank, ~its id */
     TABLE_TRASH_EXPIRY = 18, /* user, when it expires, txid of the delete, ~its id */
+    TABLE_SUBSCRIPTIONS = 19, /* name → a Subscription of edit.proto (registry.h) */
+    TABLE_MIRRORS = 20,       /* hash of its path → a Mirror of edit.proto (registry.h) */
 };
 
 /* Keys of TABLE_CLUSTER. */

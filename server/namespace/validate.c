@@ -2,6 +2,7 @@
 
 #include "server/namespace/access.h"
 #include "server/namespace/leases.h"
+#include "server/namespace/registry.h"
 #include "server/namespace/sessions.h"
 #include "server/namespace/xattrs.h"
 
@@ -43,13 +44,32 @@ static bool entry_change_is_valid(const Edit__Change *change)
     return change->before != NULL || change->after != NULL;
 }
 
-static bool change_is_valid(const Edit__Batch *batch, const Edit__Change *change)
+static bool is_uuid_or_empty(ProtobufCBinaryData id)
+{
+    return id.len == 0 || id.len == sizeof(uuid_t);
+}
+
+static bool subscription_is_valid(const Edit__Subscription *subscription)
+{
+    return is_known(subscription) && subscription->name.len > 0 &&
+           subscription->name.len <= NAME_MAX_SIZE && subscription->user.len <= PRINCIPAL_MAX_SIZE;
+}
+
+static bool mirror_is_valid(const Edit__Mirror *mirror)
+{
+    return is_known(mirror) && mirror->path.len <= MIRROR_PATH_MAX_SIZE &&
+           mirror->source_path.len <= MIRROR_PATH_MAX_SIZE &&
+           mirror->source_cluster.len == sizeof(uuid_t) && is_uuid_or_empty(mirror->origin) &&
+           mirror->holder.len <= HOLDER_MAX_SIZE;
+}
+
+bool change_is_valid(const Edit__Batch *batch, const Edit__Change *change)
 {
     const Edit__Session *session = change->session;
     const Edit__Snapshot *snapshot = change->snapshot;
 
     if (!is_known(change) || change->user >= batch->n_users ||
-        batch->users[change->user].len > PRINCIPAL_MAX_SIZE ||
+        batch->users[change->user].len > PRINCIPAL_MAX_SIZE || !is_uuid_or_empty(change->origin) ||
         !entry_is_valid(batch, change->before) || !entry_is_valid(batch, change->after))
         return false;
     switch (change->kind) {
@@ -75,19 +95,36 @@ static bool change_is_valid(const Edit__Batch *batch, const Edit__Change *change
     case EDIT__KIND__REPLIES:
         return is_known(session) && session->id.len == sizeof(uuid_t) &&
                session->replies.len <= STORED_REPLIES_MAX_SIZE;
+    case EDIT__KIND__SET_SUBSCRIPTION:
+    case EDIT__KIND__DROP_SUBSCRIPTION:
+        return subscription_is_valid(change->subscription);
+    case EDIT__KIND__SET_MIRROR:
+    case EDIT__KIND__DROP_MIRROR:
+        return mirror_is_valid(change->mirror);
     default:
         return false;
     }
 }
 
-bool batch_of_edits_is_valid(const Edit__Batch *batch)
+bool shared_part_is_valid(const Edit__Batch *batch)
 {
-    bool valid = is_known(&batch->base) && batch->n_changes > 0 && !batch->changes[0]->continues;
+    bool valid = is_known(&batch->base);
 
     for (size_t i = 0; valid && i < batch->n_accesses; i++)
         valid = access_is_valid(batch->accesses[i]);
-    for (size_t i = 0; valid && i < batch->n_directories; i++)
-        valid = batch->directories[i]->access < batch->n_accesses;
+    for (size_t i = 0; valid && i < batch->n_directories; i++) {
+        const Edit__Directory *directory = batch->directories[i];
+        valid = directory->access < batch->n_accesses && directory->parent <= i &&
+                directory->name.len <= NAME_MAX_SIZE;
+    }
+    return valid;
+}
+
+bool batch_of_edits_is_valid(const Edit__Batch *batch)
+{
+    bool valid =
+        shared_part_is_valid(batch) && batch->n_changes > 0 && !batch->changes[0]->continues;
+
     for (size_t i = 0; valid && i < batch->n_changes; i++)
         valid = change_is_valid(batch, batch->changes[i]);
     return valid;

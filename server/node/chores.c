@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/logger.h"
+#include "server/namespace/registry.h"
 #include "server/namespace/tables.h"
 #include "server/node/verdict.h"
 
@@ -67,6 +68,22 @@ static void checkpoint_if_due(struct node *node)
                        node->replica.promise.cluster_id);
 }
 
+/* The lower of `txid` and all that subscriptions hold. On a full disk they hold nothing. */
+static uint64_t spare_subscribers(struct node *node, uint64_t txid)
+{
+    struct store *store = node->storage.store;
+    Edit__Subscription *all[MAX_SUBSCRIPTIONS];
+    struct arena arena = {0};
+
+    size_t count = subscriptions_get(store_view(store, node_readable_txid(node)), &arena, all);
+    for (size_t i = 0; i < count && !node->space.is_full; i++)
+        if (!all[i]->expired)
+            txid = MIN(txid, subscription_held_txid(all[i]));
+    arena_free(&arena);
+    store_rest(store);
+    return txid;
+}
+
 /* The store needs the log from its own txid on, and each image from its. */
 static void purge_log(struct node *node)
 {
@@ -79,7 +96,14 @@ static void purge_log(struct node *node)
     if ((image_txid < editlog_start_txid(storage->log) || node->space.is_full) &&
         storage_image_meets_log(storage))
         image_txid = storage->images.newest.mark.position.txid;
-    editlog_purge(storage->log, MIN(image_txid, flushed_txid));
+    uint64_t txid = MIN(image_txid, flushed_txid);
+    if (txid == node->purgeable_txid && node->replica.progress.now_ms < node->next_purge_ms)
+        return;
+    node->purgeable_txid = txid;
+    node->next_purge_ms = node->replica.progress.now_ms + REVIEW_INTERVAL_MS;
+    txid = spare_subscribers(node, txid);
+    if (!host_has_fault(node->host))
+        editlog_purge(storage->log, txid);
 }
 
 static int install(struct node *node, struct cairn_error *err)

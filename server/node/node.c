@@ -228,6 +228,7 @@ static void step_replica(struct node *node)
                                      .now_ms = now_ms,
                                      .is_stalled = is_stalled,
                                      .is_full = is_full,
+                                     .is_eager = node->has_followers,
                                      .synced_txid = editlog_synced_txid(node->storage.log),
                                      .applied_txid = node_applied_txid(node),
                                      .promise_is_saved = identity_is_saved(&node->storage.identity),
@@ -346,7 +347,8 @@ static void start_leading_if_ready(struct node *node)
         return;
     node->is_leading = true;
     memset(node->sealed_txids, 0, sizeof node->sealed_txids);
-    upkeep_begin(&node->upkeep, &node->draft, node->host, node->config, node_superuser(node));
+    upkeep_begin(&node->upkeep, &node->draft, node->host, node->config, node->storage.log,
+                 node_superuser(node));
     node->root_txid = store_txid(node->storage.store);
     LOG_INFO(node->host->name, "active in epoch %" PRIu64 ", from txid %" PRIu64,
              node->replica.promise.epoch, node->replica.first_txid);

@@ -45,8 +45,9 @@ struct node {
     uint64_t sealed_txids[2]; /* Where its last two batches end, the older first. */
 
     struct checkpointer checkpointer;
-    bool wants_checkpoint;   /* Now, whether one is due or not. */
-    uint64_t next_review_ms; /* Of whether a checkpoint is due. */
+    bool wants_checkpoint;                  /* Now, whether one is due or not. */
+    uint64_t next_review_ms;                /* Of whether a checkpoint is due. */
+    uint64_t purgeable_txid, next_purge_ms; /* As of its last look at the subscriptions. */
     struct scrub scrub;
     struct comparison comparison;
     struct space space;
@@ -63,6 +64,8 @@ struct node {
     bool is_rebuilding[CONFIG_MAX_NODES];
     uint64_t next_stranger_warning_ms;
     bool has_controller;
+
+    bool has_followers; /* Of its log, who wait to hear of each commit. */
 };
 
 struct node_options {
@@ -122,6 +125,9 @@ int node_check_room(const struct node *node, struct cairn_error *err);
 
 /* For a read that a standby may serve. It took `ticket` from `read_point` when it arrived. */
 enum readiness node_standby_readiness(struct node *node, uint64_t ticket, uint64_t arrived_ms);
+
+/* Does it hear of new commits, and are its rows in no doubt? */
+bool node_can_feed(const struct node *node);
 
 const char *node_superuser(const struct node *node);
 

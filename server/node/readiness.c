@@ -87,6 +87,12 @@ enum readiness node_standby_readiness(struct node *node, uint64_t ticket, uint64
                : NOT_ACTIVE;
 }
 
+bool node_can_feed(const struct node *node)
+{
+    return !host_has_fault(node->host) && node_known_active(node) != NO_NODE &&
+           (node->replica.role == ROLE_ACTIVE || !node->comparison.is_in_dispute);
+}
+
 const char *node_superuser(const struct node *node)
 {
     return node->config->superuser[0] != '\0' ? node->config->superuser : node->account;

@@ -2,12 +2,10 @@
 #include "base/text.h"
 #include "proto/message.h"
 #include "server/namespace/acl.h"
+#include "server/operations/describe.h"
 #include "server/operations/handlers.h"
 #include "server/operations/path.h"
 #include "server/operations/plan.h"
-
-/* The rest follow in the order of `enum acl_type`. */
-#define FIRST_TYPE PB__ACL_ENTRY__TYPE__USER
 
 static struct acl_entry unnamed(bool is_default, enum acl_type type)
 {
@@ -43,10 +41,10 @@ static int check_counts(const struct acl *acl, struct cairn_error *err)
 
 static int read_entry(const Pb__AclEntry *given, struct acl *acl, struct cairn_error *err)
 {
-    struct acl_entry entry = {given->is_default, (enum acl_type)(given->type - FIRST_TYPE),
+    struct acl_entry entry = {given->is_default, (enum acl_type)(given->type - FIRST_ACL_TYPE),
                               from_pb(given->name), given->permissions};
 
-    if (given->type < FIRST_TYPE || given->type > PB__ACL_ENTRY__TYPE__OTHER ||
+    if (given->type < FIRST_ACL_TYPE || given->type > PB__ACL_ENTRY__TYPE__OTHER ||
         entry.permissions > 7)
         return error_set(err, CAIRN_INVALID_ARGUMENT,
                          "an ACL entry needs a type, and permissions from 0 to 7");
@@ -60,6 +58,17 @@ static int read_entry(const Pb__AclEntry *given, struct acl *acl, struct cairn_e
                          "an ACL entry, with the name %s, is given twice", QUOTED(entry.name));
     acl_put(acl, entry);
     return check_counts(acl, err);
+}
+
+int plan_whole_acl(struct call *call, Pb__AclEntry *const *entries, size_t count,
+                   struct access *access)
+{
+    struct acl acl = {0};
+
+    for (size_t i = 0; i < count; i++)
+        TRY(read_entry(entries[i], &acl, call->err));
+    acl_store(&acl, call->arena, access);
+    return 0;
 }
 
 static int read_entries(const Pb__SetAclRequest *request, struct acl *given,
@@ -176,7 +185,6 @@ int plan_set_acl(struct call *call)
 int read_acl(struct call *call)
 {
     struct walk walk;
-    struct acl acl;
 
     TRY(call_find(call, call->request->get_acl->path, &walk));
     struct access access = access_get(call->view, walk_last(&walk)->inode.access_id);
@@ -185,14 +193,6 @@ int read_acl(struct call *call)
     result->owner = to_pb(access.owner);
     result->group = to_pb(access.group);
     result->mode = access.mode;
-    acl_of(&access, &acl);
-    for (const struct acl_entry *entry = acl.entries; entry < acl.entries + acl.count; entry++) {
-        Pb__AclEntry *out =
-            call_append(call, &pb__acl_entry__descriptor, &result->entries, &result->n_entries);
-        out->is_default = entry->is_default;
-        out->type = (Pb__AclEntry__Type)(FIRST_TYPE + entry->type);
-        out->name = to_pb(entry->name);
-        out->permissions = entry->permissions;
-    }
+    describe_acl(call, &access, &result->entries, &result->n_entries);
     return 0;
 }

@@ -10,7 +10,7 @@
 /* An edit lists the access of each directory on its paths, and has to fit in a batch. */
 #define MAX_ACCESS_BYTES_ON_PATH MIB
 
-static void *new_message(struct call *call, const ProtobufCMessageDescriptor *type)
+void *call_new(struct call *call, const ProtobufCMessageDescriptor *type)
 {
     ProtobufCMessage *message = arena_alloc(call->arena, type->sizeof_message);
 
@@ -23,7 +23,7 @@ void *call_result(struct call *call)
     const struct method *method = method_of(call->request->operation_case);
 
     call->reply.result_case = method->result;
-    return *reply_body(&call->reply) = new_message(call, method_result_type(method));
+    return *reply_body(&call->reply) = call_new(call, method_result_type(method));
 }
 
 /* The array doubles each time that its count reaches a power of two. */
@@ -39,7 +39,7 @@ void *call_append(struct call *call, const ProtobufCMessageDescriptor *type, voi
             (*array)[i] = old[i];
     }
     CHECK(*array != NULL);
-    return (*array)[(*count)++] = new_message(call, type);
+    return (*array)[(*count)++] = call_new(call, type);
 }
 
 int call_written(struct call *call, uint64_t inode_id)
@@ -84,6 +84,12 @@ struct walker call_walker(struct call *call)
                            .enters_snapshots = call->draft == NULL};
 }
 
+struct reader call_mirror_paths(struct call *call)
+{
+    return reader_of(call->writes_mirror ? bytes_of(NULL, 0)
+                                         : namespace_mirror_paths(call->namespace));
+}
+
 int call_check_writable(struct call *call, const struct walk *walk)
 {
     size_t bytes = 0;
@@ -92,6 +98,11 @@ int call_check_writable(struct call *call, const struct walk *walk)
         walk_last(walk)->inode.type == INODE_DIRECTORY)
         return error_set(call->err, CAIRN_READ_ONLY, "%s is in a snapshot, which can only be read",
                          QUOTED(walk->path));
+    for (struct reader mirrors = call_mirror_paths(call); mirrors.rest.size > 0;)
+        if (path_is_within(walk->path, take_sized(&mirrors)))
+            return error_set(call->err, CAIRN_READ_ONLY,
+                             "%s is in a mirror, which can only be read until it is promoted",
+                             QUOTED(path_shown(walk->path)));
     if (walk->count * sizeof(struct encoded_access) <= MAX_ACCESS_BYTES_ON_PATH)
         return 0;
     for (size_t i = 0; i < walk->count; i++)

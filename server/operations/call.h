@@ -8,13 +8,15 @@
 
 #include "cairn.pb-c.h"
 #include "config/config.h"
+#include "server/editlog/editlog.h"
 #include "server/namespace/draft.h"
 #include "server/operations/task.h"
 #include "server/operations/walk.h"
 
-#define CALL_WAIT (-1)  /* It could do nothing yet. */
-#define CALL_AGAIN (-2) /* It has done a slice of work. */
-#define CALL_PAGE (-3)  /* The same, and `reply` holds a page to send. */
+#define CALL_WAIT (-1)   /* It could do nothing yet. */
+#define CALL_AGAIN (-2)  /* It has done a slice of work. */
+#define CALL_PAGE (-3)   /* The same, and `reply` holds a page to send. */
+#define CALL_PARKED (-4) /* Call it again only when the feed says so. */
 
 /* A slice of a long request: a few hundred microseconds, at about 1 for an entry that is read. */
 #define SLICE_BUDGET ((size_t)3000)
@@ -33,7 +35,11 @@ struct call {
     uint64_t committed_txid; /* And applied here. */
     struct draft *draft;     /* For a write, with its edit begun. */
     uint64_t active_since_ms; /* For a write, on the wall clock. */
+    bool writes_mirror;
+    const struct editlog *log;
+    const uint8_t *cluster_id;
     struct task *task;
+    struct follower *follower; /* For a request of the feed's. */
     size_t budget;
     size_t levels;       /* Of all the paths that it has followed. */
     struct arena *arena; /* Lasts until the reply has been packed. */
@@ -41,10 +47,13 @@ struct call {
     struct cairn_error *err;
 };
 
+/* Makes an empty message in the call's arena. */
+void *call_new(struct call *call, const ProtobufCMessageDescriptor *type);
+
 /* Makes an empty result of the kind that the operation has, and returns it. */
 void *call_result(struct call *call);
 
-/* Makes an empty message in the call's arena, and appends it to a repeated field. */
+/* Makes an empty message, and appends it to a repeated field. */
 void *call_append(struct call *call, const ProtobufCMessageDescriptor *type, void *items,
                   size_t *count);
 
@@ -58,6 +67,9 @@ int call_pin(struct call *call);
 int call_end_page(struct call *call, bool is_empty, bool is_last);
 
 struct walker call_walker(struct call *call);
+
+/* The mirrors that a write must leave alone, as namespace_mirror_paths gives them. */
+struct reader call_mirror_paths(struct call *call);
 
 /* Can an edit be made of this path? call_walk asks that for a write. */
 int call_check_writable(struct call *call, const struct walk *walk);

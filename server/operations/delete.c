@@ -36,7 +36,7 @@ int plan_delete(struct call *call)
     TRY(plan_check_removal(call, &walk));
     TRY(request->recursive ? subtree_require(call, walk.sight, &inode, walk.path, DEMAND_DELETE)
                            : plan_expect_empty(call, &walk));
-    TRY(plan_expect_no_snapshots(call, &walk));
+    TRY(plan_expect_unanchored(call, &walk));
     plan_remove_last(call, &walk, request->recursive && !request->purge);
     return call_written(call, inode.id);
 }

@@ -1,6 +1,7 @@
 #include "server/operations/describe.h"
 
 #include "proto/message.h"
+#include "server/namespace/acl.h"
 
 #define FIXED_BYTES 48
 
@@ -39,6 +40,44 @@ size_t describe(struct describer *describer, struct sight sight, const struct in
         out->content = to_pb(inode->data);
     }
     return FIXED_BYTES + inode->data.size + access->owner.size + access->group.size;
+}
+
+void describe_acl(struct call *call, const struct access *access, Pb__AclEntry ***entries,
+                  size_t *count)
+{
+    struct acl acl;
+
+    acl_of(access, &acl);
+    for (const struct acl_entry *entry = acl.entries; entry < acl.entries + acl.count; entry++) {
+        Pb__AclEntry *out = call_append(call, &pb__acl_entry__descriptor, (void *)entries, count);
+        out->is_default = entry->is_default;
+        out->type = (Pb__AclEntry__Type)(FIRST_ACL_TYPE + entry->type);
+        out->name = to_pb(entry->name);
+        out->permissions = entry->permissions;
+    }
+}
+
+void describe_xattr(struct call *call, struct xattr xattr, Pb__Xattr ***xattrs, size_t *count)
+{
+    Pb__Xattr *out = call_append(call, &pb__xattr__descriptor, (void *)xattrs, count);
+
+    out->name = to_pb(xattr.name);
+    out->value = to_pb(xattr.value);
+}
+
+Pb__Quota *describe_quota(struct call *call, uint64_t max_names, uint64_t max_bytes)
+{
+    Pb__Quota *quota = call_new(call, &pb__quota__descriptor);
+
+    if (max_names != 0) {
+        quota->optional_names_case = PB__QUOTA__OPTIONAL_NAMES_NAMES;
+        quota->names = max_names - 1;
+    }
+    if (max_bytes != 0) {
+        quota->optional_bytes_case = PB__QUOTA__OPTIONAL_BYTES_BYTES;
+        quota->bytes = max_bytes - 1;
+    }
+    return quota;
 }
 
 struct inode inode_with_mtime(struct call *call, struct sight sight, const struct inode *inode)

@@ -1,58 +1,21 @@
 /* Searching a tree. */
-#include <fnmatch.h>
-#include <locale.h>
-
 #include "proto/message.h"
 #include "server/operations/describe.h"
 #include "server/operations/handlers.h"
 #include "server/operations/path.h"
+#include "server/operations/pattern.h"
 #include "server/operations/plan.h"
 
-#define PATTERN_MAX_SIZE ((size_t)1024)
 #define BYTES_PER_COST 64
-#define PATTERN_BYTES_PER_COST 16
-#define WIDE_MATCH_COST 8
 
 struct search {
     struct call *call;
     const Pb__FindRequest *request;
     struct sight sight;
     struct describer describer;
-    const char *pattern;
-    bool pattern_is_ascii;
-    locale_t utf8; /* Made when it is first needed. */
+    struct pattern pattern;
     Pb__Found *page;
 };
-
-static bool is_ascii(struct bytes text)
-{
-    uint8_t bits = 0;
-
-    for (size_t i = 0; i < text.size; i++)
-        bits |= text.data[i];
-    return bits < 0x80;
-}
-
-/* In UTF-8 fnmatch is several times slower, and for ASCII it gives the same answer. */
-static bool matches_name(struct search *search, struct bytes name)
-{
-    int flags = search->request->ignore_case ? FNM_CASEFOLD : 0;
-    char text[KEY_MAX_SIZE + 1];
-
-    *bytes_copy(text, name) = '\0';
-    spend(&search->call->budget, search->request->name.len / PATTERN_BYTES_PER_COST);
-    if (search->pattern_is_ascii && is_ascii(name))
-        return fnmatch(search->pattern, text, flags) == 0;
-
-    spend(&search->call->budget, WIDE_MATCH_COST);
-    if (search->utf8 == (locale_t)0)
-        search->utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
-    CHECK(search->utf8 != (locale_t)0); /* It is built into glibc. */
-    locale_t usual = uselocale(search->utf8);
-    bool matches = fnmatch(search->pattern, text, flags) == 0;
-    uselocale(usual);
-    return matches;
-}
 
 static bool is_at_most(uint64_t value, const Pb__Range *range)
 {
@@ -88,7 +51,7 @@ static bool matches(struct search *search, struct bytes name, const struct inode
             request->type == (Pb__InodeType)inode->type) &&
            is_within(inode->length, request->length) &&
            is_within(inode->atime_ms, request->atime_ms) && matches_owners(search, inode) &&
-           (request->name.len == 0 || matches_name(search, name)) &&
+           pattern_matches(&search->pattern, name) &&
            (request->mtime_ms == NULL ||
             is_within(inode_with_mtime(search->call, search->sight, inode).mtime_ms,
                       request->mtime_ms));
@@ -142,7 +105,6 @@ static int check_request(const Pb__FindRequest *request, struct cairn_error *err
 {
     if ((unsigned)request->type > PB__INODE_TYPE__SYMLINK)
         return error_set(err, CAIRN_INVALID_ARGUMENT, "%d is not a type of inode", request->type);
-    TRY(text_check("pattern", from_pb(request->name), PATTERN_MAX_SIZE, err));
     TRY(text_check("owner's name", from_pb(request->owner), PRINCIPAL_MAX_SIZE, err));
     return text_check("group's name", from_pb(request->group), PRINCIPAL_MAX_SIZE, err);
 }
@@ -164,20 +126,18 @@ int scan_find(struct call *call)
         .request = request,
         .sight = walk.sight,
         .describer = {.call = call},
-        .pattern = (const char *)arena_copy(call->arena, from_pb(request->name)).data,
-        .pattern_is_ascii = is_ascii(from_pb(request->name)),
         .page = call_result(call),
     };
     struct itinerary itinerary = {.sight = walk.sight, .context = &search, .visit = visit};
 
+    TRY(pattern_open(&search.pattern, call, request->name, request->ignore_case));
     if (task->stage == 0) {
         task->stage++;
         tour_begin(&task->tour, walk.path);
         (void)visit(&search, path_shown(walk_last(&walk)->name), &walk_last(&walk)->inode);
     }
     int rc = tour_run(&task->tour, &itinerary, &call->budget);
-    if (search.utf8 != (locale_t)0)
-        freelocale(search.utf8);
+    pattern_close(&search.pattern);
     TRY(rc);
     search.page->more = !tour_is_over(&task->tour);
     search.page->txid = call->view.txid;

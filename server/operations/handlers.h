@@ -56,6 +56,12 @@ int plan_restore_snapshot(struct call *call);
 int scan_diff(struct call *call);
 int scan_find(struct call *call);
 
+/* subscriptions.c */
+int plan_create_subscription(struct call *call);
+int plan_advance_subscription(struct call *call);
+int plan_drop_subscription(struct call *call);
+int read_subscriptions(struct call *call);
+
 /* sessions.c */
 int plan_open_session(struct call *call);
 int plan_close_session(struct call *call);

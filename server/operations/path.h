@@ -33,6 +33,12 @@ size_t path_depth(struct bytes path);
 /* Checks one name that is about to be made, such as a snapshot's. */
 int name_check_new(struct bytes name, struct cairn_error *err);
 
+/* Is a checked path `top`, or below it? */
+static inline bool path_is_within(struct bytes path, struct bytes top)
+{
+    return bytes_start_with(path, top) && (path.size == top.size || path.data[top.size] == '/');
+}
+
 /* A checked path as people write it: "/" if it is empty. */
 static inline struct bytes path_shown(struct bytes path)
 {

@@ -105,11 +105,16 @@ struct totals plan_weigh_last(struct call *call, const struct walk *walk)
     return directories_weigh(&call->namespace->directories, &walk_last(walk)->inode);
 }
 
-int plan_expect_no_snapshots(struct call *call, const struct walk *walk)
+int plan_expect_unanchored(struct call *call, const struct walk *walk)
 {
     if (plan_weigh_last(call, walk).snapshots > 0)
         return error_set(call->err, CAIRN_HAS_SNAPSHOTS,
                          "%s has snapshots, or a directory below it has", QUOTED(walk->path));
+    for (struct reader mirrors = call_mirror_paths(call); mirrors.rest.size > 0;)
+        if (path_is_within(take_sized(&mirrors), walk->path))
+            return error_set(call->err, CAIRN_READ_ONLY,
+                             "there is a mirror below %s, and it stays there until it is promoted",
+                             QUOTED(path_shown(walk->path)));
     return 0;
 }
 
@@ -199,6 +204,18 @@ void plan_remove_last(struct call *call, struct walk *walk, bool keep)
         change.trash = &trash;
     add_change(call, &before, NULL, &change);
     walk_retreat(walk);
+}
+
+void plan_move_last(struct call *call, const struct walk *source, const struct walk *destination)
+{
+    struct inode inode = plan_last_inode(call, source);
+    struct bytes rest = destination->rest;
+    struct step moved = {path_take_name(&rest), inode};
+    Edit__Entry before = entry_at_last(call, source, &inode, NULL);
+    Edit__Entry after =
+        draft_entry(call->draft, destination->steps, destination->count, &moved, NULL);
+
+    add_change(call, &before, &after, NULL);
 }
 
 void plan_add_next(struct call *call, struct walk *walk, struct inode inode,

@@ -2,6 +2,7 @@
 #ifndef SERVER_OPERATIONS_PLAN_H
 #define SERVER_OPERATIONS_PLAN_H
 
+#include "server/namespace/xattrs.h"
 #include "server/operations/call.h"
 
 /* Checks UTF-8 text of at most `limit` bytes. `what` is for the message. */
@@ -12,14 +13,24 @@ int text_check(const char *what, struct bytes text, size_t limit, struct cairn_e
 int plan_attributes(struct call *call, const Pb__Attributes *attributes, struct inode *inode,
                     struct access *access);
 
+/* Checks the entries of a whole ACL, and gives it to `access`. */
+int plan_whole_acl(struct call *call, Pb__AclEntry *const *entries, size_t count,
+                   struct access *access);
+
+int plan_check_xattr(struct call *call, struct xattr xattr);
+
+/* A change with what turns one set of extended attributes into another. */
+Edit__Change plan_xattr_changes(struct call *call, const struct xattrs *from,
+                                const struct xattrs *to);
+
 /* Fails unless the next thing missing from the walk is its last name, in a directory. */
 int plan_expect_parent(const struct walk *walk, struct cairn_error *err);
 
 /* May the user take the walk's last inode, which is not the root, out of its directory? */
 int plan_check_removal(struct call *call, const struct walk *walk);
 
-/* Fails if the walk's last inode has snapshots, or anything below it has. */
-int plan_expect_no_snapshots(struct call *call, const struct walk *walk);
+/* Fails if the walk's last inode, or anything below it, has snapshots or is a mirror. */
+int plan_expect_unanchored(struct call *call, const struct walk *walk);
 
 /* Fails if the walk's last inode is a directory with entries. */
 int plan_expect_empty(struct call *call, const struct walk *walk);
@@ -46,6 +57,9 @@ void plan_update_last(struct call *call, const struct walk *walk, const struct i
 /* Deletes the walk's last inode, and steps back from it. With `keep`, a directory can be undeleted.
  */
 void plan_remove_last(struct call *call, struct walk *walk, bool keep);
+
+/* Moves the last inode of `source` to the next name of `destination`. */
+void plan_move_last(struct call *call, const struct walk *source, const struct walk *destination);
 
 /* Puts an inode at the next name of the walk, and steps on to it. With id 0 it is a new one. */
 void plan_add_next(struct call *call, struct walk *walk, struct inode inode,

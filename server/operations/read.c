@@ -116,22 +116,6 @@ int read_list(struct call *call)
     return rc;
 }
 
-static Pb__Quota *quota_of(struct call *call, const struct directory *directory)
-{
-    Pb__Quota *quota = ARENA_NEW(call->arena, Pb__Quota);
-
-    pb__quota__init(quota);
-    if (directory->max_names != 0) {
-        quota->optional_names_case = PB__QUOTA__OPTIONAL_NAMES_NAMES;
-        quota->names = directory->max_names - 1;
-    }
-    if (directory->max_bytes != 0) {
-        quota->optional_bytes_case = PB__QUOTA__OPTIONAL_BYTES_BYTES;
-        quota->bytes = directory->max_bytes - 1;
-    }
-    return quota;
-}
-
 int read_usage(struct call *call)
 {
     struct directory directory = {0};
@@ -149,6 +133,6 @@ int read_usage(struct call *call)
     result->directories = totals.directories;
     result->bytes = totals.bytes;
     if (directory.max_names != 0 || directory.max_bytes != 0)
-        result->quota = quota_of(call, &directory);
+        result->quota = describe_quota(call, directory.max_names, directory.max_bytes);
     return 0;
 }

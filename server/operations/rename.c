@@ -22,7 +22,7 @@ static int check_replacement(struct call *call, const struct walk *source,
         return error_set(call->err, CAIRN_EXISTS, "%s already exists", QUOTED(destination->path));
     TRY(plan_check_removal(call, destination));
     TRY(plan_expect_empty(call, destination));
-    return plan_expect_no_snapshots(call, destination);
+    return plan_expect_unanchored(call, destination);
 }
 
 /* In the order in which HDFS's rename2 checks. */
@@ -47,7 +47,7 @@ static int check_rename(struct call *call, const struct walk *source,
         TRY(plan_expect_parent(destination, call->err));
         TRY(call_require(call, destination, MAY_WRITE | MAY_SEARCH));
     }
-    TRY(plan_expect_no_snapshots(call, source));
+    TRY(plan_expect_unanchored(call, source));
     return path_check_new(destination->path, call->err);
 }
 
@@ -70,7 +70,6 @@ static int check_quotas(struct call *call, const struct walk *source,
 int plan_rename(struct call *call)
 {
     const Pb__RenameRequest *request = call->request->rename;
-    Edit__Change change = EDIT__CHANGE__INIT;
     struct walk source;
     struct walk destination;
 
@@ -81,13 +80,6 @@ int plan_rename(struct call *call)
 
     if (walk_found(&destination))
         plan_remove_last(call, &destination, false);
-    struct step moved = {walk_last(&source)->name, plan_last_inode(call, &source)};
-    Edit__Entry before = draft_entry(call->draft, source.steps, source.count - 1, &moved, NULL);
-    moved.name = path_take_name(&destination.rest);
-    Edit__Entry after =
-        draft_entry(call->draft, destination.steps, destination.count, &moved, NULL);
-    change.before = &before;
-    change.after = &after;
-    draft_add(call->draft, &change);
-    return call_written(call, moved.inode.id);
+    plan_move_last(call, &source, &destination);
+    return call_written(call, walk_last(&source)->inode.id);
 }

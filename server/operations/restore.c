@@ -32,38 +32,19 @@ struct restoring {
     struct sight past;
 };
 
-static void add_xattr(struct call *call, Edit__Change *change, struct xattr xattr, bool removes)
-{
-    Edit__Xattr *out =
-        call_append(call, &edit__xattr__descriptor, &change->xattrs, &change->n_xattrs);
-
-    out->name = to_pb(xattr.name);
-    out->value = to_pb(removes ? bytes_of(NULL, 0) : xattr.value);
-    out->removed = removes;
-}
-
 /* The change that turns the extended attributes of `live`, which may be NULL, into those of `old`.
  */
 static Edit__Change xattr_changes(const struct restoring *restoring, const struct inode *old,
                                   const struct inode *live)
 {
     struct call *call = restoring->call;
-    Edit__Change change = EDIT__CHANGE__INIT;
     struct xattrs wanted;
     struct xattrs present_ones = {0};
 
     xattrs_get(restoring->past, old, call->arena, &wanted);
     if (live != NULL)
         xattrs_get(present(call->view), live, call->arena, &present_ones);
-    for (size_t i = 0; i < present_ones.count; i++)
-        if (xattrs_find(&wanted, present_ones.items[i].name) == NULL)
-            add_xattr(call, &change, present_ones.items[i], true);
-    for (size_t i = 0; i < wanted.count; i++) {
-        const struct xattr *same = xattrs_find(&present_ones, wanted.items[i].name);
-        if (same == NULL || !bytes_equal(same->value, wanted.items[i].value))
-            add_xattr(call, &change, wanted.items[i], false);
-    }
-    return change;
+    return plan_xattr_changes(call, &present_ones, &wanted);
 }
 
 /* Another user may have put the inode there since the caller's rights were checked. */
@@ -161,7 +142,7 @@ static int reconcile(const struct restoring *restoring, const struct inode *old)
     TRY(walk_to_live(restoring, &walk));
     if (walk_found(&walk) && (old == NULL || old->type != walk_last(&walk)->inode.type)) {
         TRY(require_owner(restoring, &walk));
-        TRY(plan_expect_no_snapshots(call, &walk));
+        TRY(plan_expect_unanchored(call, &walk));
         plan_remove_last(call, &walk, true);
     }
     if (old == NULL)

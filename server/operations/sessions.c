@@ -4,12 +4,11 @@
 #include "proto/message.h"
 #include "server/namespace/sessions.h"
 #include "server/operations/handlers.h"
+#include "server/operations/ids.h"
 
 int session_parse_id(struct bytes text, uuid_t id, struct cairn_error *err)
 {
-    const char *start = (const char *)text.data;
-
-    if (text.size != UUID_STR_LEN - 1 || uuid_parse_range(start, start + text.size, id) != 0)
+    if (!id_parse(text, id))
         return error_set(err, CAIRN_INVALID_ARGUMENT,
                          "%s is not a session's id; OpenSession gives one", QUOTED(text));
     return 0;
@@ -33,14 +32,12 @@ void plan_session_change(struct draft *draft, Edit__Kind kind, const uuid_t id,
  */
 int plan_open_session(struct call *call)
 {
-    char *text = arena_alloc(call->arena, UUID_STR_LEN);
     Pb__Session *result = call_result(call);
     uuid_t id;
 
     call->host->new_uuid(call->host, id);
     plan_session_change(call->draft, EDIT__KIND__OPEN_SESSION, id, NULL);
-    uuid_unparse_lower(id, text);
-    result->id = string_to_pb(text);
+    result->id = id_text(id, call->arena);
     return 0;
 }
 

@@ -4,6 +4,7 @@
 #include "server/namespace/tables.h"
 #include "server/namespace/trash.h"
 #include "server/operations/sessions.h"
+#include "server/operations/subscriptions.h"
 #include "server/operations/writers.h"
 
 /* A slice takes under half a millisecond, so upkeep leaves clients most of the loop. */
@@ -12,6 +13,7 @@
 #define BUSY_PAUSE_MS 2
 #define IDLE_PAUSE_MS 200
 #define SESSIONS_PAUSE_MS 10000
+#define SUBSCRIPTIONS_PAUSE_MS 1000
 #define LEASES_PAUSE_MS 10000
 
 static struct view tip_of(const struct upkeep *upkeep)
@@ -27,11 +29,11 @@ static uint64_t begin_edit(struct upkeep *upkeep)
 }
 
 void upkeep_begin(struct upkeep *upkeep, struct draft *draft, struct host *host,
-                  const struct config *config, const char *superuser)
+                  const struct config *config, const struct editlog *log, const char *superuser)
 {
     Edit__Change change = EDIT__CHANGE__INIT;
 
-    *upkeep = (struct upkeep){.draft = draft, .host = host, .config = config};
+    *upkeep = (struct upkeep){.draft = draft, .host = host, .config = config, .log = log};
     upkeep->active_since_ms = begin_edit(upkeep);
     if (draft->namespace->last_inode_id != 0)
         return;
@@ -139,10 +141,17 @@ static uint64_t expire_sessions(struct upkeep *upkeep)
     return BUSY_PAUSE_MS;
 }
 
+static uint64_t expire_subscriptions(struct upkeep *upkeep)
+{
+    subscriptions_expire(upkeep->draft, upkeep->config, upkeep->log, begin_edit(upkeep));
+    return SUBSCRIPTIONS_PAUSE_MS;
+}
+
 void upkeep_step(struct upkeep *upkeep)
 {
     static uint64_t (*const duties[DUTY_COUNT])(struct upkeep *) = {
-        reclaim_trees, release_history, expire_trash, expire_leases, expire_sessions,
+        reclaim_trees, release_history, expire_trash,
+        expire_leases, expire_sessions, expire_subscriptions,
     };
     uint64_t now_ms = upkeep->host->now_ms(upkeep->host);
 

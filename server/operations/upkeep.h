@@ -4,15 +4,17 @@
 #define SERVER_OPERATIONS_UPKEEP_H
 
 #include "config/config.h"
+#include "server/editlog/editlog.h"
 #include "server/namespace/draft.h"
 
 #define SESSION_IDLE_MS ((uint64_t)10 * 60 * 1000)
-#define DUTY_COUNT 5
+#define DUTY_COUNT 6
 
 struct upkeep {
     struct draft *draft;
     struct host *host;
     const struct config *config;
+    const struct editlog *log;
     uint64_t active_since_ms; /* On the wall clock. */
 
     uint64_t due_ms[DUTY_COUNT];
@@ -22,7 +24,7 @@ struct upkeep {
 
 /* Call on becoming active. Makes the root, owned by `superuser`, unless it is there. */
 void upkeep_begin(struct upkeep *upkeep, struct draft *draft, struct host *host,
-                  const struct config *config, const char *superuser);
+                  const struct config *config, const struct editlog *log, const char *superuser);
 
 /* Call while writes are refused. Nobody can renew a lease, so all are renewed, as by a failover. */
 void upkeep_excuse_writers(struct upkeep *upkeep);

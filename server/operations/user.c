@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "server/namespace/acl.h"
+#include "server/namespace/xattrs.h"
 #include "server/operations/path.h"
 
 void user_forget_verdicts(struct user *user)
@@ -50,6 +51,16 @@ static uint8_t allowed_by(const struct user *user, const struct access *access)
             by_groups |= subsets_of(entry->permissions & mask);
     }
     return by_groups != 0 ? by_groups : subsets_of(access->mode & 7);
+}
+
+uint8_t user_allowed_rights(const struct user *user, const struct access *access)
+{
+    return user->is_superuser ? UINT8_MAX : allowed_by(user, access);
+}
+
+bool user_sees_xattr(const struct user *user, struct bytes name)
+{
+    return user->is_superuser || !xattr_is_trusted(name);
 }
 
 static const struct verdict *verdict_on(struct user *user, struct view view,

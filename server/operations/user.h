@@ -34,6 +34,12 @@ void user_forget_verdicts(struct user *user);
 
 bool user_is_in(const struct user *user, struct bytes group);
 
+/* As a verdict's `allowed`, for an access that is not in the store. */
+uint8_t user_allowed_rights(const struct user *user, const struct access *access);
+
+/* Is the extended attribute of that name one that this user may see? */
+bool user_sees_xattr(const struct user *user, struct bytes name);
+
 /* These two are always true of the superuser. */
 bool user_may(struct user *user, struct view view, const struct inode *inode, unsigned rights);
 bool user_owns(struct user *user, struct view view, const struct inode *inode);

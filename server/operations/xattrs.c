@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "proto/message.h"
+#include "server/operations/describe.h"
 #include "server/operations/handlers.h"
 #include "server/operations/path.h"
 #include "server/operations/plan.h"
@@ -61,6 +62,42 @@ static int change_xattr(struct call *call, const struct walk *walk, struct xattr
     return call_written(call, inode.id);
 }
 
+int plan_check_xattr(struct call *call, struct xattr xattr)
+{
+    TRY(check_name(call, xattr.name));
+    if (xattr.name.size + xattr.value.size > XATTR_MAX_SIZE)
+        return error_set(call->err, CAIRN_LIMIT_EXCEEDED,
+                         "the extended attribute has %zu bytes with its name; the limit is %zu",
+                         xattr.name.size + xattr.value.size, XATTR_MAX_SIZE);
+    return 0;
+}
+
+static void add_xattr(struct call *call, Edit__Change *change, struct xattr xattr, bool removes)
+{
+    Edit__Xattr *out =
+        call_append(call, &edit__xattr__descriptor, &change->xattrs, &change->n_xattrs);
+
+    out->name = to_pb(xattr.name);
+    out->value = to_pb(removes ? bytes_of(NULL, 0) : xattr.value);
+    out->removed = removes;
+}
+
+Edit__Change plan_xattr_changes(struct call *call, const struct xattrs *from,
+                                const struct xattrs *to)
+{
+    Edit__Change change = EDIT__CHANGE__INIT;
+
+    for (size_t i = 0; i < from->count; i++)
+        if (xattrs_find(to, from->items[i].name) == NULL)
+            add_xattr(call, &change, from->items[i], true);
+    for (size_t i = 0; i < to->count; i++) {
+        const struct xattr *same = xattrs_find(from, to->items[i].name);
+        if (same == NULL || !bytes_equal(same->value, to->items[i].value))
+            add_xattr(call, &change, to->items[i], false);
+    }
+    return change;
+}
+
 int plan_set_xattr(struct call *call)
 {
     const Pb__SetXattrRequest *request = call->request->set_xattr;
@@ -69,10 +106,7 @@ int plan_set_xattr(struct call *call)
     struct walk walk;
 
     TRY(find_for_change(call, request->path, xattr.name, &walk, &xattrs));
-    if (xattr.name.size + xattr.value.size > XATTR_MAX_SIZE)
-        return error_set(call->err, CAIRN_LIMIT_EXCEEDED,
-                         "the extended attribute has %zu bytes with its name; the limit is %zu",
-                         xattr.name.size + xattr.value.size, XATTR_MAX_SIZE);
+    TRY(plan_check_xattr(call, xattr));
     bool exists = xattrs_find(&xattrs, xattr.name) != NULL;
     if (exists && request->only_create)
         return error_set(call->err, CAIRN_EXISTS, "%s already has the extended attribute %s",
@@ -113,12 +147,9 @@ int read_xattrs(struct call *call)
     xattrs_get(walk.sight, &walk_last(&walk)->inode, call->arena, &xattrs);
     for (const struct xattr *xattr = xattrs.items; xattr < xattrs.items + xattrs.count; xattr++) {
         if (name.size > 0 ? !bytes_equal(xattr->name, name)
-                          : !call->user->is_superuser && xattr_is_trusted(xattr->name))
+                          : !user_sees_xattr(call->user, xattr->name))
             continue;
-        Pb__Xattr *out =
-            call_append(call, &pb__xattr__descriptor, &result->xattrs, &result->n_xattrs);
-        out->name = to_pb(xattr->name);
-        out->value = to_pb(xattr->value);
+        describe_xattr(call, *xattr, &result->xattrs, &result->n_xattrs);
     }
     return name.size > 0 && result->n_xattrs == 0 ? absent(call, &walk, name) : 0;
 }

@@ -87,6 +87,7 @@ void active_on_heartbeat_reply(struct replica *replica, int from, const Peer__He
     peer->lease_until_ms = MAX(peer->lease_until_ms, until_ms);
     peer->is_stalled = reply->stalled;
     peer->is_full = reply->full;
+    peer->is_eager = reply->eager;
 }
 
 static void send_from(struct peer *peer, uint64_t txid)
@@ -301,6 +302,14 @@ void replica_admit(struct replica *replica)
     }
 }
 
+/* The next append carries the commit point too, so a notice waits a moment for one. */
+static bool needs_notice(const struct replica *replica, const struct peer *peer)
+{
+    return peer->sent_commit_txid < replica->commit_txid && !peer->needs_image &&
+           (peer->is_eager ||
+            (peer->in_flight_count == 0 && replica->progress.now_ms >= replica->next_notice_ms));
+}
+
 void active_step(struct replica *replica)
 {
     const struct config *config = replica->setup.config;
@@ -330,9 +339,7 @@ void active_step(struct replica *replica)
         send_log(replica, node);
         if (heartbeat_is_due)
             send_heartbeat(replica, node);
-        else if (now_ms >= replica->next_notice_ms &&
-                 peer->sent_commit_txid < replica->commit_txid && peer->in_flight_count == 0 &&
-                 !peer->needs_image)
+        else if (needs_notice(replica, peer))
             send_append(replica, node, bytes_of(NULL, 0), false);
     }
     if (replica->successor != NO_NODE)

@@ -58,6 +58,7 @@ struct replica_progress {
     bool promise_is_saved;
     bool is_stalled; /* Its disk hangs: it hands over if it can, and stands in no election. */
     bool is_full;    /* Its disk is: it hands over if the others have room. */
+    bool is_eager;   /* It wants word of each commit at once. */
 };
 
 /* Another node, as a candidate or an active sees it. */
@@ -72,7 +73,7 @@ struct peer {
     uint64_t in_flight[MAX_APPENDS_IN_FLIGHT]; /* Each append's last txid. */
     size_t in_flight_count;
     bool needs_image;
-    bool is_stalled, is_full;
+    bool is_stalled, is_full, is_eager;
 };
 
 /* A lease that this node has granted. */

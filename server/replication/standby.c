@@ -41,6 +41,7 @@ void standby_step(struct replica *replica)
         Peer__HeartbeatReply reply = PEER__HEARTBEAT_REPLY__INIT;
         reply.sent_ms = replica->heartbeat_to_answer_ms;
         reply.stalled = progress->is_stalled;
+        reply.eager = progress->is_eager;
         reply.full = progress->is_full;
         reply.lease_ms = replica->setup.config->lease_ms;
         replica_send(replica, replica->active, PEER__MESSAGE__BODY_HEARTBEAT_REPLY, &reply);

@@ -42,7 +42,8 @@ static void regulate(void *context)
         end(client, &done);
         return;
     }
-    caller->is_congested = rpc_stream_queued_bytes(client->stream) >= MAX_UNSENT_BYTES;
+    service_set_congested(client->streams->service, caller,
+                          rpc_stream_queued_bytes(client->stream) >= MAX_UNSENT_BYTES);
     rpc_stream_pause(client->stream,
                      caller->queued >= MAX_QUEUED_BATCHES || caller->unanswered >= MAX_UNANSWERED);
 }

@@ -80,7 +80,8 @@ static void regulate(void *context)
 {
     struct unary_call *call = context;
 
-    call->caller.is_congested = rpc_stream_queued_bytes(call->pages) >= MAX_UNSENT_BYTES;
+    service_set_congested(call->unary->service, &call->caller,
+                          rpc_stream_queued_bytes(call->pages) >= MAX_UNSENT_BYTES);
 }
 
 /* The request's id is 0, which is not packed, so each reply is one field: its result. */

@@ -6,6 +6,7 @@
 #include "proto/message.h"
 #include "server/io/evidence.h"
 #include "server/io/memory.h"
+#include "server/operations/ids.h"
 
 #define SURVEY_MS 3000
 #define CATCH_UP_MS 10000
@@ -78,11 +79,8 @@ int admin_status(struct admin_call *admin)
     status->epoch = node->replica.promise.epoch;
     if (active != NO_NODE)
         status->active_id = string_to_pb(node->config->nodes[active].id);
-    if (is_formatted(node)) {
-        char *text = arena_alloc(admin->call.arena, UUID_STR_LEN);
-        uuid_unparse_lower(node->replica.promise.cluster_id, text);
-        status->cluster_id = string_to_pb(text);
-    }
+    if (is_formatted(node))
+        status->cluster_id = id_text(node->replica.promise.cluster_id, admin->call.arena);
     list_members(node->config, admin->call.arena, status);
     status->applied_txid = node_readable_txid(node);
     status->checkpoint_txid = storage->images.newest.mark.position.txid;

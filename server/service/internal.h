@@ -2,6 +2,7 @@
 #ifndef SERVER_SERVICE_INTERNAL_H
 #define SERVER_SERVICE_INTERNAL_H
 
+#include "server/feed/feed.h"
 #include "server/service/operations.h"
 #include "server/service/service.h"
 #include "server/service/users.h"
@@ -17,6 +18,7 @@
 struct service {
     struct node *node;
     struct users users;
+    struct feed feed;
     struct caller *runnable;  /* With requests queued, in the order of their turns. */
     struct caller *with_mail; /* With replies to deliver. */
     struct held *held;        /* Oldest first. */

@@ -1,5 +1,7 @@
 #include "server/service/operations.h"
 
+#include "server/feed/feed.h"
+#include "server/mirror/mirror.h"
 #include "server/operations/handlers.h"
 #include "server/service/transaction.h"
 
@@ -38,6 +40,14 @@ static const struct operation operations[] = {
     ROW(LIST_DELETED) = {OPERATION_READ, .handle = read_deleted},
     ROW(TRANSACT) = {OPERATION_WRITE, .handle = plan_transaction},
     ROW(FIND) = {OPERATION_READ, .handle = scan_find},
+    ROW(WATCH) = {OPERATION_FEED, .handle = feed_watch},
+    ROW(READ_LOG) = {OPERATION_FEED, .handle = feed_read_log},
+    ROW(CREATE_SUBSCRIPTION) = {OPERATION_WRITE, .handle = plan_create_subscription},
+    ROW(ADVANCE_SUBSCRIPTION) = {OPERATION_WRITE, .handle = plan_advance_subscription},
+    ROW(DROP_SUBSCRIPTION) = {OPERATION_WRITE, .handle = plan_drop_subscription},
+    ROW(LIST_SUBSCRIPTIONS) = {OPERATION_READ, .handle = read_subscriptions},
+    ROW(UPDATE_MIRROR) = {OPERATION_WRITE, .handle = plan_update_mirror},
+    ROW(LIST_MIRRORS) = {OPERATION_READ, .handle = read_mirrors},
     ROW(OPEN_SESSION) = {OPERATION_SESSION, .handle = plan_open_session},
     ROW(CLOSE_SESSION) = {OPERATION_SESSION, .handle = plan_close_session},
     ROW(STATUS) = {OPERATION_ADMIN, .administer = admin_status},

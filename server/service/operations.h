@@ -7,6 +7,7 @@
 
 enum operation_kind {
     OPERATION_READ = 1, /* A scan is a read that returns CALL_PAGE. */
+    OPERATION_FEED,     /* A scan that follows the log, and may never end. */
     OPERATION_WRITE,
     OPERATION_SESSION, /* A write that runs outside any session. */
     OPERATION_ADMIN,   /* Runs on any node, and may take its time. */

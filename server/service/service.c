@@ -12,11 +12,25 @@
 #define REPLIES_FIELD 1
 #define LEVELS_PER_COST 12
 
+static void unpark(struct service *service, struct caller *caller)
+{
+    if (caller->is_parked)
+        DL_APPEND2(service->runnable, caller, prev_runnable, next_runnable);
+    caller->is_parked = false;
+}
+
+static void wake_follower(struct feed *feed, void *caller)
+{
+    unpark(CONTAINER_OF(feed, struct service, feed), caller);
+}
+
 struct service *service_create(struct node *node)
 {
     struct service *service = must_calloc(1, sizeof *service);
 
     service->node = service->users.node = node;
+    service->feed =
+        (struct feed){.host = node->host, .log = node->storage.log, .wake = wake_follower};
     return service;
 }
 
@@ -24,6 +38,7 @@ void service_destroy(struct service *service)
 {
     CHECK(service->runnable == NULL && service->held == NULL && service->waiters == NULL);
     users_free(&service->users);
+    feed_free(&service->feed);
     arena_free(&service->arena);
     free(service);
 }
@@ -40,6 +55,14 @@ void submission_destroy(struct submission *submission)
 {
     arena_free(&submission->arena);
     free(submission);
+}
+
+void service_set_congested(struct service *service, struct caller *caller, bool is_congested)
+{
+    if (caller->is_congested && !is_congested && caller->is_parked &&
+        !path_entry_is_listed(&caller->follower->parking))
+        unpark(service, caller);
+    caller->is_congested = is_congested;
 }
 
 size_t service_queued_bytes(const struct service *service)
@@ -100,6 +123,7 @@ static void drop_first_submission(struct service *service, struct caller *caller
 
 void service_forget(struct service *service, struct caller *caller)
 {
+    unpark(service, caller);
     tasks_end(service, caller);
     while (caller->queued > 0)
         drop_first_submission(service, caller);
@@ -122,6 +146,8 @@ struct call service_begin_call(struct service *service, const Pb__Request *reque
         .overseer = &service->users.superuser,
         .host = service->node->host,
         .config = service->node->config,
+        .log = service->node->storage.log,
+        .cluster_id = service->node->replica.promise.cluster_id,
         .budget = SLICE_BUDGET,
         .namespace = &service->node->namespace,
         .arena = &service->arena,
@@ -134,7 +160,7 @@ size_t service_cost_of(const struct call *call, int rc)
 {
     if (rc == CALL_WAIT)
         return 0;
-    if (rc < 0)
+    if (rc < 0 && call->follower == NULL)
         return SLICE_COST;
     return 1 + call->levels / LEVELS_PER_COST +
            (SLICE_BUDGET - call->budget) * SLICE_COST / SLICE_BUDGET;
@@ -202,6 +228,9 @@ static int admit(struct service *service, struct caller *caller, const struct op
         return 0;
     /* A read at a pin is of a time when the node could serve it. */
     enum readiness readiness = caller->task.is_pinned ? READY : turn->for_reads;
+    /* A follower needs only a log that goes on growing, and rows that are not in doubt. */
+    if (caller->follower != NULL)
+        readiness = node_can_feed(node) ? READY : NOT_ACTIVE;
     if (operation_is_write(operation)) {
         /* If a later write ran, this one could not be sent again in its place in the order. */
         caller->writes_are_barred |= turn->as_active == NOT_ACTIVE;
@@ -248,6 +277,7 @@ static size_t run_next(struct service *service, struct caller *caller, struct tu
                  : tasks_refuse(service, caller, rc, err);
     if (host_has_fault(call.host))
         rc = tasks_refuse(service, caller, not_active(service->node, err), err);
+    caller->is_parked = rc == CALL_PARKED;
     if (rc >= 0 || rc == CALL_PAGE) {
         service_pack_reply(service, &call, rc, NO_NODE, &caller->outbox);
         service_post(service, caller, rc >= 0);
@@ -277,17 +307,23 @@ static size_t take_turn(struct service *service, struct caller *caller)
     struct turn turn = begin_turn(service->node, submission);
     size_t cost = 0;
 
-    for (size_t step = 1; step > 0 && cost < TURN_COST &&
+    for (size_t step = 1; step > 0 && cost < TURN_COST && !caller->is_parked &&
                           (!caller->is_congested || tasks_is_overdue(service, caller)) &&
                           submission->next < submission->batch->n_requests;
          cost += step)
         step = run_next(service, caller, &turn);
     if (submission->next == submission->batch->n_requests)
         drop_first_submission(service, caller);
-    if (caller->queued > 0) {
-        DL_DELETE2(service->runnable, caller, prev_runnable, next_runnable);
-        DL_APPEND2(service->runnable, caller, prev_runnable, next_runnable);
-    }
+    if (caller->queued == 0)
+        return cost;
+    /* A follower whose reader is slow waits like one that has caught up, unless its pin can run
+     * out. */
+    caller->is_parked |=
+        caller->follower != NULL && caller->is_congested && !caller->task.is_pinned;
+    DL_DELETE2(service->runnable, caller, prev_runnable, next_runnable);
+    if (caller->is_parked)
+        return cost + 1;
+    DL_APPEND2(service->runnable, caller, prev_runnable, next_runnable);
     return cost;
 }
 
@@ -314,6 +350,8 @@ bool service_step(struct service *service)
 {
     writes_release(service);
     service_deliver(service);
+    feed_step(&service->feed, node_readable_txid(service->node));
+    service->node->has_followers = service->feed.count > 0;
     bool has_more = run_slice(service);
     writes_release(service);
     waiters_poll(service);

@@ -31,7 +31,7 @@ struct submission {
 struct caller {
     /* Gets a packed Replies. It may call service_forget for this caller, and then free it. */
     void (*deliver)(struct caller *caller, struct bytes replies);
-    bool is_congested; /* Set by the transport while it cannot take more replies. */
+    bool is_congested; /* See service_set_congested. */
 
     /* Read by the transport. */
     size_t queued;     /* Submissions that have not all started. */
@@ -43,7 +43,9 @@ struct caller {
     bool writes_are_barred;
     bool has_unrecorded_refusal; /* Of its last write, which has not used its sequence. */
     struct task task;
-    bool has_task; /* It has lasted beyond one slice. */
+    struct follower *follower; /* With a request of the feed's. */
+    bool is_parked;            /* It is not among the runnable, though it has a request. */
+    bool has_task;             /* It has lasted beyond one slice. */
     uint64_t task_started_ms, task_install_count;
     bool has_mail;
     struct caller *prev_runnable, *next_runnable;
@@ -67,6 +69,9 @@ int service_submit(struct service *service, struct caller *caller, struct submis
 
 /* The caller has gone. Its requests that have not started never will. */
 void service_forget(struct service *service, struct caller *caller);
+
+/* Says whether the transport cannot take more replies. */
+void service_set_congested(struct service *service, struct caller *caller, bool is_congested);
 
 /* The memory that requests take while they wait to start. */
 size_t service_queued_bytes(const struct service *service);

@@ -22,6 +22,9 @@ void tasks_end(struct service *service, struct caller *caller)
 {
     task_end(&caller->task, has_lost_store(service, caller) ? NULL : service->node->storage.store);
     caller->has_task = false;
+    if (caller->follower != NULL)
+        feed_leave(caller->follower);
+    caller->follower = NULL;
 }
 
 int tasks_refuse(struct service *service, struct caller *caller, int rc, struct cairn_error *err)
@@ -43,6 +46,8 @@ static int call_handler(struct service *service, const struct caller *caller,
     if (has_lost_store(service, caller))
         return error_set(call->err, CAIRN_UNAVAILABLE, "%s has been rebuilt meanwhile",
                          call->host->name);
+    if (tasks_is_overdue(service, caller) && caller->follower != NULL)
+        return error_set(call->err, CAIRN_UNAVAILABLE, "no page has been read for 10 minutes");
     if (tasks_is_overdue(service, caller))
         return error_set(call->err, CAIRN_LIMIT_EXCEEDED,
                          "the request has run too long; the limit is 10 minutes");
@@ -66,6 +71,11 @@ int tasks_run(struct service *service, struct caller *caller, const struct opera
     const struct node *node = service->node;
     const struct store *store = node->storage.store;
 
+    if (operation->kind == OPERATION_FEED && caller->follower == NULL)
+        caller->follower = feed_join(&service->feed, caller);
+    if (caller->follower != NULL && !tasks_is_overdue(service, caller))
+        caller->task_started_ms = node->replica.progress.now_ms;
+    call->follower = caller->follower;
     call->task = &caller->task;
     call->committed_txid = node_readable_txid(node);
     size_t skipped_keys = store_skipped_keys(store);

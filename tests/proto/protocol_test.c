@@ -40,6 +40,7 @@ static void the_table_has_each_method_with_its_types(void **state)
 {
     (void)state;
     assert_int_equal(assert_service_is_listed(NAMESPACE_SERVICE, &pb__namespace__descriptor) +
+                         assert_service_is_listed(FEED_SERVICE, &pb__feed__descriptor) +
                          assert_service_is_listed(ADMIN_SERVICE, &pb__admin__descriptor),
                      method_count);
 }
@@ -70,15 +71,20 @@ static void a_step_is_numbered_as_the_same_request(void **state)
     }
 }
 
-static void the_scans_are_the_methods_whose_pages_have_a_txid(void **state)
+static bool has_field(const ProtobufCMessageDescriptor *type, const char *name)
+{
+    return protobuf_c_message_descriptor_get_field_by_name(type, name) != NULL;
+}
+
+static void the_scans_are_the_methods_whose_pages_say_how_far_they_reach(void **state)
 {
     (void)state;
     for (size_t i = 0; i < method_count; i++) {
         const ProtobufCMessageDescriptor *type = method_result_type(&methods[i]);
 
         assert_int_equal(method_is_scan(&methods[i]),
-                         protobuf_c_message_descriptor_get_field_by_name(type, "more") != NULL &&
-                             protobuf_c_message_descriptor_get_field_by_name(type, "txid") != NULL);
+                         has_field(type, "more") &&
+                             (has_field(type, "txid") || has_field(type, "cluster_id")));
     }
 }
 
@@ -113,6 +119,7 @@ static void codes_have_the_numbers_and_names_of_the_schema(void **state)
         CODE(READ_ONLY),
         CODE(HAS_SNAPSHOTS),
         CODE(CONDITION_FAILED),
+        CODE(EXPIRED),
         CODE(NOT_ACTIVE),
         CODE(NOT_FORMATTED),
         CODE(UNAVAILABLE),
@@ -144,7 +151,7 @@ int main(void)
         cmocka_unit_test(the_table_has_each_method_with_its_types),
         cmocka_unit_test(each_operation_of_a_batch_has_a_method),
         cmocka_unit_test(a_step_is_numbered_as_the_same_request),
-        cmocka_unit_test(the_scans_are_the_methods_whose_pages_have_a_txid),
+        cmocka_unit_test(the_scans_are_the_methods_whose_pages_say_how_far_they_reach),
         cmocka_unit_test(codes_have_the_numbers_and_names_of_the_schema),
         cmocka_unit_test(generic_clients_are_not_invited_to_repeat_a_write),
     };

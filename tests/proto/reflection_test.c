@@ -80,7 +80,10 @@ static void assert_error(const response_t *response, grpc_status_code code)
 static void both_versions_list_the_services(void **state)
 {
     const char *versions[] = {V1, V1_ALPHA};
-    const char *services[] = {"cairn.v1.Namespace", "cairn.v1.Admin", "grpc.health.v1.Health",
+    const char *services[] = {"cairn.v1.Namespace",
+                              "cairn.v1.Feed",
+                              "cairn.v1.Admin",
+                              "grpc.health.v1.Health",
                               "grpc.reflection.v1.ServerReflection",
                               "grpc.reflection.v1alpha.ServerReflection"};
 

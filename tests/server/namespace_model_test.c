@@ -333,7 +333,8 @@ static void assert_run_was_varied(const struct tally *tally)
                   " names on average\n",
                   tally->operations, tally->codes[CAIRN_OK], tally->names / tally->rounds);
     assert_in_range(tally->names / tally->rounds, 40, 200);
-    for (const struct method *method = methods; method < methods + method_count; method++) {
+    for (const struct method *method = methods; method->operation < PB__REQUEST__OPERATION_WATCH;
+         method++) {
         if (method->operation >= PB__REQUEST__OPERATION_OPEN_SESSION &&
             method->operation <= PB__REQUEST__OPERATION_FAILOVER)
             continue;

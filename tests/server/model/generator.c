@@ -544,7 +544,7 @@ static const struct generator writes[] = {
     {OP(CREATE_SNAPSHOT), 2, is_shallow, fill_create_snapshot, ITSELF, false},
     {OP(CREATE_SNAPSHOT), 1, is_own_directory, fill_create_snapshot, ITSELF, false},
     {OP(DELETE_SNAPSHOT), 3, has_snapshots, fill_delete_snapshot, ITSELF, false},
-    {OP(RENAME_SNAPSHOT), 1, has_snapshots, fill_rename_snapshot, ITSELF, false},
+    {OP(RENAME_SNAPSHOT), 2, has_snapshots, fill_rename_snapshot, ITSELF, false},
     {OP(RESTORE_SNAPSHOT), 3, has_snapshots, NULL, IN_SNAPSHOT, false},
     {OP(TRANSACT), 4, is_any, fill_transact, NO_PATH, false},
 };
