@@ -92,6 +92,7 @@ static struct cairn_subscriptions convert_subscriptions(struct conversion *conve
             .expired = subscription->expired,
             .lag_txids = subscription->lag_txids,
             .lag_bytes = subscription->lag_bytes,
+            .expires_ms = subscription->expires_ms,
         };
     }
     return (struct cairn_subscriptions){all, from->n_subscriptions};

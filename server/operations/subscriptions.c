@@ -159,6 +159,7 @@ int read_subscriptions(struct call *call)
         out->user = all[i]->user;
         out->position = position_describe(call, all[i]->txid, all[i]->owed_txid);
         out->heard_ms = all[i]->heard_ms;
+        out->expires_ms = all[i]->heard_ms + call->config->retention_ms;
         out->expired = all[i]->expired;
         out->lag_txids = call->committed_txid - all[i]->txid;
         out->lag_bytes = editlog_bytes_after(call->log, subscription_held_txid(all[i]));

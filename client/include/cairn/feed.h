@@ -162,6 +162,7 @@ struct cairn_subscription {
     bool expired;
     uint64_t lag_txids;
     uint64_t lag_bytes;
+    uint64_t expires_ms; /* Unless its reader is heard from. */
 };
 
 struct cairn_subscriptions {
