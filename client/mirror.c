@@ -211,7 +211,7 @@ static int check_both(struct mirror *mirror, uint64_t *source_txid)
     if (probe(request->source, is_first || request->replace ? request->source_path : "/",
               mirror->target_id, mirror->source_id, source_txid, err) != 0 ||
         cairn_list_mirrors(request->source, &ignored, err) != 0)
-        return error_wrap(err, "the source");
+        return error_wrap(err, CAIRN_SOURCE_FAILED);
     cairn_free(ignored);
     return is_first && mirror->path[0] == '/' ? make_ancestors(mirror) : 0;
 }

@@ -1,6 +1,6 @@
 # The parsers stand apart so that unit tests can link them.
 add_library(cairn_cli_formats STATIC
-    acl_text.c escapes.c lease_text.c mode.c ranges.c step_json.c timestamp.c typed_line.c)
+    acl_text.c escapes.c json_text.c lease_text.c mode.c ranges.c step_json.c timestamp.c typed_line.c)
 target_link_libraries(cairn_cli_formats PUBLIC cairn_cli_common PRIVATE resolv)
 
 add_executable(cairn
@@ -9,6 +9,9 @@ add_executable(cairn
     fs_list.c fs_load.c fs_quota.c fs_remove.c fs_snapshot.c fs_tree.c fs_undelete.c fs_xattr.c
     glob.c local_file.c main.c operands.c ownership.c walk.c
     admin_salvage.c new_cluster.c node_choice.c)
+target_sources(cairn PRIVATE
+    admin_subscription.c events_json.c events_text.c inode_json.c interrupt.c mirror.c trigger.c
+    watch.c)
 target_link_libraries(cairn PRIVATE
     cairn_backup cairn_bench cairn_cli_common cairn_cli_formats cairn_server PkgConfig::uuid)
 set_target_properties(cairn PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

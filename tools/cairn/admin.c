@@ -345,6 +345,7 @@ const struct command admin_command = {
     .name = "admin",
     .summary = "Inspect and manage a cluster",
     .example = "cairn admin status",
-    .subcommands = SUBCOMMANDS(&status_command, &format_command, &checkpoint_command,
-                               &failover_command, &verify_command, &salvage_command),
+    .subcommands =
+        SUBCOMMANDS(&status_command, &format_command, &checkpoint_command, &failover_command,
+                    &verify_command, &subscription_command, &salvage_command),
 };

@@ -47,10 +47,21 @@ static size_t read_option(struct reading *reading, char **words, size_t count)
     size_t size = option != NULL && option->arg != NULL && strchr(words[0], '=') == NULL ? 2 : 1;
     if (size > count)
         reading->unfinished = option;
+    else if (size == 2 && strcmp(option->arg, "CONFIG") == 0 &&
+             reading->options.cairn.config == NULL)
+        reading->options.cairn.config = words[1]; /* Of a mirror's two clusters, the first named. */
     else if (shared != NULL)
         argp_parse(&client_argp, (int)size + 1, (char *[]){"cairn", words[0], words[1], NULL},
                    ARGP_SILENT, NULL, &reading->options);
     return size;
+}
+
+static bool expects_subcommand(const struct reading *reading, const char *word)
+{
+    const struct command *command = reading->command;
+
+    return command->subcommands != NULL &&
+           (command->run == NULL || (reading->operand_count == 0 && word[0] != '/'));
 }
 
 /* False if the words name no command. */
@@ -61,7 +72,7 @@ static bool read_words(struct reading *reading, char **words, size_t count)
             i += read_option(reading, words + i, count - i);
             continue;
         }
-        if (reading->command->subcommands == NULL)
+        if (!expects_subcommand(reading, words[i]))
             reading->operand_count++;
         else if (i > 1 || strcmp(words[i], "help") != 0)
             reading->command = command_find(reading->command, words[i]);
@@ -163,7 +174,8 @@ static enum operand_kind kind_of_next_word(const struct reading *reading)
                    : OPERAND_WORD;
 
     const char *argument = reading->unfinished->arg;
-    if (strcmp(argument, "FILE") == 0 || strcmp(argument, "DIR") == 0)
+    if (strcmp(argument, "FILE") == 0 || strcmp(argument, "DIR") == 0 ||
+        strcmp(argument, "CONFIG") == 0)
         return OPERAND_LOCAL;
     return strcmp(argument, "PATH") == 0 ? OPERAND_NEW_PATH : OPERAND_WORD;
 }
@@ -182,7 +194,7 @@ bool candidates_gather(const struct command *root, char **words, size_t count,
         offer_options(&offer, command);
         return true;
     }
-    if (reading.unfinished == NULL && command->subcommands != NULL) {
+    if (reading.unfinished == NULL && expects_subcommand(&reading, offer.typed)) {
         for (const struct command *const *sub = command->subcommands; *sub != NULL; sub++)
             offer_word(&offer, (*sub)->name, "");
         return true;

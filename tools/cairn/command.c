@@ -45,6 +45,16 @@ const struct argp_child *command_shared_options(const struct command *command)
     return operands_name_paths(command->kinds) ? pattern_children : client_children;
 }
 
+int invocation_refuse_empty_options(const struct invocation *invocation)
+{
+    for (const struct argp_option *option = invocation->command->options; option->key != 0;
+         option++)
+        if (option->arg != NULL && invocation_has(invocation, option->key) &&
+            *invocation->given[option->key] == '\0')
+            return report(EXIT_USAGE, "--%s is empty", option->name);
+    return 0;
+}
+
 bool invocation_fail(struct invocation *invocation, const struct cairn_error *err)
 {
     progress_hide(&invocation->progress);
@@ -89,7 +99,7 @@ static char *describe(const struct command *command)
     if (command->subcommands != NULL) {
         fputs("\n\nCommands, each with its own --help:", out);
         for (const struct command *const *sub = command->subcommands; *sub != NULL; sub++)
-            fprintf(out, "\n  %-12s%s", (*sub)->name, (*sub)->summary);
+            fprintf(out, "\n  %-14s%s", (*sub)->name, (*sub)->summary);
     }
     fputc('\v', out);
     if (command->predicates != NULL) {
@@ -103,6 +113,34 @@ static char *describe(const struct command *command)
     fprintf(out, "Example:\n  %s", command->example);
     CHECK(fclose(out) == 0);
     return text;
+}
+
+const struct command *command_find(const struct command *group, const char *name)
+{
+    for (const struct command *const *sub = group->subcommands; sub != NULL && *sub != NULL; sub++)
+        if (strcmp((*sub)->name, name) == 0)
+            return *sub;
+    return NULL;
+}
+
+static void refuse_unknown(const struct argp_state *state, const struct command *group,
+                           const char *name)
+{
+    struct spelling spelling = {.typed = name};
+
+    for (const struct command *const *sub = group->subcommands; *sub != NULL; sub++) {
+        if (command_find(*sub, name) != NULL)
+            argp_error(state, "unknown command %s; did you mean `%s %s %s`?", QUOTED_STRING(name),
+                       state->name, (*sub)->name, name);
+        spelling_offer(&spelling, (*sub)->name);
+    }
+    if (spelling.nearest != NULL)
+        argp_error(state, "unknown command %s; did you mean `%s %s`?", QUOTED_STRING(name),
+                   state->name, spelling.nearest);
+    argp_error(state,
+               group->run != NULL ? "%s is neither a command nor an absolute path"
+                                  : "unknown command %s",
+               QUOTED_STRING(name));
 }
 
 /* A command */
@@ -130,6 +168,9 @@ static void check_operand_count(const struct invocation *invocation)
     if (invocation->operand_count < command->min_operands)
         argp_error(invocation->parser, "expected %s, as in: %s", command->operands,
                    command->example);
+    if (command->subcommands != NULL && invocation->operand_count > 0 &&
+        *invocation->operands[0] != '/')
+        refuse_unknown(invocation->parser, command, invocation->operands[0]);
     if (invocation->operand_count > command->max_operands)
         argp_error(invocation->parser, "unexpected argument %s",
                    QUOTED_STRING(invocation->operands[command->max_operands]));
@@ -227,31 +268,6 @@ struct choice {
     struct client_options skipped; /* The chosen command parses them again. */
 };
 
-const struct command *command_find(const struct command *group, const char *name)
-{
-    for (const struct command *const *sub = group->subcommands; sub != NULL && *sub != NULL; sub++)
-        if (strcmp((*sub)->name, name) == 0)
-            return *sub;
-    return NULL;
-}
-
-static void refuse_unknown(const struct argp_state *state, const struct command *group,
-                           const char *name)
-{
-    struct spelling spelling = {.typed = name};
-
-    for (const struct command *const *sub = group->subcommands; *sub != NULL; sub++) {
-        if (command_find(*sub, name) != NULL)
-            argp_error(state, "unknown command %s; did you mean `%s %s %s`?", QUOTED_STRING(name),
-                       state->name, (*sub)->name, name);
-        spelling_offer(&spelling, (*sub)->name);
-    }
-    if (spelling.nearest != NULL)
-        argp_error(state, "unknown command %s; did you mean `%s %s`?", QUOTED_STRING(name),
-                   state->name, spelling.nearest);
-    argp_error(state, "unknown command %s", QUOTED_STRING(name));
-}
-
 static error_t parse_group(int key, char *text, struct argp_state *state)
 {
     struct choice *choice = state->input;
@@ -279,11 +295,9 @@ static error_t parse_group(int key, char *text, struct argp_state *state)
     }
 }
 
-/* Takes the subcommand's name out of argv, and leaves the options on either side of it. */
-static const struct command *choose(const struct command *group, int *argc, char **argv)
+static void insist_on_choice(struct choice *choice, int argc, char **argv)
 {
-    struct choice choice = {.group = group};
-    char *doc = describe(group);
+    char *doc = describe(choice->group);
     const struct argp argp = {
         .options = OPTIONS({.key = 'h', .flags = OPTION_HIDDEN}),
         .parser = parse_group,
@@ -292,9 +306,42 @@ static const struct command *choose(const struct command *group, int *argc, char
         .children = client_children,
     };
 
-    CHECK(argp_parse(&argp, *argc, argv, ARGP_IN_ORDER, NULL, &choice) == 0);
-    CHECK(choice.chosen != NULL);
+    CHECK(argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, choice) == 0);
+    CHECK(choice->chosen != NULL);
     free(doc);
+}
+
+/* NOLINTNEXTLINE(readability-non-const-parameter): argp sets the type. */
+static error_t parse_first_operand(int key, char *text, struct argp_state *state)
+{
+    struct choice *choice = state->input;
+
+    if (key != ARGP_KEY_ARG)
+        return key > 0 && key < OPTION_KEY_LIMIT ? 0 : ARGP_ERR_UNKNOWN;
+    choice->chosen = command_find(choice->group, text);
+    choice->index = state->next - 1;
+    state->next = state->argc;
+    return 0;
+}
+
+/* For a group that runs too. Any mistake is left for its own parser to word. */
+static void look_for_choice(struct choice *choice, int argc, char **argv)
+{
+    const struct argp argp = {.options = choice->group->options, .parser = parse_first_operand};
+
+    (void)argp_parse(&argp, argc, argv, ARGP_IN_ORDER | ARGP_SILENT, NULL, choice);
+}
+
+/* Takes the subcommand's name out of argv, and leaves the options on either side of it. NULL if the
+ * command is to run itself. */
+static const struct command *choose(const struct command *group, int *argc, char **argv)
+{
+    struct choice choice = {.group = group};
+
+    if (group->subcommands != NULL)
+        (group->run != NULL ? look_for_choice : insist_on_choice)(&choice, *argc, argv);
+    if (choice.chosen == NULL)
+        return NULL;
     memmove(argv + choice.index, argv + choice.index + 1,
             (size_t)(*argc - choice.index) * sizeof *argv);
     --*argc;
@@ -320,8 +367,8 @@ int command_main(const struct command *root, int argc, char **argv)
     snprintf(title, sizeof title, "%s", root->name);
     argv[0] = title;
     move_help_to_the_end(argc, argv);
-    while (command->subcommands != NULL) {
-        command = choose(command, &argc, argv);
+    for (const struct command *chosen; (chosen = choose(command, &argc, argv)) != NULL;) {
+        command = chosen;
         size_t size = strlen(title);
         snprintf(title + size, sizeof title - size, " %s", command->name);
     }

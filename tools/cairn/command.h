@@ -55,7 +55,8 @@ struct command {
     struct operand_kinds kinds;
     bool is_local; /* It takes no client options, and is given no client. */
 
-    /* Exactly one of these is set. `run` and `main` return the exit status. */
+    /* One of these is set, except that a group may also `run`, when its first operand is a path.
+     * `run` and `main` return the exit status. */
     const struct command *const *subcommands;
     operand_fn *each;
     int (*run)(struct invocation *invocation);
@@ -76,6 +77,9 @@ static inline bool invocation_has(const struct invocation *invocation, int key)
 {
     return invocation->given[key] != NULL;
 }
+
+/* An unset shell variable must not pass for the default. Returns 0, or the exit status. */
+int invocation_refuse_empty_options(const struct invocation *invocation);
 
 /* Reports a failure and counts it in the exit status. Returns whether it is worth going on, which
  * it is not once the cluster is out of reach. */

@@ -6,6 +6,7 @@
 
 extern const struct command admin_command;                               /* admin.c */
 extern const struct command salvage_command;                             /* admin_salvage.c */
+extern const struct command subscription_command;                        /* admin_subscription.c */
 extern const struct command completion_command;                          /* completion.c */
 extern const struct command server_command, controller_command;          /* daemons.c */
 extern const struct command dev_command;                                 /* dev.c */
@@ -25,5 +26,7 @@ extern const struct command snapshot_command;                            /* fs_s
 extern const struct command tree_command;                                /* fs_tree.c */
 extern const struct command undelete_command;                            /* fs_undelete.c */
 extern const struct command getfattr_command, setfattr_command;          /* fs_xattr.c */
+extern const struct command mirror_command;                              /* mirror.c */
+extern const struct command watch_command;                               /* watch.c */
 
 #endif

@@ -8,6 +8,7 @@
 #undef MIN /* resolv.h, which has the C library's base64, brings its own. */
 #undef MAX
 #include "base/check.h"
+#include "base/text.h"
 #include "tools/common/output.h"
 
 void escapes_print(FILE *out, struct bytes text, const char *delimiters)
@@ -98,6 +99,18 @@ void escapes_print_value(FILE *out, struct bytes value, enum encoding encoding)
         fprintf(out, "0s%s", text);
         free(text);
     }
+}
+
+json_t *escapes_with_value(json_t *object, struct bytes value)
+{
+    if (text_is_valid(value)) {
+        json_object_set_new(object, "value", json_stringn((const char *)value.data, value.size));
+        return object;
+    }
+    char *encoded = base64_encode(value);
+    json_object_set_new(object, "value_base64", json_string(encoded));
+    free(encoded);
+    return object;
 }
 
 bool escapes_parse_value(struct buffer *out, const char *text)

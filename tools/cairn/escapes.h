@@ -2,6 +2,7 @@
 #ifndef TOOLS_CAIRN_ESCAPES_H
 #define TOOLS_CAIRN_ESCAPES_H
 
+#include <jansson.h>
 #include <stdio.h>
 
 #include "base/buffer.h"
@@ -23,6 +24,9 @@ enum encoding {
 };
 
 void escapes_print_value(FILE *out, struct bytes value, enum encoding encoding);
+
+/* Gives the object "value" or, if that is not UTF-8, "value_base64". Returns the object. */
+json_t *escapes_with_value(json_t *object, struct bytes value);
 
 /* Appends a value in any encoding, or in text without its quotes. False if it is malformed. */
 bool escapes_parse_value(struct buffer *out, const char *text);

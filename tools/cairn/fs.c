@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "base/text.h"
+#include "tools/cairn/inode_json.h"
 #include "tools/cairn/mode.h"
 #include "tools/common/output.h"
 
@@ -157,27 +158,10 @@ void fs_print_name(const struct invocation *invocation, const char *path,
 
 void fs_print_inode_json(const char *path, const struct cairn_inode *inode)
 {
-    json_t *object = json_object();
+    struct buffer line = {0};
 
-    json_object_set_new(object, "path", json_string(path));
-    json_object_set_new(object, "type", json_string(fs_type_name(inode->type)));
-    json_object_set_new(object, "id", output_count(inode->id));
-    json_object_set_new(object, "mode", json_sprintf("%04o", inode->mode));
-    json_object_set_new(object, "owner", json_string(inode->owner));
-    json_object_set_new(object, "group", json_string(inode->group));
-    json_object_set_new(object, "mtime_ms", output_count(inode->mtime_ms));
-    json_object_set_new(object, "atime_ms", output_count(inode->atime_ms));
-    json_object_set_new(object, "length", output_count(inode->length));
-    if (inode->type == CAIRN_DIRECTORY)
-        json_object_set_new(object, "children", output_count(inode->children));
-    else if (inode->type == CAIRN_SYMLINK)
-        json_object_set_new(object, "target", json_string(inode->target));
-    else
-        json_object_set_new(object, "content", json_string(inode->content));
-    json_object_set_new(object, "has_acl", json_boolean(inode->has_acl));
-    if (inode->txid != 0) {
-        json_object_set_new(object, "is_open", json_boolean(inode->is_open));
-        json_object_set_new(object, "txid", output_count(inode->txid));
-    }
-    output_json(object);
+    inode_json(&line, path, inode, true);
+    buffer_append(&line, bytes_of_string("\n"));
+    fwrite(line.data, 1, line.size, stdout);
+    buffer_free(&line);
 }

@@ -14,24 +14,14 @@ enum {
     OPTION_REPLACE
 };
 
-static void print_xattr_json(const char *path, const char *name, struct bytes value)
-{
-    if (text_is_valid(value)) {
-        output_json(json_pack("{ss ss ss}", "path", path, "name", name, "value", value.data));
-        return;
-    }
-    char *encoded = base64_encode(value);
-    output_json(json_pack("{ss ss ss}", "path", path, "name", name, "value_base64", encoded));
-    free(encoded);
-}
-
 static void print_xattr(const struct invocation *invocation, const char *path,
                         const struct cairn_xattr *xattr, enum encoding encoding)
 {
     struct bytes value = bytes_of(xattr->value, xattr->size);
 
     if (invocation->options.json) {
-        print_xattr_json(path, xattr->name, value);
+        output_json(
+            escapes_with_value(json_pack("{ss ss}", "path", path, "name", xattr->name), value));
     } else if (!invocation_has(invocation, OPTION_ONLY_VALUES)) {
         escapes_print(stdout, bytes_of_string(xattr->name), "=");
         if (invocation_has(invocation, 'd') || invocation_has(invocation, 'n')) {

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <poll.h>
 #include <stdio.h>
+#include <stdio_ext.h>
 #include <unistd.h>
 
 #include "base/text.h"
@@ -79,11 +80,24 @@ struct size_text output_size(uint64_t bytes, bool human)
     return size;
 }
 
-bool output_is_lost(void)
+static bool is_reader_gone(void)
 {
     struct pollfd out = {.fd = STDOUT_FILENO}; /* Asks for nothing, so it hears only of trouble. */
 
-    return fflush(stdout) != 0 || ferror(stdout) || poll(&out, 1, 0) > 0;
+    return poll(&out, 1, 0) > 0 && (out.revents & (POLLERR | POLLHUP)) != 0;
+}
+
+bool output_is_lost(void)
+{
+    return fflush(stdout) != 0 || ferror(stdout) || is_reader_gone();
+}
+
+void output_forgive_closed_pipe(void)
+{
+    if (!is_reader_gone())
+        return;
+    __fpurge(stdout);
+    clearerr(stdout);
 }
 
 int output_close(int status)

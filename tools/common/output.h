@@ -33,6 +33,9 @@ struct size_text output_size(uint64_t bytes, bool human);
 /* Flushes. Has a write failed, or the reader of the pipe gone away? */
 bool output_is_lost(void);
 
+/* For a command that ends when its reader does: output_close will not call that a failure. */
+void output_forgive_closed_pipe(void);
+
 /* Returns `status`, or a failure if anything that was printed was lost. */
 int output_close(int status);
 

@@ -32,7 +32,8 @@ static const struct consequence {
      "the file may have changed since; `cairn fs open --append PATH` takes a new lease"},
     {CAIRN_NO_XATTR, EXIT_REFUSED, "`cairn fs getfattr PATH` lists its attributes"},
     {CAIRN_READ_ONLY, EXIT_REFUSED,
-     "change the directory itself, or see `cairn fs snapshot restore` and `snapshot delete`"},
+     "change the original, or see `cairn fs snapshot restore`, `cairn fs snapshot delete` and "
+     "`cairn mirror promote`"},
     {CAIRN_HAS_SNAPSHOTS, EXIT_REFUSED, "delete them first; see `cairn fs snapshot list DIR`"},
     {CAIRN_CONDITION_FAILED, EXIT_REFUSED,
      "nothing was changed; look again with `cairn fs stat`, and send a new transaction"},
@@ -64,11 +65,16 @@ int report(enum exit_status status, const char *format, ...)
     return (int)status;
 }
 
+int report_with_next_step(const struct cairn_error *err, const char *next_step)
+{
+    return report(exit_status_of(err->code), "%s\n  next: %s", err->message, next_step);
+}
+
 int report_error(const struct cairn_error *err)
 {
     struct consequence consequence = consequence_of(err->code);
 
     if (consequence.next_step == NULL)
         return report(consequence.status, "%s", err->message);
-    return report(consequence.status, "%s\n  next: %s", err->message, consequence.next_step);
+    return report_with_next_step(err, consequence.next_step);
 }

@@ -17,6 +17,9 @@ int report(enum exit_status status, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Prints the cause and, where the code implies one, the next step. Returns the exit status. */
 int report_error(const struct cairn_error *err);
 
+/* The same, for a command that knows the next step better. */
+int report_with_next_step(const struct cairn_error *err, const char *next_step);
+
 enum exit_status exit_status_of(enum cairn_code code);
 
 #endif

@@ -29,6 +29,9 @@ struct cairn_mirror_progress {
 /* Returns false to stop the mirror, which then succeeds. */
 typedef bool cairn_mirror_fn(void *context, const struct cairn_mirror_progress *progress);
 
+/* How the message starts if the source is found unfit, before the target is changed. */
+#define CAIRN_SOURCE_FAILED "the source"
+
 /* Blocks, and reports after each batch and at least every few seconds. It goes on from where the
  * copy is, so it can be stopped in any way. Without `once` or `validate` it waits for a cluster
  * that is down. It fails with CAIRN_LEASE_EXPIRED if another process takes over, and with
