@@ -1,9 +1,10 @@
-add_library(cairn_test_node STATIC damage.c message_text.c requests.c solo.c test_host.c test_node.c trial.c)
+add_library(cairn_test_node STATIC damage.c message_text.c requests.c solo.c test_host.c test_node.c
+    tree_copy.c trial.c watching.c)
 target_link_libraries(cairn_test_node PUBLIC cairn_node cairn_test_support PkgConfig::cmocka)
 
 cairn_test(namespace_model_test unit cairn_test_node)
 target_sources(namespace_model_test PRIVATE
-    model/acls.c model/attributes.c model/entries.c model/generator.c model/leases.c
+    audience.c model/acls.c model/attributes.c model/entries.c model/generator.c model/leases.c
     model/operations.c model/paths.c model/permissions.c model/reads.c model/snapshots.c
     model/tree.c)
 cairn_test(bad_edits_test unit cairn_test_node)

@@ -5,8 +5,8 @@
 #include <stdio.h>
 
 #include "server/namespace/tables.h"
+#include "tests/server/audience.h"
 #include "tests/server/model/model.h"
-#include "tests/server/solo.h"
 
 #define SEEDS 10
 #define OPERATIONS_PER_SEED 5000
@@ -391,10 +391,47 @@ static void random_operations_agree_with_the_model(struct trial *trial)
         assert_run_was_varied(&tally);
 }
 
+static const char *random_path(struct model *model)
+{
+    struct model_inode *chosen = model->root;
+    uint64_t count = 0;
+
+    FOR_EACH_INODE (model->root, inode)
+        if ((inode->children != NULL || one_in(model->trial, 10)) && one_in(model->trial, ++count))
+            chosen = inode;
+    return chosen == model->root ? "/" : model_path(model, model->root, chosen);
+}
+
+static void readers_and_mirrors_of_random_operations_end_equal_to_their_source(struct trial *trial)
+{
+    const char *const users[] = {ROOT_OWNER, "alice", "bob", "zoë"};
+    static struct rarities met;
+    struct tally tally = {0};
+    struct match match = {.trial = trial, .solo = open_node(trial), .tally = &tally};
+    struct audience *audience = audience_open(match.solo, users, COUNT_OF(users), &met);
+
+    model_init(&match.model, trial, match.solo->config, match.solo->node.host.wall_ms,
+               solo_txid(match.solo));
+    compare(&match, chmod_request(trial, "/", 0777));
+    while (tally.operations < OPERATIONS_PER_SEED) {
+        compare_round(&match);
+        disturb(&match);
+        audience_step(audience, random_path(&match.model));
+        if (one_in(trial, 15))
+            audience_check(audience);
+    }
+    audience_check(audience);
+    audience_close(audience);
+    solo_close(match.solo);
+    if (trial->ends_full_run)
+        assert_true(met.listings > 500 && met.unlisted_events > 100 && met.resumed_in_debt > 10);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         PROPERTY(random_operations_agree_with_the_model, SEEDS),
+        PROPERTY(readers_and_mirrors_of_random_operations_end_equal_to_their_source, SEEDS),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

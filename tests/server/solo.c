@@ -1,5 +1,6 @@
 #include "tests/server/solo.h"
 
+#include <stdio.h>
 #include <unistd.h>
 
 #define MAX_TURNS 20000
@@ -22,16 +23,28 @@ static void start(struct solo *solo)
     connection_open(&solo->connection, &solo->node);
 }
 
-struct solo *solo_open(struct trial *trial, const struct store_limits *limits)
+static struct solo *open_in(struct trial *trial, const char *name,
+                            const struct store_limits *limits)
 {
     struct solo *solo = ARENA_NEW(&trial->arena, struct solo);
 
     *solo = (struct solo){.trial = trial, .config = test_config(trial, 1)};
+    snprintf(solo->config->nodes[0].data_dir, CONFIG_PATH_SIZE, "%s", trial_path(trial, name));
     test_node_init(&solo->node, trial, solo->config, 0);
     solo->node.limits = *limits;
     start(solo);
     solo_do(solo, REQUEST(trial, FORMAT));
     return solo;
+}
+
+struct solo *solo_open(struct trial *trial, const struct store_limits *limits)
+{
+    return open_in(trial, "n1", limits);
+}
+
+struct solo *solo_open_another(struct trial *trial, const char *name)
+{
+    return open_in(trial, name, &store_default_limits);
 }
 
 void solo_close(struct solo *solo)
@@ -57,7 +70,8 @@ void solo_restart(struct solo *solo)
 void solo_rebuild_store(struct solo *solo)
 {
     test_node_crash(&solo->node);
-    assert_int_equal(unlink(trial_path(solo->trial, "n1/store.mdb")), 0);
+    assert_int_equal(
+        unlink(trial_format(solo->trial, "%s/" STORE_FILE, solo->config->nodes[0].data_dir)), 0);
     start_again(solo);
 }
 

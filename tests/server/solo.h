@@ -15,6 +15,9 @@ struct solo {
 
 /* It lives in the trial's arena. */
 struct solo *solo_open(struct trial *trial, const struct store_limits *limits);
+/* Another cluster, with the default limits, in a directory of that name. */
+struct solo *solo_open_another(struct trial *trial, const char *name);
+
 void solo_close(struct solo *solo);
 
 /* Both follow a crash. The second has lost the store's file. */
