@@ -13,8 +13,7 @@ void watching_start(struct solo *solo, struct connection *connection, const char
     assert_ok(connection_send(connection, batch), &solo->trial->err);
 }
 
-/* NULL after the last. */
-static Pb__Reply *next_reply(struct solo *solo, struct connection *connection)
+Pb__Reply *watching_next(struct solo *solo, struct connection *connection)
 {
     for (int turns = 0; connection->arrivals == NULL && connection->caller.unanswered > 0;
          turns++) {
@@ -32,7 +31,8 @@ Pb__Changes *watching_all(struct solo *solo, const char *user, Pb__Request *requ
 
     request->watch->once = true;
     watching_start(solo, &connection, user, request);
-    for (const Pb__Reply *reply; all != NULL && (reply = next_reply(solo, &connection)) != NULL;) {
+    for (const Pb__Reply *reply;
+         all != NULL && (reply = watching_next(solo, &connection)) != NULL;) {
         if (reply_code(reply) != CAIRN_OK) {
             (void)error_set(&trial->err, reply_code(reply), "%s",
                             text_of(trial, reply->error->message));
@@ -46,6 +46,71 @@ Pb__Changes *watching_all(struct solo *solo, const char *user, Pb__Request *requ
     }
     connection_close(&connection);
     return all;
+}
+
+static const char *side_text(struct trial *trial, const Pb__Inode *side)
+{
+    return side != NULL ? text_of(trial, side->name) : "-";
+}
+
+const char *story_of(struct trial *trial, const Pb__Changes *page)
+{
+    const char *story = "";
+
+    for (size_t i = 0; i < page->n_events; i++) {
+        const Pb__Event *event = page->events[i];
+        const char *subject =
+            event->path.len > 0
+                ? text_of(trial, event->path)
+                : side_text(trial, event->after != NULL ? event->after : event->before);
+
+        if (event->kind == PB__EVENT__KIND__RENAME)
+            subject = trial_format(trial, "%s %s", side_text(trial, event->before),
+                                   side_text(trial, event->after));
+        story = trial_format(trial, "%s%s %s\n", story,
+                             pb__event__kind__descriptor.values[event->kind].name, subject);
+    }
+    return story;
+}
+
+const char *watching_story(struct solo *solo, const char *user, Pb__Request *request)
+{
+    const Pb__Changes *all = watching_all(solo, user, request);
+
+    if (all == NULL)
+        fail_msg("%s", solo->trial->err.message);
+    return story_of(solo->trial, all);
+}
+
+Pb__FeedPosition *position_at(struct trial *trial, uint64_t txid)
+{
+    Pb__FeedPosition *position = new_message(trial, &pb__feed_position__descriptor);
+
+    position->txid = txid;
+    return position;
+}
+
+Pb__Request *watch_request(struct trial *trial, const char *path, uint64_t from_txid)
+{
+    Pb__Request *request = PATH_REQUEST(trial, WATCH, path);
+
+    request->watch->from = position_at(trial, from_txid);
+    return request;
+}
+
+void watching_outrun(struct solo *solo)
+{
+    struct trial *trial = solo->trial;
+    const char *value = trial_repeat(trial, "v", 8 * KIB);
+
+    for (int round = 0; round < 3; round++) {
+        for (int i = 0; i < 20; i++)
+            solo_do(solo, set_xattr_request(trial, "/", trial_format(trial, "user.%d", i % 2),
+                                            value + i));
+        solo_do(solo, REQUEST(trial, CHECKPOINT));
+        solo_idle(solo, 3000);
+    }
+    solo_restart(solo); /* Its memory still has the log. */
 }
 
 static void add_details(struct solo *solo, const char *user, Pb__Event *facts)
@@ -157,7 +222,7 @@ void pump_all(struct pump *pump, struct solo *source, bool audit)
     request->watch->details = request->watch->once = true;
     request->watch->audit = audit;
     watching_start(source, &connection, "", request);
-    for (const Pb__Reply *reply; (reply = next_reply(source, &connection)) != NULL;) {
+    for (const Pb__Reply *reply; (reply = watching_next(source, &connection)) != NULL;) {
         assert_int_equal(reply_code(reply), CAIRN_OK);
         drop_repeats(reply->changes, &repeats);
         pump_page(pump, reply->changes, false);

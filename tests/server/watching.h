@@ -9,9 +9,22 @@
 void watching_start(struct solo *solo, struct connection *connection, const char *user,
                     Pb__Request *request);
 
+/* Waits for its next reply. NULL after the last. */
+Pb__Reply *watching_next(struct solo *solo, struct connection *connection);
+
 /* Runs a watch that is to end by itself, and gives its pages as one. NULL, with the trial's `err`,
  * if it is refused. */
 Pb__Changes *watching_all(struct solo *solo, const char *user, Pb__Request *request);
+
+/* watching_all, which must succeed, as a line for each event: "RENAME /a /b". */
+const char *watching_story(struct solo *solo, const char *user, Pb__Request *request);
+const char *story_of(struct trial *trial, const Pb__Changes *page);
+
+Pb__FeedPosition *position_at(struct trial *trial, uint64_t txid);
+Pb__Request *watch_request(struct trial *trial, const char *path, uint64_t from_txid);
+
+/* Writes and checkpoints until all that came before may be purged. */
+void watching_outrun(struct solo *solo);
 
 /* What the user can find out about a tree by reads alone. */
 struct tree_copy watching_truth(struct solo *solo, const char *user, const char *top);

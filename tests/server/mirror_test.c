@@ -1,0 +1,237 @@
+/* The receiving end of a mirror. */
+#include "tests/server/watching.h"
+
+#define ACTION(name) PB__UPDATE_MIRROR_REQUEST__ACTION__##name
+
+struct pair {
+    struct solo *source, *target;
+    struct pump pump;
+};
+
+/* The source's /data, copied to the target's /sites/copy. */
+static struct pair open_pair(struct trial *trial)
+{
+    struct pair pair = {solo_open(trial, &store_default_limits), solo_open_another(trial, "target"),
+                        .pump = {.path = "/sites/copy", .source_path = "/data"}};
+
+    pair.pump.target = pair.target;
+    solo_do(pair.source, create_request(trial, "/data/d/a", PARENTS));
+    solo_do(pair.source, create_request(trial, "/data/d/b", 0));
+    solo_do(pair.target, create_request(trial, "/sites/own", PARENTS));
+    pump_attach(&pair.pump, false);
+    pump_all(&pair.pump, pair.source, false);
+    return pair;
+}
+
+static void close_equal_pair(struct pair *pair)
+{
+    struct tree_copy truth = watching_truth(pair->source, "", "/data");
+    struct tree_copy copy = watching_truth(pair->target, "", "/sites/copy");
+
+    assert_copies_equal(&copy, "/sites/copy", &truth, "/data", IGNORE_IDS);
+    solo_close(pair->source);
+    solo_close(pair->target);
+}
+
+static void a_copy_is_read_only_until_it_is_promoted(struct trial *trial)
+{
+    struct pair pair = open_pair(trial);
+    Pb__Request *const writes[] = {
+        create_request(trial, "/sites/copy/new", 0),
+        chmod_request(trial, "/sites/copy", 0700),
+        set_xattr_request(trial, "/sites/copy/d/a", "user.k", "v"),
+        rename_request(trial, "/sites/own", "/sites/copy/own", 0),
+        rename_request(trial, "/sites/copy/d/a", "/a", 0),
+        delete_request(trial, "/sites/copy/d/b", 0),
+        rename_request(trial, "/sites", "/moved", 0),
+    };
+    const char *id_path =
+        trial_format(trial, "/.reserved/.inodes/%d/new",
+                     (int)solo_do(pair.target, stat_request(trial, "/sites/copy/d"))->inode->id);
+
+    solo_rebuild_store(pair.target);
+    for (size_t i = 0; i < COUNT_OF(writes); i++)
+        assert_call_refused(pair.target, writes[i], CAIRN_READ_ONLY, "mirror");
+    assert_call_refused(pair.target, create_request(trial, id_path, 0), CAIRN_READ_ONLY, "mirror");
+    assert_call_refused(pair.target, delete_request(trial, "/sites", RECURSIVE | PURGE),
+                        CAIRN_READ_ONLY, "mirror");
+    solo_do(pair.target, create_request(trial, "/sites/copy2", 0));
+
+    solo_do(pair.target, pump_request(&pair.pump, ACTION(PROMOTE)));
+    assert_call_refused(pair.target, pump_request(&pair.pump, ACTION(APPLY)), CAIRN_NOT_FOUND,
+                        "promoted");
+    for (size_t i = 0; i < COUNT_OF(writes); i++)
+        solo_do(pair.target, writes[i]);
+    solo_close(pair.source);
+    solo_close(pair.target);
+}
+
+static void a_mirror_replaces_nothing_unless_it_is_forced(struct trial *trial)
+{
+    struct pair pair = open_pair(trial);
+    struct pump other = {.target = pair.target, .path = "/sites/own", .source_path = "/other"};
+
+    assert_call_refused(pair.target, pump_request(&other, ACTION(ATTACH)), CAIRN_NOT_EMPTY,
+                        "would replace");
+    other.path = "/sites/copy";
+    assert_call_refused(pair.target, pump_request(&other, ACTION(ATTACH)), CAIRN_WRONG_STATE,
+                        "another path or cluster");
+    other.path = "/sites/copy/d/inner";
+    assert_call_refused(pair.target, pump_request(&other, ACTION(ATTACH)), CAIRN_READ_ONLY,
+                        "mirror");
+    other.path = "/sites";
+    assert_call_refused(pair.target, pump_request(&other, ACTION(ATTACH)), CAIRN_READ_ONLY,
+                        "mirror");
+    other.path = "/fresh";
+    assert_refused(trial, solo_call_as(pair.target, "bob", pump_request(&other, ACTION(ATTACH))),
+                   CAIRN_DENIED, "change a mirror");
+    pump_attach(&other, false);
+    assert_call_refused(pair.target, pump_request(&other, ACTION(PROMOTE)), CAIRN_WRONG_STATE,
+                        "in the middle");
+    close_equal_pair(&pair);
+}
+
+/* Applies one event that the source never had, and leaves the position. */
+static Pb__Request *forgery(struct pair *pair, const char *before, const char *after)
+{
+    struct trial *trial = pair->target->trial;
+    Pb__Request *request = pump_request(&pair->pump, ACTION(APPLY));
+    Pb__Changes *page = request->update_mirror->changes =
+        new_message(trial, &pb__changes__descriptor);
+    Pb__Event *event = APPEND(trial, page, events, event);
+
+    page->position = pair->pump.mirror->position;
+    event->kind = PB__EVENT__KIND__UPDATE;
+    if (before != NULL) {
+        event->before = new_message(trial, &pb__inode__descriptor);
+        event->before->name = string_to_pb(before);
+    }
+    if (after != NULL) {
+        event->after = solo_do(pair->source, stat_request(trial, "/data/d/a"))->inode;
+        event->after->name = string_to_pb(after);
+        event->after->length = 9;
+    }
+    return request;
+}
+
+static void validation_names_each_difference_and_mends_it(struct trial *trial)
+{
+    struct pair pair = open_pair(trial);
+
+    solo_do(pair.target, forgery(&pair, NULL, "/data/d/a"));
+    solo_do(pair.target, forgery(&pair, "/data/d/b", NULL));
+    solo_do(pair.target, forgery(&pair, NULL, "/data/extra"));
+    solo_do(pair.source, create_request(trial, "/data/later", 0));
+    pump_all(&pair.pump, pair.source, true);
+    assert_string_equal(pair.pump.differences, "MODIFIED /sites/copy/d/a\nCREATED /sites/copy/d/b\n"
+                                               "DELETED /sites/copy/extra\n");
+    close_equal_pair(&pair);
+}
+
+static void a_request_from_a_process_that_was_replaced_changes_nothing(struct trial *trial)
+{
+    struct pair pair = open_pair(trial);
+    Pb__Request *successor = pump_request(&pair.pump, ACTION(ATTACH));
+    Pb__Request *late = forgery(&pair, "/data/d/a", NULL);
+
+    successor->update_mirror->holder = string_to_pb("validator");
+    successor->update_mirror->validates = true;
+    solo_do(pair.target, successor);
+    assert_call_refused(pair.target, late, CAIRN_LEASE_HELD, "being validated");
+    assert_call_refused(pair.target, pump_request(&pair.pump, ACTION(ATTACH)), CAIRN_LEASE_HELD,
+                        "being validated");
+    pair.target->node.host.wall_ms += 30000;
+    successor->update_mirror->validates = false;
+    solo_do(pair.target, successor);
+    assert_call_refused(pair.target, late, CAIRN_LEASE_EXPIRED, "taken over");
+    close_equal_pair(&pair);
+}
+
+static void a_bad_event_undoes_its_whole_request(struct trial *trial)
+{
+    struct pair pair = open_pair(trial);
+    const char *const paths[] = {"/sites/own", "/database", "/data/../x", "/data/.snapshot",
+                                 "data"};
+    uint64_t digest = solo_digest(pair.target);
+
+    for (size_t i = 0; i < COUNT_OF(paths); i++) {
+        Pb__Request *request = forgery(&pair, "/data/d/b", NULL);
+
+        *PUSH(trial, request->update_mirror->changes, events) =
+            forgery(&pair, NULL, paths[i])->update_mirror->changes->events[0];
+        assert_int_not_equal(reply_code(solo_call(pair.target, request)), CAIRN_OK);
+        assert_int_equal(solo_digest(pair.target), digest);
+    }
+    close_equal_pair(&pair);
+}
+
+static void a_change_keeps_its_origin_and_is_not_sent_back_there(struct trial *trial)
+{
+    struct pair pair = open_pair(trial);
+    Pb__Request *request = watch_request(trial, "/", solo_txid(pair.target));
+
+    solo_do(pair.source, chmod_request(trial, "/data", 0777));
+    solo_do_as(pair.source, "bob", create_request(trial, "/data/new", 0));
+    pump_all(&pair.pump, pair.source, false);
+    solo_do(pair.target, create_request(trial, "/sites/local", 0));
+    const Pb__Event *copied = watching_all(pair.target, "", request)->events[1];
+    assert_string_equal(text_of(trial, copied->origin), SOURCE_CLUSTER);
+    assert_string_equal(text_of(trial, copied->user), "bob");
+
+    request->watch->skip_origin = string_to_pb(SOURCE_CLUSTER);
+    assert_string_equal(watching_story(pair.target, "", request), "CREATE /sites/local\n");
+    request->watch->initial = true;
+    assert_null(strstr(watching_story(pair.target, "", request), "/sites/copy"));
+    request->watch->path = string_to_pb("/sites/copy/d");
+    assert_null(watching_all(pair.target, "", request));
+    close_equal_pair(&pair);
+}
+
+static void a_large_transaction_is_applied_once_across_a_break(struct trial *trial)
+{
+    struct pair pair = open_pair(trial);
+    Pb__Request *transaction = REQUEST(trial, TRANSACT);
+    const char *deep = trial_format(trial, "/data%s", trial_repeat(trial, "/d", 400));
+
+    solo_do(pair.source, mkdir_request(trial, deep, PARENTS));
+    for (int i = 0; i < 800; i++) {
+        Pb__Request *create = create_request(trial, trial_format(trial, "%s/%d", deep, i), 0);
+        create->create->content = string_to_pb(trial_repeat(trial, "c", 3000));
+        add_step(trial, transaction, create);
+    }
+    solo_do(pair.source, transaction);
+
+    const Pb__Changes *all = watching_all(
+        pair.source, "", watch_request(trial, "/data", pair.pump.mirror->position->txid));
+    Pb__Changes rest = *all;
+    rest.n_events = 400 + 300;
+    rest.position = position_at(trial, solo_txid(pair.source) - 1);
+    rest.partial = true;
+    pump_page(&pair.pump, &rest, false);
+    assert_true(pair.pump.mirror->partial_events > 0);
+    assert_call_refused(pair.target, pump_request(&pair.pump, ACTION(PROMOTE)), CAIRN_WRONG_STATE,
+                        "in the middle");
+    solo_restart(pair.target);
+    pump_attach(&pair.pump, false);
+    uint64_t resumed = solo_txid(pair.target);
+    size_t missing = 800 - pair.pump.mirror->partial_events;
+    pump_all(&pair.pump, pair.source, false);
+    assert_int_equal(watching_all(pair.target, "", watch_request(trial, "/", resumed))->n_events,
+                     missing);
+    close_equal_pair(&pair);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        EXAMPLE(a_copy_is_read_only_until_it_is_promoted),
+        EXAMPLE(a_mirror_replaces_nothing_unless_it_is_forced),
+        EXAMPLE(validation_names_each_difference_and_mends_it),
+        EXAMPLE(a_request_from_a_process_that_was_replaced_changes_nothing),
+        EXAMPLE(a_bad_event_undoes_its_whole_request),
+        EXAMPLE(a_change_keeps_its_origin_and_is_not_sent_back_there),
+        EXAMPLE(a_large_transaction_is_applied_once_across_a_break),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
