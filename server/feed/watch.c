@@ -77,7 +77,10 @@ static int check_root(struct watch *watch)
     struct call *call = watch->call;
     struct walk walk;
 
-    TRY(call_walk(call, watch->request->path, &walk));
+    /* A watch that goes on from a position may find its path hidden, as it may find it gone. */
+    int rc = call_walk(call, watch->request->path, &walk);
+    if (rc != 0)
+        return rc == CAIRN_DENIED && watch->request->from != NULL ? 0 : rc;
     if (walk.snapshots_step != 0 || !bytes_equal(walk.path, watch->root))
         return error_set(call->err, CAIRN_INVALID_ARGUMENT,
                          "a watch takes a plain path, and neither a snapshot nor an inode's id");
