@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/logger.h"
+#include "base/open_files.h"
 #include "proto/protocol.h"
 #include "server/io/groups.h"
 #include "server/io/lock.h"
@@ -328,6 +329,7 @@ int server_run(const struct config *config, int node, struct cairn_error *err)
 
     signals_hold();
     relaunch_prepare();
+    open_files_raise_limit(); /* Each watcher has a connection. */
     struct server server = {
         .host = {submit, send_to_peer, now_ms, wall_ms, new_uuid, find_groups, .name = name},
         .links = {.loop = rpc_loop_create(),

@@ -11,11 +11,11 @@
 #include <limits.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/open_files.h"
 #include "base/text.h"
 #include "tools/cairn/commands.h"
 #include "tools/cairn/fs.h"
@@ -314,16 +314,6 @@ static const char *next_name(struct load *load)
     return NULL;
 }
 
-/* Each level keeps a directory open, and Cairn allows about as many as the usual soft limit. */
-static void raise_open_file_limit(void)
-{
-    struct rlimit limit;
-
-    CHECK(getrlimit(RLIMIT_NOFILE, &limit) == 0);
-    limit.rlim_cur = limit.rlim_max;
-    (void)setrlimit(RLIMIT_NOFILE, &limit); /* At worst, the deepest are reported as unreadable. */
-}
-
 static int enter_root(struct load *load, struct cairn_error *err)
 {
     const struct cairn_mkdir_request request = {.path = load->root, .parents = true};
@@ -380,7 +370,8 @@ static int run_load(struct invocation *invocation)
     uint64_t start_ms = clock_now_ms();
     struct cairn_error err;
 
-    raise_open_file_limit();
+    /* Each level keeps a directory open, and Cairn allows about as many as the usual limit. */
+    open_files_raise_limit();
     progress_start(load.progress, "loaded");
     if (enter_root(&load, &err) != 0)
         return report_error(&err);

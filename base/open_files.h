@@ -1,0 +1,8 @@
+#ifndef BASE_OPEN_FILES_H
+#define BASE_OPEN_FILES_H
+
+/* Lets the process have as many descriptors as its hard limit allows. The soft one is often 1,024.
+ */
+void open_files_raise_limit(void);
+
+#endif
