@@ -1,4 +1,6 @@
 /* Every benchmark runs without an error, and leaves what `rm -r` can remove. */
+#include <stdlib.h>
+
 #include "tests/cluster/calls.h"
 #include "tests/cluster/cluster.h"
 
@@ -7,13 +9,13 @@ static void every_benchmark_runs(struct cluster *cluster)
     (void)cluster_start(cluster, 1);
     expect_output(&cluster->shell,
                   "cairn bench --help | sed -n '/^OP is/,/^$/s/^  \\([a-z-]*\\) .*/\\1/p' >names\n"
-                  "for name in $(grep -vx 'failover\\|subtree' names); do\n"
+                  "for name in $(grep -vx 'failover\\|subtree\\|feed-.*\\|mirror' names); do\n"
                   "  cairn bench $name --files 400 --ops 40 --clients 2 --json 2>err ||\n"
                   "    cat err\n"
                   "done | grep -c '\"ops\": *40,' >passed\n"
                   "echo $(($(wc -l <names) - $(cat passed)))\n"
                   "cairn fs rm -r /cairn-bench",
-                  "2\n");
+                  "6\n");
 }
 
 static void a_guarded_run_takes_its_guards_away(struct cluster *cluster)
@@ -35,12 +37,46 @@ static void subtree_reports_five_phases_for_two_users(struct cluster *cluster)
     expect_output(&cluster->shell, "cairn bench subtree --files 400 2>/dev/null | wc -l", "10\n");
 }
 
+static void the_feeds_benchmarks_count_what_they_do(struct cluster *cluster)
+{
+    (void)cluster_start(cluster, 1);
+    expect_output(&cluster->shell,
+                  "run() { cairn bench \"$@\" --json 2>/dev/null; }\n"
+                  "run feed-delay --ops 40 >delay & delay=$!\n"
+                  "run feed-history --files 400 | grep -c '\"entries_per_second\": *[1-9]'\n"
+                  "run feed-idle --ops 160 --watchers 3 | grep -c '\"ops\": *40,'\n"
+                  "wait $delay\n"
+                  "grep -c '\"ops\": *40,' delay\n"
+                  "cairn fs rm -r /cairn-bench",
+                  "1\n4\n3\n");
+}
+
+static void the_mirror_benchmark_leaves_a_whole_copy(struct cluster *cluster)
+{
+    struct cluster target;
+
+    (void)cluster_start(cluster, 1);
+    cluster_init(&target); /* $CAIRN_CONFIG now names this one. */
+    (void)cluster_start(&target, 1);
+    char *line = must_format("cairn bench mirror --files 400 --config %s --to cluster.ini --json"
+                             " 2>/dev/null | wc -l\n"
+                             "cairn fs find /cairn-bench -name '*.parquet' | wc -l\n"
+                             "cairn fs rm -r /cairn-bench",
+                             cluster->config);
+    expect_output(&target.shell, line, "3\n800\n");
+    free(line);
+    cluster_stop(&target);
+    cluster_dispose(&target);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         CLUSTER_TEST(every_benchmark_runs),
         CLUSTER_TEST(a_guarded_run_takes_its_guards_away),
         CLUSTER_TEST(subtree_reports_five_phases_for_two_users),
+        CLUSTER_TEST(the_feeds_benchmarks_count_what_they_do),
+        CLUSTER_TEST(the_mirror_benchmark_leaves_a_whole_copy),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

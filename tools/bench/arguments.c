@@ -7,6 +7,8 @@
 #define DEFAULT_FILES 1000000
 #define UNARY_DEPTH 64
 #define MAX_CLIENTS 256
+#define DEFAULT_WATCHERS 1000
+#define MAX_WATCHERS 10000
 #define MAX_COUNT UINT64_C(1000000000000)
 
 enum {
@@ -21,6 +23,8 @@ enum {
     OPTION_WATCH,
     OPTION_GUARDED,
     OPTION_READ_FROM,
+    OPTION_WATCHERS,
+    OPTION_TO,
 };
 
 static const struct argp_option option_table[] = {
@@ -40,6 +44,8 @@ static const struct argp_option option_table[] = {
     {"guarded", OPTION_GUARDED, NULL, 0,
      "Run as an ordinary user, with a quota on every ancestor and 100 snapshots held", 0},
     {"read-from", OPTION_READ_FROM, "HOST:PORT", 0, "Read from this node while it is well", 0},
+    {"watchers", OPTION_WATCHERS, "N", 0, "With feed-idle: how many (default 1000)", 0},
+    {"to", OPTION_TO, "CONFIG", 0, "With mirror: the other cluster", 0},
     {0},
 };
 
@@ -47,7 +53,7 @@ static const char help[] =
     "Measure a running cluster.\v"
     "Files to read are made once, untimed, and later runs reuse them. A run that writes does so in "
     "a new directory, which it leaves behind; `cairn fs rm -r /cairn-bench` removes everything. "
-    "Quotas, snapshots, subtree and --guarded need the superuser.\n"
+    "Quotas, snapshots, subtree, feed-history, mirror and --guarded need the superuser.\n"
     "\n"
     "Examples:\n"
     "  cairn bench create --seconds 30     throughput\n"
@@ -114,6 +120,10 @@ static void check_combination(const struct argp_state *state, const struct argum
         argp_error(state, "--watch goes only with failover");
     if (arguments->guarded && benchmark->needs_superuser)
         argp_error(state, "%s needs the superuser, so it cannot be --guarded", benchmark->name);
+    if (arguments->guarded && benchmark->script != NULL)
+        argp_error(state, "%s cannot be --guarded", benchmark->name);
+    if ((arguments->target != NULL) != benchmark->needs_target)
+        argp_error(state, "mirror needs --to, and no other benchmark takes it");
     if (benchmark->scans && arguments->depth > 1)
         argp_error(state, "a scan blocks, so %s takes no --depth; add --clients", benchmark->name);
     if (benchmark->files != NULL && arguments->files < arguments->clients)
@@ -179,6 +189,12 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
     case OPTION_READ_FROM:
         arguments->client.cairn.read_from = text;
         break;
+    case OPTION_WATCHERS:
+        arguments->watchers = (unsigned)options_number(state, "--watchers", text, 1, MAX_WATCHERS);
+        break;
+    case OPTION_TO:
+        arguments->target = text;
+        break;
     case ARGP_KEY_ARG:
         if (arguments->benchmark != NULL)
             argp_error(state, "name only one benchmark");
@@ -205,7 +221,10 @@ void arguments_parse(struct arguments *arguments, int argc, char **argv)
                               .children = children,
                               .help_filter = add_benchmarks_to_help};
 
-    *arguments = (struct arguments){
-        .root = "/cairn-bench", .duration_ms = UNLIMITED, .calls = UNLIMITED, .clients = 1};
+    *arguments = (struct arguments){.root = "/cairn-bench",
+                                    .duration_ms = UNLIMITED,
+                                    .calls = UNLIMITED,
+                                    .clients = 1,
+                                    .watchers = DEFAULT_WATCHERS};
     CHECK(argp_parse(&argp, argc, argv, 0, NULL, arguments) == 0);
 }

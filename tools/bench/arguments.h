@@ -11,11 +11,13 @@ struct arguments {
     struct client_options client;
     const struct benchmark *benchmark;
     const char *root;
+    const char *target;   /* The configuration of the cluster to mirror to, or NULL. */
     uint64_t duration_ms; /* One of these two may be UNLIMITED. */
     uint64_t calls;
     uint64_t files;
     unsigned clients;
     unsigned depth;
+    unsigned watchers;
     bool random_names;
     bool watch;
     bool guarded;

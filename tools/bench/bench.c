@@ -8,7 +8,6 @@
 #include "base/clock.h"
 #include "tools/bench/features.h"
 #include "tools/bench/guard.h"
-#include "tools/bench/subtree.h"
 #include "tools/bench/summary.h"
 #include "tools/common/report.h"
 
@@ -279,8 +278,8 @@ static int run_benchmark(const struct stage *stage)
     const struct arguments *arguments = stage->arguments;
     struct cairn_error err;
 
-    if (arguments->benchmark->workload == NULL)
-        return subtree_run(stage, &err) == CAIRN_OK ? 0 : report_error(&err);
+    if (arguments->benchmark->script != NULL)
+        return arguments->benchmark->script(stage, &err) == CAIRN_OK ? 0 : report_error(&err);
 
     struct run run = {.arguments = arguments,
                       .stage = stage,

@@ -4,6 +4,8 @@
 
 #include "base/check.h"
 #include "tools/bench/features.h"
+#include "tools/bench/feed.h"
+#include "tools/bench/subtree.h"
 
 #define PIPELINED 4096
 
@@ -73,7 +75,16 @@ static const struct benchmark benchmarks[] = {
     {"wide-find", "search that directory", &find_workload, 1, .reads = true, .is_wide = true,
      .scans = true},
     {"subtree", "time du, rename, snapshot and delete of all the files", NULL, 1,
-     .needs_superuser = true},
+     .script = subtree_run, .needs_superuser = true},
+
+    {"feed-history", "read the making of the files from the feed, afterwards", NULL, 1,
+     .script = feed_history_run, .needs_superuser = true},
+    {"feed-delay", "make a file each millisecond, and time its event", NULL, 1,
+     .script = feed_delay_run},
+    {"feed-idle", "make files with and without idle watchers, in turn", NULL, PIPELINED,
+     .script = feed_idle_run},
+    {"mirror", "copy the files to another cluster, catch up, and validate", NULL, 1,
+     .script = mirror_run, .needs_superuser = true, .needs_target = true},
 };
 
 const struct benchmark *benchmark_named(const char *name)

@@ -13,11 +13,17 @@ enum turns {
     TURNS_DIRECTORIES,
 };
 
+struct stage;
+
+/* A benchmark that is not one workload. It prints each result as it has it. */
+typedef int script_fn(const struct stage *stage, struct cairn_error *err);
+
 struct benchmark {
     const char *name;
     const char *summary;
-    const struct workload *workload; /* NULL for `subtree`, which is a script. */
+    const struct workload *workload; /* NULL if it has a script. */
     unsigned depth;                  /* By default. */
+    script_fn *script;
 
     bool reads;                   /* The files that all runs share. */
     bool writes;                  /* In a directory of this run's own... */
@@ -33,6 +39,7 @@ struct benchmark {
     bool scans; /* So its calls can only block. */
     bool needs_superuser;
     bool fails_over;
+    bool needs_target; /* A second cluster. */
 };
 
 /* NULL if there is none of that name. */

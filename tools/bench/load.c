@@ -38,6 +38,17 @@ struct load {
     struct worker workers[];
 };
 
+uint64_t measurement_add(struct measurement *measurement, uint64_t start_ns, uint64_t entries)
+{
+    uint64_t now_ns = clock_now_ns();
+
+    histogram_add(&measurement->latencies, now_ns - start_ns);
+    measurement->entries += entries;
+    measurement->elapsed_ns += now_ns - start_ns;
+    measurement->longest_gap_ns = MAX(measurement->longest_gap_ns, now_ns - start_ns);
+    return now_ns;
+}
+
 /* Returns false if the worker has done enough. */
 static bool begin_call(struct slot *slot, uint64_t now_ns, struct step *step)
 {

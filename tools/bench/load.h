@@ -30,6 +30,10 @@ struct measurement {
     struct cairn_error first_error;
 };
 
+/* Adds a success that took from `start_ns` until now, and returns the time. It is for calls that
+ * follow one another, outside a load. */
+uint64_t measurement_add(struct measurement *measurement, uint64_t start_ns, uint64_t entries);
+
 struct load;
 
 /* The participants are the load's until it is finished. */

@@ -44,6 +44,8 @@ static void print_json(const struct summary *summary, const struct arguments *ar
     json_t *object = json_object();
 
     json_object_set_new(object, "benchmark", json_string(arguments->benchmark->name));
+    if (summary->phase != NULL)
+        json_object_set_new(object, "phase", json_string(summary->phase));
     json_object_set_new(object, "clients", output_count(arguments->clients));
     json_object_set_new(object, "depth", output_count(arguments->depth));
     json_object_set_new(object, "unary", json_boolean(arguments->client.cairn.unary));
@@ -70,9 +72,11 @@ static void print_json(const struct summary *summary, const struct arguments *ar
 static void print_text(const struct summary *summary, const struct arguments *arguments,
                        const struct figures *figures)
 {
-    printf("%s, %u client%s, depth %u%s, in ", arguments->benchmark->name, arguments->clients,
-           arguments->clients == 1 ? "" : "s", arguments->depth,
-           arguments->client.cairn.unary ? ", unary" : "");
+    printf("%s", arguments->benchmark->name);
+    if (summary->phase != NULL)
+        printf(" (%s)", summary->phase);
+    printf(", %u client%s, depth %u%s, in ", arguments->clients, arguments->clients == 1 ? "" : "s",
+           arguments->depth, arguments->client.cairn.unary ? ", unary" : "");
     output_name(summary->directory, isatty(STDOUT_FILENO));
     printf("\n  rate         %" PRIu64 " a second (%" PRIu64 " in %.2f s)\n",
            figures->ops_per_second, summary->measurement.latencies.count, figures->seconds);

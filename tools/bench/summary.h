@@ -6,6 +6,7 @@
 
 struct summary {
     const char *directory; /* That the run wrote in, or else read. */
+    const char *phase;     /* Of a benchmark that has several results, or NULL. */
     struct measurement measurement;
 
     uint64_t standby_reads;
