@@ -55,6 +55,7 @@ const struct method methods[] = {
     METHOD(FEED_SERVICE, "ListSubscriptions", LIST_SUBSCRIPTIONS, SUBSCRIPTIONS),
     METHOD(FEED_SERVICE, "UpdateMirror", UPDATE_MIRROR, MIRROR_UPDATE),
     METHOD(FEED_SERVICE, "ListMirrors", LIST_MIRRORS, MIRRORS),
+    METHOD(FEED_SERVICE, "FetchImage", FETCH_IMAGE, IMAGE_PART),
 };
 const size_t method_count = COUNT_OF(methods);
 

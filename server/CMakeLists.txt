@@ -8,7 +8,7 @@ add_library(cairn_node STATIC
     editlog/batch.c editlog/cursor.c editlog/editlog.c editlog/inspection.c editlog/recovery.c
     editlog/remains.c editlog/segment.c editlog/segments.c editlog/tail.c editlog/writer.c
     failover/controller.c failover/orders.c
-    feed/changes.c feed/debt.c feed/events.c feed/feed.c feed/listing.c feed/paths.c feed/read_log.c
+    feed/changes.c feed/debt.c feed/events.c feed/feed.c feed/fetch_image.c feed/listing.c feed/paths.c feed/read_log.c
     feed/scope.c feed/watch.c
     io/evidence.c io/file.c io/groups.c io/lock.c io/memory.c io/relaunch.c io/sealed.c io/signals.c
     io/trap.c io/twin.c io/workers.c

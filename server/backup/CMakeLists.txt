@@ -1,2 +1,4 @@
-add_library(cairn_backup STATIC edit_times.c founding.c salvage.c workbench.c)
+add_library(cairn_backup STATIC
+    archive.c coverage.c edit_times.c founding.c image_listing.c manifest.c point_in_time.c
+    salvage.c workbench.c)
 target_link_libraries(cairn_backup PUBLIC cairn_node)

@@ -1,8 +1,8 @@
 /* Founding a new cluster on an old one's rows, by filling the data directory of one of its nodes.
  * That node admits the others as they come, empty (replication/membership.h).
  *
- * (1) Nothing of the old cluster can be taken for the new one's. The ids are new, no session is
- *     kept, and the log starts far above any txid that the old one gave out.
+ * (1) Nothing of the old cluster can be taken for the new one's. The ids are new, no session or
+ *     subscription is kept, and the log starts far above any txid that the old one gave out.
  * (2) The directory gets `images` first and `identity` last. In between no server starts on it. */
 #ifndef SERVER_BACKUP_FOUNDING_H
 #define SERVER_BACKUP_FOUNDING_H

@@ -210,8 +210,13 @@ static int find_time(struct salvage *salvage, struct cairn_error *err)
     const struct segments *segments = &salvage->log.segments;
     uint64_t time_ms = 0;
 
-    for (size_t i = segments->count; i-- > 0 && salvage->last_edits.size == 0;)
-        TRY(remains_visit(&salvage->log, segments->items[i].serial, salvage, keep_if_reached, err));
+    for (size_t i = segments->count; i-- > 0 && salvage->last_edits.size == 0;) {
+        char *path = segment_path(salvage->log_path, segments->items[i].serial);
+        int rc = remains_visit(path, salvage, keep_if_reached, err);
+        free(path);
+        if (rc != 0 && rc != CAIRN_DAMAGED)
+            return rc;
+    }
     for (size_t i = 0; i < salvage->image_count; i++)
         if (salvage->images[i].header.mark.position.txid <= salvage->reach.txid)
             time_ms = MAX(time_ms, salvage->images[i].header.time_ms);

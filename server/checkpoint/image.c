@@ -159,11 +159,13 @@ static int read_frame(struct image_reader *reader, struct bytes *frame, struct c
     uint8_t header[BLOCK_HEADER_SIZE];
     struct reader fields = reader_of(bytes_of(header, sizeof header));
 
+    reader->block_end = reader->header.file_bytes;
     TRY(file_read(&reader->file, reader->offset, header, sizeof header, err));
     uint64_t checksum = take_u64(&fields);
     size_t size = BLOCK_HEADER_SIZE + take_u32(&fields);
     if (size > ZSTD_compressBound(MAX_FRAME_BYTES))
         return damaged(reader, "a block is too large", err);
+    reader->block_end = reader->offset + size;
     uint8_t *block = buffer_reserve(&reader->block, size);
     TRY(file_read(&reader->file, reader->offset, block, size, err));
     if (checksum != XXH3_64bits(block + 8, size - 8))
@@ -244,6 +246,11 @@ int image_reader_step(struct image_reader *reader, void *context, sweep_fn *visi
     if (image_reader_is_done(reader) && reader->digest != reader->header.mark.digest)
         return damaged(reader, "its rows do not add up to its digest", err);
     return 0;
+}
+
+void image_reader_pass_damage(struct image_reader *reader)
+{
+    reader->offset = MAX(reader->offset, reader->block_end);
 }
 
 bool image_reader_is_done(const struct image_reader *reader)

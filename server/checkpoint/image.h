@@ -68,6 +68,7 @@ struct image_reader {
     struct image_header header;
     ZSTD_DCtx *zstd;
     uint64_t offset;
+    uint64_t block_end; /* Of the block that was read last, if its size can be believed. */
     uint64_t digest;
     struct buffer frame, block;
     uint64_t last_table; /* These two are of the row before. */
@@ -79,6 +80,10 @@ int image_reader_open(struct image_reader *reader, const char *path, struct cair
 /* Reads one block, unless it is done, and checks the digest at the end. `visit` may be NULL. */
 int image_reader_step(struct image_reader *reader, void *context, sweep_fn *visit,
                       struct cairn_error *err);
+
+/* After a step has found damage: goes on with what should be the next block. */
+void image_reader_pass_damage(struct image_reader *reader);
+
 bool image_reader_is_done(const struct image_reader *reader);
 void image_reader_close(struct image_reader *reader);
 

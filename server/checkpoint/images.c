@@ -9,9 +9,14 @@
 #define IMAGE_SUFFIX ".image"
 #define DRAFT_SUFFIX ".draft"
 
+char *images_path_in(const char *directory, uint64_t txid)
+{
+    return must_format("%s/%020" PRIu64 IMAGE_SUFFIX, directory, txid);
+}
+
 char *images_path(const struct images *images, uint64_t txid)
 {
-    return must_format("%s/%020" PRIu64 IMAGE_SUFFIX, images->directory, txid);
+    return images_path_in(images->directory, txid);
 }
 
 char *images_draft_path(const struct images *images, const char *purpose)
@@ -206,6 +211,24 @@ static void finish_tidy(struct job *job)
     if (job->result != 0)
         LOG_WARNING(images->host->name, "%s", job->error.message);
     images->tidying = false;
+}
+
+int images_read(struct images *images, uint64_t txid, uint64_t offset, void *to, size_t size,
+                struct cairn_error *err)
+{
+    char *path = images_path(images, txid);
+    struct file file;
+
+    int rc = file_open(&file, path, FILE_READ, err);
+    if (rc == 0)
+        rc = file_read(&file, offset, to, size, err);
+    if (rc != 0) {
+        LOG_ERROR(images->host->name, "cannot send an image: %s", err->message);
+        images_inspect(images, txid);
+    }
+    file_close(&file);
+    free(path);
+    return rc;
 }
 
 void images_step(struct images *images)

@@ -27,7 +27,8 @@ int images_open(struct images *images, struct host *host, const char *directory,
                 const uuid_t cluster_id, struct cairn_error *err);
 void images_close(struct images *images);
 
-/* The caller frees these two. They are safe from any thread. */
+/* The caller frees these three. They are safe from any thread. */
+char *images_path_in(const char *directory, uint64_t txid);
 char *images_path(const struct images *images, uint64_t txid);
 char *images_draft_path(const struct images *images, const char *purpose);
 
@@ -48,6 +49,10 @@ void images_set_aside(struct images *images, uint64_t txid, const struct cairn_e
 
 /* NULL if no image of `txid` is kept. */
 const struct image_header *images_find(const struct images *images, uint64_t txid);
+
+/* Reads from a kept image, for another to copy. After a failure that image is inspected. */
+int images_read(struct images *images, uint64_t txid, uint64_t offset, void *to, size_t size,
+                struct cairn_error *err);
 
 /* Removes the files of images that are no longer kept. */
 void images_step(struct images *images);

@@ -57,23 +57,14 @@ static void serve_chunk(struct transfer *transfer, int to, const Peer__ImageChun
     struct images *images = transfer->images;
     const struct image_header *header = images_find(images, request->txid);
     struct cairn_error err;
-    struct file file;
 
     if (header == NULL || request->offset >= header->file_bytes)
         return;
     Peer__ImageChunk chunk = *request;
     chunk.data.len = MIN(CHUNK_BYTES, header->file_bytes - request->offset);
     chunk.data.data = must_malloc(chunk.data.len);
-    char *path = images_path(images, request->txid);
-    if (file_open(&file, path, FILE_READ, &err) != 0 ||
-        file_read(&file, chunk.offset, chunk.data.data, chunk.data.len, &err) != 0) {
-        LOG_ERROR(images->host->name, "cannot send an image: %s", err.message);
-        images_inspect(images, request->txid);
-    } else {
+    if (images_read(images, chunk.txid, chunk.offset, chunk.data.data, chunk.data.len, &err) == 0)
         replica_send(transfer->replica, to, PEER__MESSAGE__BODY_IMAGE_CHUNK, &chunk);
-    }
-    file_close(&file);
-    free(path);
     free(chunk.data.data);
 }
 

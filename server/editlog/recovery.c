@@ -120,10 +120,9 @@ static void remove_if_left_over(void *context, const char *name)
 {
     struct leftovers *leftovers = context;
     const struct writer *writer = leftovers->writer;
-    char *suffix;
-    uint64_t serial = strtoull(name, &suffix, 10);
+    uint64_t serial = segment_serial_of(name);
 
-    if (leftovers->result != 0 || strcmp(suffix, ".log") != 0 ||
+    if (leftovers->result != 0 || serial == 0 ||
         (serial >= writer->bounds.first_serial && serial <= writer->bounds.last_serial))
         return;
     char *path = segment_path(writer->directory, serial);

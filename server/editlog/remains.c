@@ -8,16 +8,6 @@ static bool is_end(int rc)
     return rc == CAIRN_NOT_FOUND || rc == CAIRN_DAMAGED;
 }
 
-/* Even after CAIRN_DAMAGED, the reader finds whatever frames there are. */
-static int open_anyhow(struct segment_reader *reader, const char *directory, uint64_t serial,
-                       struct cairn_error *err)
-{
-    int rc = segment_open(reader, directory, serial, err);
-
-    reader->offset = SEGMENT_HEADER_SIZE;
-    return rc;
-}
-
 static int next_sound(struct segment_reader *reader, struct frame *frame, struct cairn_error *err)
 {
     int rc = segment_next(reader, frame, err);
@@ -28,14 +18,46 @@ static int next_sound(struct segment_reader *reader, struct frame *frame, struct
     return segment_next(reader, frame, err);
 }
 
+/* Goes on from a reader whose opening gave `damage`, and `err`. */
+static int read_past_damage(struct segment_reader *reader, int damage, void *context,
+                            batch_fn *visit, struct cairn_error *err)
+{
+    struct cairn_error failure;
+    struct frame frame;
+    bool is_blank;
+    int rc;
+
+    if (damage != 0 && damage != CAIRN_DAMAGED)
+        return damage;
+    for (uint64_t txid = reader->position.txid; (rc = next_sound(reader, &frame, &failure)) == 0 &&
+                                                (rc = visit(context, &frame.batch, &failure)) == 0;
+         txid = reader->position.txid)
+        if (damage == 0 && frame.batch.previous.txid != txid)
+            damage = error_set(err, CAIRN_DAMAGED, "%s is damaged after txid %" PRIu64,
+                               reader->file.path, txid);
+    if (rc != CAIRN_NOT_FOUND) {
+        *err = failure;
+        return rc;
+    }
+    return damage != 0 ? damage : segment_check_tail(reader, &is_blank, err);
+}
+
+int remains_visit(const char *path, void *context, batch_fn *visit, struct cairn_error *err)
+{
+    struct segment_reader reader;
+    int rc = read_past_damage(&reader, segment_open_path(&reader, path, err), context, visit, err);
+
+    segment_close(&reader);
+    return rc;
+}
+
 /* Surveying */
 
 static void add_if_segment(void *found, const char *name)
 {
-    char *suffix;
-    uint64_t serial = strtoull(name, &suffix, 10);
+    uint64_t serial = segment_serial_of(name);
 
-    if (strcmp(suffix, ".log") == 0)
+    if (serial != 0)
         segments_add(found, (struct segment){.serial = serial});
 }
 
@@ -47,37 +69,34 @@ static int compare_serials(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
-/* Reads all of it, and fails with CAIRN_DAMAGED if any is. */
-static int survey_segment(struct remains *remains, struct segment_reader *reader, uint64_t serial,
-                          struct cairn_error *err)
-{
-    int damage = open_anyhow(reader, remains->directory, serial, err);
-    bool is_placed = damage == 0;
-    struct cairn_error failure;
-    struct frame frame;
-    bool is_blank;
-    int rc;
+struct placing {
+    struct segment segment;
+    bool is_placed; /* By its header, or else by its first sound batch. */
+};
 
-    if (damage != 0 && damage != CAIRN_DAMAGED)
-        return damage;
-    if (is_placed)
-        segments_add(&remains->segments, reader->segment);
-    for (uint64_t txid = reader->position.txid; (rc = next_sound(reader, &frame, &failure)) == 0;
-         txid = reader->position.txid) {
-        if (!is_placed)
-            segments_add(&remains->segments,
-                         (struct segment){.serial = serial, .after = frame.batch.previous});
-        is_placed = true;
-        if (damage == 0 && frame.batch.previous.txid != txid)
-            damage = error_set(err, CAIRN_DAMAGED, "%s is damaged after txid %" PRIu64,
-                               reader->file.path, txid);
-    }
-    remains->highest_txid = MAX(remains->highest_txid, reader->position.txid);
-    if (rc != CAIRN_NOT_FOUND) {
-        *err = failure;
-        return rc;
-    }
-    return damage != 0 ? damage : segment_check_tail(reader, &is_blank, err);
+static int place(void *context, const struct batch *batch, struct cairn_error *err)
+{
+    struct placing *placing = context;
+
+    (void)err;
+    if (!placing->is_placed)
+        placing->segment.after = batch->previous;
+    placing->is_placed = true;
+    return 0;
+}
+
+static int survey_segment(struct remains *remains, uint64_t serial, struct cairn_error *err)
+{
+    struct segment_reader reader;
+    int rc = segment_open(&reader, remains->directory, serial, err);
+    struct placing placing = {{.serial = serial, .after = reader.position}, rc == 0};
+
+    rc = read_past_damage(&reader, rc, &placing, place, err);
+    if (placing.is_placed)
+        segments_add(&remains->segments, placing.segment);
+    remains->highest_txid = MAX(remains->highest_txid, reader.position.txid);
+    segment_close(&reader);
+    return rc;
 }
 
 int remains_open(struct remains *remains, const char *directory, struct remains_work work,
@@ -90,9 +109,7 @@ int remains_open(struct remains *remains, const char *directory, struct remains_
     if (found.count > 0)
         qsort(found.items, found.count, sizeof *found.items, compare_serials);
     for (size_t i = 0; rc == 0 && i < found.count; i++) {
-        struct segment_reader reader;
-        rc = survey_segment(remains, &reader, found.items[i].serial, err);
-        segment_close(&reader);
+        rc = survey_segment(remains, found.items[i].serial, err);
         if (rc == CAIRN_DAMAGED) {
             work.note_damage(work.context, err);
             rc = 0;
@@ -108,7 +125,7 @@ void remains_close(struct remains *remains)
     *remains = (struct remains){0};
 }
 
-/* Reading */
+/* Following */
 
 static int follow_segment(struct segment_reader *reader, uint64_t end_txid,
                           struct position *position, void *context, batch_fn *visit,
@@ -137,7 +154,7 @@ int remains_follow(const struct remains *remains, struct position *position, voi
         uint64_t end_txid = segments_end_of(&remains->segments, segment);
         struct segment_reader reader;
 
-        int rc = open_anyhow(&reader, remains->directory, segment->serial, err);
+        int rc = segment_open(&reader, remains->directory, segment->serial, err);
         if (rc == 0 || rc == CAIRN_DAMAGED)
             rc = follow_segment(&reader, end_txid, position, context, visit, err);
         segment_close(&reader);
@@ -145,27 +162,4 @@ int remains_follow(const struct remains *remains, struct position *position, voi
             return rc;
     }
     return 0;
-}
-
-static int visit_segment(struct segment_reader *reader, void *context, batch_fn *visit,
-                         struct cairn_error *err)
-{
-    struct frame frame;
-    int rc;
-
-    while ((rc = next_sound(reader, &frame, err)) == 0)
-        TRY(visit(context, &frame.batch, err));
-    return is_end(rc) ? 0 : rc;
-}
-
-int remains_visit(const struct remains *remains, uint64_t serial, void *context, batch_fn *visit,
-                  struct cairn_error *err)
-{
-    struct segment_reader reader;
-
-    int rc = open_anyhow(&reader, remains->directory, serial, err);
-    if (rc == 0 || rc == CAIRN_DAMAGED)
-        rc = visit_segment(&reader, context, visit, err);
-    segment_close(&reader);
-    return rc;
 }

@@ -30,8 +30,7 @@ void remains_close(struct remains *remains);
 int remains_follow(const struct remains *remains, struct position *position, void *context,
                    batch_fn *visit, struct cairn_error *err);
 
-/* Visits the sound batches of one segment, past any damage. */
-int remains_visit(const struct remains *remains, uint64_t serial, void *context, batch_fn *visit,
-                  struct cairn_error *err);
+/* Visits the sound batches of one segment, past any damage, and then fails if there was some. */
+int remains_visit(const char *path, void *context, batch_fn *visit, struct cairn_error *err);
 
 #endif

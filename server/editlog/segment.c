@@ -15,14 +15,28 @@ char *segment_path(const char *directory, uint64_t serial)
     return must_format("%s/%012" PRIu64 ".log", directory, serial);
 }
 
-int segment_write_header(const struct file *file, const struct segment *segment,
-                         struct cairn_error *err)
+uint64_t segment_serial_of(const char *name)
+{
+    char *suffix;
+    uint64_t serial = strtoull(name, &suffix, 10);
+
+    return strcmp(suffix, ".log") == 0 ? serial : 0;
+}
+
+void segment_encode_header(uint8_t header[SEGMENT_HEADER_SIZE], const struct segment *segment)
 {
     uint8_t body[16 + POSITION_SIZE];
-    uint8_t header[SEGMENT_HEADER_SIZE];
 
     put_position(put_u64(put_u64(body, segment->serial), segment->size), segment->after);
     put_sealed(header, &segment_format, bytes_of(body, sizeof body));
+}
+
+int segment_write_header(const struct file *file, const struct segment *segment,
+                         struct cairn_error *err)
+{
+    uint8_t header[SEGMENT_HEADER_SIZE];
+
+    segment_encode_header(header, segment);
     return file_write(file, 0, bytes_of(header, sizeof header), err);
 }
 
@@ -86,29 +100,26 @@ static int peek(struct segment_reader *reader, uint64_t offset, size_t size, str
     return 0;
 }
 
-static int read_header(struct segment_reader *reader, const char *path, uint64_t serial,
-                       struct cairn_error *err)
+int segment_open_path(struct segment_reader *reader, const char *path, struct cairn_error *err)
 {
     uint8_t header[512]; /* Room for another version's. */
     struct segment *segment = &reader->segment;
     struct reader body;
 
+    *reader = (struct segment_reader){.offset = SEGMENT_HEADER_SIZE};
     TRY(file_open(&reader->file, path, FILE_READ, err));
     TRY(file_size(&reader->file, &reader->file_size, err));
-    TRY(file_read(&reader->file, 0, header, sizeof header, err));
-    TRY(sealed_open(bytes_of(header, sizeof header), &segment_format, path, &body, err));
+    struct bytes start = bytes_of(header, MIN(reader->file_size, sizeof header));
+    TRY(file_read(&reader->file, 0, header, start.size, err));
+    TRY(sealed_open(start, &segment_format, path, &body, err));
     segment->serial = take_u64(&body);
     segment->size = take_u64(&body);
     segment->after = take_position(&body);
     TRY(sealed_close(&body, path, err));
-    if (segment->serial != serial)
-        return error_set(err, CAIRN_DAMAGED, "%s is damaged: it holds segment %" PRIu64, path,
-                         segment->serial);
     if (!position_is_possible(segment->after))
         return error_set(err, CAIRN_DAMAGED, "%s is damaged: no log gets to where it starts", path);
     if (reader->file_size < segment->size)
         return error_set(err, CAIRN_DAMAGED, "%s is damaged: it is cut short", path);
-    reader->offset = SEGMENT_HEADER_SIZE;
     reader->position = segment->after;
     return 0;
 }
@@ -118,8 +129,10 @@ int segment_open(struct segment_reader *reader, const char *directory, uint64_t 
 {
     char *path = segment_path(directory, serial);
 
-    *reader = (struct segment_reader){0};
-    int rc = read_header(reader, path, serial, err);
+    int rc = segment_open_path(reader, path, err);
+    if (rc == 0 && reader->segment.serial != serial)
+        rc = error_set(err, CAIRN_DAMAGED, "%s is damaged: it holds segment %" PRIu64, path,
+                       reader->segment.serial);
     free(path);
     return rc;
 }

@@ -1,4 +1,4 @@
-/* A segment: one file of the edit log, filled with zeros before it is used. Private to the log.
+/* A segment: one file of the edit log, filled with zeros before it is used. A backup has them too.
  *
  * It starts with a sealed record of its serial number, its size, and the position that its first
  * batch follows. Frames come after that, each at a multiple of 8 bytes:
@@ -38,6 +38,10 @@ struct frame {
 /* The caller frees it. */
 char *segment_path(const char *directory, uint64_t serial);
 
+/* 0 if the name is not a segment's. */
+uint64_t segment_serial_of(const char *name);
+
+void segment_encode_header(uint8_t header[SEGMENT_HEADER_SIZE], const struct segment *segment);
 int segment_write_header(const struct file *file, const struct segment *segment,
                          struct cairn_error *err);
 
@@ -56,7 +60,9 @@ struct segment_reader {
     uint64_t window_offset;
 };
 
-/* Reads and checks the header. Call segment_close whatever happens. */
+/* These two read and check the header. Even after CAIRN_DAMAGED the reader finds whatever frames
+ * there are. Call segment_close whatever happens. */
+int segment_open_path(struct segment_reader *reader, const char *path, struct cairn_error *err);
 int segment_open(struct segment_reader *reader, const char *directory, uint64_t serial,
                  struct cairn_error *err);
 void segment_close(struct segment_reader *reader);

@@ -76,5 +76,6 @@ int feed_pause(struct call *call, int rc, struct bytes path);
 /* The handlers: watch.c and read_log.c */
 int feed_watch(struct call *call);
 int feed_read_log(struct call *call);
+int feed_fetch_image(struct call *call);
 
 #endif

@@ -1,6 +1,7 @@
 #include "server/feed/scope.h"
 
 #include "proto/message.h"
+#include "server/namespace/edit_reader.h"
 #include "server/operations/path.h"
 
 /* A directory, as a way to its entries. */
@@ -11,10 +12,7 @@ struct way {
 
 struct access scope_access(const struct scope *scope, uint32_t index)
 {
-    const Edit__Access *listed = scope->shared->accesses[index];
-
-    return (struct access){from_pb(listed->owner), from_pb(listed->group), listed->mode,
-                           from_pb(listed->acl)};
+    return edit_access(scope->shared, index);
 }
 
 bool scope_allows(struct scope *scope, uint32_t access_index, unsigned rights)

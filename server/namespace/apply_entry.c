@@ -1,7 +1,6 @@
 #include "server/namespace/apply_entry.h"
 
-#include "proto/message.h"
-#include "server/namespace/access.h"
+#include "server/namespace/edit_reader.h"
 #include "server/namespace/reclaim.h"
 #include "server/namespace/trash.h"
 #include "server/namespace/xattrs.h"
@@ -16,9 +15,7 @@ uint32_t apply_access(struct namespace *namespace, const Edit__Batch *batch, uin
         namespace->access_ids[namespace->access_count++] = NOT_INTERNED;
     }
     if (namespace->access_ids[index] == NOT_INTERNED) {
-        const Edit__Access *listed = batch->accesses[index];
-        struct access access = {from_pb(listed->owner), from_pb(listed->group), listed->mode,
-                                from_pb(listed->acl)};
+        struct access access = edit_access(batch, index);
         namespace->access_ids[index] = access_intern(namespace->store, &access);
     }
     return namespace->access_ids[index];
@@ -34,16 +31,10 @@ static struct place place_of(const Edit__Batch *batch, const Edit__Entry *entry)
 
 struct inode apply_inode_of(const struct applying *applying, const Edit__Entry *entry)
 {
-    return (struct inode){
-        .id = entry->id,
-        .type = (enum inode_type)entry->type,
-        .access_id = apply_access(applying->namespace, applying->batch, entry->access),
-        .mtime_ms = applying->time_ms + (uint64_t)entry->mtime_offset_ms,
-        .atime_ms = applying->time_ms + (uint64_t)entry->atime_offset_ms,
-        .length = entry->length,
-        .data = from_pb(entry->data),
-        .xattrs_txid = entry->xattrs_txid,
-    };
+    struct inode inode = edit_entry_inode(entry, applying->time_ms);
+
+    inode.access_id = apply_access(applying->namespace, applying->batch, entry->access);
+    return inode;
 }
 
 /* One side of a change. */

@@ -5,6 +5,8 @@
 #include "base/error.h"
 #include "edit.pb-c.h"
 #include "proto/message.h"
+#include "server/namespace/access.h"
+#include "server/namespace/inode.h"
 
 #define BATCH_CHANGES_FIELD 5
 
@@ -30,6 +32,28 @@ struct bytes edit_entry_path(const Edit__Batch *shared, const Edit__Entry *entry
 static inline uint64_t edit_time_ms(const Edit__Batch *shared, const Edit__Change *change)
 {
     return shared->time_ms + (uint64_t)change->time_offset_ms;
+}
+
+static inline struct access edit_access(const Edit__Batch *shared, uint32_t index)
+{
+    const Edit__Access *listed = shared->accesses[index];
+
+    return (struct access){from_pb(listed->owner), from_pb(listed->group), listed->mode,
+                           from_pb(listed->acl)};
+}
+
+/* All but its access id. `time_ms` is its change's. */
+static inline struct inode edit_entry_inode(const Edit__Entry *entry, uint64_t time_ms)
+{
+    return (struct inode){
+        .id = entry->id,
+        .type = (enum inode_type)entry->type,
+        .mtime_ms = time_ms + (uint64_t)entry->mtime_offset_ms,
+        .atime_ms = time_ms + (uint64_t)entry->atime_offset_ms,
+        .length = entry->length,
+        .data = from_pb(entry->data),
+        .xattrs_txid = entry->xattrs_txid,
+    };
 }
 
 #endif

@@ -37,6 +37,7 @@ struct call {
     uint64_t active_since_ms; /* For a write, on the wall clock. */
     bool writes_mirror;
     const struct editlog *log;
+    struct images *images;
     const uint8_t *cluster_id;
     struct task *task;
     struct follower *follower; /* For a request of the feed's. */

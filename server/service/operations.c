@@ -48,6 +48,7 @@ static const struct operation operations[] = {
     ROW(LIST_SUBSCRIPTIONS) = {OPERATION_READ, .handle = read_subscriptions},
     ROW(UPDATE_MIRROR) = {OPERATION_WRITE, .handle = plan_update_mirror},
     ROW(LIST_MIRRORS) = {OPERATION_READ, .handle = read_mirrors},
+    ROW(FETCH_IMAGE) = {OPERATION_READ, .handle = feed_fetch_image},
     ROW(OPEN_SESSION) = {OPERATION_SESSION, .handle = plan_open_session},
     ROW(CLOSE_SESSION) = {OPERATION_SESSION, .handle = plan_close_session},
     ROW(STATUS) = {OPERATION_ADMIN, .administer = admin_status},

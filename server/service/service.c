@@ -147,6 +147,7 @@ struct call service_begin_call(struct service *service, const Pb__Request *reque
         .host = service->node->host,
         .config = service->node->config,
         .log = service->node->storage.log,
+        .images = &service->node->storage.images,
         .cluster_id = service->node->replica.promise.cluster_id,
         .budget = SLICE_BUDGET,
         .namespace = &service->node->namespace,

@@ -1,8 +1,8 @@
-add_library(cairn_test_cluster STATIC cluster.c crowd.c process.c traffic.c)
+add_library(cairn_test_cluster STATIC cluster.c crowd.c local_tree.c process.c traffic.c)
 target_link_libraries(cairn_test_cluster PUBLIC cairn_client cairn_test_rpc cairn_test_shell)
 target_compile_definitions(cairn_test_cluster PRIVATE CAIRN_DIR="$<TARGET_FILE_DIR:cairn>")
 
-foreach(subject bench checkpoint contention failover namespace safety tree wire)
+foreach(subject backup bench checkpoint contention failover namespace safety tree wire)
     cairn_test(cluster_${subject}_test cluster cairn_test_cluster)
 endforeach()
 cairn_test(cluster_salvage_test cluster cairn_test_faults)

@@ -2,7 +2,7 @@
 #include <unistd.h>
 
 #include "server/editlog/editlog.h"
-#include "server/editlog/segment.h"
+#include "server/editlog/remains.h"
 #include "tests/server/damage.h"
 #include "tests/server/test_host.h"
 
@@ -482,6 +482,49 @@ static void a_failed_write_is_never_called_synced(struct trial *trial)
     crash(fixture);
 }
 
+static void count_damage(void *count, const struct cairn_error *damage)
+{
+    (void)damage;
+    ++*(size_t *)count;
+}
+
+static void its_remains_lead_past_dropped_ends_with_no_bounds_or_headers(struct trial *trial)
+{
+    struct fixture *fixture = set_up(trial);
+    struct position position = {0};
+    struct remains remains;
+    size_t harmed = 0;
+    size_t noted = 0;
+
+    for (int round = 0; round < 30; round++) {
+        if (one_in(trial, 3))
+            truncate_any(fixture);
+        for (uint64_t count = 1 + roll(trial, 5); count > 0; count--)
+            append_any(fixture);
+        commit(fixture);
+        sync_all(fixture);
+    }
+    crash(fixture);
+    assert_int_equal(unlink(trial_path(trial, "log/bounds")), 0);
+    for (unsigned serial = 1;; serial++) {
+        const char *path = trial_format(trial, "%s/%012u.log", fixture->directory, serial);
+        if (!path_exists(path))
+            break;
+        if (one_in(trial, 2)) {
+            flip_byte(path, roll(trial, SEGMENT_HEADER_SIZE));
+            harmed++;
+        }
+    }
+
+    assert_ok(remains_open(&remains, fixture->directory,
+                           (struct remains_work){count_damage, &noted}, &trial->err),
+              &trial->err);
+    assert_int_equal(noted, harmed);
+    assert_ok(remains_follow(&remains, &position, NULL, NULL, &trial->err), &trial->err);
+    assert_true(position_equal(position, position_after(&fixture->now, fixture->now.count)));
+    remains_close(&remains);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -497,6 +540,7 @@ int main(void)
         EXAMPLE(a_segment_that_the_store_holds_may_be_missing),
         EXAMPLE(a_segment_of_another_version_is_refused),
         EXAMPLE(a_failed_write_is_never_called_synced),
+        PROPERTY(its_remains_lead_past_dropped_ends_with_no_bounds_or_headers, 20),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

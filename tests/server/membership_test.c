@@ -36,11 +36,27 @@ static void a_node_that_is_added_or_taken_out_is_named(struct trial *trial)
     assert_contains(trial->err.message, "node \"n4\", which the cluster was not formatted with");
 }
 
+static void a_cluster_is_founded_once_its_voters_majority_is_one_of_all(struct trial *trial)
+{
+    static const size_t needed[] = {[1] = 1, [2] = 2, [3] = 2, [4] = 4, [5] = 4};
+
+    for (size_t count = 1; count < COUNT_OF(needed); count++) {
+        const struct config *config = test_config(trial, count);
+        struct membership membership = membership_of_founder(config, 0, (uuid_t){1});
+
+        for (size_t joined = 1; joined <= count; joined++) {
+            assert_int_equal(membership_is_founded(&membership, config), joined >= needed[count]);
+            membership.members[joined] = (struct member){.directory_id = {2}, .voter = true};
+        }
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         EXAMPLE(the_nodes_may_be_listed_in_another_order),
         EXAMPLE(a_node_that_is_added_or_taken_out_is_named),
+        EXAMPLE(a_cluster_is_founded_once_its_voters_majority_is_one_of_all),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,6 +1,7 @@
 # The parsers stand apart so that unit tests can link them.
 add_library(cairn_cli_formats STATIC
-    acl_text.c escapes.c json_text.c lease_text.c mode.c ranges.c step_json.c timestamp.c typed_line.c)
+    acl_text.c escapes.c json_text.c lease_text.c mode.c ranges.c records.c step_json.c timestamp.c
+    typed_line.c)
 target_link_libraries(cairn_cli_formats PUBLIC cairn_cli_common PRIVATE resolv)
 
 add_executable(cairn
@@ -8,7 +9,8 @@ add_executable(cairn
     dev_dir.c fs.c fs_access.c fs_acl.c fs_batch.c fs_create.c fs_find.c fs_inspect.c fs_lease.c
     fs_list.c fs_load.c fs_quota.c fs_remove.c fs_snapshot.c fs_tree.c fs_undelete.c fs_xattr.c
     glob.c local_file.c main.c operands.c ownership.c walk.c
-    admin_salvage.c new_cluster.c node_choice.c)
+    admin_backup.c admin_dump.c admin_restore.c admin_salvage.c backup_text.c dump.c dump_image.c
+    dump_segment.c new_cluster.c node_choice.c)
 target_sources(cairn PRIVATE
     admin_subscription.c events_json.c events_text.c inode_json.c interrupt.c mirror.c trigger.c
     watch.c)

@@ -347,5 +347,6 @@ const struct command admin_command = {
     .example = "cairn admin status",
     .subcommands =
         SUBCOMMANDS(&status_command, &format_command, &checkpoint_command, &failover_command,
-                    &verify_command, &subscription_command, &salvage_command),
+                    &verify_command, &subscription_command, &backup_command,
+                    &restore_backup_command, &salvage_command, &dump_command),
 };

@@ -5,6 +5,9 @@
 #include "tools/cairn/command.h"
 
 extern const struct command admin_command;                               /* admin.c */
+extern const struct command backup_command;                              /* admin_backup.c */
+extern const struct command dump_command;                                /* admin_dump.c */
+extern const struct command restore_backup_command;                      /* admin_restore.c */
 extern const struct command salvage_command;                             /* admin_salvage.c */
 extern const struct command subscription_command;                        /* admin_subscription.c */
 extern const struct command completion_command;                          /* completion.c */
