@@ -66,6 +66,7 @@ struct node {
     bool has_controller;
 
     bool has_followers; /* Of its log, who wait to hear of each commit. */
+    uint64_t feed_ticket, feed_asked_ms; /* The read point by which it last checked their news. */
 };
 
 struct node_options {
@@ -126,7 +127,10 @@ int node_check_room(const struct node *node, struct cairn_error *err);
 /* For a read that a standby may serve. It took `ticket` from `read_point` when it arrived. */
 enum readiness node_standby_readiness(struct node *node, uint64_t ticket, uint64_t arrived_ms);
 
-/* Does it hear of new commits, and are its rows in no doubt? */
+/* Call it each turn. While a standby has followers it checks that it keeps up with the active. */
+void node_note_followers(struct node *node, bool has_followers);
+
+/* Does it keep up with new commits, and are its rows in no doubt? */
 bool node_can_feed(const struct node *node);
 
 const char *node_superuser(const struct node *node);

@@ -3,6 +3,8 @@
 
 #define MAX_UNCOMMITTED_EDITS 32768
 #define MAX_UNSYNCED_EDITS 262144
+#define FEED_CHECK_MS 1000
+#define MAX_FEED_LAG_MS 5000
 
 uint64_t node_applied_txid(const struct node *node)
 {
@@ -87,9 +89,26 @@ enum readiness node_standby_readiness(struct node *node, uint64_t ticket, uint64
                : NOT_ACTIVE;
 }
 
+void node_note_followers(struct node *node, bool has_followers)
+{
+    uint64_t now_ms = node->replica.progress.now_ms;
+
+    node->has_followers = has_followers;
+    if (!has_followers || node->replica.role == ROLE_ACTIVE) {
+        node->feed_ticket = 0;
+        node->feed_asked_ms = now_ms;
+    } else if (read_point_is_reached(&node->read_point, node->feed_ticket,
+                                     node_readable_txid(node)) &&
+               now_ms >= node->feed_asked_ms + FEED_CHECK_MS) {
+        node->feed_ticket = read_point_ticket(&node->read_point);
+        node->feed_asked_ms = now_ms;
+    }
+}
+
 bool node_can_feed(const struct node *node)
 {
     return !host_has_fault(node->host) && node_known_active(node) != NO_NODE &&
+           node->replica.progress.now_ms < node->feed_asked_ms + MAX_FEED_LAG_MS &&
            (node->replica.role == ROLE_ACTIVE || !node->comparison.is_in_dispute);
 }
 

@@ -352,7 +352,7 @@ bool service_step(struct service *service)
     writes_release(service);
     service_deliver(service);
     feed_step(&service->feed, node_readable_txid(service->node));
-    service->node->has_followers = service->feed.count > 0;
+    node_note_followers(service->node, service->feed.count > 0);
     bool has_more = run_slice(service);
     writes_release(service);
     waiters_poll(service);

@@ -72,6 +72,41 @@ static void an_active_stays_if_the_standbys_hang_too(struct trial *trial)
     simulation_close(simulation);
 }
 
+static enum cairn_code code_of_last_reply(struct connection *connection)
+{
+    enum cairn_code code = CAIRN_OK;
+
+    for (const Pb__Reply *reply; (reply = connection_take(connection)) != NULL;)
+        code = reply_code(reply);
+    return code;
+}
+
+static void a_standby_that_stops_applying_sends_its_watchers_away(struct trial *trial)
+{
+    struct simulation *simulation = calm_open(trial);
+    struct machine *standby = &simulation->machines[1];
+    Pb__Batch *watch = batch_of(trial, PATH_REQUEST(trial, WATCH, "/"));
+    struct connection connection;
+
+    calm_idle(simulation, 2000);
+    watch->standby = true;
+    connection_open(&connection, &standby->server);
+    assert_ok(connection_send(&connection, watch), &trial->err);
+    calm_idle(simulation, 15000);
+    assert_int_equal(connection.caller.unanswered, 1);
+
+    standby->stalled_until_ms[LANE_FLUSH] = UINT64_MAX;
+    for (int i = 0; !store_is_full(standby->server.node->storage.store); i++) {
+        assert_true(i < 100);
+        calm_fill(simulation->machines, trial_format(trial, "/%d", i), 50);
+    }
+    calm_fill(simulation->machines, "/missed", 1);
+    calm_await(simulation, connection.caller.unanswered == 0);
+    assert_int_equal(code_of_last_reply(&connection), CAIRN_NOT_ACTIVE);
+    connection_close(&connection);
+    simulation_close(simulation);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -79,6 +114,7 @@ int main(void)
         PROPERTY(an_active_whose_flush_hangs_gives_way, 3),
         PROPERTY(a_stalled_standby_stands_in_no_election, 3),
         EXAMPLE(an_active_stays_if_the_standbys_hang_too),
+        EXAMPLE(a_standby_that_stops_applying_sends_its_watchers_away),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
