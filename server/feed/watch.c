@@ -10,6 +10,11 @@
 #define FULL_PAGE_BYTES (256 * KIB)
 #define EVENT_BYTES 64
 
+/* A listing keeps its pin for as long as its reader likes. So it leaves some to searches and
+ * deletes, and an ordinary user's leaves some to mirrors. */
+#define USER_PIN_LIMIT 24
+#define SUPERUSER_PIN_LIMIT 40
+
 Pb__Event *watch_add_event(struct watch *watch, Pb__Event__Kind kind, uint64_t txid)
 {
     Pb__Event *event = call_append(watch->call, &pb__event__descriptor, &watch->page->events,
@@ -101,6 +106,7 @@ static int begin(struct watch *watch)
     if (from != NULL)
         TRY(position_check(from, call->committed_txid, call->err));
     follower->has_begun = true;
+    call->task->txid = watch->request->once ? call->committed_txid : UINT64_MAX;
     follower->txid = from != NULL ? from->txid : call->committed_txid;
     if (watch->request->initial || owed_txid == ALL_IS_OWED ||
         (owed_txid != 0 && owed_txid <= editlog_start_txid(call->log)))
@@ -141,6 +147,14 @@ static bool settle(struct watch *watch)
     return watch->request->audit || watch->request->once;
 }
 
+static bool take_pin(struct call *call)
+{
+    size_t limit = call->user->is_superuser ? SUPERUSER_PIN_LIMIT : USER_PIN_LIMIT;
+
+    return call->task->is_pinned ||
+           (store_pin_count(call->namespace->store) < limit && call_pin(call) == 0);
+}
+
 static int fill_page(struct watch *watch)
 {
     const Pb__WatchRequest *request = watch->request;
@@ -152,9 +166,9 @@ static int fill_page(struct watch *watch)
         TRY(begin(watch));
     follower->txid = MAX(follower->txid, follower->skipped_txid);
     /* With no pin to be had, the changes go on meanwhile. */
-    bool lacks_pin =
-        (follower->debt.txid != 0 || request->audit || request->once) && call_pin(call) != 0;
-    uint64_t end_txid = task->is_pinned ? task->pin.mark.position.txid : call->committed_txid;
+    bool lacks_pin = (follower->debt.txid != 0 || request->audit) && !take_pin(call);
+    uint64_t end_txid =
+        task->is_pinned ? task->pin.mark.position.txid : MIN(task->txid, call->committed_txid);
 
     watch->page->more = true;
     watch->page->is_audit = follower->is_auditing;
@@ -162,8 +176,10 @@ static int fill_page(struct watch *watch)
         TRY(changes_add(watch, end_txid));
         return CALL_AGAIN;
     }
-    if (!task->is_pinned)
-        return lacks_pin ? CALL_WAIT : CALL_PARKED;
+    if (lacks_pin)
+        return CALL_WAIT;
+    if (!task->is_pinned && !request->once)
+        return CALL_PARKED;
     if (follower->debt.txid == 0) {
         watch->page->more = !settle(watch);
         return CALL_AGAIN;

@@ -337,6 +337,11 @@ bool store_has_pins_to_spare(const struct store *store)
     return store->pins.count + RESERVED_PINS < MAX_PINS;
 }
 
+size_t store_pin_count(const struct store *store)
+{
+    return store->pins.count;
+}
+
 void store_unpin(struct store *store, const struct pin *pin)
 {
     struct pins *pins = &store->pins;

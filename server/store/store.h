@@ -96,6 +96,7 @@ bool store_lacks_space(const struct store *store);
 /* Pins `txid`, which is as for store_view, and committed. Returns false if there are MAX_PINS. */
 bool store_pin(struct store *store, uint64_t txid, struct pin *pin);
 bool store_has_pins_to_spare(const struct store *store); /* Beyond the node's own needs. */
+size_t store_pin_count(const struct store *store);
 void store_unpin(struct store *store, const struct pin *pin);
 
 struct view store_pinned_view(struct store *store, const struct pin *pin);

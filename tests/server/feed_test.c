@@ -274,6 +274,36 @@ static void nothing_is_queued_for_a_slow_reader_and_it_misses_nothing(struct tri
     solo_close(solo);
 }
 
+static void start_slow_listings(struct solo *solo, const char *user, struct connection *connections)
+{
+    Pb__Request *request = PATH_REQUEST(solo->trial, WATCH, "/in");
+
+    request->watch->initial = true;
+    for (size_t i = 0; i < MAX_PINS; i++) {
+        watching_start(solo, &connections[i], user, request);
+        connections[i].stops_reading = true;
+        (void)watching_next(solo, &connections[i]);
+    }
+}
+
+static void slow_listings_leave_pins_for_others(struct trial *trial)
+{
+    struct solo *solo = open_sample(trial);
+    struct connection users[MAX_PINS] = {0};
+    struct connection superusers[MAX_PINS] = {0};
+    Pb__Request *listing = PATH_REQUEST(trial, WATCH, "/out/tree");
+
+    solo_do(solo, many_creates(trial, "/in/", 800, 1));
+    start_slow_listings(solo, "bob", users);
+    listing->watch->initial = true;
+    assert_contains(watching_story(solo, "", listing), "LISTED /out/tree/leaf");
+
+    start_slow_listings(solo, "", superusers);
+    assert_int_equal(solo_do(solo, PATH_REQUEST(trial, FIND, "/out"))->found->n_inodes, 3);
+    assert_contains(watching_story(solo, "bob", watch_request(trial, "/out", 0)), "CREATE /out\n");
+    solo_close(solo);
+}
+
 static void the_log_is_read_whole_and_in_order(struct trial *trial)
 {
     struct solo *solo = open_sample(trial);
@@ -306,6 +336,7 @@ int main(void)
         EXAMPLE(a_change_is_sent_only_once_it_is_committed),
         EXAMPLE(an_idle_watch_sleeps_through_other_changes_but_for_a_sign_of_life),
         EXAMPLE(nothing_is_queued_for_a_slow_reader_and_it_misses_nothing),
+        EXAMPLE(slow_listings_leave_pins_for_others),
         EXAMPLE(the_log_is_read_whole_and_in_order),
     };
 

@@ -91,6 +91,8 @@ static void deliver(struct caller *caller, struct bytes packed)
         arrival->reply = replies->replies[i];
         DL_APPEND(connection->arrivals, arrival);
     }
+    if (connection->stops_reading)
+        service_set_congested(connection->node->service, caller, true);
 }
 
 void connection_open(struct connection *connection, struct test_node *node)

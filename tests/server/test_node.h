@@ -40,6 +40,7 @@ struct connection {
     struct test_node *node; /* NULL while closed. */
     struct caller caller;
     struct arrival *arrivals;
+    bool stops_reading; /* It is congested from its next reply on. */
     struct connection *prev, *next;
 };
 
