@@ -77,7 +77,6 @@ static int read_batch(struct watch *watch, const struct batch *batch)
         if (reading.next != NULL && must_stop(&reading)) {
             *bookmark = (struct place_in_batch){batch->position.txid, reading.occurrence.txid,
                                                 reading.rest_size};
-            watch->page->partial = reading.next->continues;
             return 0;
         }
     }

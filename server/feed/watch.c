@@ -130,6 +130,7 @@ static void describe_position(struct watch *watch)
         watch->page->position =
             position_describe(watch->call, follower->txid,
                               owed_txid <= MAX(follower->txid, ALL_IS_OWED) ? owed_txid : 0);
+    watch->page->partial = follower->bookmark.txid > follower->txid;
     watch->page->cluster_id = id_text(watch->call->cluster_id, watch->call->arena);
 }
 

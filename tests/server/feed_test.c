@@ -218,6 +218,30 @@ static void only_a_transaction_too_large_for_a_page_is_split(struct trial *trial
     solo_close(solo);
 }
 
+static void a_sign_of_life_within_a_transaction_does_not_end_it(struct trial *trial)
+{
+    struct solo *solo = open_sample(trial);
+    const char *deep = trial_format(trial, "/in%s/", trial_repeat(trial, "/0123456789", 100));
+    struct connection connection = {0};
+
+    solo_do(solo, mkdir_request(trial, deep, PARENTS));
+    watching_start(solo, &connection, "", PATH_REQUEST(trial, WATCH, "/in"));
+    (void)watching_next(solo, &connection);
+    connection.stops_reading = true;
+    solo_do(solo, many_creates(trial, deep, 2000, 750));
+    assert_true(watching_next(solo, &connection)->changes->partial);
+
+    const struct editlog *log = solo->node.node->storage.log;
+    uint64_t txid = solo_txid(solo) - 1;
+    for (size_t i = 0; editlog_read_recent(log, txid, 1).size > 0; i++)
+        solo_do(solo, many_creates(trial, trial_format(trial, "/out/%zu-", i), 800, 4000));
+    solo_idle(solo, FEED_IDLE_MS);
+    service_set_congested(solo->node.service, &connection.caller, false);
+    const Pb__Changes *page = watching_next(solo, &connection)->changes;
+    assert_true(page->n_events == 0 && page->partial);
+    solo_close(solo);
+}
+
 static void a_change_is_sent_only_once_it_is_committed(struct trial *trial)
 {
     struct solo *solo = open_sample(trial);
@@ -333,6 +357,7 @@ int main(void)
         EXAMPLE(a_watch_gives_away_nothing_that_a_read_would_not),
         EXAMPLE(a_bad_watch_is_refused_with_its_cause),
         EXAMPLE(only_a_transaction_too_large_for_a_page_is_split),
+        EXAMPLE(a_sign_of_life_within_a_transaction_does_not_end_it),
         EXAMPLE(a_change_is_sent_only_once_it_is_committed),
         EXAMPLE(an_idle_watch_sleeps_through_other_changes_but_for_a_sign_of_life),
         EXAMPLE(nothing_is_queued_for_a_slow_reader_and_it_misses_nothing),
