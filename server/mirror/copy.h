@@ -27,8 +27,8 @@ int copy_walk(struct copy *copy, ProtobufCBinaryData source_path, struct walk *w
 /* Makes the end of the walk what the event's `after` says. */
 int copy_entry(struct copy *copy, struct walk *walk, const Pb__Event *event);
 
-/* For any event but a listing's. */
-int copy_change(struct copy *copy, const Pb__Event *event);
+/* For any event but a listing's. `is_done` is as for merge_listing. */
+int copy_change(struct copy *copy, const Pb__Event *event, bool *is_done);
 
 /* Notes what an audit has had to mend. */
 void copy_note(struct copy *copy, Pb__Difference__Kind kind, struct bytes path);
@@ -48,5 +48,8 @@ enum load copy_load(const struct copy *copy);
  * copy that is nearly right stays whole while it is mended. Leaves `is_done` false if that filled
  * the edit: send the event again. */
 int merge_listing(struct copy *copy, const Pb__Event *event, bool *is_done);
+
+/* The cluster's root stays when the source's goes, and loses its entries instead. */
+int merge_empty_root(struct copy *copy, const struct walk *root, bool *is_done);
 
 #endif

@@ -210,13 +210,6 @@ static bool has_parent(const struct walk *walk)
            (walk_last(walk)->inode.type == INODE_DIRECTORY && path_depth(walk->rest) == 1);
 }
 
-/* The cluster's root stays, whatever the source's becomes. */
-static void clear_place(struct call *call, struct walk *walk, bool keep)
-{
-    if (walk_found(walk) && walk->count > 1)
-        plan_remove_last(call, walk, keep);
-}
-
 int copy_entry(struct copy *copy, struct walk *walk, const Pb__Event *event)
 {
     struct call *call = copy->call;
@@ -228,7 +221,7 @@ int copy_entry(struct copy *copy, struct walk *walk, const Pb__Event *event)
         if (walk->count == 1)
             return error_set(call->err, CAIRN_IS_DIRECTORY,
                              "a file cannot be mirrored to the root");
-        clear_place(call, walk, true);
+        plan_remove_last(call, walk, true);
     }
     if (!has_parent(walk))
         return 0;
@@ -251,26 +244,34 @@ static int move(struct copy *copy, struct walk *source, struct walk *destination
         path_is_within(destination->path, source->path) ||
         path_is_within(source->path, destination->path))
         return 0;
-    clear_place(call, destination, true);
+    if (walk_found(destination))
+        plan_remove_last(call, destination, true);
     TRY(name_check_new(bytes_after(destination->rest, 1), call->err));
     plan_move_last(call, source, destination);
     return call_walk(call, to_pb(destination->path), destination);
 }
 
-int copy_change(struct copy *copy, const Pb__Event *event)
+static int forget(struct copy *copy, ProtobufCBinaryData source_path, bool *is_done)
+{
+    struct walk walk;
+
+    TRY(copy_walk(copy, source_path, &walk));
+    if (walk_found(&walk) && walk.count == 1)
+        return merge_empty_root(copy, &walk, is_done);
+    if (walk_found(&walk))
+        plan_remove_last(copy->call, &walk, false);
+    return 0;
+}
+
+int copy_change(struct copy *copy, const Pb__Event *event, bool *is_done)
 {
     const Pb__Inode *before = event->before_is_unlisted ? NULL : event->before;
     const Pb__Inode *after = event->after_is_unlisted ? NULL : event->after;
     struct walk source;
     struct walk destination;
 
-    if (after == NULL) {
-        if (before != NULL) {
-            TRY(copy_walk(copy, before->name, &source));
-            clear_place(copy->call, &source, false);
-        }
-        return 0;
-    }
+    if (after == NULL)
+        return before != NULL ? forget(copy, before->name, is_done) : 0;
     TRY(copy_walk(copy, after->name, &destination));
     if (before != NULL && !bytes_equal(from_pb(before->name), from_pb(after->name))) {
         TRY(copy_walk(copy, before->name, &source));

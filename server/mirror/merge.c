@@ -92,6 +92,11 @@ static int merge_entry(struct copy *copy, const Pb__Event *event, bool *is_done)
     return copy_entry(copy, &walk, event);
 }
 
+int merge_empty_root(struct copy *copy, const struct walk *root, bool *is_done)
+{
+    return empty_between(copy, root, bytes_of(NULL, 0), bytes_of(NULL, 0), is_done);
+}
+
 static int end_listing(struct copy *copy, const Pb__Event *event, bool *is_done)
 {
     struct walk top;
@@ -100,7 +105,7 @@ static int end_listing(struct copy *copy, const Pb__Event *event, bool *is_done)
     if (copy->last_listed.len > 0)
         return close_gap(copy, top.count, bytes_of(NULL, 0), is_done);
     if (walk_found(&top) && top.count == 1)
-        return empty_between(copy, &top, bytes_of(NULL, 0), bytes_of(NULL, 0), is_done);
+        return merge_empty_root(copy, &top, is_done);
     if (walk_found(&top))
         remove_extra(copy, &top);
     return 0;

@@ -157,7 +157,7 @@ static int apply_event(struct copy *copy, const Pb__Event *event, uint64_t now_m
                          call->host->name, event->kind);
     TRY(set_author(copy, event, now_ms));
     if (!is_of_listing(event))
-        return copy_change(copy, event);
+        return copy_change(copy, event, is_done);
     if (event->after != NULL &&
         bytes_equal(from_pb(event->after->name), path_shown(from_pb(mirror->source_path))))
         mirror->origin = to_pb(call->draft->origin);

@@ -221,6 +221,23 @@ static void a_large_transaction_is_applied_once_across_a_break(struct trial *tri
     close_equal_pair(&pair);
 }
 
+static void a_copy_at_the_root_is_emptied_when_its_source_goes(struct trial *trial)
+{
+    struct solo *source = solo_open(trial, &store_default_limits);
+    struct pump pump = {solo_open_another(trial, "target"), .path = "/", .source_path = "/data"};
+
+    solo_do(source, create_request(trial, "/data/old/file", PARENTS));
+    pump_attach(&pump, false);
+    pump_all(&pump, source, false);
+    solo_do(source, delete_request(trial, "/data", RECURSIVE));
+    solo_do(source, create_request(trial, "/data/new", PARENTS));
+    pump_all(&pump, source, false);
+    assert_call_refused(pump.target, stat_request(trial, "/old"), CAIRN_NOT_FOUND, "/old");
+    solo_do(pump.target, stat_request(trial, "/new"));
+    solo_close(source);
+    solo_close(pump.target);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -231,6 +248,7 @@ int main(void)
         EXAMPLE(a_bad_event_undoes_its_whole_request),
         EXAMPLE(a_change_keeps_its_origin_and_is_not_sent_back_there),
         EXAMPLE(a_large_transaction_is_applied_once_across_a_break),
+        EXAMPLE(a_copy_at_the_root_is_emptied_when_its_source_goes),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
