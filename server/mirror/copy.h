@@ -24,6 +24,9 @@ struct copy {
 /* Walks to where a path of the source's lies in the copy. */
 int copy_walk(struct copy *copy, ProtobufCBinaryData source_path, struct walk *walk);
 
+/* Renames can leave inodes beyond the limits on a path that is written to. They are passed over. */
+bool copy_can_change(struct copy *copy, const struct walk *walk);
+
 /* Makes the end of the walk what the event's `after` says. */
 int copy_entry(struct copy *copy, struct walk *walk, const Pb__Event *event);
 

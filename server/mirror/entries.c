@@ -9,10 +9,10 @@
 /* An edit holds the loop while it is planned, and each standby's while it is applied. */
 #define HEAVY_LOG_BYTES (256 * KIB)
 #define HEAVY_LEVELS 40000
-#define HEAVY_DIFFERENCE_BYTES (64 * KIB)
 #define FULL_LOG_BYTES (2 * MIB)
 #define FULL_ROW_BYTES (16 * MIB)
 #define FULL_LEVELS 400000
+#define FULL_DIFFERENCE_BYTES (64 * KIB) /* The reply is kept in a row. */
 
 enum load copy_load(const struct copy *copy)
 {
@@ -20,12 +20,10 @@ enum load copy_load(const struct copy *copy)
     size_t log_bytes = draft_bytes(call->draft) - copy->log_bytes;
     size_t row_bytes = store_unmarked_bytes(call->namespace->store) - copy->row_bytes;
 
-    if (log_bytes >= FULL_LOG_BYTES || row_bytes >= FULL_ROW_BYTES || call->levels >= FULL_LEVELS)
+    if (log_bytes >= FULL_LOG_BYTES || row_bytes >= FULL_ROW_BYTES || call->levels >= FULL_LEVELS ||
+        copy->difference_bytes >= FULL_DIFFERENCE_BYTES)
         return LOAD_FULL;
-    return log_bytes >= HEAVY_LOG_BYTES || call->levels >= HEAVY_LEVELS ||
-                   copy->difference_bytes >= HEAVY_DIFFERENCE_BYTES
-               ? LOAD_HEAVY
-               : LOAD_LIGHT;
+    return log_bytes >= HEAVY_LOG_BYTES || call->levels >= HEAVY_LEVELS ? LOAD_HEAVY : LOAD_LIGHT;
 }
 
 void copy_note(struct copy *copy, Pb__Difference__Kind kind, struct bytes path)
@@ -57,6 +55,13 @@ int copy_walk(struct copy *copy, ProtobufCBinaryData source_path, struct walk *w
     uint8_t *joined = arena_alloc(call->arena, top.size + path.size + 1);
     bytes_copy(bytes_copy(joined, top), path);
     return call_walk(call, to_pb(path_shown(bytes_of(joined, top.size + path.size))), walk);
+}
+
+bool copy_can_change(struct copy *copy, const struct walk *walk)
+{
+    return walk->path.size <= PATH_MAX_SIZE &&
+           walk->count + !walk_found(walk) <= 1 + PATH_MAX_DEPTH &&
+           call_check_writable(copy->call, walk) == 0;
 }
 
 /* What an event wants */
@@ -217,6 +222,12 @@ int copy_entry(struct copy *copy, struct walk *walk, const Pb__Event *event)
     struct wanted wanted;
 
     TRY(read_inode(call, event, &wanted));
+    if (!copy_can_change(copy, walk)) {
+        if (!walk_found(walk) && has_parent(walk) &&
+            walk_prefix(walk, walk->count).size <= PATH_MAX_SIZE)
+            copy_note(copy, PB__DIFFERENCE__KIND__CREATED, walk->path);
+        return 0;
+    }
     if (walk_found(walk) && walk_last(walk)->inode.type != wanted.inode.type) {
         if (walk->count == 1)
             return error_set(call->err, CAIRN_IS_DIRECTORY,
@@ -240,10 +251,14 @@ static int move(struct copy *copy, struct walk *source, struct walk *destination
 {
     struct call *call = copy->call;
 
-    if (!walk_found(source) || !has_parent(destination) ||
+    if (!walk_found(source) || !copy_can_change(copy, source) || !has_parent(destination) ||
         path_is_within(destination->path, source->path) ||
         path_is_within(source->path, destination->path))
         return 0;
+    if (!copy_can_change(copy, destination)) {
+        plan_remove_last(call, source, true);
+        return 0;
+    }
     if (walk_found(destination))
         plan_remove_last(call, destination, true);
     TRY(name_check_new(bytes_after(destination->rest, 1), call->err));
@@ -258,7 +273,7 @@ static int forget(struct copy *copy, ProtobufCBinaryData source_path, bool *is_d
     TRY(copy_walk(copy, source_path, &walk));
     if (walk_found(&walk) && walk.count == 1)
         return merge_empty_root(copy, &walk, is_done);
-    if (walk_found(&walk))
+    if (walk_found(&walk) && copy_can_change(copy, &walk))
         plan_remove_last(copy->call, &walk, false);
     return 0;
 }

@@ -51,6 +51,8 @@ static int empty_between(struct copy *copy, const struct walk *directory, struct
         struct walk extra;
 
         TRY(call_find(call, to_pb(bytes_of(path, (size_t)(end - path))), &extra));
+        if (!copy_can_change(copy, &extra))
+            continue;
         remove_extra(copy, &extra);
         *is_done = copy_load(copy) == LOAD_LIGHT;
     }
@@ -65,8 +67,12 @@ static int close_gap(struct copy *copy, size_t level, struct bytes before, bool 
     struct walk walk;
 
     TRY(copy_walk(copy, copy->last_listed, &walk));
-    if (!walk_found(&walk) || walk.count < level || level <= copy->depth)
+    if (walk.count < level || level <= copy->depth)
         return error_set(copy->call->err, CAIRN_INVALID_ARGUMENT, "a listing is out of order");
+    if (!walk_found(&walk)) { /* It was passed over. */
+        struct bytes rest = walk.rest;
+        after = path_take_name(&rest);
+    }
     for (; walk.count > level; walk_retreat(&walk)) {
         TRY(empty_between(copy, &walk, after, bytes_of(NULL, 0), is_done));
         after = walk_last(&walk)->name;
@@ -103,10 +109,10 @@ static int end_listing(struct copy *copy, const Pb__Event *event, bool *is_done)
 
     TRY(copy_walk(copy, event->path, &top));
     if (copy->last_listed.len > 0)
-        return close_gap(copy, top.count, bytes_of(NULL, 0), is_done);
+        return walk_found(&top) ? close_gap(copy, top.count, bytes_of(NULL, 0), is_done) : 0;
     if (walk_found(&top) && top.count == 1)
         return merge_empty_root(copy, &top, is_done);
-    if (walk_found(&top))
+    if (walk_found(&top) && copy_can_change(copy, &top))
         remove_extra(copy, &top);
     return 0;
 }

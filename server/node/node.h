@@ -65,7 +65,7 @@ struct node {
     uint64_t next_stranger_warning_ms;
     bool has_controller;
 
-    bool has_followers; /* Of its log, who wait to hear of each commit. */
+    bool has_followers;                  /* Of its log, who wait to hear of each commit. */
     uint64_t feed_ticket, feed_asked_ms; /* The read point by which it last checked their news. */
 };
 

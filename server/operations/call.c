@@ -81,7 +81,8 @@ struct walker call_walker(struct call *call)
                            call->user,
                            call->arena,
                            &call->levels,
-                           .enters_snapshots = call->draft == NULL};
+                           .enters_snapshots = call->draft == NULL,
+                           .is_literal = call->writes_mirror};
 }
 
 struct reader call_mirror_paths(struct call *call)
@@ -121,7 +122,7 @@ int call_walk(struct call *call, ProtobufCBinaryData path, struct walk *walk)
     struct walker walker = call_walker(call);
 
     TRY(walk_path(&walker, from_pb(path), walk, call->err));
-    return call->draft != NULL ? call_check_writable(call, walk) : 0;
+    return call->draft != NULL && !call->writes_mirror ? call_check_writable(call, walk) : 0;
 }
 
 int call_find(struct call *call, ProtobufCBinaryData path, struct walk *walk)

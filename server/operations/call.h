@@ -72,7 +72,7 @@ struct walker call_walker(struct call *call);
 /* The mirrors that a write must leave alone, as namespace_mirror_paths gives them. */
 struct reader call_mirror_paths(struct call *call);
 
-/* Can an edit be made of this path? call_walk asks that for a write. */
+/* Can an edit be made of this path? call_walk asks that for any write but a mirror's. */
 int call_check_writable(struct call *call, const struct walk *walk);
 
 int call_walk(struct call *call, ProtobufCBinaryData path, struct walk *walk);

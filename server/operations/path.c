@@ -51,13 +51,10 @@ static int check_depth(struct bytes path, size_t depth, size_t limit, struct cai
     return 0;
 }
 
-int path_check(struct bytes *path, struct cairn_error *err)
+int path_check_spelling(struct bytes *path, struct cairn_error *err)
 {
     struct bytes given = *path;
 
-    if (given.size > PATH_MAX_SIZE)
-        return error_set(err, CAIRN_LIMIT_EXCEEDED, "a path has %zu bytes; the limit is %zu",
-                         given.size, PATH_MAX_SIZE);
     if (given.size == 0 || given.data[0] != '/')
         return invalid(given, "it does not start with \"/\"", err);
     if (!text_is_valid(given))
@@ -65,8 +62,7 @@ int path_check(struct bytes *path, struct cairn_error *err)
             given, memchr(given.data, 0, given.size) ? "it holds a NUL" : "it is not UTF-8", err);
     if (given.data[given.size - 1] == '/')
         path->size--;
-    size_t depth = 0;
-    for (struct bytes rest = *path; rest.size > 0; depth++) {
+    for (struct bytes rest = *path; rest.size > 0;) {
         struct bytes name = path_take_name(&rest);
         if (name.size == 0)
             return invalid(given, "it holds \"//\"", err);
@@ -74,7 +70,19 @@ int path_check(struct bytes *path, struct cairn_error *err)
             return invalid(given, "it holds \".\" or \"..\"", err);
         TRY(check_size(name, err));
     }
-    return check_depth(given, depth, PATH_MAX_DEPTH, err);
+    return 0;
+}
+
+int path_check(struct bytes *path, struct cairn_error *err)
+{
+    if (path->size > PATH_MAX_SIZE)
+        return error_set(err, CAIRN_LIMIT_EXCEEDED, "a path has %zu bytes; the limit is %zu",
+                         path->size, PATH_MAX_SIZE);
+    TRY(path_check_spelling(path, err));
+    /* Each level takes two bytes or more, so nearly every path is spared the count. */
+    return path->size / 2 > PATH_MAX_DEPTH
+               ? check_depth(*path, path_depth(*path), PATH_MAX_DEPTH, err)
+               : 0;
 }
 
 int path_check_new(struct bytes path, struct cairn_error *err)

@@ -18,6 +18,9 @@
 /* Checks any path, and takes off a trailing slash. That leaves the root empty. */
 int path_check(struct bytes *path, struct cairn_error *err);
 
+/* The same, without the limits on its size and depth. */
+int path_check_spelling(struct bytes *path, struct cairn_error *err);
+
 /* The further rules for a checked path that is about to be made. */
 int path_check_new(struct bytes path, struct cairn_error *err);
 

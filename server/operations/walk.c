@@ -56,7 +56,7 @@ static bool look_up(const struct walker *walker, struct walk *walk, struct step 
 static int walk_from_root(const struct walker *walker, struct bytes path, struct walk *walk,
                           struct cairn_error *err)
 {
-    TRY(path_check(&path, err));
+    TRY(walker->is_literal ? path_check_spelling(&path, err) : path_check(&path, err));
     size_t depth = path_depth(path);
     struct step *steps = arena_alloc(walker->arena, (1 + depth) * sizeof *steps);
 
@@ -130,7 +130,8 @@ static int spell_out_id(const struct walker *walker, struct bytes *path, struct 
 int walk_path(const struct walker *walker, struct bytes path, struct walk *walk,
               struct cairn_error *err)
 {
-    if (bytes_start_with(path, bytes_of_string(BY_ID_PREFIX)) && text_is_valid(path))
+    if (!walker->is_literal && bytes_start_with(path, bytes_of_string(BY_ID_PREFIX)) &&
+        text_is_valid(path))
         TRY(spell_out_id(walker, &path, err));
     return walk_from_root(walker, path, walk, err);
 }

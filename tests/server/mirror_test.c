@@ -238,6 +238,34 @@ static void a_copy_at_the_root_is_emptied_when_its_source_goes(struct trial *tri
     solo_close(pump.target);
 }
 
+/* Nine chains of directories, of 7,680 bytes each, one inside the next. */
+static void nest_beyond_the_limit(struct solo *solo, const char *top)
+{
+    struct trial *trial = solo->trial;
+    const char *chain = trial_repeat(trial, trial_format(trial, "/%0255d", 0), 30);
+
+    for (int i = 0; i < 9; i++) {
+        solo_do(solo, mkdir_request(trial, trial_format(trial, "/next%s", chain), PARENTS));
+        if (i > 0)
+            solo_do(solo, rename_request(trial, top, trial_format(trial, "/next%s/x", chain), 0));
+        solo_do(solo, rename_request(trial, "/next", top, 0));
+    }
+}
+
+static void a_path_beyond_the_limits_does_not_stop_a_mirror(struct trial *trial)
+{
+    struct pair pair = open_pair(trial);
+
+    nest_beyond_the_limit(pair.source, "/data/d/abyss");
+    pump_all(&pair.pump, pair.source, true);
+    assert_contains(pair.pump.differences, "CREATED /sites/copy/d/abyss/000");
+    assert_int_equal(strchr(pair.pump.differences, '\n')[1], '\0');
+    solo_do(pair.target, stat_request(trial, "/sites/copy/d/b"));
+    solo_do(pair.source, delete_request(trial, "/data/d/abyss", RECURSIVE));
+    pump_all(&pair.pump, pair.source, false);
+    close_equal_pair(&pair);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -249,6 +277,7 @@ int main(void)
         EXAMPLE(a_change_keeps_its_origin_and_is_not_sent_back_there),
         EXAMPLE(a_large_transaction_is_applied_once_across_a_break),
         EXAMPLE(a_copy_at_the_root_is_emptied_when_its_source_goes),
+        EXAMPLE(a_path_beyond_the_limits_does_not_stop_a_mirror),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
