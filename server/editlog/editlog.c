@@ -201,11 +201,20 @@ void editlog_note_commit(struct editlog *log, uint64_t txid)
 
 uint64_t editlog_bytes_after(const struct editlog *log, uint64_t txid)
 {
-    const struct segment *segment = segments_last(&log->segments);
-    uint64_t bytes = segment->after.txid >= txid ? log->end_offset : 0;
+    const struct segment *last = segments_last(&log->segments);
+    uint64_t end_txid = editlog_last(log).txid;
+    uint64_t bytes = 0;
 
-    while (segment-- > log->segments.items && segment->after.txid >= txid)
-        bytes += segment->size;
+    for (size_t i = (size_t)(last - log->segments.items) + 1; i-- > 0 && end_txid > txid;) {
+        const struct segment *segment = &log->segments.items[i];
+        uint64_t size = segment == last ? log->end_offset : segment->size;
+
+        /* Within a segment, take the edits to be of one size. */
+        if (segment->after.txid < txid)
+            size = size * (end_txid - txid) / (end_txid - segment->after.txid);
+        bytes += size;
+        end_txid = segment->after.txid;
+    }
     return bytes;
 }
 
