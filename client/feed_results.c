@@ -109,6 +109,7 @@ static struct cairn_mirrors convert_mirrors(struct conversion *conversion, const
             .source_cluster = convert_word(conversion, from->mirrors[i]->source_cluster),
             .source_path = convert_string(conversion, from->mirrors[i]->source_path),
             .position = convert_position(from->mirrors[i]->position),
+            .is_partial = from->mirrors[i]->partial_events != 0,
             .heard_ms = from->mirrors[i]->heard_ms,
         };
     return (struct cairn_mirrors){all, from->n_mirrors};

@@ -341,8 +341,11 @@ static const struct command promote_command = {
 
 static void print_mirror(const struct invocation *invocation, const struct cairn_mirror *mirror)
 {
+    bool is_exact = mirror->position.owed_txid == 0 && !mirror->is_partial;
+
     if (invocation->options.json) {
         json_t *object = position_json(mirror->path, mirror->position);
+        json_object_set_new(object, "is_exact", json_boolean(is_exact));
         json_object_update_new(
             object, json_pack("{ss ss so}", "source_cluster", mirror->source_cluster, "source_path",
                               mirror->source_path, "heard_ms", output_count(mirror->heard_ms)));
@@ -350,9 +353,9 @@ static void print_mirror(const struct invocation *invocation, const struct cairn
         return;
     }
     output_name(mirror->path, true);
-    printf("\t%s txid %" PRIu64 "\theard %s\tfrom %s:",
-           mirror->position.owed_txid == 0 ? "exact at" : "copying at", mirror->position.txid,
-           timestamp_format(mirror->heard_ms, false).text, mirror->source_cluster);
+    printf("\t%s txid %" PRIu64 "\theard %s\tfrom %s:", is_exact ? "exact at" : "copying at",
+           mirror->position.txid, timestamp_format(mirror->heard_ms, false).text,
+           mirror->source_cluster);
     output_name(mirror->source_path, true);
     putchar('\n');
 }

@@ -54,6 +54,7 @@ struct cairn_mirror {
     const char *source_cluster;
     const char *source_path;
     struct cairn_position position;
+    bool is_partial; /* It has a part of the transaction after that. */
     uint64_t heard_ms;
 };
 
