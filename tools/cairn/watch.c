@@ -190,6 +190,8 @@ static int watch_through_outages(struct watch *watch, struct cairn_error *err)
         interrupt_release();
         if (rc == 0 || watch->request.once || exit_status_of(err->code) != EXIT_UNREACHABLE)
             return rc;
+        if (!invocation_has(watch->invocation, OPTION_EXEC) && output_is_lost())
+            return 0;
         if (!watch->is_cut_off)
             report(EXIT_UNREACHABLE, "waiting for the cluster: %s", err->message);
         watch->is_cut_off = true;
