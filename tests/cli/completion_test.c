@@ -38,6 +38,20 @@ static void paths_come_from_the_cluster_and_the_user_on_the_line(void **state)
         "words\n");
 }
 
+static void a_mirror_has_commands_and_a_path_in_the_cluster_that_it_names(void **state)
+{
+    expect_output(*state,
+                  "cairn fs mkdir /mirrored; export CAIRN_ENDPOINTS=127.0.0.1:$((PORT + 40))\n"
+                  "for words in '' '--re' '--to ' 'promote --f' '--from dev/cluster.ini /mi'; do\n"
+                  "  cairn completion zsh --line \"cairn mirror $words\" | xargs\n"
+                  "done",
+                  "words validate promote list\n"
+                  "words --replace\n"
+                  "local\n"
+                  "words --force --from\n"
+                  "words mirrored/\n");
+}
+
 static void bash_inserts_a_name_as_text(void **state)
 {
     expect_output(
@@ -62,6 +76,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(commands_and_options_come_from_the_table),
         cmocka_unit_test(paths_come_from_the_cluster_and_the_user_on_the_line),
+        cmocka_unit_test(a_mirror_has_commands_and_a_path_in_the_cluster_that_it_names),
         cmocka_unit_test(bash_inserts_a_name_as_text),
         cmocka_unit_test(the_cluster_then_stops_cleanly),
     };

@@ -64,6 +64,7 @@ int shell_setup(void **state)
     export("CAIRN_ENDPOINTS",
            must_format("127.0.0.1:%u,127.0.0.1:%u,127.0.0.1:%u", port, port + 10, port + 20));
     export("MANUAL", must_strdup(SOURCE_DIR "/docs/command-line.md"));
+    export("SOURCE", must_strdup(SOURCE_DIR));
     export("LC_ALL", must_strdup("C"));
     export("TZ", must_strdup("UTC"));
     unsetenv("CAIRN_CONFIG");

@@ -1,6 +1,6 @@
 /* Runs command lines as a user would type them, in a scratch directory, with the built `cairn` on
  * the PATH. $PORT is the base of some free ports, and clients look for their cluster there.
- * $MANUAL is docs/command-line.md. */
+ * $SOURCE is the top of the source tree, and $MANUAL is docs/command-line.md. */
 #ifndef TESTS_CLI_SHELL_H
 #define TESTS_CLI_SHELL_H
 

@@ -6,7 +6,8 @@ static void every_command_has_help_with_an_example(void **state)
 {
     expect_output(
         *state,
-        "for group in '' fs admin 'fs quota' 'fs snapshot' completion; do\n"
+        "for group in '' fs admin 'fs quota' 'fs snapshot' 'admin subscription' mirror completion; "
+        "do\n"
         "  for name in $(cairn $group --help | sed -En '/^Commands/,/^$/s/^  (\\w+).*/\\1/p'); do\n"
         "    cairn help $group $name | grep -c '^Example'\n"
         "  done\n"
@@ -45,6 +46,18 @@ static void bad_usage_exits_with_2_and_says_what_was_meant(void **state)
         {"cairn fs undelete", "name the PATH"},
         {"cairn fs batch /dev/null", "there are no steps"},
         {"printf '\\n{}' | cairn fs batch -", "standard input: line 2: expected an object"},
+        {"cairn watch / --kind create,moved", "or listing, not \"moved\""},
+        {"cairn watch / --field ,mode", "--field takes mode,"},
+        {"cairn watch / --from -1", "--from takes a whole number"},
+        {"cairn watch / --from 1 --subscription s", "not both"},
+        {"cairn watch / --exec ''", "--exec is empty"},
+        {"cairn admin subscription create s --for ''", "--for is empty"},
+        {"cairn mirror --to b /a", "--from and --to are required"},
+        {"cairn mirror --from '' --to b /a", "--from is empty"},
+        {"cairn mirror --from list --to b /a", "list: cannot open it"},
+        {"cairn mirror --from a --to b data", "neither a command nor an absolute path"},
+        {"cairn mirror promot --to b /a", "did you mean `cairn mirror promote`?"},
+        {"cairn --json mirror list", "--to is required"},
         {"cairn --timeout 0 fs ls", "--timeout takes a time"},
         {"cairn --config a fs ls --endpoints b:1", "not both"},
         {"cairn fs ls --config ''", "--config is empty"},
