@@ -80,7 +80,8 @@ static void go_round(struct feed *feed, uint64_t due_ms)
     DL_FOREACH_SAFE (feed->followers, follower, next) {
         if (follower->owner == NULL && !follower->cursor.is_fetching)
             destroy(follower);
-        else if (path_entry_is_listed(&follower->parking) && follower->next_page_ms <= due_ms)
+        else if (path_entry_is_listed(&follower->parking) &&
+                 (follower->next_page_ms <= due_ms || follower->lacks_pin))
             wake(follower);
     }
 }

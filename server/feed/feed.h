@@ -46,6 +46,7 @@ struct follower {
     struct place_in_batch bookmark;
     struct debt debt;
     bool is_auditing;
+    bool lacks_pin; /* If it is parked, each round wakes it to try again. */
 };
 
 /* All zeros but for the first three to begin with. No job may be running, and no follower left. */

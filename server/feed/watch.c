@@ -106,7 +106,7 @@ static int begin(struct watch *watch)
     if (from != NULL)
         TRY(position_check(from, call->committed_txid, call->err));
     follower->has_begun = true;
-    call->task->txid = watch->request->once ? call->committed_txid : UINT64_MAX;
+    call->task->txid = call->committed_txid;
     follower->txid = from != NULL ? from->txid : call->committed_txid;
     if (watch->request->initial || owed_txid == ALL_IS_OWED ||
         (owed_txid != 0 && owed_txid <= editlog_start_txid(call->log)))
@@ -148,12 +148,15 @@ static bool settle(struct watch *watch)
     return watch->request->audit || watch->request->once;
 }
 
+/* The task's txid is where the changes end for now: at the pin, or at the start of a `once`. */
 static bool take_pin(struct call *call)
 {
     size_t limit = call->user->is_superuser ? SUPERUSER_PIN_LIMIT : USER_PIN_LIMIT;
 
-    return call->task->is_pinned ||
-           (store_pin_count(call->namespace->store) < limit && call_pin(call) == 0);
+    if (!call->task->is_pinned && store_pin_count(call->namespace->store) < limit &&
+        call_pin(call) == 0)
+        call->task->txid = call->committed_txid;
+    return call->task->is_pinned;
 }
 
 static int fill_page(struct watch *watch)
@@ -167,9 +170,9 @@ static int fill_page(struct watch *watch)
         TRY(begin(watch));
     follower->txid = MAX(follower->txid, follower->skipped_txid);
     /* With no pin to be had, the changes go on meanwhile. */
-    bool lacks_pin = (follower->debt.txid != 0 || request->audit) && !take_pin(call);
-    uint64_t end_txid =
-        task->is_pinned ? task->pin.mark.position.txid : MIN(task->txid, call->committed_txid);
+    follower->lacks_pin = (follower->debt.txid != 0 || request->audit) && !take_pin(call);
+    bool has_end = task->is_pinned || (request->once && !follower->lacks_pin);
+    uint64_t end_txid = has_end ? task->txid : call->committed_txid;
 
     watch->page->more = true;
     watch->page->is_audit = follower->is_auditing;
@@ -177,9 +180,7 @@ static int fill_page(struct watch *watch)
         TRY(changes_add(watch, end_txid));
         return CALL_AGAIN;
     }
-    if (lacks_pin)
-        return CALL_WAIT;
-    if (!task->is_pinned && !request->once)
+    if (!has_end)
         return CALL_PARKED;
     if (follower->debt.txid == 0) {
         watch->page->more = !settle(watch);

@@ -325,6 +325,16 @@ static void slow_listings_leave_pins_for_others(struct trial *trial)
     start_slow_listings(solo, "", superusers);
     assert_int_equal(solo_do(solo, PATH_REQUEST(trial, FIND, "/out"))->found->n_inodes, 3);
     assert_contains(watching_story(solo, "bob", watch_request(trial, "/out", 0)), "CREATE /out\n");
+
+    struct connection *waiting = &superusers[MAX_PINS - 1];
+    assert_true(waiting->caller.is_parked && !waiting->caller.task.is_pinned);
+    for (size_t i = 0; i < MAX_PINS - 1; i++) {
+        connection_close(&users[i]);
+        connection_close(&superusers[i]);
+    }
+    service_set_congested(solo->node.service, &waiting->caller, false);
+    solo_idle(solo, FEED_IDLE_MS / 10);
+    assert_true(connection_take(waiting)->changes->n_events > 0);
     solo_close(solo);
 }
 
