@@ -46,14 +46,28 @@ static unsigned hidden_parts(struct scope *scope, struct side side, bool has_xat
     return (unsigned)shows_entries << 1 | shows_xattrs;
 }
 
+static bool wants_listings(const struct watch *watch)
+{
+    return (watch->kinds & bit_of(PB__EVENT__KIND__LISTING)) != 0;
+}
+
+/* A tree that was left out for its origin is this cluster's own from now on. */
+static void note_promotion(struct watch *watch, const struct occurrence *occurrence)
+{
+    const Edit__Mirror *mirror = occurrence->change->mirror;
+
+    if (wants_listings(watch) && watch_skips(watch, mirror) &&
+        path_is_within(from_pb(mirror->path), watch->root))
+        debt_add_all(&watch->follower->debt, occurrence->txid);
+}
+
 static void note_debt(struct scope *scope, const struct occurrence *occurrence, struct side before,
                       struct side after)
 {
     const Edit__Change *change = occurrence->change;
     struct debt *debt = &scope->watch->follower->debt;
 
-    if ((change->before == NULL && !change->revives) ||
-        (scope->watch->kinds & bit_of(PB__EVENT__KIND__LISTING)) == 0)
+    if ((change->before == NULL && !change->revives) || !wants_listings(scope->watch))
         return;
     if (leads_to_root(scope, change->before) != leads_to_root(scope, change->after))
         debt_add_all(debt, occurrence->txid);
@@ -302,6 +316,9 @@ void events_add(struct scope *scope, const struct occurrence *occurrence)
     case EDIT__KIND__DELETE_SNAPSHOT:
     case EDIT__KIND__RENAME_SNAPSHOT:
         add_snapshot_event(scope, occurrence, open_directory(scope, change->after));
+        break;
+    case EDIT__KIND__DROP_MIRROR:
+        note_promotion(scope->watch, occurrence);
         break;
     default:
         break;

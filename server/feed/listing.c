@@ -32,21 +32,13 @@ static const Edit__Mirror *mirror_at(const struct listing *listing, struct bytes
     return NULL;
 }
 
-static bool is_skipped(const struct listing *listing, const Edit__Mirror *mirror)
-{
-    struct bytes skipped = bytes_of(listing->watch->skipped_origin, sizeof(uuid_t));
-
-    return mirror != NULL && (bytes_equal(from_pb(mirror->source_cluster), skipped) ||
-                              bytes_equal(from_pb(mirror->origin), skipped));
-}
-
 int listing_check_origin(struct watch *watch)
 {
     struct listing listing;
 
     listing_open(&listing, watch);
     if (uuid_compare(watch->skipped_origin, watch->call->cluster_id) == 0 ||
-        is_skipped(&listing, mirror_at(&listing, watch->root)))
+        watch_skips(watch, mirror_at(&listing, watch->root)))
         return error_set(watch->call->err, CAIRN_WRONG_STATE,
                          "all of %s comes from the cluster %s, and is never sent back there",
                          QUOTED(path_shown(watch->root)),
@@ -108,7 +100,7 @@ static int visit(void *context, struct bytes name, const struct inode *inode)
     struct tour *tour = &call->task->tour;
     const Edit__Mirror *mirror = mirror_at(listing, buffer_bytes(&tour->path));
 
-    if (is_skipped(listing, mirror))
+    if (watch_skips(listing->watch, mirror))
         return 0;
     if (pattern_matches(&listing->watch->pattern, name))
         add_entry(listing, inode, mirror);

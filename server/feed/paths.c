@@ -8,6 +8,7 @@
 #include "server/operations/path.h"
 
 /* Of edit.proto's Change, and of its Entry. */
+#define KIND_FIELD 1
 #define BEFORE_FIELD 5
 #define AFTER_FIELD 6
 #define DIRECTORY_FIELD 1
@@ -152,9 +153,12 @@ struct path_entry *path_index_match(struct path_index *index, struct bytes paylo
     }
     for (struct packed_field change; take_packed_field(&edits.changes, &change);) {
         struct reader fields = reader_of(change.bytes);
-        for (struct packed_field field; take_packed_field(&fields, &field);)
+        for (struct packed_field field; take_packed_field(&fields, &field);) {
             if (field.number == BEFORE_FIELD || field.number == AFTER_FIELD)
                 match_side(&match, field.bytes);
+            else if (field.number == KIND_FIELD && field.value == EDIT__KIND__DROP_MIRROR)
+                take_all(&match, index->root);
+        }
     }
     return match.found;
 }

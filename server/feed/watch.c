@@ -42,6 +42,14 @@ void watch_weigh_event(struct watch *watch, const Pb__Event *event)
                                   : protobuf_c_message_get_packed_size(&event->base);
 }
 
+bool watch_skips(const struct watch *watch, const Edit__Mirror *mirror)
+{
+    struct bytes skipped = bytes_of(watch->skipped_origin, sizeof(uuid_t));
+
+    return mirror != NULL && (bytes_equal(from_pb(mirror->source_cluster), skipped) ||
+                              bytes_equal(from_pb(mirror->origin), skipped));
+}
+
 bool watch_is_full(const struct watch *watch)
 {
     return watch->call->budget == 0 || watch->page_bytes >= FULL_PAGE_BYTES;

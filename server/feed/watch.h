@@ -32,6 +32,9 @@ Pb__Event *watch_add_event(struct watch *watch, Pb__Event__Kind kind, uint64_t t
 /* Counts an event that is filled in toward the page's size. */
 void watch_weigh_event(struct watch *watch, const Pb__Event *event);
 
+/* Is all that the mirror holds left out, for where it comes from? `mirror` may be NULL. */
+bool watch_skips(const struct watch *watch, const Edit__Mirror *mirror);
+
 /* Time to end the page, unless a transaction is under way. */
 bool watch_is_full(const struct watch *watch);
 

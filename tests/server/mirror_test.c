@@ -187,6 +187,21 @@ static void a_change_keeps_its_origin_and_is_not_sent_back_there(struct trial *t
     close_equal_pair(&pair);
 }
 
+static void a_promoted_copy_comes_into_view_of_those_who_left_it_out(struct trial *trial)
+{
+    struct pair pair = open_pair(trial);
+    Pb__Request *request = PATH_REQUEST(trial, WATCH, "/sites");
+    struct connection connection = {0};
+
+    request->watch->skip_origin = string_to_pb(SOURCE_CLUSTER);
+    watching_start(pair.target, &connection, "", request);
+    (void)watching_next(pair.target, &connection);
+    solo_do(pair.target, pump_request(&pair.pump, ACTION(PROMOTE)));
+    assert_contains(story_of(trial, watching_next(pair.target, &connection)->changes),
+                    "LISTED /sites/copy/d/a\n");
+    close_equal_pair(&pair);
+}
+
 static void a_large_transaction_is_applied_once_across_a_break(struct trial *trial)
 {
     struct pair pair = open_pair(trial);
@@ -275,6 +290,7 @@ int main(void)
         EXAMPLE(a_request_from_a_process_that_was_replaced_changes_nothing),
         EXAMPLE(a_bad_event_undoes_its_whole_request),
         EXAMPLE(a_change_keeps_its_origin_and_is_not_sent_back_there),
+        EXAMPLE(a_promoted_copy_comes_into_view_of_those_who_left_it_out),
         EXAMPLE(a_large_transaction_is_applied_once_across_a_break),
         EXAMPLE(a_copy_at_the_root_is_emptied_when_its_source_goes),
         EXAMPLE(a_path_beyond_the_limits_does_not_stop_a_mirror),
