@@ -17,6 +17,7 @@ struct copy {
     Pb__MirrorUpdate *result;
     size_t difference_bytes;
     ProtobufCBinaryData last_listed; /* Empty at the start of a listing. */
+    struct walk last_walk;           /* To there, if the event before has left it; else zeros. */
 };
 
 /* entries.c */

@@ -64,9 +64,10 @@ static int empty_between(struct copy *copy, const struct walk *directory, struct
 static int close_gap(struct copy *copy, size_t level, struct bytes before, bool *is_done)
 {
     struct bytes after = {0};
-    struct walk walk;
+    struct walk walk = copy->last_walk;
 
-    TRY(copy_walk(copy, copy->last_listed, &walk));
+    if (walk.count == 0)
+        TRY(copy_walk(copy, copy->last_listed, &walk));
     if (walk.count < level || level <= copy->depth)
         return error_set(copy->call->err, CAIRN_INVALID_ARGUMENT, "a listing is out of order");
     if (!walk_found(&walk)) { /* It was passed over. */
@@ -95,7 +96,8 @@ static int merge_entry(struct copy *copy, const Pb__Event *event, bool *is_done)
     if (!*is_done)
         return 0;
     copy->last_listed = event->after->name;
-    return copy_entry(copy, &walk, event);
+    copy->last_walk = walk;
+    return copy_entry(copy, &copy->last_walk, event);
 }
 
 int merge_empty_root(struct copy *copy, const struct walk *root, bool *is_done)

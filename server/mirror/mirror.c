@@ -156,8 +156,10 @@ static int apply_event(struct copy *copy, const Pb__Event *event, uint64_t now_m
         return error_set(call->err, CAIRN_UNSUPPORTED, "%s does not know events of the kind %d",
                          call->host->name, event->kind);
     TRY(set_author(copy, event, now_ms));
-    if (!is_of_listing(event))
+    if (!is_of_listing(event)) {
+        copy->last_walk.count = 0;
         return copy_change(copy, event, is_done);
+    }
     if (event->after != NULL &&
         bytes_equal(from_pb(event->after->name), path_shown(from_pb(mirror->source_path))))
         mirror->origin = to_pb(call->draft->origin);
