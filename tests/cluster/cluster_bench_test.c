@@ -15,7 +15,7 @@ static void every_benchmark_runs(struct cluster *cluster)
                   "done | grep -c '\"ops\": *40,' >passed\n"
                   "echo $(($(wc -l <names) - $(cat passed)))\n"
                   "cairn fs rm -r /cairn-bench",
-                  "6\n");
+                  "7\n");
 }
 
 static void a_guarded_run_takes_its_guards_away(struct cluster *cluster)

@@ -44,7 +44,8 @@ static const struct argp_option option_table[] = {
     {"guarded", OPTION_GUARDED, NULL, 0,
      "Run as an ordinary user, with a quota on every ancestor and 100 snapshots held", 0},
     {"read-from", OPTION_READ_FROM, "HOST:PORT", 0, "Read from this node while it is well", 0},
-    {"watchers", OPTION_WATCHERS, "N", 0, "With feed-idle: how many (default 1000)", 0},
+    {"watchers", OPTION_WATCHERS, "N", 0,
+     "With feed-idle and feed-watchers: how many (default 1000)", 0},
     {"to", OPTION_TO, "CONFIG", 0, "With mirror: the other cluster", 0},
     {0},
 };

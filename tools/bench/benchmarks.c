@@ -83,6 +83,8 @@ static const struct benchmark benchmarks[] = {
      .script = feed_delay_run},
     {"feed-idle", "make files with and without idle watchers, in turn", NULL, PIPELINED,
      .script = feed_idle_run},
+    {"feed-watchers", "only be those watchers, until the standard input ends", NULL, 1,
+     .script = feed_watchers_run},
     {"mirror", "copy the files to another cluster, catch up, and validate", NULL, 1,
      .script = mirror_run, .needs_superuser = true, .needs_target = true},
 };

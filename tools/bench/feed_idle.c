@@ -1,11 +1,8 @@
 /* `cairn bench feed-idle`: what watchers of other paths cost a writer. Each has a directory and a
  * connection of its own. Rounds go none, watchers, watchers, none, so that a drift cancels out. */
-#include <stdlib.h>
-
 #include "base/error.h"
-#include "base/open_files.h"
 #include "tools/bench/feed.h"
-#include "tools/bench/lookout.h"
+#include "tools/bench/idlers.h"
 #include "tools/bench/summary.h"
 
 #define ROUNDS 8
@@ -23,39 +20,9 @@ static const char *const phases[PACE_COUNT][2] = {
 
 struct trial {
     const struct stage *stage;
-    struct tree watched;
-    struct cairn *reader;
-    struct lookout **lookouts;
-    size_t lookout_count;
+    struct idlers idlers;
     struct summary summaries[PACE_COUNT][2]; /* Without watchers, and with. */
 };
-
-static int start_watchers(struct trial *trial, struct cairn_error *err)
-{
-    char path[TREE_PATH_SIZE];
-    struct cairn_mkdir_request request = {.path = path, .parents = true};
-
-    while (trial->lookout_count < trial->stage->arguments->watchers) {
-        uint64_t ignored_ns;
-
-        (void)tree_directory(&trial->watched, trial->lookout_count, path);
-        TRY(cairn_mkdir(trial->stage->caller, &request, NULL, err));
-        struct lookout *lookout = lookout_start(trial->reader, path);
-        trial->lookouts[trial->lookout_count++] = lookout;
-        TRY(lookout_await(lookout, 0, &ignored_ns, err));
-    }
-    return CAIRN_OK;
-}
-
-/* As lookout_finish. */
-static int stop_watchers(struct trial *trial, int rc, struct cairn_error *err)
-{
-    for (size_t i = 0; i < trial->lookout_count; i++)
-        lookout_stop(trial->lookouts[i]);
-    while (trial->lookout_count > 0)
-        rc = lookout_finish(trial->lookouts[--trial->lookout_count], rc, err);
-    return rc;
-}
 
 static uint64_t slice_of(uint64_t whole)
 {
@@ -65,7 +32,7 @@ static uint64_t slice_of(uint64_t whole)
 static int write_a_while(struct trial *trial, enum pace pace, struct cairn_error *err)
 {
     const struct arguments *arguments = trial->stage->arguments;
-    struct measurement *sum = &trial->summaries[pace][trial->lookout_count > 0].measurement;
+    struct measurement *sum = &trial->summaries[pace][trial->idlers.pid != 0].measurement;
     struct tree tree;
     struct participant writer = {.client = trial->stage->caller,
                                  .share = {.written = &tree, .lanes = 1},
@@ -90,8 +57,8 @@ static int play_rounds(struct trial *trial, struct cairn_error *err)
     for (unsigned round = 0; round < ROUNDS; round++) {
         bool has_watchers = round % 4 == 1 || round % 4 == 2;
 
-        TRY(has_watchers ? start_watchers(trial, err) : stop_watchers(trial, CAIRN_OK, err));
-        /* After a pipelined run the nodes have work left, which must fall on both sides alike. */
+        TRY(has_watchers ? idlers_start(&trial->idlers, trial->stage->arguments, err)
+                         : idlers_stop(&trial->idlers, err));
         TRY(write_a_while(trial, PIPELINED, err));
         TRY(write_a_while(trial, ONE_AT_A_TIME, err));
     }
@@ -117,16 +84,11 @@ static void print_summaries(struct trial *trial)
 int feed_idle_run(const struct stage *stage, struct cairn_error *err)
 {
     struct trial trial = {.stage = stage};
+    struct cairn_error ignored;
 
-    open_files_raise_limit();
-    TRY(stage_claim(stage, &trial.watched, NULL, err));
-    TRY(cairn_open(&stage->arguments->client.cairn, &trial.reader, err));
-    trial.lookouts =
-        (struct lookout **)must_calloc(stage->arguments->watchers, sizeof *trial.lookouts);
-    int rc = stop_watchers(&trial, play_rounds(&trial, err), err);
+    int rc = play_rounds(&trial, err);
     if (rc == CAIRN_OK)
         print_summaries(&trial);
-    free((void *)trial.lookouts);
-    cairn_close(trial.reader);
+    (void)idlers_stop(&trial.idlers, &ignored);
     return rc;
 }
