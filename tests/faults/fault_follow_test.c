@@ -216,6 +216,8 @@ static void await_mirror_at_work(struct trial *trial)
     uint64_t txid = mirrored_txid(trial);
 
     AWAIT(mirrored_txid(trial) > txid || process_has_exited(&trial->target.command));
+    if (process_has_exited(&trial->target.command))
+        fail_msg("the mirror ended with the status %d", process_wait(&trial->target.command));
 }
 
 static void start_mirror(struct trial *trial)

@@ -25,7 +25,8 @@ static int watch_directory(struct cairn *client, const char *path, struct lookou
 static int idle(const struct stage *stage, struct cairn *client, const struct tree *tree,
                 struct cairn_error *err)
 {
-    struct lookout **all = (struct lookout **)must_calloc(stage->arguments->watchers, sizeof *all);
+    struct lookout **all =
+        (struct lookout **)must_calloc(stage->arguments->watchers, sizeof(void *));
     char path[TREE_PATH_SIZE];
     size_t count = 0;
     int rc = CAIRN_OK;
