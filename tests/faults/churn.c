@@ -223,11 +223,11 @@ static int transact(struct churn *churn)
     const char *place = new_path(churn);
     const struct cairn_step steps[] = {
         {CAIRN_STEP_CREATE, .create = {join(churn, staging, "part"), .parents = true}},
-        {CAIRN_STEP_RENAME, .rename = {old_path(churn, 0), join(churn, staging, "moved")}},
-        {CAIRN_STEP_SET_XATTR, .set_xattr = {staging, xattr_names[0], "staged", 6}},
+        {CAIRN_STEP_RENAME, .rename = {old_path(churn, 0), join(churn, staging, "moved"), false}},
+        {CAIRN_STEP_SET_XATTR, .set_xattr = {staging, xattr_names[0], "staged", .size = 6}},
         {CAIRN_STEP_SET_ATTRIBUTES, .set_attributes = {staging, some_attributes(churn)}},
-        {CAIRN_STEP_RENAME, .rename = {staging, place}},
-        {CAIRN_STEP_DELETE, .remove = {join(churn, place, "part")}},
+        {CAIRN_STEP_RENAME, .rename = {staging, place, false}},
+        {CAIRN_STEP_DELETE, .remove = {.path = join(churn, place, "part")}},
     };
 
     return ASK(churn, transact, steps, 1 + draw(churn, COUNT_OF(steps)));

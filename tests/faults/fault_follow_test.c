@@ -73,7 +73,7 @@ static int teardown(void **state)
 
 static void start_source(struct trial *trial)
 {
-    trial->source.settings = SHORT_LOG;
+    trial->source.settings = SHORT_LOG LONG_LEASE;
     (void)cluster_start(&trial->source, 3);
     trial->churn = churn_create(&trial->source, random_next(&trial->random));
     churn_resume(trial->churn);
@@ -222,9 +222,11 @@ static void await_mirror_at_work(struct trial *trial)
 
 static void start_mirror(struct trial *trial)
 {
+    const char *path = CHURNED;
+
     process_start(&trial->target.command,
                   (const char *[]){"cairn", "mirror", "--from", trial->source.config, "--to",
-                                   trial->target.config, CHURNED, NULL});
+                                   trial->target.config, path, NULL});
     await_mirror_at_work(trial);
 }
 
@@ -252,6 +254,7 @@ static void a_mirror_stays_exact_through_kills_and_failovers(void **state)
 
     start_source(trial);
     cluster_init(&trial->target);
+    trial->target.settings = LONG_LEASE;
     (void)cluster_start(&trial->target, 3);
     churn_reopen(trial->churn);
     start_mirror(trial); /* The first time, the tree must be there. */
