@@ -137,6 +137,17 @@ void tree_copy_take(struct tree_copy *copy, const Pb__Changes *page)
     copy->position = page->position;
 }
 
+size_t tree_copy_count_below(const struct tree_copy *copy, const char *path)
+{
+    struct bytes top = checked(bytes_of_string(path));
+    const struct copied *entry;
+    size_t count = 0;
+
+    DL_FOREACH (copy->entries, entry)
+        count += entry->path.size > top.size && path_is_within(entry->path, top);
+    return count;
+}
+
 static int compare_xattrs(const void *a, const void *b)
 {
     return bytes_compare(from_pb((*(Pb__Xattr *const *)a)->name),

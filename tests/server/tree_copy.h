@@ -19,6 +19,8 @@ void tree_copy_take(struct tree_copy *copy, const Pb__Changes *page);
 /* For a copy that is made in another way: `event` is as a LISTED. */
 void tree_copy_set(struct tree_copy *copy, const Pb__Event *event);
 
+size_t tree_copy_count_below(const struct tree_copy *copy, const char *path);
+
 static inline bool tree_copy_is_exact_at(const struct tree_copy *copy, uint64_t txid)
 {
     return copy->position != NULL && copy->position->txid >= txid && copy->position->owed_txid == 0;

@@ -111,7 +111,7 @@ void trial_run(void **state)
     assert_true(count > 0);
     for (uint64_t i = 1; i <= count; i++) {
         trial->ends_full_run = i == count;
-        trial_run_seed(trial, i);
+        trial_run_seed(trial, trial->first_seed + i - 1);
     }
 }
 

@@ -15,7 +15,7 @@
 
 struct trial {
     void (*body)(struct trial *trial);
-    uint64_t seed_count;
+    uint64_t first_seed, seed_count;
 
     uint64_t seed;
     uint64_t random_state;
@@ -27,11 +27,13 @@ struct trial {
 };
 
 /* Rows for an array of `struct CMUnitTest`. */
-#define PROPERTY(test, seeds)                                                    \
-    {                                                                            \
-        .name = #test, .test_func = trial_run, .teardown_func = trial_teardown,  \
-        .initial_state = &(struct trial){.body = (test), .seed_count = (seeds)}, \
+#define PROPERTY_FROM(test, first, seeds)                                                  \
+    {                                                                                      \
+        .name = #test, .test_func = trial_run, .teardown_func = trial_teardown,            \
+        .initial_state =                                                                   \
+            &(struct trial){.body = (test), .first_seed = (first), .seed_count = (seeds)}, \
     }
+#define PROPERTY(test, seeds) PROPERTY_FROM(test, 1, seeds)
 #define EXAMPLE(test) PROPERTY(test, 1)
 
 void trial_run(void **state);

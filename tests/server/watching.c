@@ -168,6 +168,17 @@ void pump_attach(struct pump *pump, bool force)
     pump->differences = "";
 }
 
+void drop_applied(Pb__Changes *page, size_t count, ProtobufCBinaryData *last_listed)
+{
+    for (size_t i = 0; i < count; i++, page->n_events--) {
+        const Pb__Event *event = *page->events++;
+        if (event->kind == PB__EVENT__KIND__LISTING)
+            last_listed->len = 0;
+        else if (event->kind == PB__EVENT__KIND__LISTED)
+            *last_listed = event->after->name;
+    }
+}
+
 static void note_update(struct pump *pump, const Pb__MirrorUpdate *update, Pb__Changes *rest)
 {
     struct trial *trial = pump->target->trial;
@@ -179,13 +190,7 @@ static void note_update(struct pump *pump, const Pb__MirrorUpdate *update, Pb__C
             trial_format(trial, "%s%s %s\n", pump->differences,
                          pb__difference__kind__descriptor.values[update->differences[i]->kind].name,
                          text_of(trial, update->differences[i]->path));
-    for (size_t i = 0; i < update->applied_events; i++, rest->n_events--) {
-        const Pb__Event *event = *rest->events++;
-        if (event->kind == PB__EVENT__KIND__LISTING)
-            pump->last_listed.len = 0;
-        else if (event->kind == PB__EVENT__KIND__LISTED)
-            pump->last_listed = event->after->name;
-    }
+    drop_applied(rest, update->applied_events, &pump->last_listed);
 }
 
 void pump_page(struct pump *pump, const Pb__Changes *page, bool may_stop)

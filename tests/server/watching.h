@@ -44,6 +44,9 @@ struct pump {
 Pb__Request *pump_request(struct pump *pump, Pb__UpdateMirrorRequest__Action action);
 void pump_attach(struct pump *pump, bool force);
 
+/* Takes events off the front of a page, and keeps track of a listing among them. */
+void drop_applied(Pb__Changes *page, size_t count, ProtobufCBinaryData *last_listed);
+
 /* Applies the whole page, or with `may_stop` only what one request gets through. */
 void pump_page(struct pump *pump, const Pb__Changes *page, bool may_stop);
 

@@ -4,11 +4,12 @@
 #include <stdlib.h>
 #include <utlist.h>
 
+#include "server/namespace/registry.h"
 #include "tests/simulation/durable_log.h"
 #include "tests/simulation/ruin.h"
 #include "tests/simulation/simulation.h"
 
-/* Each part of a node has one job at a time. */
+/* Each part of a node has one job at a time. So has each reader of the feed, in LANE_FEED. */
 #define MAX_JOBS_IN_LANE 6
 
 void ledger_free(struct ledger *ledger)
@@ -198,6 +199,29 @@ void checks_on_install(struct machine *machine)
     machine->simulation->ledger.has_spread_divergence |= ruin_has_stray_row(machine);
 }
 
+void checks_on_purge(struct machine *machine)
+{
+    const struct node *node = machine->server.node;
+    struct store *store = node->storage.store;
+    uint64_t start_txid = editlog_start_txid(node->storage.log);
+    Edit__Subscription *all[MAX_SUBSCRIPTIONS];
+
+    if (node->space.is_full || machine->disk == NULL || ruin_has_flipped_log(machine))
+        return;
+    size_t count =
+        subscriptions_get(store_view(store, node_readable_txid(node)), &machine->arena, all);
+    store_rest(store);
+    for (size_t i = 0; i < count; i++) {
+        uint64_t held_txid = subscription_held_txid(all[i]);
+
+        if (!all[i]->expired && held_txid < start_txid)
+            violation("%s has purged txid %" PRIu64 ", which a subscription holds",
+                      machine_name(machine), start_txid);
+        machine->simulation->coverage->held_purges +=
+            !all[i]->expired && held_txid < node->purgeable_txid;
+    }
+}
+
 static void check_images(const struct machine *machine)
 {
     const struct disk_name *name;
@@ -216,7 +240,7 @@ static void check_queues(const struct machine *machine)
         int count;
 
         DL_COUNT(machine->server.host.queues[lane], job, count);
-        if (count > MAX_JOBS_IN_LANE)
+        if (count > MAX_JOBS_IN_LANE && lane != LANE_FEED)
             violation("%s has %d jobs in lane %d", machine_name(machine), count, lane);
     }
 }
@@ -317,6 +341,37 @@ void checks_on_message(struct machine *machine, int to, const Peer__Message *mes
         check_promise(machine, message->epoch, NO_NODE);
 }
 
+static void check_shown(const struct machine *machine, uint64_t txid)
+{
+    if (txid > machine->simulation->ledger.committed.txid)
+        violation("%s shows a reader txid %" PRIu64 ", which is not committed",
+                  machine_name(machine), txid);
+}
+
+static void check_changes(const struct machine *machine, const Pb__Changes *page)
+{
+    check_shown(machine, page->position->txid);
+    for (size_t i = 0; i < page->n_events; i++)
+        check_shown(machine, page->events[i]->txid);
+    machine->simulation->coverage->standby_pages +=
+        machine->server.node->replica.role == ROLE_STANDBY;
+}
+
+static void check_log_page(const struct machine *machine, const Pb__LogPage *page)
+{
+    const struct column *epochs = &machine->simulation->ledger.epochs;
+    struct reader batches = reader_of(from_pb(page->batches));
+
+    check_shown(machine, page->committed_txid);
+    for (struct batch batch; batch_take(&batches, &batch);) {
+        check_shown(machine, batch.position.txid);
+        uint64_t epoch = epochs->items[batch.position.txid];
+        if (epoch != 0 && epoch != batch.position.epoch)
+            violation("%s shows a reader another history at txid %" PRIu64, machine_name(machine),
+                      batch.position.txid);
+    }
+}
+
 void checks_on_reply(struct machine *machine, const Pb__Reply *reply)
 {
     observe(machine);
@@ -324,6 +379,10 @@ void checks_on_reply(struct machine *machine, const Pb__Reply *reply)
         reply->written->txid > machine->simulation->ledger.committed.txid)
         violation("%s acknowledges txid %" PRIu64 ", which is not committed", machine_name(machine),
                   reply->written->txid);
+    if (reply->result_case == PB__REPLY__RESULT_CHANGES)
+        check_changes(machine, reply->changes);
+    if (reply->result_case == PB__REPLY__RESULT_LOG_PAGE)
+        check_log_page(machine, reply->log_page);
 }
 
 /* Giving up. With plain files the test has done the harm, and knows what to expect. */

@@ -40,6 +40,9 @@ void checks_on_reply(struct machine *machine, const Pb__Reply *reply);
 
 void checks_on_install(struct machine *machine);
 
+/* Its log has lost its start, in a turn that installed no image and began with room on the disk. */
+void checks_on_purge(struct machine *machine);
+
 /* It would answer a read now. */
 void checks_on_readiness(struct machine *machine);
 

@@ -25,6 +25,12 @@ const char *coverage_gap(const struct coverage *coverage)
     return NULL;
 }
 
+const char *coverage_feed_gap(const struct coverage *coverage)
+{
+    FOR_EACH_FEED_PATH(RETURN_IF_ZERO)
+    return NULL;
+}
+
 void coverage_read_log(struct coverage *coverage, const char *line)
 {
     coverage->images += strstr(line, "wrote and verified an image") != NULL;

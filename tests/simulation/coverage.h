@@ -42,12 +42,26 @@
     COUNTER(full_disks, "disks found full")                                   \
     COUNTER(writes_without_room, "writes refused for space")
 
+/* In runs with followers. */
+#define FOR_EACH_FEED_PATH(COUNTER)                                  \
+    COUNTER(watched_events, "events watched")                        \
+    COUNTER(standby_pages, "pages of changes sent by a standby")     \
+    COUNTER(resumed_debts, "watches resumed with a listing owed")    \
+    COUNTER(expired_watches, "watches that the log had left behind") \
+    COUNTER(followed_batches, "batches read from the log")           \
+    COUNTER(held_purges, "purges that stopped at a subscription")    \
+    COUNTER(expired_subscriptions, "subscriptions found expired")    \
+    COUNTER(mirrored_events, "events mirrored")                      \
+    COUNTER(pages_in_doubt, "pages sent to a mirror again")          \
+    COUNTER(unheard_pages, "pages applied for a process that was killed")
+
 /* Runs that met a known limit of the product, and so were checked less. */
 #define FOR_EACH_LIMIT(COUNTER)                            \
     COUNTER(stalemates, "divergences left to an operator") \
     COUNTER(spread_divergences, "divergences that spread in an image")
 
-#define FOR_EACH_COUNTER(COUNTER) FOR_EACH_PATH(COUNTER) FOR_EACH_LIMIT(COUNTER)
+#define FOR_EACH_COUNTER(COUNTER) \
+    FOR_EACH_PATH(COUNTER) FOR_EACH_FEED_PATH(COUNTER) FOR_EACH_LIMIT(COUNTER)
 
 struct coverage {
 #define DECLARE(name, meaning) uint64_t name;
@@ -60,6 +74,7 @@ void coverage_print(const struct coverage *coverage);
 
 /* The meaning of a path that was never taken, or NULL. */
 const char *coverage_gap(const struct coverage *coverage);
+const char *coverage_feed_gap(const struct coverage *coverage);
 
 /* Counts the paths that show only in a node's log. */
 void coverage_read_log(struct coverage *coverage, const char *line);

@@ -5,16 +5,12 @@
 void errand_start(struct errand *errand, struct simulation *simulation, int node,
                   const Pb__Batch *batch)
 {
-    struct buffer packed = {0};
-
     errand_cancel(errand);
     errand->stream = stream_open(simulation, node, NULL, NULL);
     errand->unanswered = batch->n_requests;
     errand->replies = (Pb__Reply **)arena_alloc(&simulation->trial->arena,
                                                 batch->n_requests * sizeof(Pb__Reply *));
-    message_pack(&packed, &batch->base);
-    stream_send(errand->stream, buffer_bytes(&packed));
-    buffer_free(&packed);
+    stream_send_batch(errand->stream, batch);
 }
 
 void errand_ask(struct errand *errand, struct simulation *simulation, int node,

@@ -205,6 +205,17 @@ void history_end(struct history *history, struct deed *deed, enum cairn_code cod
     coverage->undeletes += operation == PB__REQUEST__OPERATION_UNDELETE && code == CAIRN_OK;
 }
 
+void history_note_count(struct history *history, uint64_t txid, uint64_t count)
+{
+    Pb__Reply *answer = new_message(history->trial, &pb__reply__descriptor);
+
+    answer->result_case = PB__REPLY__RESULT_INODE;
+    answer->inode = new_message(history->trial, &pb__inode__descriptor);
+    answer->inode->txid = txid;
+    answer->inode->children = count;
+    begin(history, DEED_COUNT_FILES)->answer = answer;
+}
+
 /* The end */
 
 Pb__Batch *history_last_questions(struct history *history)

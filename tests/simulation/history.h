@@ -59,6 +59,9 @@ void history_witness(struct history *history, struct deed *deed, const Pb__Reply
 /* The caller has its outcome. */
 void history_end(struct history *history, struct deed *deed, enum cairn_code code);
 
+/* A reader's copy of /files had so many at this txid. */
+void history_note_count(struct history *history, uint64_t txid, uint64_t count);
+
 /* Reads of every file, for a time when no write is under way. */
 Pb__Batch *history_last_questions(struct history *history);
 void history_check_last_answers(struct history *history, Pb__Reply *const *replies);

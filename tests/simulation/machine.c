@@ -179,11 +179,17 @@ static void take_turn(struct machine *machine)
 {
     const struct storage *storage = &machine->server.node->storage;
     uint64_t install_count = storage->install_count;
+    uint64_t start_txid = editlog_start_txid(storage->log);
+    bool was_full = machine->server.node->space.is_full;
 
     streams_serve(machine);
     test_node_step(&machine->server);
-    if (storage->install_count > install_count && is_running(machine))
+    if (!is_running(machine))
+        return;
+    if (storage->install_count > install_count)
         checks_on_install(machine);
+    else if (editlog_start_txid(storage->log) > start_txid && !was_full)
+        checks_on_purge(machine);
 }
 
 /* Jobs run after the turn, so a crash can come between a job and the news of it. */

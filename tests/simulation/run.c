@@ -88,6 +88,8 @@ static void on_tick(void *context)
     for (size_t i = 0; i < run->user_count; i++)
         step_user(run, &run->users[i]);
     step_operator(run);
+    if (run->followers != NULL && run->is_formatted)
+        followers_step(run->followers, run->is_quiet);
     if (run->has_faults)
         faults_step(&run->faults);
 }
@@ -220,6 +222,13 @@ static void check_history(struct run *run, uint64_t deadline_ms)
     history_check_last_answers(&run->history, errand.replies);
 }
 
+static void check_followers(struct run *run, uint64_t deadline_ms)
+{
+    for (const char *complaint; (complaint = followers_finish(run->followers)) != NULL;)
+        tick_before(run, deadline_ms, complaint);
+    run->followers = NULL;
+}
+
 static void await_tidiness(struct run *run, uint64_t deadline_ms)
 {
     FOR_EACH_MACHINE (run->simulation, machine)
@@ -243,6 +252,8 @@ uint64_t run_finish(struct run *run)
         FOR_EACH_MACHINE (simulation, machine)
             machine_crash(machine, false, 0);
     }
+    if (run->followers != NULL)
+        check_followers(run, simulation->now_ms + WHOLE_WITHIN_MS);
     check_history(run, simulation->now_ms + WHOLE_WITHIN_MS);
     settle(run, simulation->now_ms + WHOLE_WITHIN_MS);
     await_tidiness(run, simulation->now_ms + WHOLE_WITHIN_MS);
@@ -295,6 +306,8 @@ uint64_t run_random(struct trial *trial, struct coverage *coverage)
         run->users[i].mean_pause_ms *= run->users[i].write_percent > 0 ? slowness : 1;
     LOG_INFO("simulation", "%zu nodes, a lease of %" PRIu64 " ms, faults for %" PRIu64 " leases",
              config->node_count, config->lease_ms, leases);
+    if (trial->seed >= FIRST_FOLLOWED_SEED && trial->seed % 3 != 0)
+        run->followers = followers_open(run->simulation, &run->history);
     faults_init(&run->faults, run->simulation);
     run->has_faults = true;
     run_for(run, leases * config->lease_ms);

@@ -6,9 +6,14 @@
 #include "tests/simulation/client.h"
 #include "tests/simulation/errand.h"
 #include "tests/simulation/faults.h"
+#include "tests/simulation/followers.h"
 #include "tests/simulation/stalemate.h"
 
 #define MAX_USERS 5
+
+/* From here on, two seeds in three have followers. Planted bugs rely on what happens in the earlier
+ * ones. */
+#define FIRST_FOLLOWED_SEED 301
 
 struct user_of_cluster {
     struct client *client;
@@ -26,7 +31,8 @@ struct run {
     struct history history;
     struct user_of_cluster users[MAX_USERS];
     size_t user_count;
-    bool is_quiet; /* The users begin no more calls. */
+    bool is_quiet;               /* The users begin no more calls. */
+    struct followers *followers; /* NULL for none. */
 
     struct errand command; /* The operator's. */
     Pb__Request__OperationCase operation;

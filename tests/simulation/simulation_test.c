@@ -3,7 +3,7 @@
 
 /* It takes all of them to reach every rare path. The sanitizers are slow, and one thread shows the
  * first nothing. */
-#define ALL_SEEDS 300
+#define ALL_SEEDS (FIRST_FOLLOWED_SEED - 1)
 #if defined __SANITIZE_THREAD__
 #define SEED_COUNT 5
 #elif defined __SANITIZE_ADDRESS__
@@ -24,6 +24,15 @@ static void random_faults_break_no_promise(struct trial *trial)
         fail_msg("no seed had any %s", coverage_gap(&coverage));
 }
 
+static void followers_miss_nothing_through_random_faults(struct trial *trial)
+{
+    static struct coverage coverage;
+
+    run_random(trial, &coverage);
+    if (trial->ends_full_run && SEED_COUNT == ALL_SEEDS && coverage_feed_gap(&coverage) != NULL)
+        fail_msg("no seed had any %s", coverage_feed_gap(&coverage));
+}
+
 static void a_seed_replays_exactly(struct trial *trial)
 {
     struct coverage coverage = {0};
@@ -40,7 +49,9 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         PROPERTY(random_faults_break_no_promise, SEED_COUNT),
-        PROPERTY(a_seed_replays_exactly, SEED_COUNT / 30 + 1),
+        PROPERTY_FROM(followers_miss_nothing_through_random_faults, FIRST_FOLLOWED_SEED,
+                      SEED_COUNT / 3),
+        PROPERTY_FROM(a_seed_replays_exactly, FIRST_FOLLOWED_SEED, SEED_COUNT / 30 + 1),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -24,6 +24,7 @@ struct stream {
     void *context;
     struct direction up, down;
     bool is_closed; /* By the client. */
+    bool is_congested;
     enum {
         UNSEEN,
         SERVED,
@@ -147,6 +148,8 @@ static void serve(struct stream *stream)
         stream->at_server = SERVED;
         assert_ok(service_submit(server->service, &stream->caller, submission, err), err);
     }
+    if (stream->at_server == SERVED)
+        service_set_congested(server->service, &stream->caller, stream->is_congested);
 }
 
 static void destroy(struct simulation *simulation, struct stream *stream)
@@ -199,7 +202,8 @@ bool streams_have_strays(const struct simulation *simulation)
 
     DL_FOREACH (simulation->streams, stream)
         if (stream->at_server != FORGOTTEN &&
-            (stream->is_closed || stream->up.packets != NULL || stream->caller.unanswered > 0))
+            (stream->is_closed || stream->up.packets != NULL ||
+             (stream->caller.unanswered > 0 && stream->caller.follower == NULL)))
             return true;
     return false;
 }
@@ -233,6 +237,20 @@ void stream_send(struct stream *stream, struct bytes batch)
     submission->batch = message_unpack(&pb__batch__descriptor, batch, &submission->arena);
     CHECK(submission->batch != NULL);
     put(stream, &stream->up, (struct packet){.submission = submission});
+}
+
+void stream_send_batch(struct stream *stream, const Pb__Batch *batch)
+{
+    struct buffer packed = {0};
+
+    message_pack(&packed, &batch->base);
+    stream_send(stream, buffer_bytes(&packed));
+    buffer_free(&packed);
+}
+
+void stream_set_congested(struct stream *stream, bool is_congested)
+{
+    stream->is_congested = is_congested;
 }
 
 const Pb__Replies *stream_take(struct stream *stream)

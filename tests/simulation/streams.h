@@ -20,6 +20,10 @@ typedef void witness_fn(void *context, const Pb__Reply *reply);
 struct stream *stream_open(struct simulation *simulation, int node, witness_fn *witness,
                            void *context);
 void stream_send(struct stream *stream, struct bytes batch);
+void stream_send_batch(struct stream *stream, const Pb__Batch *batch);
+
+/* The client has stopped reading, or reads again. The server learns of it in its next turn. */
+void stream_set_congested(struct stream *stream, bool is_congested);
 
 /* The next replies that have arrived, in the trial's arena, or NULL. */
 const Pb__Replies *stream_take(struct stream *stream);
@@ -38,7 +42,7 @@ void streams_hang_up(struct machine *machine, bool loses_power);
 
 void streams_break(struct machine *machine);
 
-/* Could a request yet arrive that its client has given up? */
+/* Could a request yet arrive that its client has given up? One that follows the feed is none. */
 bool streams_have_strays(const struct simulation *simulation);
 
 void streams_free(struct simulation *simulation);
