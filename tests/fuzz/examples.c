@@ -1,5 +1,6 @@
 #include "tests/fuzz/examples.h"
 
+#include "tests/server/watching.h"
 #include "tests/support/scratch.h"
 
 #define MAX_REQUESTS 32
@@ -46,6 +47,16 @@ static Pb__Request *allow_request(struct trial *trial, const char *path)
     return request;
 }
 
+#define MIRROR_REQUEST(solo, path, action) \
+    mirror_request(solo, path, PB__UPDATE_MIRROR_REQUEST__ACTION__##action)
+
+/* The node's own /a stands in for the source's. */
+static Pb__Request *mirror_request(struct solo *solo, const char *path,
+                                   Pb__UpdateMirrorRequest__Action action)
+{
+    return pump_request(&(struct pump){.target = solo, .path = path, .source_path = "/a"}, action);
+}
+
 /* The list ends with NULL. */
 static Pb__Batch *batch_of_all(struct trial *trial, const char *user, Pb__Request *const *requests)
 {
@@ -72,7 +83,8 @@ struct furnished furnished_open(struct trial *trial)
         acl_request(trial, "/a/b", PB__SET_ACL_REQUEST__ACTION__MODIFY, true),
         quota_request(trial, "/a", 16), allow_request(trial, "/a"),
         SNAPSHOT_REQUEST(trial, CREATE_SNAPSHOT, "/a", "s"),
-        rename_request(trial, "/a/b/f", "/a/b/g", 0), delete_request(trial, "/a/c", RECURSIVE));
+        rename_request(trial, "/a/b/f", "/a/b/g", 0), delete_request(trial, "/a/c", RECURSIVE),
+        PATH_REQUEST(trial, CREATE_SUBSCRIPTION, "s"), MIRROR_REQUEST(solo, "/m", ATTACH));
     Pb__Reply **replies = solo_send(solo, batch);
 
     for (size_t i = 0; i < batch->n_requests; i++)
@@ -190,7 +202,77 @@ static Pb__Batch *in_session(struct trial *trial, const Pb__Session *session)
 static Pb__Batch *admin(struct trial *trial)
 {
     return BATCH(trial, "", REQUEST(trial, STATUS), REQUEST(trial, FORMAT),
-                 REQUEST(trial, CHECKPOINT), REQUEST(trial, DIGEST), REQUEST(trial, FAILOVER));
+                 REQUEST(trial, CHECKPOINT), REQUEST(trial, FETCH_IMAGE), REQUEST(trial, DIGEST),
+                 REQUEST(trial, FAILOVER));
+}
+
+static Pb__Request *detailed_watch(struct trial *trial, const char *path)
+{
+    Pb__Request *request = watch_request(trial, path, 0);
+
+    request->watch->details = true;
+    return request;
+}
+
+static Pb__Batch *feeds(struct trial *trial)
+{
+    Pb__Request *filtered = watch_request(trial, "/", 0);
+    Pb__Request *audit = detailed_watch(trial, "/a");
+
+    filtered->watch->once = audit->watch->audit = true;
+    filtered->watch->name = string_to_pb("[a-f]*");
+    filtered->watch->skip_origin = string_to_pb(SOURCE_CLUSTER);
+    *PUSH(trial, filtered->watch, kinds) = PB__EVENT__KIND__UPDATE;
+    *PUSH(trial, filtered->watch, fields) = PB__EVENT__FIELD__MODE;
+    audit->watch->from->txid = 6;
+    audit->watch->from->owed_txid = 5;
+    return BATCH(trial, "", filtered, audit, REQUEST(trial, READ_LOG));
+}
+
+static Pb__Batch *subscriptions(struct trial *trial)
+{
+    Pb__Request *create = PATH_REQUEST(trial, CREATE_SUBSCRIPTION, "t");
+    Pb__Request *advance = PATH_REQUEST(trial, ADVANCE_SUBSCRIPTION, "t");
+    Pb__Request *restart = PATH_REQUEST(trial, ADVANCE_SUBSCRIPTION, "s");
+
+    create->create_subscription->user = string_to_pb("ann");
+    create->create_subscription->from = position_at(trial, 3);
+    advance->advance_subscription->position = position_at(trial, 5);
+    create->create_subscription->initial = restart->advance_subscription->restart = true;
+    return BATCH(trial, "", create, advance, restart, REQUEST(trial, LIST_SUBSCRIPTIONS),
+                 PATH_REQUEST(trial, DROP_SUBSCRIPTION, "s"));
+}
+
+/* A tree's history, and then a listing of it that finds an entry too many and one too few. */
+static Pb__Batch *mirrors(struct solo *solo)
+{
+    struct trial *trial = solo->trial;
+    Pb__Request *changes = MIRROR_REQUEST(solo, "/m", APPLY);
+    Pb__Request *audit = MIRROR_REQUEST(solo, "/m", APPLY);
+    Pb__Request *promote = MIRROR_REQUEST(solo, "/n", PROMOTE);
+    Pb__Request *watch = detailed_watch(trial, "/a");
+
+    changes->update_mirror->changes = watching_all(solo, "", watch);
+    watch->watch->from = NULL;
+    watch->watch->initial = promote->update_mirror->force = true;
+    Pb__Changes *listing = audit->update_mirror->changes = watching_all(solo, "", watch);
+    listing->is_audit = true;
+    listing->events[listing->n_events - 2]->after->name = string_to_pb("/a/z");
+    return BATCH(trial, "", changes, audit, REQUEST(trial, LIST_MIRRORS),
+                 MIRROR_REQUEST(solo, "/n", ATTACH), MIRROR_REQUEST(solo, "/n", DETACH), promote);
+}
+
+Pb__Batch *example_watch(struct trial *trial, const char *user, const char *path)
+{
+    return BATCH(trial, user, detailed_watch(trial, path));
+}
+
+Pb__Batch *example_log_reader(struct trial *trial)
+{
+    Pb__Request *request = REQUEST(trial, READ_LOG);
+
+    request->read_log->follow = true;
+    return BATCH(trial, "", request);
 }
 
 Pb__Batch *example_batch(const struct furnished *furnished, size_t index)
@@ -206,6 +288,9 @@ Pb__Batch *example_batch(const struct furnished *furnished, size_t index)
         permissions(trial),
         transaction(trial),
         in_session(trial, furnished->session),
+        feeds(trial),
+        subscriptions(trial),
+        mirrors(furnished->solo),
         admin(trial),
     };
 

@@ -4,7 +4,7 @@
 
 #include "tests/server/solo.h"
 
-#define EXAMPLE_COUNT 10
+#define EXAMPLE_COUNT 13
 #define EXAMPLE_OF_READS 1
 
 struct furnished {
@@ -21,5 +21,9 @@ void furnished_close(const struct furnished *furnished);
 
 /* Together the examples have every operation. */
 Pb__Batch *example_batch(const struct furnished *furnished, size_t index);
+
+/* These never end. */
+Pb__Batch *example_watch(struct trial *trial, const char *user, const char *path);
+Pb__Batch *example_log_reader(struct trial *trial);
 
 #endif

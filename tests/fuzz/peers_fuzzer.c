@@ -291,29 +291,49 @@ static void read_on_standby(struct rig *rig, Input__Conversation *seed, Pb__Batc
            EVENT(rig, 1, READ_ANSWER, ReadPoint, read_point,
                  .incarnation = replica_of(rig)->setup.incarnation, .number = 1,
                  .txid = node_readable_txid(rig->node.node)));
-    assert_int_equal(rig->connection.caller.unanswered, 0);
+    assert_non_null(connection_take(&rig->connection));
+}
+
+static void follow_log(struct rig *rig, Input__Conversation *seed, const struct solo *solo)
+{
+    struct editlog *log = solo->node.node->storage.log;
+    uint64_t txid = node_readable_txid(rig->node.node);
+
+    for (Input__LogBatch *batch; (batch = describe_batch(rig->trial, log, &txid)) != NULL;)
+        record(rig, seed, append_event(rig, 1, UINT32_MAX, batch));
+    assert_int_equal(node_readable_txid(rig->node.node), txid);
 }
 
 /* The edits that one node alone makes of the example, and then an election. */
 static void follow_example(struct rig *rig, Input__Conversation *seed, size_t index)
 {
     struct furnished furnished = furnished_open(rig->trial);
-    struct editlog *log = furnished.solo->node.node->storage.log;
-    uint64_t txid = 1; /* After the members. */
 
     (void)solo_send(furnished.solo, example_batch(&furnished, index));
     furnished.solo->node.host.now_ms += index % 2 * 1000;
     furnished.solo->node.host.wall_ms += index % 2 * furnished.solo->config->undelete_window_ms;
     solo_idle(furnished.solo, 10);
-    for (Input__LogBatch *batch; (batch = describe_batch(rig->trial, log, &txid)) != NULL;)
-        record(rig, seed, append_event(rig, 1, UINT32_MAX, batch));
-    assert_int_equal(node_readable_txid(rig->node.node), txid);
+    follow_log(rig, seed, furnished.solo);
     save_seed_message(rig->trial, &seed->base);
-    if (index == EXAMPLE_OF_READS)
+    if (index == EXAMPLE_OF_READS) {
         read_on_standby(rig, seed, example_batch(&furnished, index));
+        assert_int_equal(rig->connection.caller.unanswered, 0);
+    }
     elect(rig, seed);
     send_requests(rig, seed, example_batch(&furnished, (index + 1) % EXAMPLE_COUNT));
     record(rig, seed, acknowledgement(rig));
+    furnished_close(&furnished);
+}
+
+/* A watch reads whatever edits the standby has accepted. */
+static void watch_on_standby(struct rig *rig, Input__Conversation *seed)
+{
+    struct furnished furnished = furnished_open(rig->trial);
+
+    follow_log(rig, seed, furnished.solo);
+    read_on_standby(rig, seed, example_watch(rig->trial, "ann", "/"));
+    (void)solo_send(furnished.solo, example_batch(&furnished, 0));
+    follow_log(rig, seed, furnished.solo);
     furnished_close(&furnished);
 }
 
@@ -425,6 +445,10 @@ static void write_seeds(struct trial *trial)
         follow_example(rig, &seed, i);
         end_seed(rig, &seed);
     }
+    rig = begin_seed(trial, &seed, INPUT__CONVERSATION__ROLE__STANDBY);
+    watch_on_standby(rig, &seed);
+    end_seed(rig, &seed);
+
     rig = begin_seed(trial, &seed, INPUT__CONVERSATION__ROLE__STANDBY);
     change_active(rig, &seed);
     end_seed(rig, &seed);

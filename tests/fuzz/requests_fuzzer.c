@@ -1,5 +1,6 @@
 /* Clients' batches, sent to a cluster of one node. Each request gets its reply, the node never has
- * a fault, and the log that it writes brings an empty store to the same digest. */
+ * a fault, and the log that it writes brings an empty store to the same digest. A batch that comes
+ * to an endless request stays there, and follows what the later ones do. */
 #include "inputs.pb-c.h"
 #include "tests/fuzz/examples.h"
 #include "tests/fuzz/harness.h"
@@ -10,9 +11,14 @@
 /* An admin request may wait for seconds, so the clock speeds up. */
 #define PATIENCE_MS 100000
 
-static void await_replies(struct solo *solo)
+struct visitor {
+    Pb__Batch *batch;
+    struct connection connection;
+};
+
+static void await_replies(struct solo *solo, const struct caller *caller)
 {
-    for (uint64_t turns = 0, waited_ms = 0; solo->connection.caller.unanswered > 0; turns++) {
+    for (uint64_t turns = 0, waited_ms = 0; caller->unanswered > 0 && !caller->is_parked; turns++) {
         assert_true(waited_ms < PATIENCE_MS);
         waited_ms += turns / 8;
         solo->node.host.now_ms += turns / 8;
@@ -33,18 +39,32 @@ static void check_reply(const Pb__Request *request, const Pb__Reply *reply)
     assert_true(code != CAIRN_IO && code != CAIRN_DAMAGED && code != CAIRN_NOT_ACTIVE);
 }
 
-static void send_batch(struct solo *solo, Pb__Batch *batch)
+static void send_batch(struct solo *solo, struct visitor *visitor)
 {
+    struct connection *connection = &visitor->connection;
+    Pb__Batch *batch = visitor->batch;
+
+    connection_open(connection, &solo->node);
     for (size_t i = 0; i < batch->n_requests; i++)
         batch->requests[i]->id = i;
-    if (connection_send(&solo->connection, batch) != 0) {
+    if (connection_send(connection, batch) != 0) {
         assert_one_line(bytes_of_string(solo->trial->err.message));
         return;
     }
-    await_replies(solo);
-    Pb__Reply **replies = solo_await(solo, &solo->connection, batch);
+    await_replies(solo, &connection->caller);
+    if (connection->caller.unanswered > 0)
+        return;
+    Pb__Reply **replies = solo_await(solo, connection, batch);
     for (size_t i = 0; i < batch->n_requests; i++)
         check_reply(batch->requests[i], replies[i]);
+}
+
+static void hang_up(struct solo *solo, struct visitor *visitor)
+{
+    await_replies(solo, &visitor->connection.caller);
+    for (const Pb__Reply *reply; (reply = connection_take(&visitor->connection)) != NULL;)
+        check_reply(visitor->batch->requests[reply->id], reply);
+    connection_close(&visitor->connection);
 }
 
 static void pass_time(struct solo *solo, uint64_t duration_ms)
@@ -69,22 +89,40 @@ static void run(struct trial *trial, const void *input)
 {
     const Input__Visits *visits = input;
     struct solo *solo = furnished_open(trial).solo;
+    struct visitor visitors[MAX_VISITS] = {0};
 
     for (size_t i = 0; i < MIN(visits->n_visits, MAX_VISITS); i++) {
         const Input__Visit *visit = visits->visits[i];
-        Pb__Batch *batch =
-            message_unpack(&pb__batch__descriptor, from_pb(visit->batch), &trial->arena);
 
+        visitors[i].batch =
+            message_unpack(&pb__batch__descriptor, from_pb(visit->batch), &trial->arena);
         if (visit->wait_ms > 0)
             pass_time(solo, visit->wait_ms);
-        if (batch != NULL)
-            send_batch(solo, batch);
+        if (visitors[i].batch != NULL)
+            send_batch(solo, &visitors[i]);
     }
+    for (size_t i = 0; i < MAX_VISITS; i++)
+        hang_up(solo, &visitors[i]);
     check_replay(solo);
     solo_close(solo);
 }
 
-/* Each example alone, and then before the next one, with time between for things to expire. */
+static void write_followed_seed(struct trial *trial, const Pb__Batch *example)
+{
+    const Pb__Batch *const batches[] = {example_watch(trial, "", "/"),
+                                        example_watch(trial, "ann", "/a/b"),
+                                        example_log_reader(trial), example};
+    Input__Visits visits = INPUT__VISITS__INIT;
+
+    for (size_t i = 0; i < COUNT_OF(batches); i++) {
+        Input__Visit *visit = APPEND_INPUT(trial, &visits, visits, visit);
+        visit->batch = packed(trial, &batches[i]->base);
+    }
+    save_seed_message(trial, &visits.base);
+}
+
+/* Each example with followers, alone, and then before the next one, with time between for things
+ * to expire. */
 static void write_seeds(struct trial *trial)
 {
     struct furnished furnished = furnished_open(trial);
@@ -92,6 +130,7 @@ static void write_seeds(struct trial *trial)
     for (size_t first = 0; first < EXAMPLE_COUNT; first++) {
         Input__Visits visits = INPUT__VISITS__INIT;
 
+        write_followed_seed(trial, example_batch(&furnished, first));
         for (size_t i = 0; i < 2; i++) {
             Input__Visit *visit = APPEND_INPUT(trial, &visits, visits, visit);
             visit->batch =

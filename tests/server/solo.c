@@ -119,8 +119,10 @@ static Pb__Reply *join_reply(struct trial *trial, Pb__Reply *all, Pb__Reply *rep
     CHECK(all->result_case == reply->result_case && reply->result_case >= PB__REPLY__RESULT_FOUND);
     if (reply->result_case == PB__REPLY__RESULT_FOUND)
         join_found(trial, all->found, reply->found);
-    else
+    else if (reply->result_case == PB__REPLY__RESULT_DIFFERENCES)
         join_differences(trial, all->differences, reply->differences);
+    else
+        return reply;
     return all;
 }
 

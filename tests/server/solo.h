@@ -26,7 +26,8 @@ void solo_rebuild_store(struct solo *solo);
 
 void solo_idle(struct solo *solo, uint64_t duration_ms);
 
-/* Returns the replies in the order of the requests, with a scan's pages joined into one. */
+/* Returns the replies in the order of the requests, with a scan's pages joined into one. Of a
+ * feed's it gives the last. */
 Pb__Reply **solo_send(struct solo *solo, const Pb__Batch *batch);
 Pb__Reply *solo_call(struct solo *solo, Pb__Request *request);
 Pb__Reply *solo_call_as(struct solo *solo, const char *user, Pb__Request *request);
