@@ -6,6 +6,13 @@
 
 #define FEED "source \"$SOURCE/tests/cli/feed.sh\"\n"
 
+static int start_one_node(void **state)
+{
+    shell_setup(state);
+    start_dev(*state, "--port $PORT --nodes 1");
+    return 0;
+}
+
 static void each_kind_of_event_is_one_readable_line(void **state)
 {
     expect_output(*state,
@@ -115,7 +122,7 @@ static void a_user_sees_only_what_they_may_read(void **state)
                   FEED
                   "cairn fs mkdir -p -m 700 /seen/shut; cairn fs chmod 755 /seen; from=$(now)\n"
                   "cairn fs touch /seen/a /seen/shut/secret\n"
-                  "events /seen --from $from --user ada --nearest",
+                  "events /seen --from $from --user ada",
                   "create\t/seen/a\tfile\n");
 }
 
@@ -263,7 +270,7 @@ static void it_outlasts_a_failover_and_an_outage(void **state)
         FEED
         "up() { cairn dev --dir dev --port $PORT > ready & dev=$!; await grep -q ready ready; }\n"
         "up; cairn fs mkdir /d; cairn admin subscription create s\n"
-        "cairn watch /d --timeout 1 > plain 2> said & plain=$!\n"
+        "cairn watch /d --timeout 1 --nearest > plain 2> said & plain=$!\n"
         "cairn watch /d --timeout 1 --subscription s --initial > subscribed 2> also & other=$!\n"
         "both() { await grep -q $1 plain; await grep -q $1 subscribed; }\n"
         "both position; cairn fs touch /d/1; cairn admin failover > /dev/null\n"
@@ -336,6 +343,6 @@ int main(void)
                                         shell_teardown),
     };
 
-    return cmocka_run_group_tests(in_one_cluster, shell_setup_with_cluster, shell_teardown) +
+    return cmocka_run_group_tests(in_one_cluster, start_one_node, shell_teardown) +
            cmocka_run_group_tests(apart, NULL, NULL);
 }
