@@ -10,9 +10,9 @@
 #define ROUND_MS 100
 #define READ_BYTES MIB
 
-static void destroy(struct follower *follower)
+static void destroy(struct feed *feed, struct follower *follower)
 {
-    DL_DELETE(follower->feed->followers, follower);
+    DL_DELETE(feed->followers, follower);
     log_cursor_free(&follower->cursor);
     free(follower);
 }
@@ -23,7 +23,7 @@ void feed_free(struct feed *feed)
     struct follower *next;
 
     DL_FOREACH_SAFE (feed->followers, follower, next)
-        destroy(follower);
+        destroy(feed, follower);
     arena_free(&feed->arena);
 }
 
@@ -46,7 +46,7 @@ void feed_leave(struct follower *follower)
     follower->feed->count--;
     follower->owner = NULL;
     if (!follower->cursor.is_fetching)
-        destroy(follower);
+        destroy(follower->feed, follower);
 }
 
 /* A watch need not read what has been found not to concern it. */
@@ -79,7 +79,7 @@ static void go_round(struct feed *feed, uint64_t due_ms)
 
     DL_FOREACH_SAFE (feed->followers, follower, next) {
         if (follower->owner == NULL && !follower->cursor.is_fetching)
-            destroy(follower);
+            destroy(feed, follower);
         else if (path_entry_is_listed(&follower->parking) &&
                  (follower->next_page_ms <= due_ms || follower->lacks_pin))
             wake(follower);

@@ -48,9 +48,11 @@ int copy_walk(struct copy *copy, ProtobufCBinaryData source_path, struct walk *w
 
     if (bytes_equal(path, bytes_of_string("/")))
         path.size = 0;
-    if (!path_is_within(path, source_top))
-        return error_set(call->err, CAIRN_INVALID_ARGUMENT, "an event's path, %s, is outside %s",
-                         QUOTED(path), QUOTED(path_shown(source_top)));
+    if (!path_is_within(path, source_top)) {
+        (void)error_set(call->err, CAIRN_INVALID_ARGUMENT, "an event's path, %s, is outside %s",
+                        QUOTED(path), QUOTED(path_shown(source_top)));
+        return CAIRN_INVALID_ARGUMENT;
+    }
     path = bytes_after(path, source_top.size);
     uint8_t *joined = arena_alloc(call->arena, top.size + path.size + 1);
     bytes_copy(bytes_copy(joined, top), path);
@@ -219,7 +221,7 @@ int copy_entry(struct copy *copy, struct walk *walk, const Pb__Event *event)
 {
     struct call *call = copy->call;
     bool has_differed = false;
-    struct wanted wanted;
+    struct wanted wanted = {0};
 
     TRY(read_inode(call, event, &wanted));
     if (!copy_can_change(copy, walk)) {
