@@ -133,10 +133,18 @@ static int read_xattr_changes(struct call *call, const Pb__Event *event, const s
 
 /* Making it so */
 
-/* Only the quotas above the mirror count. Those inside are the source's, and it has kept them. */
+/* Only the quotas above the mirror count. Those inside are the source's, and it has kept them.
+ * The limit on the sum of all lengths is the root's, and holds even if that is the mirror. */
 static int check_quotas(struct copy *copy, const struct walk *walk, struct effect effect)
 {
-    return plan_check_quotas(copy->call, walk, 0, copy->depth, effect);
+    struct call *call = copy->call;
+
+    if (copy->depth > 0)
+        return plan_check_quotas(call, walk, 0, copy->depth, effect);
+    uint64_t others = directories_peek(&call->namespace->directories, ROOT_ID)->below.bytes -
+                      effect.removed.bytes;
+    return others + effect.added.bytes > INT64_MAX ? plan_refuse_length(call, effect.added.bytes)
+                                                   : 0;
 }
 
 static bool has_access(struct call *call, const struct inode *live, const struct access *wanted)

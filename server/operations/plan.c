@@ -128,6 +128,14 @@ int plan_expect_empty(struct call *call, const struct walk *walk)
     return 0;
 }
 
+int plan_refuse_length(struct call *call, uint64_t length)
+{
+    return error_set(call->err, CAIRN_LIMIT_EXCEEDED,
+                     "a length of %" PRIu64 " would bring the sum of all files' lengths above "
+                     "the limit of 2^63 - 1 bytes",
+                     length);
+}
+
 /* It states the limit and not the usage, which the user may have no right to know. */
 int plan_check_quotas(struct call *call, const struct walk *walk, size_t first, size_t end,
                       struct effect effect)
@@ -145,10 +153,7 @@ int plan_check_quotas(struct call *call, const struct walk *walk, size_t first, 
     const struct directory *directory = directories_peek(directories, id);
     uint64_t max = is_of_bytes ? directory->max_bytes : directory->max_names;
     if (max == 0)
-        return error_set(call->err, CAIRN_LIMIT_EXCEEDED,
-                         "a length of %" PRIu64 " would bring the sum of all files' lengths above "
-                         "the limit of 2^63 - 1 bytes",
-                         effect.added.bytes);
+        return plan_refuse_length(call, effect.added.bytes);
     while (end > 1 && walk->steps[end - 1].inode.id != id)
         end--;
     return error_set(

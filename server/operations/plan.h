@@ -35,6 +35,9 @@ int plan_expect_unanchored(struct call *call, const struct walk *walk);
 /* Fails if the walk's last inode is a directory with entries. */
 int plan_expect_empty(struct call *call, const struct walk *walk);
 
+/* Fails: the sum of all files' lengths has no room for it. */
+int plan_refuse_length(struct call *call, uint64_t length);
+
 /* Checks the quotas of the walk's directories from step `first` up to, but not including, `end`. */
 int plan_check_quotas(struct call *call, const struct walk *walk, size_t first, size_t end,
                       struct effect effect);

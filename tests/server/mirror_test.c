@@ -165,6 +165,24 @@ static void a_bad_event_undoes_its_whole_request(struct trial *trial)
     close_equal_pair(&pair);
 }
 
+static void a_mirror_at_the_root_keeps_the_limit_on_all_lengths(struct trial *trial)
+{
+    struct pair pair = open_pair(trial);
+
+    solo_close(pair.target);
+    pair.target = solo_open_another(trial, "whole");
+    pair.pump = (struct pump){.target = pair.target, .path = "/", .source_path = "/data"};
+    pump_attach(&pair.pump, false);
+    Pb__Request *huge = forgery(&pair, NULL, "/data/huge");
+    Pb__Inode *file = huge->update_mirror->changes->events[0]->after;
+    for (file->length = INT64_MAX - 1; file->length <= INT64_MAX; file->length++)
+        solo_do(pair.target, huge);
+    assert_call_refused(pair.target, forgery(&pair, NULL, "/data/small"), CAIRN_LIMIT_EXCEEDED,
+                        "the sum of all files' lengths");
+    solo_close(pair.source);
+    solo_close(pair.target);
+}
+
 static void a_change_keeps_its_origin_and_is_not_sent_back_there(struct trial *trial)
 {
     struct pair pair = open_pair(trial);
@@ -289,6 +307,7 @@ int main(void)
         EXAMPLE(validation_names_each_difference_and_mends_it),
         EXAMPLE(a_request_from_a_process_that_was_replaced_changes_nothing),
         EXAMPLE(a_bad_event_undoes_its_whole_request),
+        EXAMPLE(a_mirror_at_the_root_keeps_the_limit_on_all_lengths),
         EXAMPLE(a_change_keeps_its_origin_and_is_not_sent_back_there),
         EXAMPLE(a_promoted_copy_comes_into_view_of_those_who_left_it_out),
         EXAMPLE(a_large_transaction_is_applied_once_across_a_break),
