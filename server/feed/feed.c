@@ -105,6 +105,15 @@ void feed_step(struct feed *feed, uint64_t txid)
     }
 }
 
+int feed_check_room(struct call *call)
+{
+    if (call->follower->feed->count > MAX_FOLLOWERS && !call->user->is_superuser)
+        return error_set(call->err, CAIRN_LIMIT_EXCEEDED,
+                         "%s has too many watches; the limit is %d. Use another node",
+                         call->host->name, MAX_FOLLOWERS);
+    return 0;
+}
+
 int feed_check_cluster(struct call *call, ProtobufCBinaryData cluster_id)
 {
     uuid_t id;

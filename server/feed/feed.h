@@ -10,6 +10,8 @@
 #include "server/feed/paths.h"
 #include "server/operations/call.h"
 
+#define MAX_FOLLOWERS 4096
+
 struct feed {
     struct host *host;
     struct editlog *log;
@@ -60,6 +62,10 @@ void feed_leave(struct follower *follower);
 void feed_step(struct feed *feed, uint64_t txid);
 
 /* For handlers */
+
+/* Fails with CAIRN_LIMIT_EXCEEDED if the call's follower is one too many. The superuser's never is,
+ * so that users cannot stop a mirror. */
+int feed_check_room(struct call *call);
 
 /* Fails with CAIRN_WRONG_STATE if `cluster_id` is set, and is not this cluster's. */
 int feed_check_cluster(struct call *call, ProtobufCBinaryData cluster_id);

@@ -174,8 +174,10 @@ static int fill_page(struct watch *watch)
     struct call *call = watch->call;
     struct task *task = call->task;
 
-    if (!follower->has_begun)
+    if (!follower->has_begun) {
+        TRY(feed_check_room(call));
         TRY(begin(watch));
+    }
     follower->txid = MAX(follower->txid, follower->skipped_txid);
     /* With no pin to be had, the changes go on meanwhile. */
     follower->lacks_pin = (follower->debt.txid != 0 || request->audit) && !take_pin(call);

@@ -1,4 +1,7 @@
 /* What a watch sends, to whom, and at what cost. */
+#include <stdlib.h>
+
+#include "server/feed/feed.h"
 #include "tests/server/watching.h"
 
 static struct solo *open_sample(struct trial *trial)
@@ -338,6 +341,24 @@ static void slow_listings_leave_pins_for_others(struct trial *trial)
     solo_close(solo);
 }
 
+static void a_node_takes_only_so_many_watches(struct trial *trial)
+{
+    struct solo *solo = open_sample(trial);
+    struct connection *others = must_calloc(MAX_FOLLOWERS, sizeof *others);
+
+    for (size_t i = 0; i < MAX_FOLLOWERS; i++) {
+        watching_start(solo, &others[i], "bob", PATH_REQUEST(trial, WATCH, "/in"));
+        assert_int_equal(reply_code(watching_next(solo, &others[i])), CAIRN_OK);
+    }
+    assert_watch_refused(solo, "bob", PATH_REQUEST(trial, WATCH, "/"), CAIRN_LIMIT_EXCEEDED,
+                         "4096");
+    assert_non_null(watching_all(solo, "", PATH_REQUEST(trial, WATCH, "/")));
+    connection_close(others);
+    assert_non_null(watching_all(solo, "bob", PATH_REQUEST(trial, WATCH, "/")));
+    solo_close(solo);
+    free(others);
+}
+
 static void the_log_is_read_whole_and_in_order(struct trial *trial)
 {
     struct solo *solo = open_sample(trial);
@@ -372,6 +393,7 @@ int main(void)
         EXAMPLE(an_idle_watch_sleeps_through_other_changes_but_for_a_sign_of_life),
         EXAMPLE(nothing_is_queued_for_a_slow_reader_and_it_misses_nothing),
         EXAMPLE(slow_listings_leave_pins_for_others),
+        EXAMPLE(a_node_takes_only_so_many_watches),
         EXAMPLE(the_log_is_read_whole_and_in_order),
     };
 
