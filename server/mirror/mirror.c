@@ -142,6 +142,9 @@ static int set_author(struct copy *copy, const Pb__Event *event, uint64_t now_ms
     if (event->origin.len > 0) {
         uint8_t *origin = arena_alloc(call->arena, sizeof(uuid_t));
         TRY(id_parse_cluster(event->origin, origin, call->err));
+        if (uuid_is_null(origin))
+            return error_set(call->err, CAIRN_INVALID_ARGUMENT,
+                             "an event's origin is the nil UUID");
         draft->origin = bytes_of(origin, sizeof(uuid_t));
     }
     return text_check("user's name", draft->user, PRINCIPAL_MAX_SIZE, call->err);

@@ -162,6 +162,10 @@ static void a_bad_event_undoes_its_whole_request(struct trial *trial)
         assert_int_not_equal(reply_code(solo_call(pair.target, request)), CAIRN_OK);
         assert_int_equal(solo_digest(pair.target), digest);
     }
+    Pb__Request *from_nowhere = forgery(&pair, "/data/d/b", NULL);
+    from_nowhere->update_mirror->changes->events[0]->origin =
+        string_to_pb("00000000-0000-0000-0000-000000000000");
+    assert_call_refused(pair.target, from_nowhere, CAIRN_INVALID_ARGUMENT, "nil UUID");
     close_equal_pair(&pair);
 }
 
