@@ -273,7 +273,8 @@ static void grpcurl_needs_no_schema(struct cluster *cluster)
     assert_int_equal(setenv("ACTIVE", start_open_to_all(cluster, 3)->client_port.address, true), 0);
 
     expect_output(&cluster->shell, "grpcurl -plaintext $ACTIVE list",
-                  "cairn.v1.Admin\ncairn.v1.Feed\n"
+                  "cairn.v1.Admin\n"
+                  "cairn.v1.Feed\n"
                   "cairn.v1.Namespace\n"
                   "grpc.health.v1.Health\n"
                   "grpc.reflection.v1.ServerReflection\n"
