@@ -449,14 +449,14 @@ static void use_shortest_keepalive(struct fixture *f)
     f->caller.channel = rpc_channel_open(f->caller.loop, f->port.address, RPC_MIN_KEEPALIVE_MS);
 }
 
-/* By default a server hangs up at the third ping in five minutes. */
+/* By default a server hangs up at the third ping too many in five minutes, so at the fourth. */
 static void an_idle_stream_outlasts_its_keepalive_pings(void **state)
 {
     struct fixture *f = *state;
 
     use_shortest_keepalive(f);
     struct answer *answer = open_stream(f);
-    uint64_t until_ms = clock_now_ms() + (uint64_t)5 * RPC_MIN_KEEPALIVE_MS;
+    uint64_t until_ms = clock_now_ms() + (uint64_t)8 * RPC_MIN_KEEPALIVE_MS;
     POLL_UNTIL(f->caller.loop, clock_now_ms() > until_ms);
     assert_bytes(answer_converse(answer, bytes_of_string("still here")), "still here");
     rpc_stream_close(answer->stream);
