@@ -329,7 +329,7 @@ static Pb__FeedPosition *encode_position(const struct cairn_position *from, stru
 /* The generated enums are as large as an int. */
 static void *encode_set(unsigned bits, size_t *count, struct arena *arena)
 {
-    int *numbers = arena_alloc(arena, 8 * sizeof bits * sizeof *numbers);
+    int *numbers = arena_alloc(arena, (size_t)__builtin_popcount(bits) * sizeof *numbers);
 
     for (int number = 0; bits != 0; number++, bits >>= 1)
         if ((bits & 1) != 0)

@@ -171,18 +171,22 @@ static const char *describe_entry(struct trial *trial, const struct copied *entr
     return message_text(trial, &facts.base);
 }
 
-static void assert_holds_all(const struct tree_copy *copy, const char *top,
-                             const struct tree_copy *other, const char *other_top, unsigned ignored,
+struct rooted {
+    const struct tree_copy *copy;
+    const char *top;
+};
+
+static void assert_holds_all(struct rooted whole, struct rooted part, unsigned ignored,
                              const char *complaint)
 {
-    struct trial *trial = copy->trial;
+    struct trial *trial = whole.copy->trial;
     const struct copied *wanted;
 
-    DL_FOREACH (other->entries, wanted) {
+    DL_FOREACH (part.copy->entries, wanted) {
         struct bytes path =
-            join(trial, checked(bytes_of_string(top)),
-                 bytes_after(wanted->path, checked(bytes_of_string(other_top)).size));
-        const struct copied *entry = find(copy, path);
+            join(trial, checked(bytes_of_string(whole.top)),
+                 bytes_after(wanted->path, checked(bytes_of_string(part.top)).size));
+        const struct copied *entry = find(whole.copy, path);
         const char *expected = describe_entry(trial, wanted, ignored);
         const char *actual = entry != NULL ? describe_entry(trial, entry, ignored) : "nothing";
 
@@ -194,6 +198,9 @@ static void assert_holds_all(const struct tree_copy *copy, const char *top,
 void assert_copies_equal(const struct tree_copy *copy, const char *top,
                          const struct tree_copy *truth, const char *true_top, unsigned ignored)
 {
-    assert_holds_all(copy, top, truth, true_top, ignored, "the copy has the first, not the second");
-    assert_holds_all(truth, true_top, copy, top, ignored, "the truth is the first, not the second");
+    struct rooted tested = {copy, top};
+    struct rooted actual = {truth, true_top};
+
+    assert_holds_all(tested, actual, ignored, "the copy has the first, not the second");
+    assert_holds_all(actual, tested, ignored, "the truth is the first, not the second");
 }

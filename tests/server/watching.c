@@ -77,9 +77,10 @@ const char *watching_story(struct solo *solo, const char *user, Pb__Request *req
 {
     const Pb__Changes *all = watching_all(solo, user, request);
 
-    if (all == NULL)
-        fail_msg("%s", solo->trial->err.message);
-    return story_of(solo->trial, all);
+    if (all != NULL)
+        return story_of(solo->trial, all);
+    fail_msg("%s", solo->trial->err.message);
+    return "";
 }
 
 Pb__FeedPosition *position_at(struct trial *trial, uint64_t txid)

@@ -140,6 +140,7 @@ static void take_update(struct relay *relay, const Pb__MirrorUpdate *update)
 /* Having attached, the process is the only one that can change the mirror. */
 static void check_tally(const struct relay *relay, const Pb__Reply *stat)
 {
+    CHECK(relay->process.mirror != NULL);
     const Pb__FeedPosition *position = relay->process.mirror->position;
     uint64_t tally = reply_code(stat) == CAIRN_OK ? stat->inode->length : 0;
     size_t expected = 0;

@@ -12,12 +12,14 @@
 #define SEED_COUNT ALL_SEEDS
 #endif
 
+static const int seed_count = SEED_COUNT;
+
 static void random_faults_break_no_promise(struct trial *trial)
 {
     static struct coverage coverage;
 
     run_random(trial, &coverage);
-    if (!trial->ends_full_run || SEED_COUNT < ALL_SEEDS)
+    if (!trial->ends_full_run || seed_count < ALL_SEEDS)
         return;
     coverage_print(&coverage);
     if (coverage_gap(&coverage) != NULL)
@@ -29,7 +31,7 @@ static void followers_miss_nothing_through_random_faults(struct trial *trial)
     static struct coverage coverage;
 
     run_random(trial, &coverage);
-    if (trial->ends_full_run && SEED_COUNT == ALL_SEEDS && coverage_feed_gap(&coverage) != NULL)
+    if (trial->ends_full_run && seed_count == ALL_SEEDS && coverage_feed_gap(&coverage) != NULL)
         fail_msg("no seed had any %s", coverage_feed_gap(&coverage));
 }
 
