@@ -29,7 +29,7 @@ static uint64_t idle_ms(const struct follow *follow)
 {
     return follow->operation == PB__REQUEST__OPERATION_WATCH ||
                    follow->operation == PB__REQUEST__OPERATION_READ_LOG
-               ? FEED_IDLE_MS
+               ? MIN(MAX(follow->idle_ms, FEED_IDLE_MS), FEED_MAX_IDLE_MS)
                : 0;
 }
 

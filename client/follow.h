@@ -21,6 +21,7 @@ struct follow {
     enum progress (*deliver)(struct follow *follow, ProtobufCMessage *page);
     struct cairn_error *err;
 
+    uint64_t idle_ms;    /* For `deliver` to set, if a page says when the next is due. */
     bool cannot_restart; /* For `deliver` to set. */
     bool is_first_page;  /* Of this attempt. */
     struct arena arena;  /* For one page. */

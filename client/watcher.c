@@ -42,6 +42,7 @@ static enum progress deliver(struct follow *follow, ProtobufCMessage *message)
     drop_repeats(watcher, page);
     move_position(watcher, page);
     enum progress progress = watcher->deliver(watcher, page);
+    follow->idle_ms = page->idle_ms;
     return progress == FOLLOW_GOES_ON && !page->more ? FOLLOW_DONE : progress;
 }
 

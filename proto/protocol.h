@@ -31,8 +31,10 @@
 /* As a FeedPosition's owed_txid: the whole listing. No change has this txid. */
 #define ALL_IS_OWED 1
 
-/* The longest that a watch goes without a page. */
+/* The longest that a reader of the log goes without a page. A node with many watches takes up to
+ * the second, and says so in their pages. */
 #define FEED_IDLE_MS 2000
+#define FEED_MAX_IDLE_MS 10000
 
 /* How an operation is called as a method of its own. */
 struct method {

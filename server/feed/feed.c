@@ -33,6 +33,7 @@ struct follower *feed_join(struct feed *feed, void *owner)
 
     follower->feed = feed;
     follower->owner = owner;
+    follower->idle_ms = FEED_IDLE_MS;
     follower->cursor = (struct log_cursor){.host = feed->host, .log = feed->log};
     DL_APPEND(feed->followers, follower);
     feed->count++;
@@ -139,7 +140,8 @@ int feed_read(struct call *call, struct bytes *batches)
 
 int feed_send_page(struct call *call)
 {
-    call->follower->next_page_ms = call->host->now_ms(call->host) + FEED_IDLE_MS - ROUND_MS;
+    call->follower->next_page_ms =
+        call->host->now_ms(call->host) + call->follower->idle_ms - ROUND_MS;
     return CALL_PAGE;
 }
 

@@ -37,7 +37,7 @@ struct follower {
     void *owner; /* NULL once it has left, while its cursor's job still runs. */
     struct follower *prev, *next;
     struct path_entry parking;
-    uint64_t next_page_ms;
+    uint64_t idle_ms, next_page_ms;
 
     bool has_begun;
     struct log_cursor cursor;

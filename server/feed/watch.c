@@ -10,6 +10,9 @@
 #define FULL_PAGE_BYTES (256 * KIB)
 #define EVENT_BYTES 64
 
+/* Empty pages are all that idle watches cost, so a node sends few however many it has. */
+#define MS_PER_EMPTY_PAGE 8
+
 /* A listing keeps its pin for as long as its reader likes. So it leaves some to searches and
  * deletes, and an ordinary user's leaves some to mirrors. */
 #define USER_PIN_LIMIT 24
@@ -217,6 +220,9 @@ int feed_watch(struct call *call)
     if (rc > 0)
         return rc;
     describe_position(&watch);
+    watch.page->idle_ms = (uint32_t)MIN(
+        MAX(watch.follower->feed->count * MS_PER_EMPTY_PAGE, FEED_IDLE_MS), FEED_MAX_IDLE_MS);
+    watch.follower->idle_ms = watch.page->idle_ms;
     if (!watch.page->more)
         return 0;
     return watch.page->n_events > 0 ? feed_send_page(call) : feed_pause(call, rc, watch.root);

@@ -359,6 +359,25 @@ static void a_node_takes_only_so_many_watches(struct trial *trial)
     free(others);
 }
 
+static void many_idle_watches_get_fewer_empty_pages_and_are_told_so(struct trial *trial)
+{
+    struct solo *solo = open_sample(trial);
+    struct connection *all = must_calloc(1000, sizeof *all);
+    struct connection *last = all;
+
+    for (; last < all + 999; last++)
+        watching_start(solo, last, "", PATH_REQUEST(trial, WATCH, "/in"));
+    assert_int_equal(watching_next(solo, all)->changes->idle_ms, FEED_IDLE_MS);
+    watching_start(solo, last, "", PATH_REQUEST(trial, WATCH, "/in"));
+    assert_int_equal(watching_next(solo, last)->changes->idle_ms, 8000);
+    solo_idle(solo, 7000);
+    assert_null(connection_take(last));
+    solo_idle(solo, 1000);
+    assert_non_null(connection_take(last));
+    solo_close(solo);
+    free(all);
+}
+
 static void the_log_is_read_whole_and_in_order(struct trial *trial)
 {
     struct solo *solo = open_sample(trial);
@@ -394,6 +413,7 @@ int main(void)
         EXAMPLE(nothing_is_queued_for_a_slow_reader_and_it_misses_nothing),
         EXAMPLE(slow_listings_leave_pins_for_others),
         EXAMPLE(a_node_takes_only_so_many_watches),
+        EXAMPLE(many_idle_watches_get_fewer_empty_pages_and_are_told_so),
         EXAMPLE(the_log_is_read_whole_and_in_order),
     };
 

@@ -102,8 +102,8 @@ enum cairn_answer {
 typedef enum cairn_answer cairn_changes_fn(void *context, const struct cairn_changes *batch);
 
 /* Blocks, and gives each batch to the callback as a scan does its pages. The first batch comes at
- * once, and an empty one every 2 s while nothing happens. It goes on across failovers with no gap
- * and no repeat, except that a listing which is cut off starts again.
+ * once, and an empty one every 2 to 10 s while nothing happens. It goes on across failovers with no
+ * gap and no repeat, except that a listing which is cut off starts again.
  *
  * Fails with CAIRN_EXPIRED if no node has the log from that position, with CAIRN_WRONG_STATE if
  * that is of another cluster, and with CAIRN_UNAVAILABLE if no node answers within the timeout. */
