@@ -351,7 +351,8 @@ bool service_step(struct service *service)
 {
     writes_release(service);
     service_deliver(service);
-    feed_step(&service->feed, node_readable_txid(service->node));
+    if (!host_has_fault(service->node->host)) /* A failed install leaves no store. */
+        feed_step(&service->feed, node_readable_txid(service->node));
     node_note_followers(service->node, service->feed.count > 0);
     bool has_more = run_slice(service);
     writes_release(service);

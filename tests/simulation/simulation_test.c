@@ -35,6 +35,15 @@ static void followers_miss_nothing_through_random_faults(struct trial *trial)
         fail_msg("no seed had any %s", coverage_feed_gap(&coverage));
 }
 
+/* In this seed the install of an image fails, which leaves the node with a fault and no store. */
+static void a_node_with_no_store_feeds_nobody(struct trial *trial)
+{
+    struct coverage coverage = {0};
+
+    run_random(trial, &coverage);
+    assert_true(coverage.failed_syncs > 0);
+}
+
 static void a_seed_replays_exactly(struct trial *trial)
 {
     struct coverage coverage = {0};
@@ -53,6 +62,7 @@ int main(void)
         PROPERTY(random_faults_break_no_promise, SEED_COUNT),
         PROPERTY_FROM(followers_miss_nothing_through_random_faults, FIRST_FOLLOWED_SEED,
                       SEED_COUNT / 3),
+        PROPERTY_FROM(a_node_with_no_store_feeds_nobody, 3854, 1),
         PROPERTY_FROM(a_seed_replays_exactly, FIRST_FOLLOWED_SEED, SEED_COUNT / 30 + 1),
     };
 
