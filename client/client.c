@@ -6,10 +6,10 @@
 #include "client/client.h"
 
 #include <pthread.h>
-#include <signal.h>
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "base/signal_mask.h"
 #include "client/engine.h"
 #include "client/wire.h"
 
@@ -224,16 +224,12 @@ static void *run_thread(void *argument)
     return NULL;
 }
 
-/* Signals are the program's business, so the thread takes none. */
 static void start_thread(struct cairn *client)
 {
-    sigset_t all;
-    sigset_t before;
+    sigset_t before = signal_mask_all();
 
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
     CHECK(pthread_create(&client->thread, NULL, run_thread, client) == 0);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    signal_mask_restore(&before);
     (void)pthread_setname_np(client->thread, "libcairn");
     client->has_thread = true;
 }

@@ -1,6 +1,7 @@
 /* A loop is a completion queue, polled by the thread that uses it. */
 #include <stdlib.h>
 
+#include "base/signal_mask.h"
 #include "proto/rpc_private.h"
 
 void rpc_start_batch(grpc_call *call, const grpc_op *ops, size_t count,
@@ -39,6 +40,7 @@ void rpc_loop_wake(struct rpc_loop *loop)
 struct rpc_loop *rpc_loop_create(void)
 {
     struct rpc_loop *loop = must_calloc(1, sizeof *loop);
+    sigset_t before = signal_mask_all();
 
     rpc_configure_process();
     grpc_init();
@@ -47,6 +49,7 @@ struct rpc_loop *rpc_loop_create(void)
     loop->wake_call = grpc_channel_create_call(loop->wake_channel, NULL, 0, loop->queue,
                                                grpc_slice_from_static_string("/wake"), NULL,
                                                rpc_deadline_after(UINT64_MAX), NULL);
+    signal_mask_restore(&before); /* The first channel starts threads too, and keeps them. */
     loop->woken.run = on_woken;
     return loop;
 }

@@ -194,6 +194,16 @@ static void a_signal_lets_the_trigger_finish_and_its_position_be_saved(void **st
                   "ran\n");
 }
 
+/* Another thread would get those that come while this one starts a trigger. */
+static void only_the_programs_own_thread_takes_signals(void **state)
+{
+    expect_output(*state,
+                  FEED "cairn watch / > begun & await grep -q position begun\n"
+                       "grep -l 'SigBlk:\\s*0*$' /proc/$!/task/*/status | cut -d / -f 5 |\n"
+                       "  diff - <(echo $!); stop TERM $!",
+                  "status 0\n");
+}
+
 static void subscriptions_are_made_listed_and_dropped(void **state)
 {
     expect_output(
@@ -331,6 +341,7 @@ int main(void)
         cmocka_unit_test(a_trigger_gets_a_batch_until_it_succeeds),
         cmocka_unit_test(a_trigger_need_not_read_its_input),
         cmocka_unit_test(a_signal_lets_the_trigger_finish_and_its_position_be_saved),
+        cmocka_unit_test(only_the_programs_own_thread_takes_signals),
         cmocka_unit_test(subscriptions_are_made_listed_and_dropped),
         cmocka_unit_test(refusals_say_what_to_do),
         cmocka_unit_test(the_manuals_index_equals_find),
