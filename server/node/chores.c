@@ -68,17 +68,19 @@ static void checkpoint_if_due(struct node *node)
                        node->replica.promise.cluster_id);
 }
 
-/* The lower of `txid` and all that subscriptions hold. On a full disk they hold nothing. */
+/* The lower of `txid` and all that subscriptions hold. They hold no segment that has been given up,
+ * and nothing on a full disk. */
 static uint64_t spare_subscribers(struct node *node, uint64_t txid)
 {
     struct store *store = node->storage.store;
+    uint64_t start_txid = editlog_start_txid(node->storage.log);
     Edit__Subscription *all[MAX_SUBSCRIPTIONS];
     struct arena arena = {0};
 
     size_t count = subscriptions_get(store_view(store, node_readable_txid(node)), &arena, all);
     for (size_t i = 0; i < count && !node->space.is_full; i++)
         if (!all[i]->expired)
-            txid = MIN(txid, subscription_held_txid(all[i]));
+            txid = MIN(txid, MAX(subscription_held_txid(all[i]), start_txid));
     arena_free(&arena);
     store_rest(store);
     return txid;

@@ -44,6 +44,15 @@ static void a_node_with_no_store_feeds_nobody(struct trial *trial)
     assert_true(coverage.failed_syncs > 0);
 }
 
+/* In this one a segment's header is damaged while a subscription needs that segment. */
+static void a_subscription_holds_no_damaged_segment(struct trial *trial)
+{
+    struct coverage coverage = {0};
+
+    run_random(trial, &coverage);
+    assert_true(coverage.flips > 0);
+}
+
 static void a_seed_replays_exactly(struct trial *trial)
 {
     struct coverage coverage = {0};
@@ -63,6 +72,7 @@ int main(void)
         PROPERTY_FROM(followers_miss_nothing_through_random_faults, FIRST_FOLLOWED_SEED,
                       SEED_COUNT / 3),
         PROPERTY_FROM(a_node_with_no_store_feeds_nobody, 3854, 1),
+        PROPERTY_FROM(a_subscription_holds_no_damaged_segment, 3148, 1),
         PROPERTY_FROM(a_seed_replays_exactly, FIRST_FOLLOWED_SEED, SEED_COUNT / 30 + 1),
     };
 
