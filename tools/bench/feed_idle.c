@@ -52,15 +52,14 @@ static int write_a_while(struct trial *trial, enum pace pace, struct cairn_error
     return (int)err->code;
 }
 
-static int play_rounds(struct trial *trial, struct cairn_error *err)
+static int play_rounds(struct trial *trial, enum pace pace, struct cairn_error *err)
 {
     for (unsigned round = 0; round < ROUNDS; round++) {
         bool has_watchers = round % 4 == 1 || round % 4 == 2;
 
         TRY(has_watchers ? idlers_start(&trial->idlers, trial->stage->arguments, err)
                          : idlers_stop(&trial->idlers, err));
-        TRY(write_a_while(trial, PIPELINED, err));
-        TRY(write_a_while(trial, ONE_AT_A_TIME, err));
+        TRY(write_a_while(trial, pace, err));
     }
     return CAIRN_OK;
 }
@@ -86,7 +85,10 @@ int feed_idle_run(const struct stage *stage, struct cairn_error *err)
     struct trial trial = {.stage = stage};
     struct cairn_error ignored;
 
-    int rc = play_rounds(&trial, err);
+    /* Pipelined writes leave checkpoints to do, which would slow only some of the other rounds. */
+    int rc = play_rounds(&trial, ONE_AT_A_TIME, err);
+    if (rc == CAIRN_OK)
+        rc = play_rounds(&trial, PIPELINED, err);
     if (rc == CAIRN_OK)
         print_summaries(&trial);
     (void)idlers_stop(&trial.idlers, &ignored);
