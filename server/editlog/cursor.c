@@ -1,6 +1,7 @@
 #include "server/editlog/cursor.h"
 
 #include <inttypes.h>
+#include <utlist.h>
 
 #include "server/editlog/segment.h"
 
@@ -39,9 +40,30 @@ static int fetch(struct job *job, struct cairn_error *err)
     return rc;
 }
 
+static void stop_waiting(struct log_cursor *cursor)
+{
+    DL_DELETE(cursor->queue->waiting, cursor);
+    cursor->prev = NULL;
+}
+
+static void submit_next(struct fetch_queue *queue)
+{
+    struct log_cursor *cursor = queue->waiting;
+
+    if (cursor == NULL || queue->submitted == MAX_FETCHES)
+        return;
+    stop_waiting(cursor);
+    queue->submitted++;
+    cursor->host->submit(cursor->host, LANE_FEED, &cursor->job);
+}
+
 static void finish_fetch(struct job *job)
 {
-    CONTAINER_OF(job, struct log_cursor, job)->is_fetching = false;
+    struct log_cursor *cursor = CONTAINER_OF(job, struct log_cursor, job);
+
+    cursor->is_fetching = false;
+    cursor->queue->submitted--;
+    submit_next(cursor->queue);
 }
 
 static struct bytes fetched_after(const struct log_cursor *cursor, uint64_t txid)
@@ -83,8 +105,17 @@ int log_cursor_read(struct log_cursor *cursor, uint64_t txid, struct bytes *batc
     cursor->wanted_txid = txid;
     cursor->is_fetching = true;
     cursor->job = (struct job){.run = fetch, .done = finish_fetch};
-    cursor->host->submit(cursor->host, LANE_FEED, &cursor->job);
+    DL_APPEND(cursor->queue->waiting, cursor);
+    submit_next(cursor->queue);
     return 0;
+}
+
+void log_cursor_cancel(struct log_cursor *cursor)
+{
+    if (cursor->prev == NULL)
+        return;
+    stop_waiting(cursor);
+    cursor->is_fetching = false;
 }
 
 void log_cursor_free(struct log_cursor *cursor)

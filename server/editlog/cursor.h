@@ -5,12 +5,23 @@
 
 #include "server/editlog/editlog.h"
 
-/* All zeros but for the first two to begin with. */
+#define MAX_FETCHES 4
+
+/* A job cannot be taken back from its lane, so all but a few cursors wait here. All zeros to begin
+ * with. */
+struct fetch_queue {
+    struct log_cursor *waiting;
+    size_t submitted;
+};
+
+/* All zeros but for the first three to begin with. */
 struct log_cursor {
     struct host *host;
     struct editlog *log;
+    struct fetch_queue *queue;
 
     bool is_fetching;
+    struct log_cursor *prev, *next; /* `prev` is NULL unless it waits in the queue. */
     struct job job;
     /* The job's, while it fetches. */
     uint64_t wanted_txid;
@@ -25,6 +36,9 @@ struct log_cursor {
  * CAIRN_EXPIRED if the log starts later, and with the job's error. */
 int log_cursor_read(struct log_cursor *cursor, uint64_t txid, struct bytes *batches,
                     struct cairn_error *err);
+
+/* For a reader that has left. The cursor is still fetching only if its job has been submitted. */
+void log_cursor_cancel(struct log_cursor *cursor);
 
 /* Its job must not be running. */
 void log_cursor_free(struct log_cursor *cursor);

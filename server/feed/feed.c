@@ -34,7 +34,8 @@ struct follower *feed_join(struct feed *feed, void *owner)
     follower->feed = feed;
     follower->owner = owner;
     follower->idle_ms = FEED_IDLE_MS;
-    follower->cursor = (struct log_cursor){.host = feed->host, .log = feed->log};
+    follower->cursor =
+        (struct log_cursor){.host = feed->host, .log = feed->log, .queue = &feed->fetches};
     DL_APPEND(feed->followers, follower);
     feed->count++;
     return follower;
@@ -46,6 +47,7 @@ void feed_leave(struct follower *follower)
     debt_free(&follower->debt);
     follower->feed->count--;
     follower->owner = NULL;
+    log_cursor_cancel(&follower->cursor);
     if (!follower->cursor.is_fetching)
         destroy(follower->feed, follower);
 }

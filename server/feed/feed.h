@@ -22,6 +22,7 @@ struct feed {
     struct path_index parked;
     struct follower *followers;
     size_t count;
+    struct fetch_queue fetches;
     struct arena arena; /* For one batch. */
 };
 

@@ -1,5 +1,6 @@
 /* What a watch sends, to whom, and at what cost. */
 #include <stdlib.h>
+#include <utlist.h>
 
 #include "server/feed/feed.h"
 #include "tests/server/watching.h"
@@ -398,6 +399,35 @@ static void the_log_is_read_whole_and_in_order(struct trial *trial)
     solo_close(solo);
 }
 
+static void readers_that_have_left_cost_no_reads_of_the_log(struct trial *trial)
+{
+    struct solo *solo = open_sample(trial);
+    struct connection connections[10 * MAX_FETCHES] = {0};
+    struct connection *staying = &connections[COUNT_OF(connections) / 2];
+    const struct job *job;
+    int count;
+
+    solo_restart(solo); /* The log leaves its memory. */
+    solo_do(solo, stat_request(trial, "/"));
+    for (size_t i = 0; i < COUNT_OF(connections); i++) {
+        watching_start(solo, &connections[i], "", watch_request(trial, "/in", 0));
+        test_node_turn(&solo->node);
+        test_node_turn(&solo->node);
+        assert_true(connections[i].caller.follower->cursor.is_fetching);
+        if (&connections[i] != staying)
+            connection_close(&connections[i]);
+    }
+    DL_COUNT(solo->node.host.queues[LANE_FEED], job, count);
+    assert_int_equal(count, MAX_FETCHES);
+
+    for (count = 0; test_host_run(&solo->node.host, LANE_FEED); count++)
+        test_host_collect(&solo->node.host);
+    assert_int_equal(count, MAX_FETCHES + 1);
+    assert_int_equal(watching_next(solo, staying)->changes->n_events, 0);
+    assert_string_equal(story_of(trial, watching_next(solo, staying)->changes), "CREATE /in\n");
+    solo_close(solo);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -415,6 +445,7 @@ int main(void)
         EXAMPLE(a_node_takes_only_so_many_watches),
         EXAMPLE(many_idle_watches_get_fewer_empty_pages_and_are_told_so),
         EXAMPLE(the_log_is_read_whole_and_in_order),
+        EXAMPLE(readers_that_have_left_cost_no_reads_of_the_log),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
