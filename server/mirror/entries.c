@@ -73,16 +73,58 @@ struct wanted {
     struct access access;
 };
 
+static bool has_default_acl(const Pb__Event *event)
+{
+    for (size_t i = 0; i < event->n_acl; i++)
+        if (event->acl[i]->is_default)
+            return true;
+    return false;
+}
+
+static bool limits_names(const Pb__Quota *quota)
+{
+    return quota->optional_names_case != PB__QUOTA__OPTIONAL_NAMES__NOT_SET;
+}
+
+static bool limits_bytes(const Pb__Quota *quota)
+{
+    return quota->optional_bytes_case != PB__QUOTA__OPTIONAL_BYTES__NOT_SET;
+}
+
+static bool is_in_range(const Pb__Quota *quota)
+{
+    return (!limits_names(quota) || (quota->names >= 1 && quota->names <= INT64_MAX)) &&
+           (!limits_bytes(quota) || quota->bytes <= INT64_MAX);
+}
+
+/* What the event has that no request could have made, or NULL. */
+static const char *find_flaw(const Pb__Event *event)
+{
+    const Pb__Inode *inode = event->after;
+
+    if (inode->type < PB__INODE_TYPE__FILE || inode->type > PB__INODE_TYPE__SYMLINK ||
+        inode->mode > MODE_BITS || (inode->mtime_ms | inode->atime_ms | inode->length) > INT64_MAX)
+        return "a type, a mode, a time or a length out of range";
+    if (inode->owner.len == 0)
+        return "no owner";
+    if (inode->group.len == 0)
+        return "no group";
+    if (inode->type == PB__INODE_TYPE__SYMLINK && inode->target.len == 0)
+        return "a symlink with no target";
+    if (inode->type != PB__INODE_TYPE__DIRECTORY && has_default_acl(event))
+        return "a default ACL, which only a directory can have";
+    return event->quota != NULL && !is_in_range(event->quota) ? "a quota out of range" : NULL;
+}
+
 static int read_inode(struct call *call, const Pb__Event *event, struct wanted *wanted)
 {
     const Pb__Inode *from = event->after;
     bool is_file = from->type == PB__INODE_TYPE__FILE;
+    const char *flaw = find_flaw(event);
 
-    if (from->type < PB__INODE_TYPE__FILE || from->type > PB__INODE_TYPE__SYMLINK ||
-        from->mode > MODE_BITS || (from->mtime_ms | from->atime_ms | from->length) > INT64_MAX)
-        return error_set(call->err, CAIRN_INVALID_ARGUMENT,
-                         "the event for %s has a type, a mode, a time or a length out of range",
-                         QUOTED(from_pb(from->name)));
+    if (flaw != NULL)
+        return error_set(call->err, CAIRN_INVALID_ARGUMENT, "the event for %s has %s",
+                         QUOTED(from_pb(from->name)), flaw);
     *wanted = (struct wanted){
         .inode = {.type = (enum inode_type)from->type,
                   .mtime_ms = from->mtime_ms,
@@ -192,12 +234,6 @@ static int make(struct copy *copy, struct walk *walk, const Pb__Event *event, st
     return 0;
 }
 
-/* As a directory's row has it. */
-static uint64_t limit_of(bool is_set, uint64_t limit)
-{
-    return is_set ? MIN(limit, (uint64_t)INT64_MAX) + 1 : 0;
-}
-
 /* Returns true if it differed. */
 static bool set_quota(struct call *call, const struct walk *walk, const Pb__Event *event)
 {
@@ -208,14 +244,12 @@ static bool set_quota(struct call *call, const struct walk *walk, const Pb__Even
         (event->quota == NULL && event->kind != PB__EVENT__KIND__LISTED))
         return false;
     Edit__Settings old = plan_last_settings(call, walk);
-    Edit__Settings new = old;
-    new.max_names =
-        limit_of(quota->optional_names_case != PB__QUOTA__OPTIONAL_NAMES__NOT_SET, quota->names);
-    new.max_bytes =
-        limit_of(quota->optional_bytes_case != PB__QUOTA__OPTIONAL_BYTES__NOT_SET, quota->bytes);
-    if (new.max_names == old.max_names &&new.max_bytes == old.max_bytes)
+    Edit__Settings settings = old;
+    settings.max_names = limits_names(quota) ? quota->names + 1 : 0;
+    settings.max_bytes = limits_bytes(quota) ? quota->bytes + 1 : 0;
+    if (settings.max_names == old.max_names && settings.max_bytes == old.max_bytes)
         return false;
-    plan_change_settings(call, walk, &new);
+    plan_change_settings(call, walk, &settings);
     return true;
 }
 

@@ -201,6 +201,7 @@ static int apply(struct call *call, Edit__Mirror *mirror, Pb__MirrorUpdate *resu
     const Pb__UpdateMirrorRequest *request = call->request->update_mirror;
     const Pb__Changes *page = request->changes;
     uint64_t now_ms = call->draft->time_ms;
+    bool is_done = true;
     size_t count = 0;
 
     if (page == NULL || page->position == NULL)
@@ -216,13 +217,16 @@ static int apply(struct call *call, Edit__Mirror *mirror, Pb__MirrorUpdate *resu
         .last_listed = request->last_listed,
     };
     call->writes_mirror = true;
-    for (bool is_done = true; is_done && count < page->n_events; count += is_done) {
+    for (; is_done && count < page->n_events; count += is_done) {
         if (count > 0 && must_stop_before(&copy, &page->events[count]))
             break;
         TRY(apply_event(&copy, page->events[count], now_ms, &is_done));
     }
     spend(&call->budget, count * SLICE_BUDGET / EVENTS_PER_SLICE);
     move_position(mirror, page, count);
+    /* No position can say that a change is half made. */
+    if (!is_done && !is_of_listing(page->events[count]))
+        mirror->owed_txid = ALL_IS_OWED;
     result->applied_events = count;
     return 0;
 }
@@ -234,8 +238,8 @@ static int check_promotion(struct call *call, const Edit__Mirror *mirror)
     if (!call->request->update_mirror->force &&
         (mirror->owed_txid != 0 || mirror->partial_events != 0))
         return error_set(call->err, CAIRN_WRONG_STATE,
-                         "the mirror %s is in the middle of copying a tree, and so is not the "
-                         "source as of any txid",
+                         "the mirror %s is in the middle of copying a tree or a transaction, and "
+                         "so is not the source as of any txid",
                          QUOTED(path_shown(from_pb(mirror->path))));
     return 0;
 }

@@ -60,17 +60,6 @@ static int read_entry(const Pb__AclEntry *given, struct acl *acl, struct cairn_e
     return check_counts(acl, err);
 }
 
-int plan_whole_acl(struct call *call, Pb__AclEntry *const *entries, size_t count,
-                   struct access *access)
-{
-    struct acl acl = {0};
-
-    for (size_t i = 0; i < count; i++)
-        TRY(read_entry(entries[i], &acl, call->err));
-    acl_store(&acl, call->arena, access);
-    return 0;
-}
-
 static int read_entries(const Pb__SetAclRequest *request, struct acl *given,
                         struct cairn_error *err)
 {
@@ -143,6 +132,21 @@ static int change_scope(struct acl *acl, struct acl *given, bool is_default,
     TRY(complete_base(acl, is_default, err));
     return complete_mask(acl, is_default, acl_find(given, unnamed(is_default, ACL_MASK)) != NULL,
                          err);
+}
+
+int plan_whole_acl(struct call *call, Pb__AclEntry *const *entries, size_t count,
+                   struct access *access)
+{
+    struct acl given = {0};
+    struct acl acl = {0};
+
+    for (size_t i = 0; i < count; i++)
+        TRY(read_entry(entries[i], &given, call->err));
+    TRY(change_scope(&acl, &given, false, PB__SET_ACL_REQUEST__ACTION__REPLACE, call->err));
+    TRY(change_scope(&acl, &given, true, PB__SET_ACL_REQUEST__ACTION__REPLACE, call->err));
+    TRY(check_counts(&acl, call->err));
+    acl_store(&acl, call->arena, access);
+    return 0;
 }
 
 static void strip(struct acl *acl, bool access_too)

@@ -169,6 +169,60 @@ static void a_bad_event_undoes_its_whole_request(struct trial *trial)
     close_equal_pair(&pair);
 }
 
+/* The one event of a forgery that makes a new inode. */
+static Pb__Event *forge_inode(struct pair *pair, Pb__InodeType type, Pb__Request **request)
+{
+    *request = forgery(pair, NULL, "/data/new");
+    Pb__Event *event = (*request)->update_mirror->changes->events[0];
+
+    event->after->type = type;
+    return event;
+}
+
+static void forge_acl(struct trial *trial, Pb__Event *event, bool is_default)
+{
+    static const Pb__AclEntry__Type base[] = {PB__ACL_ENTRY__TYPE__USER, PB__ACL_ENTRY__TYPE__GROUP,
+                                              PB__ACL_ENTRY__TYPE__OTHER};
+
+    for (size_t i = 0; i < COUNT_OF(base); i++) {
+        Pb__AclEntry *entry = APPEND(trial, event, acl, acl_entry);
+        entry->type = base[i];
+        entry->is_default = is_default;
+    }
+}
+
+static void an_event_makes_nothing_that_a_request_could_not(struct trial *trial)
+{
+    static const uint64_t bad_quotas[][2] = {{0, 0}, {UINT64_MAX, 0}, {1, UINT64_MAX}};
+    struct pair pair = open_pair(trial);
+    Pb__Request *request;
+
+    forge_inode(&pair, PB__INODE_TYPE__FILE, &request)->after->owner.len = 0;
+    assert_call_refused(pair.target, request, CAIRN_INVALID_ARGUMENT, "no owner");
+    forge_inode(&pair, PB__INODE_TYPE__FILE, &request)->after->group.len = 0;
+    assert_call_refused(pair.target, request, CAIRN_INVALID_ARGUMENT, "no group");
+    (void)forge_inode(&pair, PB__INODE_TYPE__SYMLINK, &request);
+    assert_call_refused(pair.target, request, CAIRN_INVALID_ARGUMENT, "no target");
+    for (size_t i = 0; i < COUNT_OF(bad_quotas); i++) {
+        Pb__Quota quota = PB__QUOTA__INIT;
+
+        quota.optional_names_case = PB__QUOTA__OPTIONAL_NAMES_NAMES;
+        quota.optional_bytes_case = PB__QUOTA__OPTIONAL_BYTES_BYTES;
+        quota.names = bad_quotas[i][0];
+        quota.bytes = bad_quotas[i][1];
+        forge_inode(&pair, PB__INODE_TYPE__DIRECTORY, &request)->quota = &quota;
+        assert_call_refused(pair.target, request, CAIRN_INVALID_ARGUMENT, "quota out of range");
+    }
+
+    Pb__Event *event = forge_inode(&pair, PB__INODE_TYPE__DIRECTORY, &request);
+    forge_acl(trial, event, true);
+    assert_call_refused(pair.target, request, CAIRN_INVALID_ARGUMENT, "user, group and other");
+    forge_acl(trial, event, false);
+    event->after->type = PB__INODE_TYPE__FILE;
+    assert_call_refused(pair.target, request, CAIRN_INVALID_ARGUMENT, "only a directory");
+    close_equal_pair(&pair);
+}
+
 static void a_mirror_at_the_root_keeps_the_limit_on_all_lengths(struct trial *trial)
 {
     struct pair pair = open_pair(trial);
@@ -275,6 +329,34 @@ static void a_copy_at_the_root_is_emptied_when_its_source_goes(struct trial *tri
     solo_close(pump.target);
 }
 
+static void a_root_that_is_half_emptied_is_not_exact(struct trial *trial)
+{
+    struct solo *source = solo_open(trial, &store_default_limits);
+    struct pump pump = {solo_open_another(trial, "target"), .path = "/", .source_path = "/data"};
+    Pb__Request *transaction = REQUEST(trial, TRANSACT);
+
+    for (int i = 0; i < 200; i++) {
+        Pb__Request *create = create_request(trial, trial_format(trial, "/data/%d", i), PARENTS);
+        create->create->content = string_to_pb(trial_repeat(trial, "c", 3000));
+        add_step(trial, transaction, create);
+    }
+    solo_do(source, transaction);
+    pump_attach(&pump, false);
+    pump_all(&pump, source, false);
+    solo_do(source, delete_request(trial, "/data", RECURSIVE));
+    pump_page(&pump,
+              watching_all(source, "", watch_request(trial, "/data", pump.mirror->position->txid)),
+              true);
+    assert_in_range(solo_do(pump.target, stat_request(trial, "/"))->inode->children, 1, 199);
+    assert_call_refused(pump.target, pump_request(&pump, ACTION(PROMOTE)), CAIRN_WRONG_STATE,
+                        "in the middle");
+    pump_all(&pump, source, false);
+    assert_int_equal(solo_do(pump.target, stat_request(trial, "/"))->inode->children, 0);
+    solo_do(pump.target, pump_request(&pump, ACTION(PROMOTE)));
+    solo_close(source);
+    solo_close(pump.target);
+}
+
 /* Nine chains of directories, of 7,680 bytes each, one inside the next. */
 static void nest_beyond_the_limit(struct solo *solo, const char *top)
 {
@@ -311,11 +393,13 @@ int main(void)
         EXAMPLE(validation_names_each_difference_and_mends_it),
         EXAMPLE(a_request_from_a_process_that_was_replaced_changes_nothing),
         EXAMPLE(a_bad_event_undoes_its_whole_request),
+        EXAMPLE(an_event_makes_nothing_that_a_request_could_not),
         EXAMPLE(a_mirror_at_the_root_keeps_the_limit_on_all_lengths),
         EXAMPLE(a_change_keeps_its_origin_and_is_not_sent_back_there),
         EXAMPLE(a_promoted_copy_comes_into_view_of_those_who_left_it_out),
         EXAMPLE(a_large_transaction_is_applied_once_across_a_break),
         EXAMPLE(a_copy_at_the_root_is_emptied_when_its_source_goes),
+        EXAMPLE(a_root_that_is_half_emptied_is_not_exact),
         EXAMPLE(a_path_beyond_the_limits_does_not_stop_a_mirror),
     };
 
