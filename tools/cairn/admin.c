@@ -97,8 +97,9 @@ static void print_table(const struct invocation *invocation, const struct cairn_
     size_t address_width = strlen("ADDRESS");
 
     for (size_t i = 0; i < cluster->count; i++) {
-        id_width = MAX(id_width, strlen(cluster->nodes[i].id));
-        address_width = MAX(address_width, strlen(cluster->nodes[i].address));
+        id_width = MAX(id_width, output_width(cluster->nodes[i].id, invocation->to_terminal));
+        address_width =
+            MAX(address_width, output_width(cluster->nodes[i].address, invocation->to_terminal));
     }
     printf("%-*s  %-*s  %-11s  %s\n", (int)id_width, "ID", (int)address_width, "ADDRESS", "ROLE",
            format->headings);

@@ -31,8 +31,8 @@ static void widen(const struct invocation *invocation, struct columns *columns,
 {
     columns->acl_mark |= inode->has_acl;
     columns->entries = MAX(columns->entries, strlen(entries_text(inode).text));
-    columns->owner = MAX(columns->owner, strlen(inode->owner));
-    columns->group = MAX(columns->group, strlen(inode->group));
+    columns->owner = MAX(columns->owner, output_width(inode->owner, invocation->to_terminal));
+    columns->group = MAX(columns->group, output_width(inode->group, invocation->to_terminal));
     columns->length = MAX(columns->length, strlen(length_text(invocation, inode).text));
 }
 

@@ -1,10 +1,12 @@
 #include "tools/common/output.h"
 
 #include <inttypes.h>
+#include <locale.h>
 #include <poll.h>
 #include <stdio.h>
 #include <stdio_ext.h>
 #include <unistd.h>
+#include <wchar.h>
 
 #include "base/text.h"
 #include "tools/common/report.h"
@@ -35,10 +37,43 @@ void output_name(const char *name, bool to_terminal)
     buffer_free(&escaped);
 }
 
+/* Names are UTF-8, whatever the user's locale. A byte of anything else counts as one column. */
+static size_t columns_of(struct bytes text)
+{
+    static locale_t utf8;
+    size_t columns = 0;
+
+    if (utf8 == NULL)
+        utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+    locale_t before = uselocale(utf8);
+    while (text.size > 0) {
+        wchar_t character = 0;
+        size_t size = mbrtowc(&character, (const char *)text.data, text.size, &(mbstate_t){0});
+        bool is_character = size >= 1 && size <= text.size;
+        int width = is_character ? wcwidth(character) : -1;
+
+        columns += width >= 0 ? (size_t)width : 1;
+        text = bytes_after(text, is_character ? size : 1);
+    }
+    (void)uselocale(before);
+    return columns;
+}
+
+size_t output_width(const char *name, bool to_terminal)
+{
+    struct buffer escaped = {0};
+
+    if (to_terminal)
+        text_escape(&escaped, bytes_of_string(name));
+    size_t width = columns_of(to_terminal ? buffer_bytes(&escaped) : bytes_of_string(name));
+    buffer_free(&escaped);
+    return width;
+}
+
 void output_padded(const char *name, size_t width, bool to_terminal)
 {
     output_name(name, to_terminal);
-    for (size_t size = strlen(name); size < width; size++)
+    for (size_t taken = output_width(name, to_terminal); taken < width; taken++)
         putchar(' ');
 }
 

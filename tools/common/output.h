@@ -17,7 +17,10 @@ json_t *output_count(uint64_t count);
 /* Prints a name that somebody else chose: escaped for a terminal, else byte for byte. */
 void output_name(const char *name, bool to_terminal);
 
-/* The same, followed by spaces up to `width` bytes. */
+/* How many columns that takes. */
+size_t output_width(const char *name, bool to_terminal);
+
+/* output_name, followed by spaces up to `width` columns. */
 void output_padded(const char *name, size_t width, bool to_terminal);
 
 /* Is this UTF-8 that a terminal would only show? */
