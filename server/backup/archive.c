@@ -99,8 +99,7 @@ static int reopen(struct manifest *manifest, const uuid_t cluster_id, struct cai
                          manifest->directory);
     TRY(check_names(manifest->directory, belongs_at_top, err));
     /* A run that was killed may have renamed it, and no more. */
-    return manifest_check_sizes(manifest, err) != 0 ? (int)err->code
-                                                    : manifest_write(manifest, err);
+    return manifest_write(manifest, err);
 }
 
 int archive_open(struct archive *archive, const char *directory, const uuid_t cluster_id,
@@ -124,6 +123,27 @@ int archive_open(struct archive *archive, const char *directory, const uuid_t cl
     }
     archive->synced_txid = archive->position.txid;
     return 0;
+}
+
+/* Is it the newest image, or log after that? */
+static bool leads_to_end(const struct part *part, const struct part *image)
+{
+    return part == image || part->last.txid > image->number;
+}
+
+int archive_inspect(struct archive *archive, const struct inspection *inspection,
+                    struct cairn_error *err)
+{
+    struct manifest *manifest = &archive->manifest;
+    struct part *image = manifest_last(manifest, PART_IMAGE);
+
+    if (image == NULL)
+        return 0;
+    for (struct part *part = image; part < manifest->parts + manifest->count; part++)
+        if (leads_to_end(part, image))
+            (void)inspect_part(inspection, part);
+    inspect_rest(inspection);
+    return manifest_write(manifest, err);
 }
 
 /* Files */
@@ -207,7 +227,7 @@ static int verify_image(struct archive *archive, struct part *part, struct cairn
 
 int archive_finish_image(struct archive *archive, bool skips_log, struct cairn_error *err)
 {
-    struct part part = {.kind = PART_IMAGE};
+    struct part part = {.kind = PART_IMAGE, .state = PART_SOUND};
 
     TRY(archive_sync(archive, err));
     TRY(verify_image(archive, &part, err));
@@ -234,8 +254,11 @@ bool archive_wants_image(const struct archive *archive)
 
     if (image == NULL)
         return true;
-    for (const struct part *part = image + 1; part < manifest->parts + manifest->count; part++)
-        log_bytes += part->after_txid >= image->number ? part->size : 0;
+    for (const struct part *part = image; part < manifest->parts + manifest->count; part++) {
+        if (part->state == PART_DAMAGED && leads_to_end(part, image))
+            return true;
+        log_bytes += part != image && part->after_txid >= image->number ? part->size : 0;
+    }
     return log_bytes >= MAX(MIN_LOG_BYTES_PER_IMAGE, LOG_BYTES_PER_IMAGE_BYTE * image->size);
 }
 
@@ -246,8 +269,10 @@ static int begin_segment(struct archive *archive, struct cairn_error *err)
     const struct part *last = manifest_last(&archive->manifest, PART_SEGMENT);
     struct segment segment = {.serial = last != NULL ? last->number + 1 : 1,
                               .after = archive->position};
-    struct part part = {
-        .kind = PART_SEGMENT, .number = segment.serial, .after_txid = segment.after.txid};
+    struct part part = {.kind = PART_SEGMENT,
+                        .number = segment.serial,
+                        .after_txid = segment.after.txid,
+                        .state = PART_SOUND};
     uint8_t header[SEGMENT_HEADER_SIZE];
 
     TRY(growing_open(&archive->segment, manifest_path_of(&archive->manifest, &part), err));

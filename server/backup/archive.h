@@ -5,7 +5,7 @@
 #include <xxhash.h>
 
 #include "base/buffer.h"
-#include "server/backup/manifest.h"
+#include "server/backup/inspection.h"
 #include "server/io/file.h"
 
 /* A file that is being written. */
@@ -26,11 +26,15 @@ struct archive {
     struct buffer last_edits; /* A payload, if one has come since the last sync. */
 };
 
-/* Makes the backup or reopens it, and locks it. Refuses another cluster's, a damaged one, and a
- * directory with anything else in it. Call archive_close whatever happens. */
+/* Makes the backup or reopens it, and locks it. Refuses another cluster's, one whose manifest is
+ * damaged, and a directory with anything else in it. Call archive_close whatever happens. */
 int archive_open(struct archive *archive, const char *directory, const uuid_t cluster_id,
                  struct cairn_error *err);
 void archive_close(struct archive *archive);
+
+/* Reads what a restore to the end would, inspects the rest, and records what is damaged. */
+int archive_inspect(struct archive *archive, const struct inspection *inspection,
+                    struct cairn_error *err);
 
 /* Starts an image, or starts it again. Its bytes then come in order. */
 int archive_begin_image(struct archive *archive, struct cairn_error *err);
@@ -45,7 +49,7 @@ int archive_append(struct archive *archive, struct bytes batches, struct cairn_e
 /* Makes them count. */
 int archive_sync(struct archive *archive, struct cairn_error *err);
 
-/* Would a restore spend much longer on the log than on a new image? */
+/* Would a restore to the end meet damage, or spend much longer on the log than on a new image? */
 bool archive_wants_image(const struct archive *archive);
 
 #endif

@@ -20,7 +20,15 @@ struct coverage {
     size_t count, capacity;
 };
 
+/* Without the parts that have been found damaged. It may be empty. */
 struct coverage coverage_of(const struct manifest *manifest);
+
+/* As if none were. */
+struct coverage coverage_if_whole(const struct manifest *manifest);
+
+/* What is in the second of those and not in the first, by txids alone. */
+struct coverage coverage_lost(const struct manifest *manifest);
+
 void coverage_free(struct coverage *coverage);
 
 #endif

@@ -1,13 +1,13 @@
 #include "server/backup/manifest.h"
 
 #include <stdlib.h>
-#include <xxhash.h>
 
 #include "server/editlog/segment.h"
 #include "server/node/storage.h"
 
 #define PART_SIZE (4 + 5 * sizeof(uint64_t) + POSITION_SIZE)
 #define MAX_MANIFEST_BYTES (1024 * MIB)
+#define WAS_DAMAGED ((uint32_t)1 << 31)
 
 static const struct format manifest_format = {"CAIRNBAK", 1};
 
@@ -42,6 +42,15 @@ struct part *manifest_last(const struct manifest *manifest, enum part_kind kind)
     return NULL;
 }
 
+size_t manifest_count(const struct manifest *manifest, enum part_state state)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < manifest->count; i++)
+        count += manifest->parts[i].state == state;
+    return count;
+}
+
 char *manifest_path_of(const struct manifest *manifest, const struct part *part)
 {
     return part->kind == PART_IMAGE ? images_path_in(manifest->images_path, part->number)
@@ -68,6 +77,8 @@ static bool take_part(struct reader *body, struct part *part)
 {
     uint32_t kind = take_u32(body);
 
+    part->state = (kind & WAS_DAMAGED) != 0 ? PART_SUSPECT : PART_UNREAD;
+    kind &= ~WAS_DAMAGED;
     part->kind = kind == PART_IMAGE ? PART_IMAGE : PART_SEGMENT;
     part->number = take_u64(body);
     part->after_txid = take_u64(body);
@@ -120,7 +131,10 @@ static void encode(const struct manifest *manifest, struct buffer *out)
     to = bytes_copy(to, bytes_of(manifest->backup_id, sizeof(uuid_t)));
     for (size_t i = 0; i < manifest->count; i++) {
         const struct part *part = &manifest->parts[i];
-        to = put_u64(put_u64(put_u32(to, part->kind), part->number), part->after_txid);
+        bool was_damaged = part->state == PART_SUSPECT || part->state == PART_DAMAGED;
+
+        to = put_u32(to, part->kind | (was_damaged ? WAS_DAMAGED : 0));
+        to = put_u64(put_u64(to, part->number), part->after_txid);
         to = put_u64(put_position(to, part->last), part->time_ms);
         to = put_u64(put_u64(to, part->size), part->checksum);
     }
@@ -149,66 +163,4 @@ int manifest_write(const struct manifest *manifest, struct cairn_error *err)
     free(path);
     free(draft);
     return rc;
-}
-
-/* The parts */
-
-typedef int check_fn(const struct file *file, const struct part *part, struct cairn_error *err);
-
-/* A segment may be longer, by what did not come to count. */
-static int check_size(const struct file *file, const struct part *part, struct cairn_error *err)
-{
-    uint64_t size;
-
-    TRY(file_size(file, &size, err));
-    if (size == part->size || (size > part->size && part->kind == PART_SEGMENT))
-        return 0;
-    return error_set(err, CAIRN_DAMAGED, "%s is damaged: it is %s", file->path,
-                     size < part->size ? "cut short" : "too long");
-}
-
-static int check_contents(const struct file *file, const struct part *part, struct cairn_error *err)
-{
-    XXH3_state_t *hash = XXH3_createState();
-    uint8_t *chunk = must_malloc(MIB);
-    int rc = 0;
-
-    CHECK(hash != NULL && XXH3_64bits_reset(hash) == XXH_OK);
-    for (uint64_t offset = 0; rc == 0 && offset < part->size; offset += MIB) {
-        size_t size = MIN(MIB, part->size - offset);
-        if ((rc = file_read(file, offset, chunk, size, err)) == 0)
-            XXH3_64bits_update(hash, chunk, size);
-    }
-    if (rc == 0 && XXH3_64bits_digest(hash) != part->checksum)
-        rc = error_set(err, CAIRN_DAMAGED, "%s is damaged: it fails its checksum", file->path);
-    free(chunk);
-    XXH3_freeState(hash);
-    return rc;
-}
-
-static int check_each(const struct manifest *manifest, check_fn *check, struct cairn_error *err)
-{
-    int rc = 0;
-
-    for (size_t i = 0; rc == 0 && i < manifest->count; i++) {
-        char *path = manifest_path_of(manifest, &manifest->parts[i]);
-        struct file file;
-
-        if ((rc = file_open(&file, path, FILE_READ, err)) == 0)
-            rc = check(&file, &manifest->parts[i], err);
-        file_close(&file);
-        free(path);
-    }
-    return rc;
-}
-
-int manifest_check_sizes(const struct manifest *manifest, struct cairn_error *err)
-{
-    return check_each(manifest, check_size, err);
-}
-
-int manifest_check_contents(const struct manifest *manifest, struct cairn_error *err)
-{
-    TRY(manifest_check_sizes(manifest, err));
-    return check_each(manifest, check_contents, err);
 }

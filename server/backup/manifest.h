@@ -1,9 +1,9 @@
 /* A backup is a directory of images/ and log/, as a node has them, and the file `manifest`, which
  * says what in them counts.
  *
- * That is a sealed record of the cluster's id, the backup's own, and for each part its kind (u32),
- * its number, the txid that it goes on from, the position and the time that it reaches, its size
- * and the XXH3 of that many bytes.
+ * That is a sealed record of the cluster's id, the backup's own, and for each part its kind (u32;
+ * with bit 31 if it was damaged when last read), its number, the txid that it goes on from, the
+ * position and the time that it reaches, its size and the XXH3 of that many bytes.
  *
  * (1) Bytes are synced before the manifest counts them, and never change after that.
  * (2) The manifest is replaced whole, by a rename. It is the first file in the directory.
@@ -24,6 +24,14 @@ enum part_kind {
     PART_SEGMENT = 2,
 };
 
+/* What this process knows of a part's file (inspection.h). */
+enum part_state {
+    PART_UNREAD,
+    PART_SUSPECT, /* Unread, and an earlier run found it damaged. It may have been put back. */
+    PART_SOUND,
+    PART_DAMAGED, /* Or missing, or unreadable. */
+};
+
 struct part {
     enum part_kind kind;
     uint64_t number;     /* In its name: an image's txid, a segment's serial. */
@@ -31,6 +39,7 @@ struct part {
     struct position last;
     uint64_t time_ms; /* When an image was taken; of a segment's last edit, or 0 with none. */
     uint64_t size, checksum;
+    enum part_state state;
 };
 
 struct manifest {
@@ -59,8 +68,6 @@ struct part *manifest_last(const struct manifest *manifest, enum part_kind kind)
 /* The caller frees it. */
 char *manifest_path_of(const struct manifest *manifest, const struct part *part);
 
-/* These two fail with CAIRN_DAMAGED, and name the first file that is not as the manifest says. */
-int manifest_check_sizes(const struct manifest *manifest, struct cairn_error *err);
-int manifest_check_contents(const struct manifest *manifest, struct cairn_error *err);
+size_t manifest_count(const struct manifest *manifest, enum part_state state);
 
 #endif

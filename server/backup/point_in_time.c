@@ -16,7 +16,7 @@ int point_in_time_open(struct manifest *manifest, struct cairn_error *err)
     if (manifest_last(manifest, PART_IMAGE) == NULL)
         return error_set(err, CAIRN_NOT_FOUND, "%s has no image: its first backup did not finish",
                          manifest->directory);
-    return manifest_check_contents(manifest, err);
+    return 0;
 }
 
 /* `visit` may be NULL. */
@@ -34,20 +34,29 @@ static int read_segment(const struct manifest *manifest, const struct part *part
     return rc;
 }
 
-int point_in_time_check(const struct manifest *manifest, struct cairn_error *err)
+static int read_through(const struct manifest *manifest, const struct part *part,
+                        struct cairn_error *err)
 {
-    int rc = 0;
+    char *path = manifest_path_of(manifest, part);
+    struct image_header header;
 
-    for (size_t i = 0; rc == 0 && i < manifest->count; i++) {
-        const struct part *part = &manifest->parts[i];
-        char *path = manifest_path_of(manifest, part);
-        struct image_header header;
-
-        rc = part->kind == PART_IMAGE ? image_verify(path, &header, err)
+    int rc = part->kind == PART_IMAGE ? image_verify(path, &header, err)
                                       : read_segment(manifest, part, NULL, NULL, err);
-        free(path);
-    }
+    free(path);
     return rc;
+}
+
+void point_in_time_check(const struct inspection *inspection)
+{
+    const struct manifest *manifest = inspection->manifest;
+    struct cairn_error err;
+
+    for (struct part *part = manifest->parts; part < manifest->parts + manifest->count; part++) {
+        if (inspect_part(inspection, part) && read_through(manifest, part, &err) != 0) {
+            part->state = PART_DAMAGED;
+            inspection->note_damage(&err);
+        }
+    }
 }
 
 /* Planning */
@@ -63,29 +72,91 @@ static bool covers(const struct range *range, struct moment limit)
            (limit.txid <= range->last.txid || limit.time_ms <= range->last.time_ms);
 }
 
-/* Gives the limit a txid, so that the replay ends before any gap. */
-static bool confine(struct moment *limit, const struct coverage *coverage)
+/* NULL if the point is in a gap, or outside the backup. */
+static const struct range *find_range(const struct coverage *coverage, struct moment limit)
 {
-    bool is_to_end = limit->txid == NO_LIMIT && limit->time_ms == NO_LIMIT;
+    bool is_to_end = limit.txid == NO_LIMIT && limit.time_ms == NO_LIMIT;
 
-    for (size_t i = coverage->count; i-- > 0;) {
-        if (is_to_end || covers(&coverage->ranges[i], *limit)) {
-            limit->txid = MIN(limit->txid, coverage->ranges[i].last.txid);
-            return true;
-        }
-    }
-    return false;
+    for (size_t i = coverage->count; i-- > 0;)
+        if (is_to_end || covers(&coverage->ranges[i], limit))
+            return &coverage->ranges[i];
+    return NULL;
 }
 
-static const struct part *newest_image_within(const struct manifest *manifest, struct moment limit)
+/* The way to a point: an image, and the log after it in the parts up to `end`. */
+struct route {
+    struct moment limit; /* It has a txid, so that the replay ends before any gap. */
+    struct part *image, *end;
+};
+
+static int blocked_by(const struct manifest *manifest, const struct part *part,
+                      struct cairn_error *err)
 {
-    for (size_t i = manifest->count;;) {
-        CHECK(i > 0);
-        const struct part *part = &manifest->parts[--i];
-        if (part->kind == PART_IMAGE &&
-            is_within((struct moment){part->last.txid, part->time_ms}, limit))
-            return part;
+    char *path = manifest_path_of(manifest, part);
+
+    (void)error_set(err, CAIRN_DAMAGED, "that point cannot be restored without %s", path);
+    free(path);
+    return CAIRN_DAMAGED;
+}
+
+/* An older image of the same range leads to the same point, by way of more log. */
+static int choose_image(const struct inspection *inspection, const struct range *range,
+                        struct route *route, struct cairn_error *err)
+{
+    const struct manifest *manifest = inspection->manifest;
+    const struct part *newest = NULL;
+
+    for (size_t i = manifest->count; i-- > 0;) {
+        struct part *part = route->image = &manifest->parts[i];
+        if (part->kind != PART_IMAGE || part->last.txid < range->first.txid ||
+            !is_within((struct moment){part->last.txid, part->time_ms}, route->limit))
+            continue;
+        if (inspect_part(inspection, part))
+            return 0;
+        newest = newest != NULL ? newest : part;
     }
+    CHECK(newest != NULL);
+    return blocked_by(manifest, newest, err);
+}
+
+static bool is_on_route(const struct route *route, const struct part *part)
+{
+    return part->kind == PART_SEGMENT && part->last.txid > route->image->last.txid;
+}
+
+static int choose_log(const struct inspection *inspection, struct route *route,
+                      struct cairn_error *err)
+{
+    const struct manifest *manifest = inspection->manifest;
+    struct moment reached = {.txid = route->image->last.txid};
+
+    for (route->end = route->image;
+         reached.txid < route->limit.txid && reached.time_ms <= route->limit.time_ms;
+         route->end++) {
+        CHECK(route->end < manifest->parts + manifest->count);
+        if (!is_on_route(route, route->end))
+            continue;
+        if (!inspect_part(inspection, route->end))
+            return blocked_by(manifest, route->end, err);
+        reached = (struct moment){route->end->last.txid, route->end->time_ms};
+    }
+    return 0;
+}
+
+/* The point is that of the whole backup, so that damage never leads to another in silence. */
+static int plan(const struct inspection *inspection, const struct coverage *whole,
+                struct route *route, struct cairn_error *err)
+{
+    const struct range *range = find_range(whole, route->limit);
+
+    if (range == NULL) {
+        (void)error_set(err, CAIRN_NOT_FOUND, "%s does not cover that point",
+                        inspection->manifest->directory);
+        return CAIRN_NOT_FOUND;
+    }
+    route->limit.txid = MIN(route->limit.txid, range->last.txid);
+    TRY(choose_image(inspection, range, route, err));
+    return choose_log(inspection, route, err);
 }
 
 /* Replaying */
@@ -135,30 +206,27 @@ static int replay_batch(void *context, const struct batch *batch, struct cairn_e
     return taken.position.txid < batch->position.txid ? ENOUGH : 0;
 }
 
-static int replay_log(struct replay *replay, uint64_t from_txid, struct cairn_error *err)
+static int replay_log(struct replay *replay, const struct route *route, struct cairn_error *err)
 {
-    const struct manifest *manifest = replay->manifest;
     int rc = 0;
 
-    for (size_t i = 0; rc == 0 && i < manifest->count; i++) {
-        const struct part *part = &manifest->parts[i];
-        if (part->kind == PART_SEGMENT && part->last.txid > from_txid)
-            rc = read_segment(manifest, part, replay, replay_batch, err);
-    }
+    for (const struct part *part = route->image; rc == 0 && part < route->end; part++)
+        if (is_on_route(route, part))
+            rc = read_segment(replay->manifest, part, replay, replay_batch, err);
     return rc == ENOUGH ? 0 : rc;
 }
 
-static int rebuild(struct replay *replay, const char *store_path, struct restored *restored,
-                   struct cairn_error *err)
+static int rebuild(struct replay *replay, const struct route *route, const char *store_path,
+                   struct restored *restored, struct cairn_error *err)
 {
-    const struct part *image = newest_image_within(replay->manifest, replay->limit);
+    const struct part *image = route->image;
     char *path = manifest_path_of(replay->manifest, image);
 
     int rc = restore_whole(path, store_path, err);
     free(path);
     TRY(rc);
     TRY(workbench_open(replay->bench, store_path, err));
-    TRY(replay_log(replay, image->last.txid, err));
+    TRY(replay_log(replay, route, err));
     restored->image_txid = image->last.txid;
     restored->reached.txid = store_txid(replay->bench->store);
     restored->reached.time_ms = replay->last_edits.size > 0
@@ -167,22 +235,25 @@ static int rebuild(struct replay *replay, const char *store_path, struct restore
     return 0;
 }
 
-int point_in_time_restore(const struct manifest *manifest, struct moment limit,
+int point_in_time_restore(const struct inspection *inspection, struct moment limit,
                           const struct config *config, int self, struct restored *restored,
                           struct cairn_error *err)
 {
-    struct coverage coverage = coverage_of(manifest);
-    uint64_t highest_txid = coverage.ranges[coverage.count - 1].last.txid;
-    bool is_covered = confine(&limit, &coverage);
+    struct coverage whole = coverage_if_whole(inspection->manifest);
+    uint64_t highest_txid = whole.ranges[whole.count - 1].last.txid;
+    struct route route = {.limit = limit};
     struct founding founding;
-    struct replay replay = {.manifest = manifest, .limit = limit, .bench = &founding.bench};
 
-    coverage_free(&coverage);
-    if (!is_covered)
-        return error_set(err, CAIRN_NOT_FOUND, "%s does not cover that point", manifest->directory);
-    int rc = founding_begin(&founding, config, self, err);
+    int rc = plan(inspection, &whole, &route, err);
+    coverage_free(&whole);
+    inspect_rest(inspection);
+    TRY(rc);
+
+    struct replay replay = {
+        .manifest = inspection->manifest, .limit = route.limit, .bench = &founding.bench};
+    rc = founding_begin(&founding, config, self, err);
     if (rc == 0)
-        rc = rebuild(&replay, founding.store_path, restored, err);
+        rc = rebuild(&replay, &route, founding.store_path, restored, err);
     if (rc == 0)
         rc = founding_finish(&founding, highest_txid, &restored->founded, err);
     founding_close(&founding);

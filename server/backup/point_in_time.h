@@ -4,6 +4,7 @@
 
 #include "server/backup/coverage.h"
 #include "server/backup/founding.h"
+#include "server/backup/inspection.h"
 
 #define NO_LIMIT UINT64_MAX
 
@@ -13,15 +14,17 @@ struct restored {
     struct founded founded;
 };
 
-/* Reads the manifest, and checks every byte that it counts. */
+/* Reads the manifest. */
 int point_in_time_open(struct manifest *manifest, struct cairn_error *err);
 
-/* Goes on to read every row of every image, and every batch. */
-int point_in_time_check(const struct manifest *manifest, struct cairn_error *err);
+/* Inspects the backup, and reads every row and every batch of the parts that pass. One that cannot
+ * be read is damaged too. */
+void point_in_time_check(const struct inspection *inspection);
 
 /* Stops before the first edit beyond `limit`, which has a txid or a time or neither. Fails with
- * CAIRN_NOT_FOUND if the backup does not cover that point. */
-int point_in_time_restore(const struct manifest *manifest, struct moment limit,
+ * CAIRN_NOT_FOUND if the backup does not cover that point, and with CAIRN_DAMAGED if there is no
+ * way to it but through a damaged file. Other damage is only noted. */
+int point_in_time_restore(const struct inspection *inspection, struct moment limit,
                           const struct config *config, int self, struct restored *restored,
                           struct cairn_error *err);
 

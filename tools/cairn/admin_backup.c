@@ -23,7 +23,7 @@ struct backup {
     struct cairn *client;
     struct archive archive;
     char subscription[sizeof "backup-" + 8];
-    bool follows, wants_image, has_gap;
+    bool follows, wants_image, has_gap, has_told_damage;
     struct source_log log;
     uint64_t next_sync_ms, next_hold_ms;
 };
@@ -81,6 +81,18 @@ static int take_batches(struct source_log *log, struct bytes batches, struct cai
     return may_pass(rc) ? 0 : rc;
 }
 
+/* A run that follows has no end at which to say so. */
+static void tell_damage(struct backup *backup)
+{
+    const struct manifest *manifest = &backup->archive.manifest;
+
+    if (!backup->follows || backup->has_told_damage || manifest_count(manifest, PART_DAMAGED) == 0)
+        return;
+    (void)report(EXIT_REFUSED, "the backup is damaged, and goes on from a sound image");
+    backup_text_print(stderr, manifest);
+    backup->has_told_damage = true;
+}
+
 static int copy_log(struct backup *backup, struct cairn_error *err)
 {
     struct archive *archive = &backup->archive;
@@ -98,6 +110,7 @@ static int copy_round(struct backup *backup, struct cairn_error *err)
     TRY(hold(backup, err));
     if (backup->wants_image || backup->has_gap || archive_wants_image(&backup->archive))
         TRY(take_image(backup, err));
+    tell_damage(backup);
     return copy_log(backup, err);
 }
 
@@ -122,8 +135,11 @@ static int copy(struct backup *backup, struct cairn_error *err)
 
 static int back_up(struct backup *backup, struct cairn_error *err)
 {
+    struct inspection inspection = {&backup->archive.manifest, SAMPLE_BYTES,
+                                    backup_text_note_damage};
     char id[UUID_STR_LEN];
 
+    TRY(archive_inspect(&backup->archive, &inspection, err));
     uuid_unparse_lower(backup->archive.manifest.backup_id, id);
     (void)snprintf(backup->subscription, sizeof backup->subscription, "backup-%.8s", id);
     TRY(copy(backup, err));
@@ -131,7 +147,7 @@ static int back_up(struct backup *backup, struct cairn_error *err)
                                 &(struct cairn_drop_subscription_request){backup->subscription},
                                 NULL, err) != 0 &&
         err->code != CAIRN_NOT_FOUND)
-        (void)report(EXIT_REFUSED, "the backup is whole, but its subscription %s may be left: %s",
+        (void)report(EXIT_REFUSED, "the backup's subscription %s may be left: %s",
                      backup->subscription, err->message);
     return 0;
 }
@@ -152,15 +168,12 @@ static int run_backup(struct invocation *invocation)
     int rc = archive_open(&backup.archive, invocation->operands[0], cluster_id, &err);
     if (rc == 0)
         rc = back_up(&backup, &err);
-    if (rc == 0 && invocation->options.json) {
-        backup_text_print_json(&backup.archive.manifest);
-    } else if (rc == 0) {
-        puts("the backup is up to date");
-        backup_text_print(stdout, &backup.archive.manifest);
-    }
+    int status = rc == 0 ? backup_text_conclude(&backup.archive.manifest, invocation->options.json,
+                                                "the backup is up to date")
+                         : 0;
     archive_close(&backup.archive);
     if (rc == 0)
-        return 0;
+        return status;
     return may_pass(rc) ? report_error(&err) : report(EXIT_REFUSED, "%s", err.message);
 }
 
@@ -168,8 +181,9 @@ const struct command backup_command = {
     .name = "backup",
     .summary = "Copy an image and the log after it to a local directory",
     .details = "Service does not pause. Running it again on DIR adds the log since the last run, "
-               "however that ended. `cairn admin restore` checks a backup, and founds a cluster on "
-               "it. Only the superuser may take one.",
+               "however that ended. It first reads the files that the present rests on, and some "
+               "older ones. On damage it takes a new image if need be, says what is lost, and "
+               "exits with 1. Only the superuser may take a backup.",
     .example = "cairn admin backup /backup --follow",
     .options = OPTIONS(
         {"follow", OPTION_FOLLOW, NULL, 0, "Go on copying the log as it grows", 0},

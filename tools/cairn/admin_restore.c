@@ -16,30 +16,25 @@ enum {
 
 static int refuse(const struct manifest *manifest, const struct cairn_error *err)
 {
-    if (err->code == CAIRN_DAMAGED && path_exists(manifest->images_path))
-        return report(EXIT_REFUSED,
-                      "%s\n  next: put that file back, or have `cairn admin salvage` take what is "
-                      "sound in the backup",
-                      err->message);
     (void)report(EXIT_REFUSED, "%s", err->message);
-    if (err->code == CAIRN_NOT_FOUND)
+    if (err->code == CAIRN_DAMAGED && path_exists(manifest->images_path))
+        fputs("  next: put that file back, or have `cairn admin salvage` take what is sound in "
+              "the backup\n",
+              stderr);
+    if (err->code == CAIRN_NOT_FOUND || manifest_count(manifest, PART_DAMAGED) > 0)
         backup_text_print(stderr, manifest);
     return EXIT_REFUSED;
 }
 
-static int check(const struct invocation *invocation, struct manifest *manifest)
+static int check(const struct invocation *invocation, const struct inspection *inspection)
 {
     struct cairn_error err;
 
-    if (point_in_time_open(manifest, &err) != 0 || point_in_time_check(manifest, &err) != 0)
-        return refuse(manifest, &err);
-    if (invocation_has(invocation, OPTION_JSON)) {
-        backup_text_print_json(manifest);
-    } else {
-        puts("the backup is sound");
-        backup_text_print(stdout, manifest);
-    }
-    return 0;
+    if (point_in_time_open(inspection->manifest, &err) != 0)
+        return refuse(inspection->manifest, &err);
+    point_in_time_check(inspection);
+    return backup_text_conclude(inspection->manifest, invocation_has(invocation, OPTION_JSON),
+                                "the backup is sound");
 }
 
 static int parse_limit(const struct invocation *invocation, struct moment *limit)
@@ -58,9 +53,10 @@ static int parse_limit(const struct invocation *invocation, struct moment *limit
     return 0;
 }
 
-static int restore(const struct invocation *invocation, struct manifest *manifest,
+static int restore(const struct invocation *invocation, const struct inspection *inspection,
                    struct moment limit)
 {
+    struct manifest *manifest = inspection->manifest;
     struct config config;
     struct restored restored;
     struct cairn_error err;
@@ -68,8 +64,10 @@ static int restore(const struct invocation *invocation, struct manifest *manifes
 
     TRY(node_choose(invocation, &config, &node));
     if (point_in_time_open(manifest, &err) != 0 ||
-        point_in_time_restore(manifest, limit, &config, node, &restored, &err) != 0)
+        point_in_time_restore(inspection, limit, &config, node, &restored, &err) != 0)
         return refuse(manifest, &err);
+    if (manifest_count(manifest, PART_DAMAGED) > 0)
+        (void)report(EXIT_REFUSED, "the backup is damaged, but in no file that this restore used");
     if (invocation_has(invocation, OPTION_JSON)) {
         new_cluster_print_json(&restored.founded,
                                json_pack("{so so so}", "base_txid",
@@ -88,12 +86,13 @@ static int restore(const struct invocation *invocation, struct manifest *manifes
 static int run_restore(struct invocation *invocation)
 {
     struct manifest manifest;
+    struct inspection inspection = {&manifest, SAMPLE_BYTES, backup_text_note_damage};
     struct moment limit;
 
     TRY(parse_limit(invocation, &limit));
     manifest_init(&manifest, invocation->operands[0]);
-    int status = invocation_has(invocation, OPTION_CHECK) ? check(invocation, &manifest)
-                                                          : restore(invocation, &manifest, limit);
+    int status = invocation_has(invocation, OPTION_CHECK) ? check(invocation, &inspection)
+                                                          : restore(invocation, &inspection, limit);
     manifest_free(&manifest);
     return status;
 }
