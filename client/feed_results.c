@@ -93,6 +93,7 @@ static struct cairn_subscriptions convert_subscriptions(struct conversion *conve
             .lag_txids = subscription->lag_txids,
             .lag_bytes = subscription->lag_bytes,
             .expires_ms = subscription->expires_ms,
+            .path = convert_string(conversion, subscription->path),
         };
     }
     return (struct cairn_subscriptions){all, from->n_subscriptions};

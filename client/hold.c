@@ -3,7 +3,8 @@
 int hold_log(struct cairn *client, const char *name, const struct cairn_position *position,
              struct cairn_error *err)
 {
-    struct cairn_advance_subscription_request advance = {name, position, position == NULL};
+    struct cairn_advance_subscription_request advance = {
+        .name = name, .position = position, .restart = position == NULL};
     struct cairn_create_subscription_request create = {.name = name, .from = position};
 
     int rc = cairn_advance_subscription(client, &advance, NULL, err);

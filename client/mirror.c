@@ -69,11 +69,10 @@ static Pb__UpdateMirrorRequest request_for(struct mirror *mirror,
     return request;
 }
 
-static enum progress stop_at_once(struct watcher *watcher, Pb__Changes *page)
+static void note_position(struct cairn_mirror_progress *progress, const Pb__Mirror *mirror)
 {
-    (void)watcher;
-    (void)page;
-    return FOLLOW_DONE;
+    progress->position = convert_position(mirror->position);
+    progress->is_partial = mirror->partial_events != 0;
 }
 
 /* Finds a cluster's id and its last txid, and that `path` could be watched. */
@@ -81,9 +80,9 @@ static int probe(struct cairn *client, const char *path, const char *skip_origin
                  char id[CLUSTER_ID_SIZE], uint64_t *txid, struct cairn_error *err)
 {
     struct cairn_watch_request request = {.path = path, .skip_origin = skip_origin};
-    struct watcher watcher = {.deliver = stop_at_once};
+    struct watcher watcher;
 
-    TRY(watcher_run(&watcher, client, &request, false, err));
+    TRY(watcher_probe(&watcher, client, &request, err));
     memcpy(id, watcher.cluster_id, CLUSTER_ID_SIZE);
     *txid = watcher.position.txid;
     return 0;
@@ -132,7 +131,7 @@ static int apply_some(struct mirror *mirror, Pb__Changes *page)
     TRY(update(mirror->target, &request, &mirror->arena, &result, mirror->err));
     for (size_t i = 0; i < result->applied_events; i++, page->n_events--)
         note_applied(mirror, *page->events++);
-    mirror->progress.position = convert_position(result->mirror->position);
+    note_position(&mirror->progress, result->mirror);
     mirror->progress.differences =
         convert_difference_list(&conversion, result->differences, result->n_differences);
     mirror->progress.difference_count = result->n_differences;
@@ -148,6 +147,7 @@ static enum progress deliver(struct watcher *watcher, Pb__Changes *page)
     struct cairn_error ignored; /* Without the hold, the worst is another listing. */
 
     if (page->n_events == 0 && page->more && clock_now_ms() < mirror->next_save_ms &&
+        !mirror->progress.is_partial &&
         page->position->owed_txid == mirror->progress.position.owed_txid)
         return report(mirror);
     do {
@@ -231,7 +231,7 @@ static int attach(struct mirror *mirror)
     request.validates = mirror->request->validate;
     TRY(update(mirror->target, &request, &mirror->arena, &result, mirror->err));
     mirror->has_attached = true;
-    mirror->progress.position = convert_position(result->mirror->position);
+    note_position(&mirror->progress, result->mirror);
     mirror->watcher =
         (struct watcher){.deliver = deliver, .partial_events = result->mirror->partial_events};
     return 0;
@@ -309,7 +309,7 @@ int cairn_run_mirror(struct cairn *target, const struct cairn_mirror_request *re
 }
 
 int cairn_promote_mirror(struct cairn *target, const struct cairn_promote_mirror_request *request,
-                         struct cairn_position *position, struct cairn_error *err)
+                         struct cairn_mirror_progress *reached, struct cairn_error *err)
 {
     Pb__UpdateMirrorRequest promote = PB__UPDATE_MIRROR_REQUEST__INIT;
     char name[SUBSCRIPTION_NAME_SIZE];
@@ -323,8 +323,10 @@ int cairn_promote_mirror(struct cairn *target, const struct cairn_promote_mirror
     promote.path = string_to_pb(request->path != NULL ? request->path : "");
     promote.force = request->force;
     int rc = update(target, &promote, &arena, &result, err);
-    if (rc == 0 && position != NULL)
-        *position = convert_position(result->mirror->position);
+    if (rc == 0 && reached != NULL) {
+        *reached = (struct cairn_mirror_progress){0};
+        note_position(reached, result->mirror);
+    }
     if (rc == 0 && request->source != NULL &&
         probe(target, "/", NULL, target_id, &txid, &ignored) == 0) {
         name_subscription(name, target_id, from_pb(result->mirror->path));

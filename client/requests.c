@@ -367,6 +367,7 @@ static void encode_advance_subscription(const struct cairn_advance_subscription_
     to->name = text(from->name);
     to->position = encode_position(from->position, arena);
     to->restart = from->restart;
+    to->path = text(from->path);
 }
 
 static void encode_drop_subscription(const struct cairn_drop_subscription_request *from,

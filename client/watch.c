@@ -8,7 +8,7 @@
 
 struct watch {
     struct watcher watcher;
-    const char *subscription;
+    const char *subscription, *path;
     cairn_changes_fn *on_batch;
     void *context;
 
@@ -21,8 +21,8 @@ struct watch {
 static int acknowledge(struct watch *watch, const struct cairn_changes *batch, bool is_last)
 {
     struct follow *follow = &watch->watcher.follow;
-    struct cairn_advance_subscription_request request = {watch->subscription, &batch->position,
-                                                         false};
+    struct cairn_advance_subscription_request request = {
+        .name = watch->subscription, .position = &batch->position, .path = watch->path};
 
     if (watch->subscription == NULL ||
         (batch->count == 0 && !is_last && clock_now_ms() < watch->next_sign_ms))
@@ -59,28 +59,54 @@ static enum progress deliver(struct watcher *watcher, Pb__Changes *page)
     return answer == CAIRN_GO_ON ? FOLLOW_GOES_ON : FOLLOW_DONE;
 }
 
+static int look_up(struct cairn *client, const char *name, struct cairn_position *position,
+                   bool *has_path, struct cairn_error *err)
+{
+    struct cairn_subscriptions *found;
+
+    TRY(cairn_list_subscriptions(client, &(struct cairn_list_subscriptions_request){name}, &found,
+                                 err));
+    int rc = found->count == 1 ? 0 : error_set(err, CAIRN_IO, "a node " MALFORMED_REPLY);
+    if (rc == 0) {
+        *position = found->subscriptions->position;
+        *has_path = found->subscriptions->path[0] != '\0';
+    }
+    cairn_free(found);
+    return rc;
+}
+
+/* A mistyped request must not give a subscription its path, or start it afresh. A path that it has
+ * had may be gone or hidden for a while. */
+static int check_request(struct cairn *client, const struct cairn_watch_request *request,
+                         bool has_path, struct cairn_error *err)
+{
+    struct watcher watcher;
+
+    if (has_path && !request->initial)
+        return 0;
+    int rc = watcher_probe(&watcher, client, request, err);
+    bool is_out_of_sight = rc == CAIRN_NOT_FOUND || rc == CAIRN_NOT_DIRECTORY || rc == CAIRN_DENIED;
+    return has_path && is_out_of_sight ? 0 : rc;
+}
+
 static int find_position(struct cairn *client, const struct cairn_watch_request *request,
                          struct cairn_position *position, struct cairn_error *err)
 {
     const char *name = request->subscription;
-    struct cairn_advance_subscription_request greeting = {.name = name,
-                                                          .restart = request->initial};
-    struct cairn_subscriptions *found;
+    struct cairn_advance_subscription_request greeting = {
+        .name = name, .restart = request->initial, .path = request->path};
+    bool has_path = false;
 
     if (request->from != NULL)
         return error_set(err, CAIRN_INVALID_ARGUMENT,
                          "a watch starts at a position or at a subscription's, not at both");
+    TRY(look_up(client, name, position, &has_path, err));
+    TRY(check_request(client, request, has_path, err));
     /* It says whether the subscription has expired. A full disk should not stop a reader. */
     if (cairn_advance_subscription(client, &greeting, NULL, err) != 0 &&
         (err->code != CAIRN_NO_SPACE || request->initial))
         return (int)err->code;
-    TRY(cairn_list_subscriptions(client, &(struct cairn_list_subscriptions_request){name}, &found,
-                                 err));
-    int rc = found->count == 1 ? 0 : error_set(err, CAIRN_IO, "a node " MALFORMED_REPLY);
-    if (rc == 0)
-        *position = found->subscriptions->position;
-    cairn_free(found);
-    return rc;
+    return look_up(client, name, position, &has_path, err);
 }
 
 int cairn_watch(struct cairn *client, const struct cairn_watch_request *request, void *context,
@@ -91,6 +117,7 @@ int cairn_watch(struct cairn *client, const struct cairn_watch_request *request,
     struct watch watch = {
         .watcher = {.deliver = deliver},
         .subscription = request->subscription,
+        .path = request->path,
         .on_batch = on_batch,
         .context = context,
     };

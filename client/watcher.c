@@ -64,3 +64,21 @@ int watcher_run(struct watcher *watcher, struct cairn *client,
     arena_free(&arena);
     return rc;
 }
+
+static enum progress stop_at_once(struct watcher *watcher, Pb__Changes *page)
+{
+    (void)watcher;
+    (void)page;
+    return FOLLOW_DONE;
+}
+
+int watcher_probe(struct watcher *watcher, struct cairn *client,
+                  const struct cairn_watch_request *request, struct cairn_error *err)
+{
+    struct cairn_watch_request from_now = *request;
+
+    from_now.from = NULL;
+    from_now.initial = false;
+    *watcher = (struct watcher){.deliver = stop_at_once};
+    return watcher_run(watcher, client, &from_now, false, err);
+}

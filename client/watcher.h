@@ -23,4 +23,9 @@ struct watcher {
 int watcher_run(struct watcher *watcher, struct cairn *client,
                 const struct cairn_watch_request *request, bool audit, struct cairn_error *err);
 
+/* Finds out whether such a watch could start now, and leaves the cluster's id and the present
+ * position in `watcher`. */
+int watcher_probe(struct watcher *watcher, struct cairn *client,
+                  const struct cairn_watch_request *request, struct cairn_error *err);
+
 #endif

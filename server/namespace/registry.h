@@ -9,6 +9,7 @@
 #define MAX_SUBSCRIPTIONS 256
 #define MAX_MIRRORS 64
 #define MIRROR_PATH_MAX_SIZE ((size_t)8192)
+#define SUBSCRIPTION_PATH_MAX_SIZE ((size_t)8192)
 
 /* What these give is in `arena`, and may be changed. */
 

@@ -52,7 +52,9 @@ static bool is_uuid_or_empty(ProtobufCBinaryData id)
 static bool subscription_is_valid(const Edit__Subscription *subscription)
 {
     return is_known(subscription) && subscription->name.len > 0 &&
-           subscription->name.len <= NAME_MAX_SIZE && subscription->user.len <= PRINCIPAL_MAX_SIZE;
+           subscription->name.len <= NAME_MAX_SIZE &&
+           subscription->user.len <= PRINCIPAL_MAX_SIZE &&
+           subscription->path.len <= SUBSCRIPTION_PATH_MAX_SIZE;
 }
 
 static bool mirror_is_valid(const Edit__Mirror *mirror)

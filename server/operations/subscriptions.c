@@ -8,6 +8,7 @@
 #include "proto/protocol.h"
 #include "server/namespace/registry.h"
 #include "server/operations/handlers.h"
+#include "server/operations/path.h"
 #include "server/operations/plan.h"
 
 int position_check(const Pb__FeedPosition *position, uint64_t last_txid, struct cairn_error *err)
@@ -102,12 +103,29 @@ int plan_create_subscription(struct call *call)
     return save(call, &subscription);
 }
 
+/* A reader of another path would move it past changes that its own reader has yet to get. */
+static int keep_to_path(struct call *call, Edit__Subscription *subscription, struct bytes path)
+{
+    if (path.size == 0)
+        return 0;
+    TRY(text_check("subscription's path", path, SUBSCRIPTION_PATH_MAX_SIZE, call->err));
+    TRY(path_check(&path, call->err));
+    path = path_shown(path);
+    if (subscription->path.len > 0 && !bytes_equal(from_pb(subscription->path), path))
+        return error_set(
+            call->err, CAIRN_CONDITION_FAILED, "the subscription %s follows %s, and not %s",
+            QUOTED(from_pb(subscription->name)), QUOTED(from_pb(subscription->path)), QUOTED(path));
+    subscription->path = to_pb(path);
+    return 0;
+}
+
 int plan_advance_subscription(struct call *call)
 {
     const Pb__AdvanceSubscriptionRequest *request = call->request->advance_subscription;
     Edit__Subscription *subscription;
 
     TRY(find(call, from_pb(request->name), &subscription));
+    TRY(keep_to_path(call, subscription, from_pb(request->path)));
     if (request->restart) {
         subscription->txid = draft_txid(call->draft);
         subscription->owed_txid = ALL_IS_OWED;
@@ -157,6 +175,7 @@ int read_subscriptions(struct call *call)
                                             &result->subscriptions, &result->n_subscriptions);
         out->name = all[i]->name;
         out->user = all[i]->user;
+        out->path = all[i]->path;
         out->position = position_describe(call, all[i]->txid, all[i]->owed_txid);
         out->heard_ms = all[i]->heard_ms;
         out->expires_ms = all[i]->heard_ms + call->config->retention_ms;

@@ -155,12 +155,48 @@ static void half_a_copy_is_promoted_only_by_force(void **state)
                         "on b fs quota set /small --names 4000; once a b /half --as /small/half",
                    1, "quota");
     expect_failure(*state, FEED "cairn mirror promote --to $b /small/half", 1, "with --force");
+    expect_output(*state,
+                  FEED "cairn mirror list --to $b | grep -o 'half.copying'\n"
+                       "cairn mirror promote --to $b /small/half --force" NO_NUMBERS,
+                  "half\tcopying\n"
+                  "\"/small/half\" can be written now; it was still copying, and is not the source "
+                  "as of txid N\n");
+}
+
+static void half_a_transaction_is_never_called_exact(void **state)
+{
+    expect_failure(
+        *state,
+        FEED "on a fs mkdir /big; on b fs mkdir /tight; once a b /big --as /tight/big\n"
+             "on b fs quota set /tight --names 900; content=$(printf %04000d 0)\n"
+             "printf '{\"op\":\"create\",\"path\":\"/big/%s\",\"content\":\"'$content'\"}\\n' "
+             "{1..950} |\n"
+             "  on a fs batch - > /dev/null\n"
+             "cairn mirror --from $a --to $b /big --as /tight/big --json > stopped",
+        1, "quota");
     expect_output(
         *state,
-        FEED "cairn mirror list --to $b | grep -o 'half.copying'\n"
-             "cairn mirror promote --to $b /small/half --force" NO_NUMBERS,
-        "half\tcopying\n"
-        "\"/small/half\" can be written now; it lacks parts of the source as of txid N\n");
+        FEED "cairn mirror --from $a --to $b /big --as /tight/big --json 2> /dev/null | jq "
+             ".is_exact || :\n"
+             "cairn mirror list --to $b --json | jq 'select(.path == \"/tight/big\").is_exact'\n"
+             "cairn mirror promote --to $b /tight/big --force --json | jq .is_exact",
+        "false\n"
+        "false\n"
+        "false\n");
+}
+
+static void a_dump_names_the_origin_of_what_was_mirrored(void **state)
+{
+    expect_output(
+        *state,
+        FEED
+        "on a fs mkdir /dumped; once a b /dumped; on b fs mkdir /dumped-here\n"
+        "id=$(on a watch / --once --json | jq .cluster_id)\n"
+        "cairn admin dump b/n1/data/log/*01.log |\n"
+        "  jq -c \"select(.change == \\\"create\\\" and (.path | startswith(\\\"/dumped\\\"))) |\n"
+        "         [.path, .origin == $id, .origin == null]\"",
+        "[\"/dumped\",true,false]\n"
+        "[\"/dumped-here\",false,true]\n");
 }
 
 static void refusals_say_what_to_do(void **state)
@@ -235,6 +271,8 @@ int main(void)
         cmocka_unit_test(the_manuals_failover_and_failback_work),
         cmocka_unit_test(a_running_mirror_ends_when_promoted_or_displaced),
         cmocka_unit_test(half_a_copy_is_promoted_only_by_force),
+        cmocka_unit_test(half_a_transaction_is_never_called_exact),
+        cmocka_unit_test(a_dump_names_the_origin_of_what_was_mirrored),
         cmocka_unit_test(refusals_say_what_to_do),
         cmocka_unit_test(it_waits_for_a_cluster_that_is_down),
         cmocka_unit_test(validate_names_and_mends_what_differs),

@@ -218,12 +218,50 @@ static void subscriptions_are_made_listed_and_dropped(void **state)
              "cairn admin subscription drop --user ada $'a\\nb'\n"
              "cairn admin subscription list --json | jq -r .name",
         "[\"name\",\"txid\"]\n"
-        "NAME USER TXID LAG IN TXIDS IN BYTES LAST HEARD EXPIRES\n"
-        "a\\x0ab ada N N N N N N N\n"
-        "b bob N N N N N N N (is owed a listing)\n"
+        "NAME USER TXID LAG IN TXIDS IN BYTES LAST HEARD EXPIRES PATH\n"
+        "a\\x0ab ada N N N N N N N -\n"
+        "b bob N N N N N N N - (is owed a listing)\n"
         "[\"a\\nb\",true,true,true,7,false]\n"
         "3001\n"
         "b\n");
+}
+
+static void any_names_line_up_in_the_list(void **state)
+{
+    expect_output(
+        *state,
+        FEED
+        "names=($'wide\\e\\t' $'wide\\xc3\\xa9' $'wide\\xe5\\xb1\\xb1')\n"
+        "for name in \"${names[@]}\"; do cairn admin subscription create \"$name\" --for "
+        "\"$name\"; done\n"
+        "cairn admin subscription list | grep -e NAME -e wide | sed -E 's/( (USER|wide)).*/\\1/'\n"
+        "for name in \"${names[@]}\"; do cairn admin subscription drop \"$name\"; done",
+        "NAME          USER\n"
+        "wide\\x1b\\x09  wide\n"
+        "wide\xc3\xa9         wide\n"
+        "wide\xe5\xb1\xb1        wide\n");
+}
+
+static void a_mistyped_watch_costs_a_subscription_no_event(void **state)
+{
+    expect_output(
+        *state,
+        FEED
+        "cairn fs mkdir /meant /other; cairn admin subscription create s; cairn fs touch /meant/1\n"
+        "mistype() { cairn watch --subscription s --once \"$@\" 2>&1 | head -1 || :; }\n"
+        "mistype /typo; mistype /typo --initial; events /meant/ --subscription s\n"
+        "cairn fs rm -r /meant; mistype /typo; mistype /other --initial\n"
+        "mistype /meant --initial --cluster-id typo | cut -c -6\n"
+        "events /meant --subscription s; events /meant --subscription s\n"
+        "cairn admin subscription list --json | jq -r 'select(.name == \"s\").path'",
+        "cairn: \"/typo\" does not exist\n"
+        "cairn: \"/typo\" does not exist\n"
+        "create\t/meant/1\tfile\n"
+        "cairn: the subscription \"s\" follows \"/meant\", and not \"/typo\"\n"
+        "cairn: the subscription \"s\" follows \"/meant\", and not \"/other\"\n"
+        "cairn:\n"
+        "delete\t/meant\tdirectory\n"
+        "/meant\n");
 }
 
 static void refusals_say_what_to_do(void **state)
@@ -236,6 +274,7 @@ static void refusals_say_what_to_do(void **state)
         {"cairn watch / --subscription none", "`cairn admin subscription create NAME"},
         {"cairn admin subscription create twice; cairn admin subscription create twice",
          "there is a subscription \"twice\""},
+        {"cairn watch /absent --subscription twice", "next: check PATH"},
         {"cairn watch / --subscription twice --user ada", "has no subscription"},
         {"cairn admin subscription create mine --user ada", "superuser"},
         {"cairn admin subscription drop none", "has no subscription"},
@@ -343,6 +382,8 @@ int main(void)
         cmocka_unit_test(a_signal_lets_the_trigger_finish_and_its_position_be_saved),
         cmocka_unit_test(only_the_programs_own_thread_takes_signals),
         cmocka_unit_test(subscriptions_are_made_listed_and_dropped),
+        cmocka_unit_test(any_names_line_up_in_the_list),
+        cmocka_unit_test(a_mistyped_watch_costs_a_subscription_no_event),
         cmocka_unit_test(refusals_say_what_to_do),
         cmocka_unit_test(the_manuals_index_equals_find),
         cmocka_unit_test(the_cluster_then_stops_cleanly),

@@ -57,16 +57,22 @@ static const struct command create_command = {
     .run = run_create,
 };
 
+static bool has_path(const struct cairn_subscription *subscription)
+{
+    return subscription->path[0] != '\0';
+}
+
 static void print_json(const struct cairn_subscription *subscription)
 {
-    output_json(json_pack("{ss ss so sb so so so so? sb}", "name", subscription->name, "user",
-                          subscription->user, "txid", output_count(subscription->position.txid),
-                          "is_owed_listing", subscription->position.owed_txid != 0, "lag_txids",
-                          output_count(subscription->lag_txids), "lag_bytes",
-                          output_count(subscription->lag_bytes), "heard_ms",
-                          output_count(subscription->heard_ms), "expires_ms",
-                          subscription->expired ? NULL : output_count(subscription->expires_ms),
-                          "expired", subscription->expired));
+    output_json(json_pack(
+        "{ss ss ss? so sb so so so so? sb}", "name", subscription->name, "user", subscription->user,
+        "path", has_path(subscription) ? subscription->path : NULL, "txid",
+        output_count(subscription->position.txid), "is_owed_listing",
+        subscription->position.owed_txid != 0, "lag_txids", output_count(subscription->lag_txids),
+        "lag_bytes", output_count(subscription->lag_bytes), "heard_ms",
+        output_count(subscription->heard_ms), "expires_ms",
+        subscription->expired ? NULL : output_count(subscription->expires_ms), "expired",
+        subscription->expired));
 }
 
 static void print_table(const struct cairn_subscriptions *all)
@@ -75,21 +81,23 @@ static void print_table(const struct cairn_subscriptions *all)
     size_t user_width = strlen("USER");
 
     for (size_t i = 0; i < all->count; i++) {
-        name_width = MAX(name_width, strlen(all->subscriptions[i].name));
-        user_width = MAX(user_width, strlen(all->subscriptions[i].user));
+        name_width = MAX(name_width, output_width(all->subscriptions[i].name, true));
+        user_width = MAX(user_width, output_width(all->subscriptions[i].user, true));
     }
-    printf("%-*s  %-*s  %12s  %12s  %9s  %-16s  %s\n", (int)name_width, "NAME", (int)user_width,
-           "USER", "TXID", "LAG IN TXIDS", "IN BYTES", "LAST HEARD", "EXPIRES");
+    printf("%-*s  %-*s  %12s  %12s  %9s  %-16s  %-16s  %s\n", (int)name_width, "NAME",
+           (int)user_width, "USER", "TXID", "LAG IN TXIDS", "IN BYTES", "LAST HEARD", "EXPIRES",
+           "PATH");
     for (size_t i = 0; i < all->count; i++) {
         const struct cairn_subscription *one = &all->subscriptions[i];
         output_padded(one->name, name_width, true);
         fputs("  ", stdout);
         output_padded(one->user, user_width, true);
-        printf("  %12" PRIu64 "  %12" PRIu64 "  %9s  %s  %s%s\n", one->position.txid,
+        printf("  %12" PRIu64 "  %12" PRIu64 "  %9s  %s  %-16s  ", one->position.txid,
                one->lag_txids, output_size(one->lag_bytes, true).text,
                timestamp_format(one->heard_ms, false).text,
-               one->expired ? "expired" : timestamp_format(one->expires_ms, false).text,
-               one->position.owed_txid != 0 ? "  (is owed a listing)" : "");
+               one->expired ? "expired" : timestamp_format(one->expires_ms, false).text);
+        output_name(has_path(one) ? one->path : "-", true);
+        puts(one->position.owed_txid != 0 ? "  (is owed a listing)" : "");
     }
 }
 
@@ -112,7 +120,7 @@ static int run_list(struct invocation *invocation)
 
 static const struct command list_command = {
     .name = "list",
-    .summary = "Show each one's position, lag and expiry",
+    .summary = "Show each one's position, lag, expiry and path",
     .details = "An ordinary user sees only their own. One expires at the time shown unless its "
                "reader is heard from, or sooner if its lag passes [feed] retention_size.",
     .example = "cairn admin subscription list",

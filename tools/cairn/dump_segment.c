@@ -1,5 +1,6 @@
 /* A segment, as a row for each change. */
 #include <ctype.h>
+#include <uuid/uuid.h>
 
 #include "server/editlog/remains.h"
 #include "server/namespace/edit_reader.h"
@@ -15,11 +16,13 @@ enum column {
     OLD_PATH,
     INODE,
     DETAILS = INODE + INODE_COLUMN_COUNT,
+    ORIGIN,
     COLUMNS,
 };
 
 static const char *const names[COLUMNS] = {
-    "txid", "time_ms", "user", "change", "path", "old_path", INODE_COLUMN_NAMES, "details"};
+    "txid",     "time_ms",          "user",    "change", "path",
+    "old_path", INODE_COLUMN_NAMES, "details", "origin"};
 
 struct segment_dump {
     struct records *records;
@@ -128,6 +131,14 @@ static json_t *details_json(const Edit__Change *change)
     return NULL;
 }
 
+static void add_origin(struct records *records, const uuid_t origin)
+{
+    char text[UUID_STR_LEN];
+
+    uuid_unparse_lower(origin, text);
+    records_add_text(records, ORIGIN, bytes_of_string(text));
+}
+
 static int print_change(struct segment_dump *dump, uint64_t txid, const Edit__Batch *batch,
                         const Edit__Change *change, struct cairn_error *err)
 {
@@ -148,6 +159,8 @@ static int print_change(struct segment_dump *dump, uint64_t txid, const Edit__Ba
     }
     if (details != NULL)
         records_add_json(records, DETAILS, details);
+    if (change->origin.len > 0)
+        add_origin(records, change->origin.data);
     return dump_end_row(records, err);
 }
 

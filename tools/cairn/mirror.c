@@ -86,7 +86,7 @@ static int with_clusters(struct invocation *invocation, bool needs_source, clust
 struct run {
     const struct invocation *invocation;
     struct cairn_mirror_request request;
-    struct cairn_mirror_progress last, told; /* Only the position and the events. */
+    struct cairn_mirror_progress last, told; /* Not their pointers. */
     uint64_t differences;
     bool has_news;           /* That it has started, or got over a setback. */
     enum cairn_code setback; /* The last that was told. */
@@ -107,10 +107,15 @@ static struct run run_of(const struct invocation *invocation, struct clusters cl
     };
 }
 
-static json_t *position_json(const char *path, struct cairn_position position)
+static bool is_exact(const struct cairn_mirror_progress *progress)
 {
-    return json_pack("{ss so sb}", "path", path, "txid", output_count(position.txid), "is_exact",
-                     position.owed_txid == 0);
+    return progress->position.owed_txid == 0 && !progress->is_partial;
+}
+
+static json_t *position_json(const char *path, const struct cairn_mirror_progress *progress)
+{
+    return json_pack("{ss so sb}", "path", path, "txid", output_count(progress->position.txid),
+                     "is_exact", is_exact(progress));
 }
 
 static void print_progress(const struct run *run, FILE *out, const char *prefix)
@@ -118,11 +123,11 @@ static void print_progress(const struct run *run, FILE *out, const char *prefix)
     const struct cairn_mirror_progress *last = &run->last;
 
     if (run->invocation->options.json) {
-        json_t *object = position_json(run->request.path, last->position);
+        json_t *object = position_json(run->request.path, last);
         json_object_set_new(object, "events", output_count(last->events));
         output_json(object);
         fflush(stdout);
-    } else if (last->position.owed_txid != 0) {
+    } else if (!is_exact(last)) {
         fprintf(out, "%scopying to %s; events applied: %" PRIu64 "\n", prefix,
                 QUOTED_STRING(run->request.path), last->events);
     } else {
@@ -150,11 +155,11 @@ static void tell_setback(struct run *run, const struct cairn_error *setback)
 /* The end of a copy is news only if its start was, so a stream of short ones says little. */
 static bool is_worth_telling(const struct run *run)
 {
-    bool is_copying = run->last.position.owed_txid != 0;
+    bool is_copying = !is_exact(&run->last);
 
     if (run->request.once || run->request.validate) /* Their result is still to come. */
         return !run->invocation->options.json && has_passed(run, COPY_NEWS_MS);
-    if (run->has_news || (!is_copying && run->told.position.owed_txid != 0))
+    if (run->has_news || (!is_copying && !is_exact(&run->told)))
         return true;
     return run->last.events != run->told.events &&
            has_passed(run, is_copying ? COPY_NEWS_MS : OTHER_NEWS_MS);
@@ -258,7 +263,7 @@ static int validate(const struct invocation *invocation, struct clusters cluster
     run.request.validate = true;
     TRY(run_to_end(&run, clusters.target));
     if (invocation->options.json) {
-        json_t *object = position_json(run.request.path, run.last.position);
+        json_t *object = position_json(run.request.path, &run.last);
         json_object_set_new(object, "differences", output_count(run.differences));
         output_json(object);
     } else {
@@ -298,21 +303,22 @@ static int promote(const struct invocation *invocation, struct clusters clusters
         .force = invocation_has(invocation, OPTION_FORCE),
         .source = clusters.source,
     };
-    struct cairn_position position;
+    struct cairn_mirror_progress reached;
     struct cairn_error err;
 
-    int rc = cairn_promote_mirror(clusters.target, &request, &position, &err);
+    int rc = cairn_promote_mirror(clusters.target, &request, &reached, &err);
     if (rc == CAIRN_WRONG_STATE)
         return report_with_next_step(
             &err, "let `cairn mirror --once` finish, or take it as it is with --force");
     if (rc != 0)
         return report_failure(&err);
     if (invocation->options.json)
-        output_json(position_json(request.path, position));
+        output_json(position_json(request.path, &reached));
     else
         printf("%s can be written now; it %s txid %" PRIu64 "\n", QUOTED_STRING(request.path),
-               position.owed_txid == 0 ? "is the source as of" : "lacks parts of the source as of",
-               position.txid);
+               is_exact(&reached) ? "is the source as of"
+                                  : "was still copying, and is not the source as of",
+               reached.position.txid);
     return 0;
 }
 
@@ -328,7 +334,7 @@ static const struct command promote_command = {
                "`cairn mirror --once` first to lose none. A mirror that is running ends.",
     .example = "cairn mirror promote --to west.ini /data",
     .options = OPTIONS(
-        {"force", OPTION_FORCE, NULL, 0, "Even in the middle of copying a tree", 0},
+        {"force", OPTION_FORCE, NULL, 0, "Even in the middle of a tree or a transaction", 0},
         {"from", OPTION_FROM, "CONFIG", 0, "Drop its subscription in this source, if it is up", 0},
         TARGET_OPTIONS),
     .operands = "PATH",
@@ -341,11 +347,11 @@ static const struct command promote_command = {
 
 static void print_mirror(const struct invocation *invocation, const struct cairn_mirror *mirror)
 {
-    bool is_exact = mirror->position.owed_txid == 0 && !mirror->is_partial;
+    const struct cairn_mirror_progress reached = {.position = mirror->position,
+                                                  .is_partial = mirror->is_partial};
 
     if (invocation->options.json) {
-        json_t *object = position_json(mirror->path, mirror->position);
-        json_object_set_new(object, "is_exact", json_boolean(is_exact));
+        json_t *object = position_json(mirror->path, &reached);
         json_object_update_new(
             object, json_pack("{ss ss so}", "source_cluster", mirror->source_cluster, "source_path",
                               mirror->source_path, "heard_ms", output_count(mirror->heard_ms)));
@@ -353,9 +359,9 @@ static void print_mirror(const struct invocation *invocation, const struct cairn
         return;
     }
     output_name(mirror->path, true);
-    printf("\t%s txid %" PRIu64 "\theard %s\tfrom %s:", is_exact ? "exact at" : "copying at",
-           mirror->position.txid, timestamp_format(mirror->heard_ms, false).text,
-           mirror->source_cluster);
+    printf("\t%s txid %" PRIu64 "\theard %s\tfrom %s:",
+           is_exact(&reached) ? "exact at" : "copying at", mirror->position.txid,
+           timestamp_format(mirror->heard_ms, false).text, mirror->source_cluster);
     output_name(mirror->source_path, true);
     putchar('\n');
 }

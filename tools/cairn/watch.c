@@ -169,8 +169,8 @@ static int resume(struct watch *watch, struct cairn_error *err)
 {
     struct cairn *client = watch->invocation->client;
     struct cairn_watch_request request = watch->request;
-    const struct cairn_advance_subscription_request catch_up = {.name = request.subscription,
-                                                                .position = &watch->position};
+    const struct cairn_advance_subscription_request catch_up = {
+        .name = request.subscription, .position = &watch->position, .path = request.path};
 
     if (watch->cluster_id != NULL) {
         request.initial = false;
@@ -199,6 +199,17 @@ static int watch_through_outages(struct watch *watch, struct cairn_error *err)
     }
 }
 
+static bool lacks_subscription(const struct watch *watch)
+{
+    const struct cairn_list_subscriptions_request request = {watch->request.subscription};
+    struct cairn_subscriptions *found = NULL;
+    struct cairn_error err;
+
+    int rc = cairn_list_subscriptions(watch->invocation->client, &request, &found, &err);
+    cairn_free(found);
+    return rc == CAIRN_NOT_FOUND;
+}
+
 static int report_failure(const struct watch *watch, const struct cairn_error *err)
 {
     bool is_subscribed = watch->request.subscription != NULL;
@@ -210,10 +221,13 @@ static int report_failure(const struct watch *watch, const struct cairn_error *e
                      : "changes have been missed; give --initial in place of --from and "
                        "--cluster-id, to start from a listing");
     if (err->code == CAIRN_CONDITION_FAILED)
-        return report_with_next_step(err, "give each reader a subscription of its own");
+        return report_with_next_step(err,
+                                     "give each reader and each path a subscription of its own");
     if (err->code == CAIRN_NOT_FOUND && is_subscribed)
         return report_with_next_step(
-            err, "the superuser can run `cairn admin subscription create NAME --for USER`");
+            err, lacks_subscription(watch)
+                     ? "the superuser can run `cairn admin subscription create NAME --for USER`"
+                     : "check PATH, which must exist for a subscription's first watch");
     return report_error(err);
 }
 

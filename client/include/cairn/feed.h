@@ -105,6 +105,9 @@ typedef enum cairn_answer cairn_changes_fn(void *context, const struct cairn_cha
  * once, and an empty one every 2 to 10 s while nothing happens. It goes on across failovers with no
  * gap and no repeat, except that a listing which is cut off starts again.
  *
+ * A subscription keeps to the path of its first watch, which must exist; another path is
+ * CAIRN_CONDITION_FAILED. A watch that is refused for its path or filters does not move it.
+ *
  * Fails with CAIRN_EXPIRED if no node has the log from that position, with CAIRN_WRONG_STATE if
  * that is of another cluster, and with CAIRN_UNAVAILABLE if no node answers within the timeout. */
 int cairn_watch(struct cairn *client, const struct cairn_watch_request *request, void *context,
@@ -134,6 +137,7 @@ struct cairn_advance_subscription_request {
     const char *name;
     const struct cairn_position *position; /* Default: where it is. */
     bool restart;                          /* Instead: the present, with a listing owed. */
+    const char *path; /* If set: what its reader watches. It keeps the first, and refuses others. */
 };
 
 int cairn_advance_subscription(struct cairn *client,
@@ -163,6 +167,7 @@ struct cairn_subscription {
     uint64_t lag_txids;
     uint64_t lag_bytes;
     uint64_t expires_ms; /* Unless its reader is heard from. */
+    const char *path;    /* That its reader watches. Empty until it has had one. */
 };
 
 struct cairn_subscriptions {

@@ -19,6 +19,7 @@ struct cairn_mirror_request {
 
 struct cairn_mirror_progress {
     struct cairn_position position; /* In the source. The copy holds it durably. */
+    bool is_partial;                /* It has a part of the transaction after that. */
     uint64_t events;                /* Applied by this call so far. */
     /* Found by validating since the last report, with whole paths. CAIRN_CREATED was missing. */
     const struct cairn_difference *differences;
@@ -41,13 +42,14 @@ int cairn_run_mirror(struct cairn *target, const struct cairn_mirror_request *re
 
 struct cairn_promote_mirror_request {
     const char *path;
-    bool force; /* Even in the middle of a listing, when it is not the source as of any txid. */
+    bool force; /* Even while it is owed a listing or is partial, and so is of no one txid. */
     struct cairn *source; /* If set: the mirror's subscription there is dropped, if it answers. */
 };
 
-/* Makes the copy an ordinary tree. `position` may be NULL, and gets how far it had come. */
+/* Makes the copy an ordinary tree. `reached` may be NULL, and gets its `position` and
+ * `is_partial`. */
 int cairn_promote_mirror(struct cairn *target, const struct cairn_promote_mirror_request *request,
-                         struct cairn_position *position, struct cairn_error *err);
+                         struct cairn_mirror_progress *reached, struct cairn_error *err);
 
 struct cairn_mirror {
     const char *path;
