@@ -1,7 +1,6 @@
 /* The procedures that involve the whole cluster. */
 #include <inttypes.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/text.h"
@@ -9,17 +8,7 @@
 #include "client/wire.h"
 
 #define STARTUP_WAIT_MS 5000
-#define RETRY_PAUSE_MS 20
 #define VERIFY_ATTEMPTS 3
-
-/* Pauses and returns true, unless time is up. */
-static bool pause_before(uint64_t deadline_ms)
-{
-    if (clock_now_ms() + RETRY_PAUSE_MS >= deadline_ms)
-        return false;
-    (void)usleep(RETRY_PAUSE_MS * 1000);
-    return true;
-}
 
 static int blame(const struct cairn_node_report *node, struct cairn_error *err)
 {
@@ -44,22 +33,6 @@ static int check_all_succeeded(const struct survey *survey, struct cairn_error *
     const struct cairn_node_report *failed = find_failure(survey, CAIRN_OK);
 
     return failed != NULL ? blame(failed, err) : CAIRN_OK;
-}
-
-static size_t count_in_role(const struct survey *survey, enum cairn_role role)
-{
-    size_t count = 0;
-
-    for (size_t i = 0; i < survey->report.count; i++)
-        count += survey->nodes[i].status != NULL && survey->nodes[i].status->role == role;
-    return count;
-}
-
-static int check_formatted(const struct survey *survey, struct cairn_error *err)
-{
-    if (count_in_role(survey, CAIRN_UNFORMATTED) == survey->report.count)
-        return error_set(err, CAIRN_NOT_FORMATTED, NOT_FORMATTED_ADVICE);
-    return CAIRN_OK;
 }
 
 static uint64_t highest_applied_txid(const struct survey *survey)
@@ -105,7 +78,7 @@ int cairn_cluster_checkpoint(struct cairn *client, const char *id, struct cairn_
     *report = NULL;
     TRY(survey_take(client, &survey, err));
     body.min_txid = highest_applied_txid(survey);
-    int rc = check_formatted(survey, err);
+    int rc = survey_check_formatted(survey, err);
     if (rc == CAIRN_OK && id != NULL && id[0] != '\0')
         rc = keep_only(survey, id, err);
     if (rc != CAIRN_OK) {
@@ -167,7 +140,7 @@ int cairn_cluster_verify(struct cairn *client, struct cairn_report **report,
         struct survey *survey;
 
         TRY(survey_take(client, &survey, err));
-        if (check_formatted(survey, err) != CAIRN_OK) {
+        if (survey_check_formatted(survey, err) != CAIRN_OK) {
             cairn_free(survey);
             return (int)err->code;
         }
@@ -191,7 +164,16 @@ static bool is_worth_asking_to_format(const struct survey *survey)
 
     for (size_t i = 0; i < survey->report.count; i++)
         answered += survey->nodes[i].status != NULL;
-    return answered == survey->report.count || answered > count_in_role(survey, CAIRN_UNFORMATTED);
+    return answered == survey->report.count || answered > survey_count(survey, CAIRN_UNFORMATTED);
+}
+
+static const struct cairn_node_report *first_voter(const struct survey *survey)
+{
+    size_t i = 0;
+
+    while (i + 1 < survey->report.count && survey->witness->members[i].duty != CAIRN_DUTY_VOTER)
+        i++;
+    return &survey->nodes[i];
 }
 
 static int try_format(struct cairn *client, struct cairn_node_status **status,
@@ -200,7 +182,7 @@ static int try_format(struct cairn *client, struct cairn_node_status **status,
     struct survey *survey;
 
     TRY(survey_take(client, &survey, err));
-    const struct cairn_node_report *first = &survey->nodes[0];
+    const struct cairn_node_report *first = first_voter(survey);
     int rc;
     if (!is_worth_asking_to_format(survey)) {
         (void)check_all_succeeded(survey, err);
@@ -224,74 +206,28 @@ int cairn_cluster_format(struct cairn *client, struct cairn_node_status **status
     *status = NULL;
     do
         rc = try_format(client, status, err);
-    while (rc == CAIRN_UNAVAILABLE && pause_before(deadline_ms));
+    while (rc == CAIRN_UNAVAILABLE && survey_pause_before(deadline_ms));
     return rc;
 }
 
-/* Failover */
+/* History */
 
-static uint64_t epoch_of(const struct cairn_node_status *status)
+int cairn_cluster_history(struct cairn *client, struct cairn_failovers **history,
+                          struct cairn_error *err)
 {
-    return status->epoch;
-}
+    Pb__HistoryRequest body = PB__HISTORY_REQUEST__INIT;
+    struct survey *survey;
 
-static uint64_t log_end_of(const struct cairn_node_status *status)
-{
-    return status->last_log_txid;
-}
-
-/* The node in `role` that ranks highest; NULL if there is none. */
-static const struct cairn_node_report *find_best(const struct survey *survey, enum cairn_role role,
-                                                 uint64_t (*rank)(const struct cairn_node_status *))
-{
-    const struct cairn_node_report *best = NULL;
-
-    for (size_t i = 0; i < survey->report.count; i++) {
-        const struct cairn_node_status *status = survey->nodes[i].status;
-        if (status != NULL && status->role == role &&
-            (best == NULL || rank(status) > rank(best->status)))
-            best = &survey->nodes[i];
-    }
-    return best;
-}
-
-/* Sets `*target` if it is NULL. A later attempt names the same node, and so cannot fail over twice.
- */
-static int hand_over(struct cairn *client, const struct survey *survey, char **target,
-                     struct cairn_node_status **status, struct cairn_error *err)
-{
-    const struct cairn_node_report *active = find_best(survey, CAIRN_ACTIVE, epoch_of);
-
-    TRY(check_formatted(survey, err));
-    if (active == NULL)
-        return error_set(err, CAIRN_UNAVAILABLE, "no node is active; see `cairn admin status`");
-    if (*target == NULL) {
-        const struct cairn_node_report *standby = find_best(survey, CAIRN_STANDBY, log_end_of);
-        if (standby == NULL)
-            return error_set(err, CAIRN_WRONG_STATE,
-                             "no standby could take over; see `cairn admin status`");
-        *target = must_strdup(standby->id);
-    }
-    return cairn_node_failover(
-        client, &(struct cairn_node_failover_request){active->address, *target}, status, err);
-}
-
-int cairn_cluster_failover(struct cairn *client, const char *to, struct cairn_node_status **status,
-                           struct cairn_error *err)
-{
-    uint64_t deadline_ms = clock_now_ms() + client_timeout_ms(client);
-    char *target = to != NULL && to[0] != '\0' ? must_strdup(to) : NULL;
-    int rc;
-
-    *status = NULL;
-    do {
-        struct survey *survey;
-        rc = survey_take(client, &survey, err);
-        if (rc == CAIRN_OK)
-            rc = hand_over(client, survey, &target, status, err);
-        cairn_free(survey);
-    } while ((rc == CAIRN_UNAVAILABLE || rc == CAIRN_NOT_ACTIVE || rc == CAIRN_OUTCOME_UNKNOWN) &&
-             pause_before(deadline_ms));
-    free(target);
+    *history = NULL;
+    TRY(survey_take(client, &survey, err));
+    const struct cairn_node_report *furthest = NULL;
+    for (size_t i = 0; i < survey->report.count; i++)
+        if (survey->nodes[i].status != NULL &&
+            survey->nodes[i].status->applied_txid == highest_applied_txid(survey))
+            furthest = &survey->nodes[i];
+    int rc = furthest == NULL ? check_all_succeeded(survey, err)
+                              : survey_ask_one(client, furthest, PB__REQUEST__OPERATION_HISTORY,
+                                               &body.base, (void **)history, err);
+    cairn_free(survey);
     return rc;
 }

@@ -53,6 +53,12 @@ static struct outcome refusal_in_role(Pb__Role role)
         return outcome_of_failure(CAIRN_NOT_ACTIVE, "a standby");
     case PB__ROLE__CANDIDATE:
         return outcome_of_failure(CAIRN_NOT_ACTIVE, "a candidate");
+    case PB__ROLE__OBSERVER:
+        return outcome_of_failure(CAIRN_NOT_ACTIVE, "an observer");
+    case PB__ROLE__SPARE:
+        return outcome_of_failure(CAIRN_NOT_ACTIVE, "a spare");
+    case PB__ROLE__REMOVED:
+        return outcome_of_failure(CAIRN_NOT_ACTIVE, "removed from the cluster");
     case PB__ROLE__ACTIVE:
         return outcome_of_failure(CAIRN_OK, "active");
     default:
@@ -68,6 +74,29 @@ static int find_id(const struct locator *locator, ProtobufCBinaryData id)
     return NO_NODE;
 }
 
+/* A client may outlast many replacements. */
+static int take_place_of_gone(struct locator *locator, const struct endpoint *endpoint)
+{
+    node_set free = locator->gone & ~locator->probing & ~only_node(locator->current);
+
+    if (free == 0)
+        return NO_NODE;
+    int node = __builtin_ctz(free);
+    locator->gone &= ~only_node((size_t)node);
+    locator->addresses.items[node] = *endpoint;
+    locator->nodes[node] = (struct known_node){0};
+    return node;
+}
+
+static void note_who_is_gone(struct locator *locator, const Pb__NodeStatus *of_active)
+{
+    locator->gone = all_nodes(locator);
+    for (size_t i = 0; i < of_active->n_members; i++) {
+        int node = find_id(locator, of_active->members[i]->id);
+        locator->gone &= node != NO_NODE ? ~only_node((size_t)node) : ~(node_set)0;
+    }
+}
+
 static int find_or_add_address(struct locator *locator, struct bytes text)
 {
     struct endpoint endpoint;
@@ -75,7 +104,8 @@ static int find_or_add_address(struct locator *locator, struct bytes text)
 
     if (text.size == 0 || endpoint_parse(&endpoint, text, &ignored) != CAIRN_OK)
         return NO_NODE;
-    return endpoint_list_add(&locator->addresses, &endpoint);
+    int node = endpoint_list_add(&locator->addresses, &endpoint);
+    return node != NO_NODE ? node : take_place_of_gone(locator, &endpoint);
 }
 
 static void set_id(struct known_node *node, ProtobufCBinaryData id)
@@ -89,13 +119,17 @@ static void set_id(struct known_node *node, ProtobufCBinaryData id)
 static int learn(struct locator *locator, size_t speaker, const Pb__NodeStatus *status)
 {
     set_id(&locator->nodes[speaker], status->id);
+    if (status->role == PB__ROLE__ACTIVE)
+        note_who_is_gone(locator, status);
     for (size_t i = 0; i < status->n_members; i++) {
         const Pb__Member *member = status->members[i];
         if (find_id(locator, member->id) != NO_NODE)
             continue;
         int added = find_or_add_address(locator, from_pb(member->address));
-        if (added != NO_NODE)
-            set_id(&locator->nodes[added], member->id);
+        if (added == NO_NODE)
+            continue;
+        set_id(&locator->nodes[added], member->id);
+        locator->gone &= ~only_node((size_t)added);
     }
     return status->role == PB__ROLE__ACTIVE ? (int)speaker : find_id(locator, status->active_id);
 }
@@ -199,7 +233,7 @@ bool locator_greeted(struct locator *locator, const Pb__NodeStatus *status)
     int active = learn(locator, locator->current, status);
     bool candidate = status->role == PB__ROLE__CANDIDATE;
 
-    locator->at_standby = locator->seeks_nearest && status->role == PB__ROLE__STANDBY;
+    locator->at_standby = locator->seeks_nearest && status_is_of_reader(status);
     if (status->role != PB__ROLE__ACTIVE && !candidate && !locator->at_standby) {
         move_on(locator, refusal_in_role(status->role), active);
         return false;
@@ -298,6 +332,6 @@ bool locator_probed(struct locator *locator, size_t node, const struct outcome *
     if (!locator->seeks_nearest)
         return silent && move_to_newer_active(locator, active, status->epoch);
     if (node == locator->current)
-        locator->at_standby = status->role == PB__ROLE__STANDBY;
+        locator->at_standby = status_is_of_reader(status);
     return move_to_better_reader(locator, silent);
 }

@@ -18,8 +18,9 @@ struct known_node {
 };
 
 struct locator {
-    struct endpoint_list addresses; /* Only grows. */
+    struct endpoint_list addresses; /* Grows, and once it is full gives away what is `gone`. */
     struct known_node nodes[MAX_ENDPOINTS];
+    node_set gone; /* No members, by the last active's status. */
 
     size_t current; /* In use, or the next to try. */
     uint64_t epoch; /* An active of a higher epoch is not the current node. */

@@ -1,5 +1,7 @@
 #include "client/ranking.h"
 
+#include "proto/protocol.h"
+
 /* The first surveys come quickly: one finds the members, and the next includes connecting. */
 #define EARLY_SURVEYS 4
 #define EARLY_SURVEY_PERIOD_MS 20
@@ -45,7 +47,7 @@ void ranking_on_asked(struct ranking *ranking, size_t node)
 static bool can_serve(const Pb__NodeStatus *status)
 {
     return status->role == PB__ROLE__ACTIVE ||
-           (status->role == PB__ROLE__STANDBY && status->active_id.len > 0);
+           (status_is_of_reader(status) && status->active_id.len > 0);
 }
 
 void ranking_on_answer(struct ranking *ranking, size_t node, const Pb__NodeStatus *status,

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "client/conversion.h"
-#include "client/endpoint.h"
 
 struct owned {
     struct arena arena;
@@ -275,54 +274,6 @@ const char *convert_word(struct conversion *conversion, ProtobufCBinaryData fiel
     return convert_string(conversion, field);
 }
 
-static struct cairn_node_status convert_node_status(struct conversion *conversion,
-                                                    const Pb__NodeStatus *from)
-{
-    struct cairn_member *members =
-        arena_alloc(conversion->arena, from->n_members * sizeof *members);
-
-    conversion->valid &= from->n_members >= 1 && from->n_members <= MAX_ENDPOINTS;
-    for (size_t i = 0; i < from->n_members; i++)
-        members[i] = (struct cairn_member){
-            .id = convert_word(conversion, from->members[i]->id),
-            .address = convert_word(conversion, from->members[i]->address),
-        };
-    return (struct cairn_node_status){
-        .id = convert_word(conversion, from->id),
-        .role = (enum cairn_role)from->role,
-        .epoch = from->epoch,
-        .active_id = convert_word(conversion, from->active_id),
-        .cluster_id = convert_word(conversion, from->cluster_id),
-        .members = members,
-        .member_count = from->n_members,
-        .applied_txid = from->applied_txid,
-        .checkpoint_txid = from->checkpoint_txid,
-        .first_log_txid = from->first_log_txid,
-        .last_log_txid = from->last_log_txid,
-        .has_controller = from->has_controller,
-        .store_bytes = from->store_bytes,
-        .image_bytes = from->image_bytes,
-        .memory_bytes = from->memory_bytes,
-        .disk_is_full = from->disk_is_full,
-        .compared_txid = from->compared_txid,
-        .in_dispute = from->in_dispute,
-        .scrubs = from->scrubs,
-        .has_evidence = from->has_evidence,
-        .version = convert_word(conversion, from->version),
-    };
-}
-RESULT_TYPE(node_status, Pb__NodeStatus);
-
-static struct cairn_digest convert_digest(struct conversion *conversion, const Pb__NodeDigest *from)
-{
-    (void)conversion;
-    return (struct cairn_digest){.txid = from->txid,
-                                 .digest = from->digest,
-                                 .rows = from->rows,
-                                 .damaged_files = from->damaged_files};
-}
-RESULT_TYPE(digest, Pb__NodeDigest);
-
 static bool copy_message(const ProtobufCMessage *message, void *result, struct arena *arena)
 {
     struct buffer packed = {0};
@@ -337,21 +288,4 @@ const struct result_type message_result = {sizeof(void *), copy_message, NULL};
 const char *cairn_code_name(enum cairn_code code)
 {
     return code_name(code);
-}
-
-const char *cairn_role_name(enum cairn_role role)
-{
-    switch (role) {
-    case CAIRN_UNFORMATTED:
-        return "unformatted";
-    case CAIRN_REBUILDING:
-        return "rebuilding";
-    case CAIRN_STANDBY:
-        return "standby";
-    case CAIRN_CANDIDATE:
-        return "candidate";
-    case CAIRN_ACTIVE:
-        return "active";
-    }
-    return "unknown";
 }

@@ -1,5 +1,12 @@
 #include "client/survey.h"
 
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "client/wire.h"
+
+#define RETRY_PAUSE_MS 20
+
 /* Asks the nodes that have no error, though not for a status that they have already given. */
 static void ask(struct cairn *client, struct survey *survey, struct task task, struct arena *arena)
 {
@@ -66,19 +73,29 @@ static struct survey *ask_addresses(struct cairn *client, struct arena *arena)
     return answers;
 }
 
-/* The status that says who the members are: the first from a formatted node, if there is one. */
+static bool knows_better(const struct cairn_node_status *status,
+                         const struct cairn_node_status *other)
+{
+    if (other->cluster_id[0] == '\0')
+        return status->cluster_id[0] != '\0';
+    if (strcmp(status->cluster_id, other->cluster_id) != 0)
+        return false;
+    if (status->epoch == other->epoch && other->role != CAIRN_ACTIVE)
+        return status->role == CAIRN_ACTIVE || status->last_log_txid > other->last_log_txid;
+    return status->epoch > other->epoch && status->last_log_txid >= other->applied_txid;
+}
+
+/* The status that says who the members are: the best informed of the first cluster that answers. */
 static const struct cairn_node_status *choose_witness(const struct survey *answers)
 {
-    const struct cairn_node_status *first = NULL;
+    const struct cairn_node_status *best = NULL;
 
     for (size_t i = 0; i < answers->report.count; i++) {
         const struct cairn_node_status *status = answers->nodes[i].status;
-        if (status != NULL && status->cluster_id[0] != '\0')
-            return status;
-        if (first == NULL)
-            first = status;
+        if (status != NULL && (best == NULL || knows_better(status, best)))
+            best = status;
     }
-    return first;
+    return best;
 }
 
 static int explain_silence(const struct survey *answers, struct cairn_error *err)
@@ -146,6 +163,7 @@ int survey_take(struct cairn *client, struct survey **survey, struct cairn_error
         return rc;
     }
 
+    members->witness = witness;
     members->report = (struct cairn_report){members->nodes, witness->member_count};
     for (size_t i = 0; i < witness->member_count; i++) {
         const struct cairn_member *member = &witness->members[i];
@@ -161,4 +179,54 @@ int survey_take(struct cairn *client, struct survey **survey, struct cairn_error
     disown_strangers(members, witness->cluster_id);
     *survey = members;
     return CAIRN_OK;
+}
+
+int survey_ask_one(struct cairn *client, const struct cairn_node_report *node,
+                   Pb__Request__OperationCase operation, const ProtobufCMessage *body,
+                   void **result, struct cairn_error *err)
+{
+    bool for_history = operation == PB__REQUEST__OPERATION_HISTORY;
+    void *owned = owned_create(for_history ? sizeof(struct cairn_failovers)
+                                           : sizeof(struct cairn_node_status));
+    struct task task = {
+        .operation = operation,
+        .route = ROUTE_NODE,
+        .body = body,
+        .address = node->address,
+        .timeout_ms = client_timeout_ms(client),
+        .receiver = {.type = for_history ? &failovers_result : &node_status_result,
+                     .result = owned,
+                     .arena = owned_arena(owned),
+                     .err = err},
+    };
+
+    client_run(client, &task, 1);
+    *result = err->code == CAIRN_OK ? owned : NULL;
+    if (*result == NULL)
+        cairn_free(owned);
+    return (int)err->code;
+}
+
+size_t survey_count(const struct survey *survey, enum cairn_role role)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < survey->report.count; i++)
+        count += survey->nodes[i].status != NULL && survey->nodes[i].status->role == role;
+    return count;
+}
+
+int survey_check_formatted(const struct survey *survey, struct cairn_error *err)
+{
+    if (survey_count(survey, CAIRN_UNFORMATTED) == survey->report.count)
+        return error_set(err, CAIRN_NOT_FORMATTED, NOT_FORMATTED_ADVICE);
+    return CAIRN_OK;
+}
+
+bool survey_pause_before(uint64_t deadline_ms)
+{
+    if (clock_now_ms() + RETRY_PAUSE_MS >= deadline_ms)
+        return false;
+    (void)usleep(RETRY_PAUSE_MS * 1000);
+    return true;
 }

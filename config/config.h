@@ -8,18 +8,30 @@
 #include "base/bytes.h"
 #include "base/error.h"
 
-#define CONFIG_MAX_NODES 9
+#define CONFIG_MAX_NODES 16
 #define CONFIG_MAX_NETWORKS 64
 #define NODE_ID_SIZE (32 + 1)
 #define ADDRESS_SIZE (255 + sizeof ":65535")
 #define PRINCIPAL_SIZE (255 + 1)
 #define CONFIG_PATH_SIZE 4096
 
+/* What a member is there for: its `role` in the file. */
+enum duty {
+    DUTY_VOTER,
+    DUTY_OBSERVER, /* Serves reads, and never votes. */
+    DUTY_SPARE,    /* Keeps a copy, to take the place of a voter that stays dead. */
+};
+
+extern const char *const duty_names[]; /* Ends with NULL. */
+
 struct node_config {
     char id[NODE_ID_SIZE];
     char client_address[ADDRESS_SIZE]; /* HOST:PORT */
     char peer_address[ADDRESS_SIZE];
+    char http_address[ADDRESS_SIZE]; /* May be empty. */
     char data_dir[CONFIG_PATH_SIZE]; /* Absolute. */
+    enum duty duty;                  /* At a format or an addition. From then on the log says. */
+    uint64_t priority;
 };
 
 struct network {
@@ -34,6 +46,7 @@ struct config {
 
     uint64_t heartbeat_ms;
     uint64_t lease_ms;
+    uint64_t replace_after_ms;
 
     uint64_t checkpoint_log_bytes;
     uint64_t checkpoint_period_ms;
@@ -67,6 +80,9 @@ int config_find_node(const struct config *config, const char *id);
 
 /* The same, for an id from a message, which may hold a NUL. */
 int config_match_node(const struct config *config, struct bytes id);
+
+/* Could this be the id of a node? */
+bool config_is_name(struct bytes name);
 
 struct sockaddr;
 

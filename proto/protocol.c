@@ -56,6 +56,11 @@ const struct method methods[] = {
     METHOD(FEED_SERVICE, "UpdateMirror", UPDATE_MIRROR, MIRROR_UPDATE),
     METHOD(FEED_SERVICE, "ListMirrors", LIST_MIRRORS, MIRRORS),
     METHOD(FEED_SERVICE, "FetchImage", FETCH_IMAGE, IMAGE_PART),
+    METHOD(ADMIN_SERVICE, "AddMember", ADD_MEMBER, STATUS),
+    METHOD(ADMIN_SERVICE, "RemoveMember", REMOVE_MEMBER, STATUS),
+    METHOD(ADMIN_SERVICE, "SetMaintenance", SET_MAINTENANCE, STATUS),
+    METHOD(ADMIN_SERVICE, "SetReadOnly", SET_READ_ONLY, STATUS),
+    METHOD(ADMIN_SERVICE, "History", HISTORY, FAILOVERS),
 };
 const size_t method_count = COUNT_OF(methods);
 
@@ -103,6 +108,35 @@ const char *code_name(enum cairn_code code)
         protobuf_c_enum_descriptor_get_value(&pb__code__descriptor, (int)code);
 
     return value != NULL ? value->name : "UNKNOWN";
+}
+
+struct cause_text cause_text(Pb__Failover__Cause cause)
+{
+    static const struct cause_text texts[] = {
+        [PB__FAILOVER__CAUSE__START] = {"start", "the node had just started"},
+        [PB__FAILOVER__CAUSE__SILENCE] = {"silence", "it fell silent"},
+        [PB__FAILOVER__CAUSE__EXIT] = {"exit", "its process ended"},
+        [PB__FAILOVER__CAUSE__FAULT] = {"fault", "its disk or its data failed"},
+        [PB__FAILOVER__CAUSE__NO_MAJORITY] = {"no_majority",
+                                              "a majority has not answered for too long"},
+        [PB__FAILOVER__CAUSE__STALLED_DISK] = {"stalled_disk", "its disk hangs"},
+        [PB__FAILOVER__CAUSE__FULL_DISK] = {"full_disk", "its disk is full"},
+        [PB__FAILOVER__CAUSE__REQUEST] = {"request", "it was asked to hand over"},
+        [PB__FAILOVER__CAUSE__SHUTDOWN] = {"shutdown", "it is being stopped"},
+        [PB__FAILOVER__CAUSE__MAINTENANCE] = {"maintenance", "it is in maintenance"},
+        [PB__FAILOVER__CAUSE__REMOVAL] = {"removal", "it is being removed"},
+        [PB__FAILOVER__CAUSE__PRIORITY] = {"priority", "another node has a higher priority"},
+        [PB__FAILOVER__CAUSE__DEPOSED] = {"deposed", "another node has opened a higher epoch"},
+    };
+
+    return (size_t)cause < COUNT_OF(texts) ? texts[cause]
+                                           : (struct cause_text){"unknown", "the cause is unknown"};
+}
+
+bool status_is_of_reader(const Pb__NodeStatus *status)
+{
+    return (status->role == PB__ROLE__STANDBY || status->role == PB__ROLE__OBSERVER) &&
+           !status->in_maintenance;
 }
 
 int code_grpc_status(enum cairn_code code)

@@ -63,4 +63,14 @@ const char *code_name(enum cairn_code code);
 /* The nearest gRPC status. */
 int code_grpc_status(enum cairn_code code);
 
+/* Both are static. The words are about the old active. */
+struct cause_text {
+    const char *name, *words;
+};
+
+struct cause_text cause_text(Pb__Failover__Cause cause);
+
+/* Is it of a node that serves reads without being active? */
+bool status_is_of_reader(const Pb__NodeStatus *status);
+
 #endif

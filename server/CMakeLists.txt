@@ -18,7 +18,8 @@ add_library(cairn_node STATIC
     namespace/inode.c namespace/key.c namespace/leases.c namespace/namespace.c namespace/reclaim.c
     namespace/registry.c namespace/sessions.c namespace/snapshots.c namespace/trash.c
     namespace/validate.c namespace/xattrs.c
-    node/advice.c node/apply.c node/chores.c node/comparison.c node/identity.c node/node.c
+    node/advice.c node/apply.c node/chores.c node/comparison.c node/failovers.c node/identity.c
+    node/news.c node/node.c
     node/read_point.c node/readiness.c node/reconcile.c node/rescue.c node/scrub.c node/space.c
     node/storage.c node/survey.c node/verdict.c node/watchdog.c node/watermark.c
     operations/acls.c operations/attributes.c operations/call.c operations/create.c
@@ -27,9 +28,11 @@ add_library(cairn_node STATIC
     operations/restore.c operations/sessions.c operations/snapshots.c operations/subscriptions.c
     operations/subtree.c operations/task.c operations/tour.c operations/upkeep.c operations/user.c
     operations/walk.c operations/writers.c operations/xattrs.c
-    replication/active.c replication/election.c replication/membership.c replication/outline.c
-    replication/replica.c replication/standby.c
-    service/admin.c service/operations.c service/service.c service/tasks.c service/transaction.c
+    replication/active.c replication/election.c replication/format.c replication/membership.c
+    replication/outline.c replication/replica.c replication/roster.c replication/standby.c
+    replication/standings.c replication/steward.c replication/succession.c
+    service/admin.c service/members.c service/status.c
+    service/operations.c service/service.c service/tasks.c service/transaction.c
     service/users.c service/waiters.c service/writes.c
     store/copy.c store/flush.c store/loader.c store/overlay.c store/pages.c store/row.c
     store/store.c store/sweep.c store/tree.c store/view.c)

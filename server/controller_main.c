@@ -15,7 +15,7 @@
 
 struct process {
     struct link_owner links;
-    struct dialer servers[CONFIG_MAX_NODES];
+    struct dialer servers[ROSTER_SEATS];
     struct controller controller;
 
     int pidfd; /* Of its own server; -1 if that cannot be seen from here. */
@@ -48,7 +48,7 @@ static void on_message(struct link_owner *links, int from, Peer__LinkKind kind,
     struct process *process = CONTAINER_OF(links, struct process, links);
 
     (void)kind;
-    if (from != links->self || message->body_case != PEER__MESSAGE__BODY_REPORT)
+    if (from != links->roster.self || message->body_case != PEER__MESSAGE__BODY_REPORT)
         return;
     if (message->incarnation != process->watched_incarnation) {
         check_for_exit(process);
@@ -61,6 +61,7 @@ static void on_message(struct link_owner *links, int from, Peer__LinkKind kind,
                                      "a crash will wait for the lease");
         }
     }
+    orders_note_members(&links->roster, message->report);
     controller_on_report(&process->controller, clock_now_ms(), message->incarnation,
                          message->report->vacant);
 }
@@ -69,14 +70,14 @@ static void send_to_server(void *context, int to, const Peer__Message *message)
 {
     struct process *process = context;
 
-    link_send(&process->links, process->servers[to].stream, message);
+    link_send(&process->links, dialer_stream(&process->servers[to]), message);
 }
 
 static void carry_out(struct process *process, struct controller_orders orders)
 {
     const struct link_owner *links = &process->links;
 
-    orders_send(orders, links->config, links->self, process, send_to_server);
+    orders_send(orders, &links->roster, process, send_to_server);
     if (orders.campaign && clock_now_ms() >= process->next_campaign_note_ms) {
         process->next_campaign_note_ms = clock_now_ms() + NOTE_INTERVAL_MS;
         LOG_INFO(links->name, "no active is heard: its server stands for election");
@@ -98,6 +99,15 @@ static void note_health(struct process *process)
     process->noted_health = health;
 }
 
+static void keep_links(struct process *process)
+{
+    const struct roster *roster = &process->links.roster;
+
+    for (int node = 0; node < ROSTER_SEATS; node++)
+        dialer_tick(&process->servers[node], &process->links, node, PEER__LINK_KIND__CONTROLLER,
+                    node == roster->self || (roster->members & ONLY_SEAT(node)) != 0);
+}
+
 int controller_run(const struct config *config, int node, struct cairn_error *err)
 {
     struct process process = {.pidfd = -1};
@@ -106,26 +116,23 @@ int controller_run(const struct config *config, int node, struct cairn_error *er
     signals_hold();
     process.links = (struct link_owner){.loop = rpc_loop_create(),
                                         .config = config,
-                                        .self = node,
                                         .name = config->nodes[node].id,
                                         .on_message = on_message};
     controller_init(&process.controller, config->lease_ms, clock_now_ns());
-    for (int i = 0; i < (int)config->node_count; i++)
-        dialer_open(&process.servers[i], &process.links, i, PEER__LINK_KIND__CONTROLLER);
+    roster_init(&process.links.roster, config, node);
     LOG_INFO(process.links.name, "controller of the server at %s",
              config->nodes[node].peer_address);
 
     while (!signals_ask_to_stop()) {
         rpc_loop_poll(process.links.loop, TICK_MS);
         check_for_exit(&process);
-        for (size_t i = 0; i < config->node_count; i++)
-            dialer_tick(&process.servers[i]);
+        keep_links(&process);
         carry_out(&process, controller_step(&process.controller, clock_now_ms()));
         note_health(&process);
     }
 
     stop_watching(&process);
-    for (size_t i = 0; i < config->node_count; i++)
+    for (int i = 0; i < ROSTER_SEATS; i++)
         dialer_close(&process.servers[i]);
     rpc_loop_destroy(process.links.loop);
     link_owner_free(&process.links);

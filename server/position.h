@@ -26,6 +26,12 @@ static inline bool position_equal(struct position a, struct position b)
     return a.txid == b.txid && a.epoch == b.epoch && a.checksum == b.checksum;
 }
 
+/* Would a log that ends at `a` win an election against one that ends at `b`? */
+static inline bool position_is_after(struct position a, struct position b)
+{
+    return a.epoch != b.epoch ? a.epoch > b.epoch : a.txid > b.txid;
+}
+
 static inline uint8_t *put_position(uint8_t *to, struct position position)
 {
     return put_u64(put_u64(put_u64(to, position.txid), position.epoch), position.checksum);

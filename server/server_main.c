@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <pwd.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -34,6 +35,7 @@ struct server {
     struct file lock;
     char *account;
     bool events_are_dense;
+    uint64_t stop_by_ms;
     struct workers *workers;
     struct rescue rescue; /* Hears the peers while there is no node. */
     struct node *node;
@@ -163,7 +165,7 @@ static int open_node(struct server *server, const struct node_options *options,
          pause_ms = MIN(4 * pause_ms, MAX_SPACE_PAUSE_MS)) {
         if (pause_ms == TICK_MS)
             LOG_ERROR(server->host.name, "%s; waiting for room", err->message);
-        if (signals_await_stop(pause_ms))
+        if (signals_await_stop(pause_ms) != 0)
             break;
     }
     return rc;
@@ -186,8 +188,9 @@ static int open_after_rescue(struct server *server, const struct node_options *o
 static int start(struct server *server, struct cairn_error *err)
 {
     const struct config *config = server->links.config;
-    const struct node_config *self = &config->nodes[server->links.self];
-    struct node_options options = {config, server->links.self, server->account,
+    struct roster *roster = &server->links.roster;
+    const struct node_config *self = &config->nodes[roster->self];
+    struct node_options options = {config, roster, roster->self, server->account,
                                    &store_default_limits};
 
     TRY(config_check_listen(config, options.self, err));
@@ -279,6 +282,21 @@ static void await_event(struct server *server)
     server->events_are_dense = clock_now_ns() < sleep_at_ns;
 }
 
+/* After SIGTERM an active first hands over. SIGINT, or a second signal, does not wait for that. */
+static bool should_stop(struct server *server)
+{
+    struct node *node = server->node;
+    int signal = signals_await_stop(0);
+
+    if (signal == SIGTERM && !node->is_stopping) {
+        node->is_stopping = true;
+        server->stop_by_ms = clock_now_ms() + 2 * node->config->lease_ms;
+    } else if (signal != 0) {
+        return true;
+    }
+    return node->is_stopping && (!node_is_needed(node) || clock_now_ms() >= server->stop_by_ms);
+}
+
 static void serve(struct server *server)
 {
     struct rpc_loop *loop = server->links.loop;
@@ -286,7 +304,7 @@ static void serve(struct server *server)
 
     while (!host_has_fault(&server->host)) {
         if (clock_now_ms() >= next_tick_ms) {
-            if (signals_ask_to_stop())
+            if (should_stop(server))
                 return;
             tick(server);
             next_tick_ms = clock_now_ms() + TICK_MS;
@@ -334,11 +352,11 @@ int server_run(const struct config *config, int node, struct cairn_error *err)
         .host = {submit, send_to_peer, now_ms, wall_ms, new_uuid, find_groups, .name = name},
         .links = {.loop = rpc_loop_create(),
                   .config = config,
-                  .self = node,
                   .name = name,
                   .on_message = on_peer_message},
         .account = account_name(),
     };
+    roster_init(&server.links.roster, config, node);
     int rc = start(&server, err);
     if (rc == 0) {
         serve(&server);

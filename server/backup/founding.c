@@ -12,7 +12,8 @@
 #define IDENTITY_DRAFT IDENTITY_FILE ".draft"
 #define DELETES_IN_BATCH 1000
 
-static const enum table dropped_tables[] = {TABLE_SESSIONS, TABLE_REPLIES, TABLE_SUBSCRIPTIONS};
+static const enum table dropped_tables[] = {TABLE_SESSIONS, TABLE_REPLIES, TABLE_SUBSCRIPTIONS,
+                                            TABLE_FAILOVERS};
 
 static char *path_of(const struct founding *founding, const char *name)
 {
@@ -71,7 +72,7 @@ static int draft_identity(struct founding *founding, const char *path, const uui
     TRY(identity_open(identity, &founding->bench.host, founding->config, founding->self, path, true,
                       err));
     uuid_copy(promise.cluster_id, cluster_id);
-    identity_set_promise(identity, &promise);
+    identity_set_promise(identity, &promise, NULL);
     (void)identity_step(identity);
     return workbench_run_jobs(&founding->bench, err);
 }
@@ -102,16 +103,41 @@ static int empty_table(struct workbench *bench, enum table table, struct cairn_e
     return rc;
 }
 
+/* The founder alone votes, and admits the others. The rows stay in the old cluster's format. */
+static int encode_members(const struct founding *founding, struct buffer *out,
+                          struct cairn_error *err)
+{
+    struct roster *roster = must_malloc(sizeof *roster);
+    struct membership membership = membership_of_config(founding->config);
+    struct membership old;
+    struct row row;
+
+    if (!view_get(store_tip(founding->bench.store), TABLE_CLUSTER, bytes_of_string(CLUSTER_MEMBERS),
+                  &row))
+        row = (struct row){0};
+    roster_init(roster, founding->config, founding->self);
+    int rc = membership_decode(&old, row.value, row.txid, roster, err);
+    if (rc == CAIRN_UNSUPPORTED) {
+        free(roster);
+        return rc;
+    }
+    membership.format = MAX(membership.format, old.format);
+    membership.is_founding = true;
+    membership.members[founding->self].duty = DUTY_VOTER;
+    membership_admit(&membership, founding->self, founding->identity.directory_id);
+    membership_encode(&membership, roster, out);
+    free(roster);
+    return 0;
+}
+
 static int take_over_rows(struct founding *founding, struct position start, struct cairn_error *err)
 {
     struct workbench *bench = &founding->bench;
-    struct membership membership =
-        membership_of_founder(founding->config, founding->self, founding->identity.directory_id);
     struct buffer members = {0};
 
     for (size_t i = 0; i < COUNT_OF(dropped_tables); i++)
         TRY(empty_table(bench, dropped_tables[i], err));
-    membership_encode(&membership, founding->config, &members);
+    TRY(encode_members(founding, &members, err));
     store_next_txid(bench->store);
     store_put(bench->store, TABLE_CLUSTER, bytes_of_string(CLUSTER_MEMBERS),
               buffer_bytes(&members));

@@ -149,7 +149,7 @@ static void finish_job(struct job *job)
 
     if (job->result != 0) {
         LOG_ERROR(transfer->images->host->name, "cannot use the image from %s: %s",
-                  transfer->replica->setup.config->nodes[transfer->source].id, job->error.message);
+                  roster_id(transfer->replica->setup.roster, transfer->source), job->error.message);
         if (job->result == CAIRN_DAMAGED)
             report_damage(transfer);
         transfer_reset(transfer);
@@ -173,7 +173,7 @@ static void take_offer(struct transfer *transfer, int from, const Peer__ImageOff
         return;
     LOG_INFO(transfer->images->host->name,
              "too far behind for the log: fetching an image of txid %" PRIu64 " from %s",
-             offer->txid, replica->setup.config->nodes[from].id);
+             offer->txid, roster_id(replica->setup.roster, from));
     transfer->source = from;
     transfer->txid = offer->txid;
     transfer->size = offer->size;

@@ -21,7 +21,7 @@
 
 enum batch_kind {
     BATCH_EDITS = 1,   /* An edit.proto Batch. The log does not look inside. */
-    BATCH_EPOCH = 2,   /* Empty: an active's first. */
+    BATCH_EPOCH = 2,   /* An active's first: a cairn.proto Failover. */
     BATCH_MEMBERS = 3, /* A peer.proto Membership. */
 };
 

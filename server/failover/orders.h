@@ -2,12 +2,14 @@
 #ifndef SERVER_FAILOVER_ORDERS_H
 #define SERVER_FAILOVER_ORDERS_H
 
-#include "config/config.h"
-#include "peer.pb-c.h"
 #include "server/failover/controller.h"
+#include "server/replication/roster.h"
 
-/* For the controller of node `self`. `send` gets each message, with the server that it is for. */
-void orders_send(struct controller_orders orders, const struct config *config, int self,
-                 void *context, void (*send)(void *context, int to, const Peer__Message *message));
+/* `send` gets each message, with the server that it is for. */
+void orders_send(struct controller_orders orders, const struct roster *roster, void *context,
+                 void (*send)(void *context, int to, const Peer__Message *message));
+
+/* A controller's roster follows its server's. */
+void orders_note_members(struct roster *roster, const Peer__Report *report);
 
 #endif

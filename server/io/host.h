@@ -45,7 +45,7 @@ struct Peer__Message;
 
 struct host {
     void (*submit)(struct host *host, enum lane lane, struct job *job);
-    /* `to` is an index into the configuration's nodes. A message may be lost. */
+    /* `to` is a seat (replication/roster.h). A message may be lost. */
     void (*send)(struct host *host, int to, const struct Peer__Message *message);
     uint64_t (*now_ms)(struct host *host);  /* As clock_now_ms. */
     uint64_t (*wall_ms)(struct host *host); /* As clock_wall_ms. */

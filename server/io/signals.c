@@ -22,15 +22,16 @@ void signals_hold(void)
     signal(SIGXFSZ, SIG_IGN); /* The write then fails, with an error that names the file. */
 }
 
-bool signals_await_stop(uint64_t timeout_ms)
+int signals_await_stop(uint64_t timeout_ms)
 {
     struct timespec timeout = {(time_t)(timeout_ms / 1000), (long)(timeout_ms % 1000 * 1000000)};
     sigset_t signals = stop_signals();
 
-    return sigtimedwait(&signals, NULL, &timeout) > 0;
+    int number = sigtimedwait(&signals, NULL, &timeout);
+    return number > 0 ? number : 0;
 }
 
 bool signals_ask_to_stop(void)
 {
-    return signals_await_stop(0);
+    return signals_await_stop(0) != 0;
 }

@@ -9,6 +9,8 @@
 void signals_hold(void);
 
 bool signals_ask_to_stop(void);
-bool signals_await_stop(uint64_t timeout_ms);
+
+/* Returns the signal, or 0. */
+int signals_await_stop(uint64_t timeout_ms);
 
 #endif

@@ -28,6 +28,7 @@ enum table {
     TABLE_TRASH_EXPIRY = 18, /* user, when it expires, txid of the delete, ~its id */
     TABLE_SUBSCRIPTIONS = 19, /* name → a Subscription of edit.proto (registry.h) */
     TABLE_MIRRORS = 20,       /* hash of its path → a Mirror of edit.proto (registry.h) */
+    TABLE_FAILOVERS = 21,     /* an epoch's lowest byte → the payload of its first batch */
 };
 
 /* Keys of TABLE_CLUSTER. */

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "server/namespace/tables.h"
+#include "server/node/failovers.h"
 
 static int apply(struct namespace *namespace, const struct batch *batch, struct cairn_error *err)
 {
@@ -18,6 +19,7 @@ static int apply(struct namespace *namespace, const struct batch *batch, struct 
         break;
     case BATCH_EPOCH:
         store_next_txid(store);
+        failovers_record(store, batch);
         break;
     default:
         return error_set(err, CAIRN_UNSUPPORTED, "this build does not know its kind, %u",

@@ -18,7 +18,7 @@ int chores_read_membership(struct node *node, struct membership *membership,
                   &row))
         row = (struct row){0};
     TRY(host_check(node->host, err));
-    return membership_decode(membership, row.value, row.txid, node->config, err);
+    return membership_decode(membership, row.value, row.txid, node->roster, err);
 }
 
 /* Each node waits a little longer than the one before it, so that they take turns. */

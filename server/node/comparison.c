@@ -40,7 +40,7 @@ static Peer__Digest to_message(struct digest digest)
 /* It outlasts a restart, or the node would write an image of the disputed rows and hand it on. */
 static void dispute(struct comparison *comparison, int other, uint64_t txid)
 {
-    const char *id = comparison->replica->setup.config->nodes[other].id;
+    const char *id = roster_id(comparison->replica->setup.roster, other);
     struct cairn_error err;
 
     if (comparison->is_in_dispute)
@@ -83,9 +83,9 @@ static void judge(struct comparison *comparison, struct digest agreed, uint64_t 
 
 static bool has_majority(const struct comparison *comparison, struct digest digest)
 {
-    uint64_t agrees[CONFIG_MAX_NODES];
+    uint64_t agrees[ROSTER_SEATS];
 
-    for (int node = 0; node < CONFIG_MAX_NODES; node++)
+    for (int node = 0; node < ROSTER_SEATS; node++)
         agrees[node] = comparison->answers[node].txid == digest.txid &&
                        comparison->answers[node].value == digest.value;
     return replica_majority(comparison->replica, agrees) == 1;
@@ -186,6 +186,6 @@ void comparison_step(struct comparison *comparison, const struct store *store, u
 {
     if (comparison->replica->role != ROLE_ACTIVE)
         answer(comparison, store, txid);
-    else if (comparison->replica->setup.config->node_count > 1)
+    else if (!replica_is_alone(comparison->replica))
         ask(comparison, store, txid);
 }

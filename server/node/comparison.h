@@ -27,7 +27,7 @@ struct comparison {
     bool is_in_dispute;
 
     /* As the active */
-    struct digest answers[CONFIG_MAX_NODES]; /* Its own is of the txid that it asks for. */
+    struct digest answers[ROSTER_SEATS]; /* Its own is of the txid that it asks for. */
     struct digest agreed;
     uint64_t next_question_ms, give_up_ms;
 

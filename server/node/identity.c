@@ -10,7 +10,6 @@ static const struct format identity_format = {"CAIRNNOD", 1};
 static void encode(struct identity *identity)
 {
     const struct config *config = identity->config;
-    int voted_for = identity->promise.voted_for;
 
     identity->record.size = 0;
     uint8_t *to = buffer_reserve(&identity->record, TWIN_COPY_SIZE);
@@ -20,7 +19,8 @@ static void encode(struct identity *identity)
     to = put_u64(to, identity->lease_ms);
     to = put_sized(to, bytes_of_string(config->name));
     to = put_sized(to, bytes_of_string(config->nodes[identity->self].id));
-    to = put_sized(to, bytes_of_string(voted_for == NO_NODE ? "" : config->nodes[voted_for].id));
+    to = put_sized(to, bytes_of_string(identity->voted_for));
+    *to++ = identity->has_peers;
     buffer_end_at(&identity->record, to);
 }
 
@@ -29,15 +29,6 @@ static int save(struct job *job, struct cairn_error *err)
     const struct identity *identity = CONTAINER_OF(job, struct identity, job);
 
     return twin_write(identity->path, &identity_format, buffer_bytes(&identity->record), err);
-}
-
-/* A vote for a node that the configuration no longer has is still a vote spent. */
-static int find_voted_for(const struct identity *identity, struct bytes id)
-{
-    for (size_t node = 0; node < identity->config->node_count; node++)
-        if (bytes_equal(id, bytes_of_string(identity->config->nodes[node].id)))
-            return (int)node;
-    return id.size == 0 ? NO_NODE : identity->self;
 }
 
 static int load(struct identity *identity, struct cairn_error *err)
@@ -54,7 +45,10 @@ static int load(struct identity *identity, struct cairn_error *err)
     identity->lease_ms = take_u64(&body);
     struct bytes cluster_name = take_sized(&body);
     struct bytes node_id = take_sized(&body);
-    identity->promise.voted_for = find_voted_for(identity, take_sized(&body));
+    struct bytes voted_for = take_sized(&body);
+    bytes_copy(identity->voted_for,
+               bytes_of(voted_for.data, MIN(voted_for.size, NODE_ID_SIZE - 1)));
+    identity->has_peers = take_varint(&body) != 0;
 
     if (!bytes_equal(cluster_name, bytes_of_string(config->name)))
         return error_set(err, CAIRN_INVALID_ARGUMENT,
@@ -86,7 +80,6 @@ int identity_open(struct identity *identity, struct host *host, const struct con
         .config = config,
         .self = self,
         .path = must_strdup(path),
-        .promise = {.voted_for = NO_NODE},
         .job = {.run = save, .done = finish_save},
     };
     if (is_new) {
@@ -119,10 +112,30 @@ int identity_peek_cluster_id(const char *path, uuid_t cluster_id, struct cairn_e
     return 0;
 }
 
-void identity_set_promise(struct identity *identity, const struct promise *promise)
+void identity_set_promise(struct identity *identity, const struct promise *promise,
+                          const struct roster *roster)
 {
     identity->promise = *promise;
+    (void)stpcpy(identity->voted_for,
+                 promise->voted_for == NO_NODE ? "" : roster_id(roster, promise->voted_for));
     identity->is_changed = true;
+}
+
+/* A vote for a node that has no seat is still a vote spent. */
+struct promise identity_get_promise(const struct identity *identity, const struct roster *roster)
+{
+    struct promise promise = identity->promise;
+
+    promise.voted_for = roster_find(roster, bytes_of_string(identity->voted_for));
+    if (promise.voted_for == NO_NODE && identity->voted_for[0] != '\0')
+        promise.voted_for = roster->self;
+    return promise;
+}
+
+void identity_set_has_peers(struct identity *identity, bool has_peers)
+{
+    identity->is_changed |= identity->has_peers != has_peers;
+    identity->has_peers = has_peers;
 }
 
 void identity_refresh(struct identity *identity)

@@ -4,18 +4,14 @@
 #include <stdlib.h>
 
 #include "base/logger.h"
+#include "proto/protocol.h"
 #include "server/node/apply.h"
 #include "server/node/chores.h"
 #include "server/node/verdict.h"
+#include "server/replication/steward.h"
 
 #define APPLY_BYTES (128 * KIB) /* In one turn. */
 #define OUTLINE_READ_BYTES MIB
-#define STRANGER_WARNING_MS 10000
-
-static const char *name_of(const struct node *node, int index)
-{
-    return node->config->nodes[index].id;
-}
 
 /* The replica's work */
 
@@ -29,7 +25,9 @@ static void send_message(void *context, int to, const Peer__Message *message)
 
 static void save_promise(void *context, const struct promise *promise)
 {
-    identity_set_promise(&((struct node *)context)->storage.identity, promise);
+    struct node *node = context;
+
+    identity_set_promise(&node->storage.identity, promise, node->roster);
 }
 
 static void append_batch(void *context, const struct batch *batch)
@@ -60,12 +58,12 @@ static void offer_image(void *context, int to)
         transfer_offer(&node->transfer, to, image);
 }
 
-static void step_down(void *context, const char *reason)
+static void step_down(void *context, Pb__Failover__Cause cause)
 {
     struct node *node = context;
     const struct replica *replica = &node->replica;
 
-    LOG_INFO(node->host->name, "no longer active: %s", reason);
+    LOG_INFO(node->host->name, "no longer active: %s", cause_text(cause).words);
     node->last_tenure = (struct tenure){replica->promise.epoch, replica->commit_txid};
     if (node->is_leading) {
         draft_discard(&node->draft);
@@ -105,7 +103,7 @@ static int read_outline(struct node *node, struct outline *outline, struct cairn
         TRY(host_check(node->host, err));
         CHECK(batches.rest.size > 0);
         for (struct batch batch; batch_take(&batches, &batch);)
-            TRY(outline_append(outline, &batch, node->config, err));
+            TRY(outline_append(outline, &batch, node->roster, err));
     }
     return 0;
 }
@@ -114,8 +112,11 @@ static int start_replica(struct node *node, struct cairn_error *err)
 {
     struct storage *storage = &node->storage;
     const struct identity *identity = &storage->identity;
-    struct replica_setup setup = {
-        .config = node->config, .self = node->self, .work = &replica_work, .context = node};
+    struct replica_setup setup = {.config = node->config,
+                                  .roster = node->roster,
+                                  .self = node->self,
+                                  .work = &replica_work,
+                                  .context = node};
     struct outline outline = {0};
     uuid_t chance;
 
@@ -129,10 +130,11 @@ static int start_replica(struct node *node, struct cairn_error *err)
     memcpy(&setup.incarnation, chance, sizeof setup.incarnation);
     editlog_note_commit(storage->log, store_applied(storage->store).position.txid);
 
-    bool may_have_granted = node->config->node_count > 1 && identity->promise.epoch > 0;
-    replica_init(&node->replica, &setup, &identity->promise, outline,
-                 editlog_committed_txid(storage->log), node->started_ms,
-                 may_have_granted ? identity->lease_ms : 0);
+    struct promise promise = identity_get_promise(identity, node->roster);
+    bool may_have_granted =
+        outline_membership(&outline)->nodes != ONLY_SEAT(node->self) && promise.epoch > 0;
+    replica_init(&node->replica, &setup, &promise, outline, editlog_committed_txid(storage->log),
+                 node->started_ms, may_have_granted ? identity->lease_ms : 0);
     return 0;
 }
 
@@ -143,6 +145,7 @@ static int open_once(struct host *host, const struct node_options *options, stru
 
     node->host = host;
     node->config = options->config;
+    node->roster = options->roster;
     node->self = options->self;
     node->account = options->account;
     node->started_ms = host->now_ms(host);
@@ -200,7 +203,7 @@ bool node_give_up(struct node *node)
 {
     CHECK(host_has_fault(node->host));
     if (node->replica.role == ROLE_ACTIVE)
-        replica_release_own_lease(&node->replica);
+        replica_release_own_lease(&node->replica, CAUSE(FAULT));
     return leave_verdict(node->host, node->storage.directory);
 }
 
@@ -226,6 +229,8 @@ static void step_replica(struct node *node)
 
     replica_step(&node->replica, (struct replica_progress){
                                      .now_ms = now_ms,
+                                     .wall_ms = node->host->wall_ms(node->host),
+                                     .is_stopping = node->is_stopping,
                                      .is_stalled = is_stalled,
                                      .is_full = is_full,
                                      .is_eager = node->has_followers,
@@ -241,18 +246,6 @@ static void start_syncs(struct node *node)
 {
     if (identity_step(&node->storage.identity))
         editlog_step(node->storage.log);
-}
-
-static void warn_of_stranger(struct node *node, int from)
-{
-    uint64_t now_ms = node->replica.progress.now_ms;
-
-    if (now_ms < node->next_stranger_warning_ms || node->replica.outline.last.txid == 0)
-        return;
-    node->next_stranger_warning_ms = now_ms + STRANGER_WARNING_MS;
-    LOG_WARNING(node->host->name,
-                "ignoring %s: its data directory and this one were formatted as different clusters",
-                name_of(node, from));
 }
 
 /* For a message that the replica has accepted. */
@@ -288,7 +281,7 @@ void node_receive(struct node *node, int from, const Peer__Message *message)
     if (replica_receive(&node->replica, from, message))
         pass_on(node, from, message);
     else
-        warn_of_stranger(node, from);
+        news_of_stranger(&node->news, &node->replica, from);
     editlog_note_commit(node->storage.log, node->replica.commit_txid);
     start_syncs(node);
 }
@@ -306,10 +299,11 @@ void node_receive_from_controller(struct node *node, int from, const Peer__Messa
 
 void node_format(struct node *node)
 {
+    struct membership membership = survey_membership(&node->survey, node->config);
     uuid_t cluster_id;
 
     node->host->new_uuid(node->host, cluster_id);
-    replica_found_cluster(&node->replica, cluster_id, &node->survey.membership);
+    replica_found_cluster(&node->replica, cluster_id, &membership);
     LOG_INFO(node->host->name, "formatted the cluster \"%s\"", node->config->name);
 }
 
@@ -354,43 +348,32 @@ static void start_leading_if_ready(struct node *node)
              node->replica.promise.epoch, node->replica.first_txid);
 }
 
-static void announce(struct node *node)
-{
-    const struct replica *replica = &node->replica;
-    const struct membership *membership = outline_membership(&replica->outline);
-
-    if (replica->role == ROLE_STANDBY && replica->active != NO_NODE &&
-        replica->promise.epoch != node->announced_epoch) {
-        node->announced_epoch = replica->promise.epoch;
-        LOG_INFO(node->host->name, "standby of %s in epoch %" PRIu64,
-                 name_of(node, replica->active), replica->promise.epoch);
-    }
-    if (membership->txid == node->announced_members_txid)
-        return;
-    node->announced_members_txid = membership->txid;
-    for (int member = 0; member < (int)node->config->node_count; member++) {
-        bool votes = membership->members[member].voter;
-        if (!membership_has_joined(membership, member))
-            LOG_INFO(node->host->name, "%s has yet to join", name_of(node, member));
-        else if (node->is_rebuilding[member] == votes)
-            LOG_INFO(node->host->name,
-                     votes ? "%s has been rebuilt, and votes again"
-                           : "%s has a new data directory, and has lost its vote",
-                     name_of(node, member));
-        node->is_rebuilding[member] = !votes;
-    }
-}
-
 static void report_to_controller(struct node *node)
 {
+    const struct replica *replica = &node->replica;
     Peer__Report report = PEER__REPORT__INIT;
-    uint64_t now_ms = node->replica.progress.now_ms;
+    Peer__Seat seats[ROSTER_SEATS];
+    Peer__Seat *members[MAX_MEMBERS];
+    Peer__Seat predecessor;
 
-    report.vacant = replica_is_vacant(&node->replica);
-    if (report.vacant == node->has_reported_vacant && now_ms < node->next_report_ms)
+    report.vacant = replica_is_vacant(replica);
+    report.active = replica->role == ROLE_ACTIVE;
+    if (report.vacant == node->has_reported_vacant && report.active == node->has_reported_active &&
+        replica->progress.now_ms < node->next_report_ms)
         return;
     node->has_reported_vacant = report.vacant;
-    node->next_report_ms = now_ms + node->config->heartbeat_ms;
+    node->has_reported_active = report.active;
+    node->next_report_ms = replica->progress.now_ms + node->config->heartbeat_ms;
+    report.members = members;
+    FOR_EACH_SEAT (node->roster->members, member) {
+        seats[member] = roster_describe(node->roster, member);
+        members[report.n_members++] = &seats[member];
+    }
+    if (report.active && replica->vacancy.predecessor != NO_NODE) {
+        predecessor = roster_describe(node->roster, replica->vacancy.predecessor);
+        report.predecessor = &predecessor;
+        report.cause = replica->vacancy.cause;
+    }
     replica_send(&node->replica, node->self, PEER__MESSAGE__BODY_REPORT, &report);
 }
 
@@ -399,29 +382,24 @@ void node_begin_turn(struct node *node)
     if (host_has_fault(node->host))
         return;
     step_replica(node);
-    /* One node alone has nobody to fail over to, and needs no controller. */
-    if (node->config->node_count == 1)
+    /* One voter alone has nobody to fail over to, and needs no controller. */
+    if (replica_membership(&node->replica)->voters == ONLY_SEAT(node->self))
         replica_campaign(&node->replica);
     apply_log(node);
     start_leading_if_ready(node);
     if (node_write_readiness(node) != READY)
         return;
     if (replica_room(&node->replica) == ROOM_HERE)
-        upkeep_step(&node->upkeep);
+        upkeep_step(&node->upkeep, replica_membership(&node->replica)->is_read_only);
     else
         upkeep_excuse_writers(&node->upkeep);
 }
 
-/* While two batches are on their way, edits gather in a third: the busier, the larger the group. */
-static bool seal_if_due(struct node *node)
+static bool seal(struct node *node)
 {
     struct store *store = node->storage.store;
-
-    if (draft_is_empty(&node->draft) ||
-        (node->sealed_txids[0] > node->replica.commit_txid && !draft_is_full(&node->draft) &&
-         node->replica.successor == NO_NODE))
-        return false;
     struct bytes payload = draft_seal(&node->draft);
+
     if (host_has_fault(node->host))
         return false; /* It may have been planned on a damaged row. */
     store_mark(store, replica_propose(&node->replica, store_txid(store), payload));
@@ -430,13 +408,29 @@ static bool seal_if_due(struct node *node)
     return true;
 }
 
+/* While two batches are on their way, edits gather in a third: the busier, the larger the group. */
+static bool seal_if_due(struct node *node)
+{
+    if (draft_is_empty(&node->draft) ||
+        (node->sealed_txids[0] > node->replica.commit_txid && !draft_is_full(&node->draft) &&
+         node->replica.successor == NO_NODE))
+        return false;
+    return seal(node);
+}
+
+void node_amend(struct node *node, const struct membership *membership)
+{
+    if (draft_is_empty(&node->draft) || seal(node))
+        replica_amend(&node->replica, membership);
+}
+
 bool node_end_turn(struct node *node)
 {
     if (host_has_fault(node->host))
         return false;
     bool has_sealed = seal_if_due(node);
     if (node->is_leading && draft_is_empty(&node->draft))
-        replica_admit(&node->replica);
+        steward_step(&node->replica);
     start_syncs(node); /* Before the batch is sent, so that this sync overlaps the standbys'. */
     step_replica(node);
     start_syncs(node); /* The step may have made a promise, or opened an epoch. */
@@ -445,7 +439,9 @@ bool node_end_turn(struct node *node)
         identity_settle_lease(&node->storage.identity);
     read_point_ask_if_due(&node->read_point, &node->replica, node_readable_txid(node));
     comparison_step(&node->comparison, node->storage.store, node_readable_txid(node));
-    announce(node);
+    if (node->config->node_count == 1 && replica_membership(&node->replica)->nodes != 0)
+        identity_set_has_peers(&node->storage.identity, !replica_is_alone(&node->replica));
+    news_step(&node->news, &node->replica);
     report_to_controller(node);
     store_rest(node->storage.store);
     chores_step(node);

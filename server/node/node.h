@@ -12,6 +12,7 @@
 #include "server/checkpoint/checkpointer.h"
 #include "server/checkpoint/transfer.h"
 #include "server/node/comparison.h"
+#include "server/node/news.h"
 #include "server/node/read_point.h"
 #include "server/node/scrub.h"
 #include "server/node/space.h"
@@ -29,6 +30,7 @@ struct tenure {
 struct node {
     struct host *host;
     const struct config *config;
+    struct roster *roster;
     int self;
     const char *account;
     uint64_t started_ms, started_wall_ms;
@@ -56,14 +58,11 @@ struct node {
     struct watchdog watchdog;
     struct read_point read_point;
 
-    bool has_reported_vacant; /* To its controller. */
+    bool has_reported_vacant, has_reported_active; /* To its controller. */
     uint64_t next_report_ms;
-
-    /* For its log and its status. */
-    uint64_t announced_epoch, announced_members_txid;
-    bool is_rebuilding[CONFIG_MAX_NODES];
-    uint64_t next_stranger_warning_ms;
     bool has_controller;
+    bool is_stopping; /* Its host sets this, and goes on for a while if node_is_needed. */
+    struct news news;
 
     bool has_followers;                  /* Of its log, who wait to hear of each commit. */
     uint64_t feed_ticket, feed_asked_ms; /* The read point by which it last checked their news. */
@@ -71,6 +70,7 @@ struct node {
 
 struct node_options {
     const struct config *config; /* Borrowed, like the rest. */
+    struct roster *roster;       /* The node adds to it, and so may its host. */
     int self;
     const char *account; /* The superuser, unless the configuration names one. */
     const struct store_limits *limits;
@@ -96,12 +96,20 @@ void node_receive_from_controller(struct node *node, int from, const Peer__Messa
 /* Creates the cluster, once survey_poll has succeeded. */
 void node_format(struct node *node);
 
+/* If node_may_amend: as replica_amend, after the edits that have been planned. */
+void node_amend(struct node *node, const struct membership *membership);
+
 void node_begin_turn(struct node *node);
 
 /* Returns true if there is more to do at once. */
 bool node_end_turn(struct node *node);
 
 /* Questions (readiness.c) */
+
+static inline bool node_is_formatted(const struct node *node)
+{
+    return !uuid_is_null(node->replica.promise.cluster_id);
+}
 
 uint64_t node_applied_txid(const struct node *node);
 
@@ -124,6 +132,8 @@ enum readiness node_read_readiness(const struct node *node);
 enum readiness node_write_readiness(struct node *node);
 int node_check_room(const struct node *node, struct cairn_error *err);
 
+bool node_is_in_maintenance(const struct node *node);
+
 /* For a read that a standby may serve. It took `ticket` from `read_point` when it arrived. */
 enum readiness node_standby_readiness(struct node *node, uint64_t ticket, uint64_t arrived_ms);
 
@@ -132,6 +142,11 @@ void node_note_followers(struct node *node, bool has_followers);
 
 /* Does it keep up with new commits, and are its rows in no doubt? */
 bool node_can_feed(const struct node *node);
+
+bool node_may_amend(const struct node *node);
+
+/* Is a handover possible, or under way? */
+bool node_is_needed(const struct node *node);
 
 const char *node_superuser(const struct node *node);
 

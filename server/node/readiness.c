@@ -49,7 +49,7 @@ enum readiness node_write_readiness(struct node *node)
 
     if (readiness != READY)
         return readiness;
-    if (!membership_is_founded(outline_membership(&replica->outline), node->config))
+    if (!membership_is_founded(replica_membership(replica)))
         return READY_SOON;
     enum room room = replica_room(replica);
     if (room != ROOM_HERE)
@@ -66,20 +66,31 @@ enum readiness node_write_readiness(struct node *node)
 int node_check_room(const struct node *node, struct cairn_error *err)
 {
     const struct replica *replica = &node->replica;
-    char full[CONFIG_MAX_NODES * (NODE_ID_SIZE + 1)];
+    char full[MAX_MEMBERS * (NODE_ID_SIZE + 1)] = "";
     char *end = full;
 
     if (replica_room(replica) != ROOM_NOWHERE)
         return 0;
-    for (int i = 0; i < (int)node->config->node_count; i++)
+    FOR_EACH_SEAT (replica_membership(replica)->nodes, i)
         if (i == node->self ? replica->progress.is_full : replica->peers[i].is_full)
-            end = stpcpy(stpcpy(end, end > full ? ", " : ""), node->config->nodes[i].id);
+            end = stpcpy(stpcpy(end, end > full ? ", " : ""), roster_id(node->roster, i));
     return error_set(err, CAIRN_NO_SPACE, "no space for the write: the disk is full on %s", full);
+}
+
+bool node_is_in_maintenance(const struct node *node)
+{
+    return replica_membership(&node->replica)->members[node->self].in_maintenance;
+}
+
+static bool may_read_as_standby(const struct node *node)
+{
+    return !node->comparison.is_in_dispute && !node_is_in_maintenance(node) &&
+           replica_membership(&node->replica)->members[node->self].duty != DUTY_SPARE;
 }
 
 enum readiness node_standby_readiness(struct node *node, uint64_t ticket, uint64_t arrived_ms)
 {
-    if (host_has_fault(node->host) || node->comparison.is_in_dispute)
+    if (host_has_fault(node->host) || !may_read_as_standby(node))
         return NOT_ACTIVE;
     if (read_point_is_reached(&node->read_point, ticket, node_readable_txid(node)))
         return READY;
@@ -109,7 +120,24 @@ bool node_can_feed(const struct node *node)
 {
     return !host_has_fault(node->host) && node_known_active(node) != NO_NODE &&
            node->replica.progress.now_ms < node->feed_asked_ms + MAX_FEED_LAG_MS &&
-           (node->replica.role == ROLE_ACTIVE || !node->comparison.is_in_dispute);
+           (node->replica.role == ROLE_ACTIVE || may_read_as_standby(node));
+}
+
+bool node_may_amend(const struct node *node)
+{
+    return node_read_readiness(node) == READY && replica_may_amend(&node->replica) &&
+           node_applied_txid(node) == node->replica.outline.last.txid;
+}
+
+/* One that has handed over stays for the election: it may have to vote, and tells its callers who
+ * has won. */
+bool node_is_needed(const struct node *node)
+{
+    const struct replica *replica = &node->replica;
+
+    if (replica->role == ROLE_ACTIVE)
+        return replica->successor != NO_NODE || replica_best_successor(replica) != NO_NODE;
+    return replica->vacancy.predecessor == node->self && replica->vacancy.cause == CAUSE(SHUTDOWN);
 }
 
 const char *node_superuser(const struct node *node)

@@ -36,7 +36,7 @@ static int check_log_end(struct storage *storage, uint64_t least_txid, struct ca
     if (last_txid >= least_txid)
         return 0;
     /* Removing the store must not bring the vote back. One node alone has no vote to lose. */
-    if (storage->config->node_count > 1)
+    if (!identity_is_alone(&storage->identity))
         TRY(watermark_raise(&storage->watermark, least_txid, err));
     return error_set(err, CAIRN_DAMAGED,
                      "%s has lost its end: it stops at txid %" PRIu64

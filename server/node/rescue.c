@@ -13,14 +13,15 @@ void rescue_begin(struct rescue *rescue, struct host *host, const struct node_op
     *rescue = (struct rescue){
         .host = host,
         .config = config,
+        .roster = options->roster,
         .self = options->self,
         .damage = *damage,
         .next_round_ms = first_round_ms,
         .give_up_ms = first_round_ms + config->lease_ms + RESCUE_PATIENCE_MS,
         .healthy_active = NO_NODE,
     };
-    storage_peek_cluster_id(host, config, options->self, rescue->cluster_id);
-    if (config->node_count > 1)
+    rescue->is_alone = storage_peek(host, config, options->self, rescue->cluster_id);
+    if (!rescue->is_alone)
         LOG_ERROR(host->name, "%s; looking for an active to rebuild this node", damage->message);
 }
 
@@ -39,8 +40,8 @@ static void ask_peers(struct rescue *rescue)
 
     message.body_case = PEER__MESSAGE__BODY_SURVEY;
     message.survey = &survey;
-    for (int node = 0; node < (int)rescue->config->node_count; node++)
-        if (node != rescue->self)
+    for (int node = 0; node < ROSTER_SEATS; node++)
+        if (node != rescue->self && roster_has(rescue->roster, node))
             rescue->host->send(rescue->host, node, &message);
 }
 
@@ -54,10 +55,10 @@ int rescue_step(struct rescue *rescue, bool *is_done, struct cairn_error *err)
     if (*is_done) {
         LOG_WARNING(rescue->host->name,
                     "%s has a healthy copy: moving this node's files to %s/damaged",
-                    config->nodes[rescue->healthy_active].id, directory);
+                    roster_id(rescue->roster, rescue->healthy_active), directory);
         return storage_set_aside(directory, &rescue->damage, err);
     }
-    if (config->node_count == 1)
+    if (rescue->is_alone)
         return error_set(err, CAIRN_DAMAGED,
                          "%s. One node alone has no other copy. Its files are as they were: put "
                          "back all of %s from a backup, or have `cairn admin salvage` make a new "

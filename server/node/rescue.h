@@ -13,7 +13,9 @@
 struct rescue {
     struct host *host;
     const struct config *config;
+    const struct roster *roster;
     int self;
+    bool is_alone;
     struct cairn_error damage;
     uuid_t cluster_id; /* All zeros if it is not known. */
     uint64_t next_round_ms, give_up_ms;

@@ -94,16 +94,17 @@ void storage_close(struct storage *storage)
     free(storage->new_store_path);
 }
 
-void storage_peek_cluster_id(struct host *host, const struct config *config, int self,
-                             uuid_t cluster_id)
+bool storage_peek(struct host *host, const struct config *config, int self, uuid_t cluster_id)
 {
-    struct identity identity = {0};
+    struct identity identity = {.config = config};
     struct cairn_error ignored;
 
     if (holds(config->nodes[self].data_dir, IDENTITY_FILE))
         (void)open_identity(&identity, host, config, self, &ignored);
     uuid_copy(cluster_id, identity.promise.cluster_id);
+    bool is_alone = identity_is_alone(&identity);
     identity_close(&identity);
+    return is_alone;
 }
 
 int storage_set_aside(const char *directory, const struct cairn_error *damage,

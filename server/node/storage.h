@@ -52,9 +52,9 @@ int storage_open(struct storage *storage, struct host *host, const struct config
                  const struct store_limits *limits, struct cairn_error *err);
 void storage_close(struct storage *storage);
 
-/* For a directory that is not open. The id is all zeros if it is not known. */
-void storage_peek_cluster_id(struct host *host, const struct config *config, int self,
-                             uuid_t cluster_id);
+/* For a directory that is not open. The id is all zeros if it is not known. Returns
+ * identity_is_alone. */
+bool storage_peek(struct host *host, const struct config *config, int self, uuid_t cluster_id);
 
 /* Moves all that a closed directory holds into the evidence, so that it opens empty. If this is cut
  * off, it does not open at all. */

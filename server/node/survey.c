@@ -17,7 +17,7 @@ bool survey_receive(struct survey *survey, struct replica *replica, bool is_serv
         return false;
     survey->answered_ms[from] = replica->progress.now_ms;
     survey->is_empty[from] = message->survey_reply->empty;
-    uuid_copy(survey->membership.members[from].directory_id, message->directory_id.data);
+    uuid_copy(survey->directory_ids[from], message->directory_id.data);
     return true;
 }
 
@@ -34,17 +34,19 @@ int survey_poll(struct survey *survey, struct replica *replica, uint64_t started
         survey->next_round_ms = replica->progress.now_ms + ROUND_MS;
     survey->answered_ms[self] = UINT64_MAX;
     survey->is_empty[self] = replica->outline.last.txid == 0;
-    uuid_copy(survey->membership.members[self].directory_id, replica->setup.directory_id);
+    uuid_copy(survey->directory_ids[self], replica->setup.directory_id);
 
-    for (int node = 0; node < (int)config->node_count; node++) {
-        const struct node_config *member = &config->nodes[node];
-        survey->membership.members[node].voter = true;
+    for (int node = 0; node < ROSTER_SEATS && roster_has(replica->setup.roster, node); node++) {
+        const struct seat *member = &replica->setup.roster->seats[node];
         if (survey->answered_ms[node] <= started_ms) {
             if (asks)
                 replica_send(replica, node, PEER__MESSAGE__BODY_SURVEY, &question);
-            rc = error_set(err, CAIRN_UNAVAILABLE,
-                           "%s does not answer at %s, and a format needs every node running",
-                           member->id, member->peer_address);
+            /* One that the configuration lacks gets a moment to answer. */
+            if (node < (int)config->node_count ||
+                replica->progress.now_ms < started_ms + config->lease_ms)
+                rc = error_set(err, CAIRN_UNAVAILABLE,
+                               "%s does not answer at %s, and a format needs every node running",
+                               member->id, member->peer_address);
         } else if (!survey->is_empty[node]) {
             return error_set(err, CAIRN_WRONG_STATE,
                              "the cluster is already formatted: %s holds data. An empty node joins "
@@ -54,4 +56,13 @@ int survey_poll(struct survey *survey, struct replica *replica, uint64_t started
         }
     }
     return rc;
+}
+
+struct membership survey_membership(const struct survey *survey, const struct config *config)
+{
+    struct membership membership = membership_of_config(config);
+
+    FOR_EACH_SEAT (membership.nodes, node)
+        membership_admit(&membership, node, survey->directory_ids[node]);
+    return membership;
 }

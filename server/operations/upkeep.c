@@ -67,7 +67,7 @@ static void clean_up(struct upkeep *upkeep, Edit__Kind kind, uint64_t id)
     draft_add(upkeep->draft, &change);
 }
 
-/* Each duty returns how long to wait before its next slice. */
+/* Each chore returns how long to wait before its next slice. */
 
 /* Goes round a table of work by id, so as not to step again over the rows that it has deleted. */
 static uint64_t work_off(struct upkeep *upkeep, enum table table, Edit__Kind kind,
@@ -147,15 +147,18 @@ static uint64_t expire_subscriptions(struct upkeep *upkeep)
     return SUBSCRIPTIONS_PAUSE_MS;
 }
 
-void upkeep_step(struct upkeep *upkeep)
+void upkeep_step(struct upkeep *upkeep, bool is_frozen)
 {
-    static uint64_t (*const duties[DUTY_COUNT])(struct upkeep *) = {
+    static uint64_t (*const chores[CHORE_COUNT])(struct upkeep *) = {
         reclaim_trees, release_history, expire_trash,
         expire_leases, expire_sessions, expire_subscriptions,
     };
     uint64_t now_ms = upkeep->host->now_ms(upkeep->host);
 
-    for (size_t i = 0; i < DUTY_COUNT; i++)
-        if (now_ms >= upkeep->due_ms[i])
-            upkeep->due_ms[i] = now_ms + duties[i](upkeep);
+    if (is_frozen)
+        upkeep_excuse_writers(upkeep);
+    for (size_t i = 0; i < CHORE_COUNT; i++)
+        if (now_ms >= upkeep->due_ms[i] &&
+            !(is_frozen && (chores[i] == expire_trash || chores[i] == expire_leases)))
+            upkeep->due_ms[i] = now_ms + chores[i](upkeep);
 }

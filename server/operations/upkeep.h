@@ -8,7 +8,7 @@
 #include "server/namespace/draft.h"
 
 #define SESSION_IDLE_MS ((uint64_t)10 * 60 * 1000)
-#define DUTY_COUNT 6
+#define CHORE_COUNT 6
 
 struct upkeep {
     struct draft *draft;
@@ -17,7 +17,7 @@ struct upkeep {
     const struct editlog *log;
     uint64_t active_since_ms; /* On the wall clock. */
 
-    uint64_t due_ms[DUTY_COUNT];
+    uint64_t due_ms[CHORE_COUNT];
     uint64_t reclaim_from_id, release_from_txid, lease_from_id;
     uuid_t last_session;
 };
@@ -29,7 +29,7 @@ void upkeep_begin(struct upkeep *upkeep, struct draft *draft, struct host *host,
 /* Call while writes are refused. Nobody can renew a lease, so all are renewed, as by a failover. */
 void upkeep_excuse_writers(struct upkeep *upkeep);
 
-/* Adds one slice of whatever is due. */
-void upkeep_step(struct upkeep *upkeep);
+/* Adds one slice of whatever is due. In a frozen namespace that is nothing that users see. */
+void upkeep_step(struct upkeep *upkeep, bool is_frozen);
 
 #endif

@@ -36,26 +36,52 @@ static void append_membership(struct replica *replica, const struct membership *
 {
     struct buffer payload = {0};
 
-    membership_encode(membership, replica->setup.config, &payload);
+    membership_encode(membership, replica->setup.roster, &payload);
     append_batch(replica, BATCH_MEMBERS, replica->outline.last.txid + 1, buffer_bytes(&payload));
     buffer_free(&payload);
 }
 
+static void append_failover(struct replica *replica)
+{
+    const struct roster *roster = replica->setup.roster;
+    const struct vacancy *vacancy = &replica->vacancy;
+    Pb__Failover failover = PB__FAILOVER__INIT;
+    struct buffer payload = {0};
+
+    failover.epoch = replica->promise.epoch;
+    failover.time_ms = replica->progress.wall_ms;
+    if (vacancy->predecessor != NO_NODE)
+        failover.from = string_to_pb(roster_id(roster, vacancy->predecessor));
+    failover.to = string_to_pb(roster_id(roster, roster->self));
+    failover.cause = vacancy->cause;
+    failover.duration_ms = replica->progress.now_ms - vacancy->since_ms;
+    message_pack(&payload, &failover.base);
+    append_batch(replica, BATCH_EPOCH, replica->first_txid, buffer_bytes(&payload));
+    buffer_free(&payload);
+}
+
+static void meet(struct replica *replica, int node)
+{
+    struct peer fresh = {.sent = replica->outline.last,
+                         .heard_ms = replica->progress.now_ms,
+                         .fit_since_ms = replica->progress.now_ms};
+
+    uuid_copy(fresh.directory_id, replica->peers[node].directory_id);
+    replica->peers[node] = fresh;
+}
+
 void active_begin(struct replica *replica, const struct membership *first_membership)
 {
-    replica_set_role(replica, ROLE_ACTIVE, NULL);
-    FOR_EACH_PEER (replica, node) {
-        struct peer fresh = {.sent = replica->outline.last};
-        uuid_copy(fresh.directory_id, replica->peers[node].directory_id);
-        replica->peers[node] = fresh;
-    }
+    replica_set_role(replica, ROLE_ACTIVE);
+    for (int node = 0; node < ROSTER_SEATS; node++)
+        meet(replica, node);
     replica->role_until_ms = replica->progress.now_ms + 2 * replica->setup.config->lease_ms;
     replica->next_round_ms = 0;
     replica->first_txid = replica->outline.last.txid + 1;
     if (first_membership != NULL)
         append_membership(replica, first_membership);
     else
-        append_batch(replica, BATCH_EPOCH, replica->first_txid, bytes_of(NULL, 0));
+        append_failover(replica);
 }
 
 bool replica_is_established(const struct replica *replica)
@@ -63,9 +89,28 @@ bool replica_is_established(const struct replica *replica)
     return replica->role == ROLE_ACTIVE && replica->commit_txid >= replica->first_txid;
 }
 
+bool replica_may_amend(const struct replica *replica)
+{
+    return replica_is_established(replica) && replica->successor == NO_NODE &&
+           replica_membership(replica)->txid <= replica->commit_txid;
+}
+
+void replica_amend(struct replica *replica, const struct membership *membership)
+{
+    const struct membership *present = replica_membership(replica);
+    struct membership next = *membership;
+
+    CHECK(replica_may_amend(replica) && seat_count(present->voters ^ next.voters) <= 1 &&
+          membership_votes(&next, replica->setup.self));
+    FOR_EACH_SEAT (next.nodes & ~present->nodes, node)
+        meet(replica, node);
+    next.is_founding = !membership_is_founded(&next);
+    append_membership(replica, &next);
+}
+
 static uint64_t lease_until_ms(const struct replica *replica)
 {
-    uint64_t until_ms[CONFIG_MAX_NODES] = {0};
+    uint64_t until_ms[ROSTER_SEATS] = {0};
 
     FOR_EACH_PEER (replica, node)
         until_ms[node] = replica->peers[node].lease_until_ms;
@@ -88,6 +133,10 @@ void active_on_heartbeat_reply(struct replica *replica, int from, const Peer__He
     peer->is_stalled = reply->stalled;
     peer->is_full = reply->full;
     peer->is_eager = reply->eager;
+    peer->is_stopping = reply->stopping;
+    peer->heard_ms = replica->progress.now_ms;
+    peer->standing =
+        (struct standing){.priority = reply->priority, .known_format = reply->known_format};
 }
 
 static void send_from(struct peer *peer, uint64_t txid)
@@ -165,18 +214,35 @@ static void send_log(struct replica *replica, int to)
 static void send_heartbeat(struct replica *replica, int to)
 {
     Peer__Heartbeat heartbeat = PEER__HEARTBEAT__INIT;
+    struct arena arena = {0};
 
     heartbeat.sent_ms = replica->progress.now_ms;
+    standings_describe(replica, &heartbeat, &arena);
     replica_send(replica, to, PEER__MESSAGE__BODY_HEARTBEAT, &heartbeat);
+    arena_free(&arena);
     if (replica->peers[to].needs_image)
         replica->setup.work->offer_image(replica->setup.context, to);
     else
         send_append(replica, to, bytes_of(NULL, 0), true);
 }
 
+/* A node that has been removed is never sent that, and would go on calling. */
+static void dismiss_outsiders(struct replica *replica)
+{
+    const struct membership *membership = replica_membership(replica);
+    Peer__Dismissal dismissal = PEER__DISMISSAL__INIT;
+
+    if (!replica_may_amend(replica))
+        return;
+    dismissal.txid = replica->commit_txid;
+    FOR_EACH_SEAT (~membership->nodes, node)
+        if (roster_has(replica->setup.roster, node))
+            replica_send(replica, node, PEER__MESSAGE__BODY_DISMISSAL, &dismissal);
+}
+
 static void advance_commit(struct replica *replica)
 {
-    uint64_t synced[CONFIG_MAX_NODES] = {0};
+    uint64_t synced[ROSTER_SEATS] = {0};
 
     FOR_EACH_PEER (replica, node)
         synced[node] = replica->peers[node].matched_txid;
@@ -186,41 +252,29 @@ static void advance_commit(struct replica *replica)
         replica_commit(replica, txid);
 }
 
-static bool keeps_up(const struct replica *replica, int node)
+bool replica_keeps_up(const struct replica *replica, int node)
 {
     const struct peer *peer = &replica->peers[node];
 
-    return replica->progress.now_ms < peer->lease_until_ms &&
-           peer->matched_txid >= replica->first_txid &&
-           peer->matched_txid + NEARLY_CAUGHT_UP >= replica->commit_txid;
+    return node == replica->setup.self ||
+           (replica->progress.now_ms < peer->lease_until_ms &&
+            peer->matched_txid >= replica->first_txid &&
+            peer->matched_txid + NEARLY_CAUGHT_UP >= replica->commit_txid);
 }
 
-bool replica_could_succeed(const struct replica *replica, int node)
+bool replica_has_quorum_in(const struct replica *replica, const struct membership *membership,
+                           seat_set absent)
 {
-    return node != replica->setup.self && replica_counts(replica, node) &&
-           keeps_up(replica, node) && !replica->peers[node].is_stalled;
-}
+    uint64_t is_present[ROSTER_SEATS] = {0};
 
-static bool is_fitter(const struct peer *peer, const struct peer *other)
-{
-    return peer->is_full != other->is_full ? other->is_full
-                                           : peer->matched_txid > other->matched_txid;
-}
-
-int replica_best_successor(const struct replica *replica)
-{
-    int best = NO_NODE;
-
-    FOR_EACH_PEER (replica, node)
-        if (replica_could_succeed(replica, node) &&
-            (best == NO_NODE || is_fitter(&replica->peers[node], &replica->peers[best])))
-            best = node;
-    return best;
+    FOR_EACH_SEAT (membership->voters & ~absent, node)
+        is_present[node] = replica_counts(replica, node) && replica_keeps_up(replica, node);
+    return membership_majority(membership, is_present) == 1;
 }
 
 enum room replica_room(const struct replica *replica)
 {
-    uint64_t has_room[CONFIG_MAX_NODES] = {0};
+    uint64_t has_room[ROSTER_SEATS] = {0};
     bool any_is_full = replica->progress.is_full;
 
     FOR_EACH_PEER (replica, node) {
@@ -234,72 +288,6 @@ enum room replica_room(const struct replica *replica)
     if (replica_majority(replica, has_room) == 0)
         return ROOM_NOWHERE;
     return replica->progress.is_full ? ROOM_ELSEWHERE : ROOM_HERE;
-}
-
-void replica_hand_over(struct replica *replica, int successor)
-{
-    CHECK(replica->role == ROLE_ACTIVE);
-    replica->successor = successor;
-    replica->handover_until_ms = replica->progress.now_ms + replica->setup.config->lease_ms;
-}
-
-static const char *reason_for_handover(const struct replica *replica)
-{
-    if (replica->progress.is_stalled)
-        return "its disk hangs";
-    return replica->progress.is_full ? "its disk is full" : "it was asked to hand over";
-}
-
-static void continue_handover(struct replica *replica)
-{
-    int successor = replica->successor;
-    uint64_t last_txid = replica->outline.last.txid;
-
-    if (replica->commit_txid == last_txid && replica->peers[successor].matched_txid == last_txid) {
-        Peer__Empty take_over = PEER__EMPTY__INIT;
-        replica_set_role(replica, ROLE_STANDBY, reason_for_handover(replica));
-        election_keep_quiet(replica);
-        replica_send(replica, successor, PEER__MESSAGE__BODY_TAKE_OVER, &take_over);
-    } else if (replica->progress.now_ms >= replica->handover_until_ms) {
-        replica->successor = NO_NODE;
-    }
-}
-
-/* An attempt holds up writes, so after one that failed they get as long again. */
-static void hand_over_if_unfit(struct replica *replica)
-{
-    const struct replica_progress *progress = &replica->progress;
-
-    if ((!progress->is_stalled && !progress->is_full) ||
-        progress->now_ms < replica->handover_until_ms + replica->setup.config->lease_ms)
-        return;
-    int successor = replica_best_successor(replica);
-    if (successor != NO_NODE && (progress->is_stalled || (!replica->peers[successor].is_full &&
-                                                          replica_room(replica) == ROOM_ELSEWHERE)))
-        replica_hand_over(replica, successor);
-}
-
-/* A new directory takes an old one's vote in two steps, so that any two majorities overlap: it
- * first replaces the old one as a member with no vote, and then gets the vote. */
-void replica_admit(struct replica *replica)
-{
-    const struct membership *current = outline_membership(&replica->outline);
-
-    if (!replica_is_established(replica) || current->txid > replica->commit_txid ||
-        replica->successor != NO_NODE)
-        return;
-    FOR_EACH_PEER (replica, node) {
-        const struct peer *peer = &replica->peers[node];
-        if (replica_counts(replica, node) || !keeps_up(replica, node) ||
-            peer->matched_txid < current->txid)
-            continue;
-        struct membership next = *current;
-        bool old_directory_votes = current->members[node].voter;
-        next.members[node].voter = !old_directory_votes;
-        uuid_copy(next.members[node].directory_id, peer->directory_id);
-        append_membership(replica, &next);
-        return;
-    }
 }
 
 /* The next append carries the commit point too, so a notice waits a moment for one. */
@@ -324,15 +312,18 @@ void active_step(struct replica *replica)
     advance_commit(replica);
     if (replica_has_lease(replica, now_ms)) {
         replica->role_until_ms = now_ms + config->lease_ms;
+        replica->leased_ms = now_ms;
     } else if (now_ms >= replica->role_until_ms) {
         replica->successor = NO_NODE;
-        replica_set_role(replica, ROLE_STANDBY, "a majority has not answered for too long");
+        replica_step_down(replica, CAUSE(NO_MAJORITY));
         return;
     }
 
     bool heartbeat_is_due = now_ms >= replica->next_round_ms;
-    if (heartbeat_is_due)
+    if (heartbeat_is_due) {
         replica->next_round_ms = now_ms + config->heartbeat_ms;
+        dismiss_outsiders(replica);
+    }
     FOR_EACH_PEER (replica, node) {
         struct peer *peer = &replica->peers[node];
         peer->needs_image &= !heartbeat_is_due; /* The log may only have failed to be read. */
@@ -342,8 +333,5 @@ void active_step(struct replica *replica)
         else if (needs_notice(replica, peer))
             send_append(replica, node, bytes_of(NULL, 0), false);
     }
-    if (replica->successor != NO_NODE)
-        continue_handover(replica);
-    else
-        hand_over_if_unfit(replica);
+    succession_step(replica);
 }

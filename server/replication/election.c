@@ -16,8 +16,13 @@ void replica_release(struct replica *replica, const Peer__Release *release)
     if (release->incarnation == 0 || release->incarnation != replica->grant.incarnation ||
         release->epoch < replica->grant.epoch)
         return;
-    replica->released =
-        (struct grant){.incarnation = release->incarnation, .epoch = release->epoch};
+    replica->released = (struct grant){
+        .incarnation = release->incarnation, .epoch = release->epoch, .cause = release->cause};
+    /* The first word says why. Until it came the active served, unless the lease had run out. */
+    if (replica->grant.until_ms != 0)
+        replica->vacancy.cause = release->cause;
+    if (replica->progress.now_ms < replica->grant.until_ms)
+        replica->vacancy.since_ms = replica->progress.now_ms;
     replica->grant.until_ms = 0;
 }
 
@@ -41,16 +46,17 @@ void election_keep_quiet(struct replica *replica)
 bool replica_is_vacant(const struct replica *replica)
 {
     return replica->role == ROLE_STANDBY && !is_bound(replica) && !replica->progress.is_stalled &&
+           !replica->progress.is_stopping && !replica_is_dismissed(replica) &&
            replica->progress.now_ms >= replica->quiet_until_ms &&
            replica_counts(replica, replica->setup.self);
 }
 
 static void start_round(struct replica *replica, enum role role)
 {
-    replica_set_role(replica, role, NULL);
+    replica_set_role(replica, role);
     if (role == ROLE_CANDIDATE)
         replica_promise(replica, replica->promise.epoch + 1, replica->setup.self);
-    FOR_EACH_PEER (replica, node)
+    for (int node = 0; node < ROSTER_SEATS; node++)
         replica->peers[node].has_voted = false;
     replica->role_until_ms = election_end_ms(replica);
     replica->next_round_ms = 0;
@@ -64,18 +70,14 @@ void replica_campaign(struct replica *replica)
 
 void election_on_take_over(struct replica *replica, const Peer__Message *message)
 {
-    Peer__Release release = PEER__RELEASE__INIT;
-
-    release.incarnation = message->incarnation;
-    release.epoch = message->epoch;
-    replica_release(replica, &release);
+    replica_release(replica, message->take_over);
     if (replica_is_vacant(replica))
         start_round(replica, ROLE_CANDIDATE);
 }
 
 static bool has_won(const struct replica *replica)
 {
-    uint64_t votes[CONFIG_MAX_NODES] = {0};
+    uint64_t votes[ROSTER_SEATS] = {0};
 
     FOR_EACH_PEER (replica, node)
         votes[node] = replica->peers[node].has_voted;
@@ -90,12 +92,13 @@ static void request_votes(struct replica *replica)
 
     release.incarnation = replica->released.incarnation;
     release.epoch = replica->released.epoch;
+    release.cause = replica->released.cause;
     request.release = &release;
     request.trial = replica->role == ROLE_PROSPECT;
     request.last_txid = replica->outline.last.txid;
     request.last_epoch = replica->outline.last.epoch;
     FOR_EACH_PEER (replica, node)
-        if (!replica->peers[node].has_voted)
+        if (!replica->peers[node].has_voted && membership_votes(replica_membership(replica), node))
             replica_send(replica, node, PEER__MESSAGE__BODY_VOTE_REQUEST, &request);
     replica->next_round_ms = replica->progress.now_ms + REQUEST_INTERVAL_MS;
 }
@@ -123,7 +126,7 @@ void election_step(struct replica *replica)
     if (!progress->promise_is_saved || progress->synced_txid != replica->outline.last.txid)
         replica->role_until_ms = election_end_ms(replica);
     else if (progress->now_ms >= replica->role_until_ms)
-        replica_set_role(replica, ROLE_STANDBY, NULL);
+        replica_set_role(replica, ROLE_STANDBY);
     else if (has_won(replica) && replica->role == ROLE_PROSPECT)
         start_round(replica, ROLE_CANDIDATE);
     else if (has_won(replica))
@@ -142,15 +145,15 @@ void election_on_reply(struct replica *replica, int from, const Peer__VoteReply 
 /* Above 0 if the candidate's log is ahead of this node's. */
 static int compare_logs(const struct replica *replica, const Peer__VoteRequest *request)
 {
-    struct position last = replica->outline.last;
+    struct position own = replica->outline.last;
+    struct position theirs = {.txid = request->last_txid, .epoch = request->last_epoch};
 
-    if (request->last_epoch != last.epoch)
-        return request->last_epoch > last.epoch ? 1 : -1;
-    return (request->last_txid > last.txid) - (request->last_txid < last.txid);
+    return position_is_after(theirs, own) - position_is_after(own, theirs);
 }
 
 static void answer_trial(struct replica *replica, int from, const Peer__Message *message)
 {
+    const struct roster *roster = replica->setup.roster;
     int lead = compare_logs(replica, message->vote_request);
 
     if (replica->progress.now_ms < replica->quiet_until_ms)
@@ -160,12 +163,13 @@ static void answer_trial(struct replica *replica, int from, const Peer__Message 
         replica_campaign(replica);
         return;
     }
-    /* Of two that try at once, with equal logs, the one that is first in the file goes on. */
+    /* Of two that try at once, with equal logs, the one whose id sorts first goes on. */
     bool is_trying = replica->role == ROLE_PROSPECT || replica->role == ROLE_CANDIDATE;
-    if (is_trying && lead == 0 && from > replica->setup.self)
+    if (is_trying && lead == 0 &&
+        strcmp(roster_id(roster, from), roster_id(roster, roster->self)) > 0)
         return;
     if (replica->role == ROLE_PROSPECT)
-        replica_set_role(replica, ROLE_STANDBY, NULL);
+        replica_set_role(replica, ROLE_STANDBY);
     /* If the sender's epoch is behind, it learns that from the reply. */
     send_vote(replica, from, true, message->epoch);
 }
@@ -189,7 +193,7 @@ void election_on_request(struct replica *replica, int from, const Peer__Message 
     if (voted_for == NO_NODE && compare_logs(replica, request) >= 0)
         voted_for = from;
     if (message->epoch > replica->promise.epoch || voted_for != replica->promise.voted_for) {
-        replica_set_role(replica, ROLE_STANDBY, NULL);
+        replica_set_role(replica, ROLE_STANDBY);
         replica_promise(replica, message->epoch, voted_for);
     }
     if (voted_for == from) {

@@ -23,7 +23,7 @@ void outline_free(struct outline *outline)
     *outline = (struct outline){0};
 }
 
-int outline_append(struct outline *outline, const struct batch *batch, const struct config *config,
+int outline_append(struct outline *outline, const struct batch *batch, struct roster *roster,
                    struct cairn_error *err)
 {
     CHECK(position_equal(batch->previous, outline->last));
@@ -31,7 +31,7 @@ int outline_append(struct outline *outline, const struct batch *batch, const str
         struct stretch stretch = {outline->last.txid, batch->position.epoch,
                                   *outline_membership(outline)};
         if (batch->kind == BATCH_MEMBERS)
-            TRY(membership_decode(&stretch.membership, batch->payload, batch->position.txid, config,
+            TRY(membership_decode(&stretch.membership, batch->payload, batch->position.txid, roster,
                                   err));
         add_stretch(outline, stretch);
     }
@@ -65,4 +65,13 @@ bool outline_holds(const struct outline *outline, uint64_t txid, uint64_t epoch)
 const struct membership *outline_membership(const struct outline *outline)
 {
     return &outline->stretches[outline->count - 1].membership;
+}
+
+const struct membership *outline_former_membership(const struct outline *outline)
+{
+    size_t i = outline->count - 1;
+
+    while (i > 0 && outline->stretches[i].membership.txid == outline_membership(outline)->txid)
+        i--;
+    return &outline->stretches[i].membership;
 }

@@ -24,8 +24,8 @@ void outline_reset(struct outline *outline, struct position position,
                    const struct membership *membership);
 void outline_free(struct outline *outline);
 
-/* Fails, and changes nothing, if the batch has members that the configuration does not. */
-int outline_append(struct outline *outline, const struct batch *batch, const struct config *config,
+/* Fails, and changes nothing, if the batch has a list of members that cannot be used. */
+int outline_append(struct outline *outline, const struct batch *batch, struct roster *roster,
                    struct cairn_error *err);
 void outline_truncate(struct outline *outline, struct position position);
 
@@ -37,5 +37,8 @@ bool outline_holds(const struct outline *outline, uint64_t txid, uint64_t epoch)
 
 /* A membership counts from when it is appended, committed or not. */
 const struct membership *outline_membership(const struct outline *outline);
+
+/* The one before it, or the same if that is committed. No older one can count again. */
+const struct membership *outline_former_membership(const struct outline *outline);
 
 #endif

@@ -3,6 +3,22 @@
 #include "proto/message.h"
 #include "server/replication/roles.h"
 
+/* What it knows by seat must not pass to another node. */
+static void keep_seats(struct replica *replica)
+{
+    struct roster *roster = replica->setup.roster;
+    const int named[] = {replica->promise.voted_for, replica->active, replica->vacancy.predecessor};
+
+    if (replica_membership(replica)->nodes != 0)
+        roster->members = replica_membership(replica)->nodes;
+    roster->kept = 0;
+    for (size_t i = 0; i < COUNT_OF(named); i++)
+        roster->kept |= named[i] != NO_NODE ? ONLY_SEAT(named[i]) : 0;
+    FOR_EACH_SEAT (outline_former_membership(&replica->outline)->nodes & ~roster->members, node)
+        if (seat_count(roster->kept) <= (int)COUNT_OF(named))
+            roster->kept |= ONLY_SEAT(node);
+}
+
 void replica_init(struct replica *replica, const struct replica_setup *setup,
                   const struct promise *promise, struct outline outline, uint64_t commit_txid,
                   uint64_t now_ms, uint64_t granted_lease_ms)
@@ -14,6 +30,7 @@ void replica_init(struct replica *replica, const struct replica_setup *setup,
         .outline = outline,
         .commit_txid = commit_txid,
         .active = NO_NODE,
+        .vacancy = {.predecessor = NO_NODE, .cause = CAUSE(START), .since_ms = now_ms},
         .grant = {.until_ms = now_ms + granted_lease_ms},
         .successor = NO_NODE,
     };
@@ -22,6 +39,7 @@ void replica_init(struct replica *replica, const struct replica_setup *setup,
     outline_commit(&replica->outline, commit_txid);
     if (promise->epoch < outline.last.epoch)
         replica_promise(replica, outline.last.epoch, NO_NODE);
+    keep_seats(replica);
 }
 
 void replica_free(struct replica *replica)
@@ -43,17 +61,25 @@ void replica_send(struct replica *replica, int to, Peer__Message__BodyCase kind,
     replica->setup.work->send(replica->setup.context, to, &message);
 }
 
-void replica_release_own_lease(struct replica *replica)
+Peer__Release replica_own_release(const struct replica *replica, Pb__Failover__Cause cause)
 {
     Peer__Release release = PEER__RELEASE__INIT;
 
     release.incarnation = replica->setup.incarnation;
     release.epoch = replica->promise.epoch;
+    release.cause = cause;
+    return release;
+}
+
+void replica_release_own_lease(struct replica *replica, Pb__Failover__Cause cause)
+{
+    Peer__Release release = replica_own_release(replica, cause);
+
     FOR_EACH_PEER (replica, node)
         replica_send(replica, node, PEER__MESSAGE__BODY_RELEASE, &release);
 }
 
-void replica_set_role(struct replica *replica, enum role role, const char *reason)
+void replica_set_role(struct replica *replica, enum role role)
 {
     static const bool legal[ROLE_ACTIVE + 1][ROLE_ACTIVE + 1] = {
         /* A standby skips the trial in a handover, and the election in a format. */
@@ -65,18 +91,26 @@ void replica_set_role(struct replica *replica, enum role role, const char *reaso
         [ROLE_CANDIDATE] = {[ROLE_STANDBY] = true, [ROLE_ACTIVE] = true},
         [ROLE_ACTIVE] = {[ROLE_STANDBY] = true},
     };
-    bool was_active = replica->role == ROLE_ACTIVE;
 
     CHECK(legal[replica->role][role]);
     replica->role = role;
     replica->active = role == ROLE_ACTIVE ? replica->setup.self : NO_NODE;
+}
+
+void replica_step_down(struct replica *replica, Pb__Failover__Cause cause)
+{
+    bool was_active = replica->role == ROLE_ACTIVE;
+
+    replica_set_role(replica, ROLE_STANDBY);
     if (!was_active)
         return;
-    replica->setup.work->stepped_down(replica->setup.context, reason);
+    replica->vacancy = (struct vacancy){replica->setup.self, cause,
+                                        MAX(replica->leased_ms, replica->vacancy.since_ms)};
+    replica->setup.work->stepped_down(replica->setup.context, cause);
 
     /* A successor spreads the word itself, so that nobody races it. */
     if (replica->successor == NO_NODE)
-        replica_release_own_lease(replica);
+        replica_release_own_lease(replica, cause);
     replica->successor = NO_NODE;
 }
 
@@ -113,26 +147,28 @@ bool replica_append(struct replica *replica, const struct batch *batch)
 {
     struct cairn_error err;
 
-    if (outline_append(&replica->outline, batch, replica->setup.config, &err) != 0) {
+    if (outline_append(&replica->outline, batch, replica->setup.roster, &err) != 0) {
         replica->setup.work->fail(replica->setup.context, &err);
         return false;
     }
+    if (batch->kind == BATCH_MEMBERS)
+        keep_seats(replica);
     replica->setup.work->append(replica->setup.context, batch);
     return true;
 }
 
 bool replica_counts(const struct replica *replica, int node)
 {
-    return membership_has_voter(outline_membership(&replica->outline), node,
+    return membership_has_voter(replica_membership(replica), node,
                                 replica->peers[node].directory_id);
 }
 
-uint64_t replica_majority(const struct replica *replica, uint64_t values[CONFIG_MAX_NODES])
+uint64_t replica_majority(const struct replica *replica, uint64_t values[ROSTER_SEATS])
 {
-    for (int node = 0; node < (int)replica->setup.config->node_count; node++)
+    FOR_EACH_SEAT (replica_membership(replica)->voters, node)
         if (!replica_counts(replica, node))
             values[node] = 0;
-    return membership_majority(outline_membership(&replica->outline), values);
+    return membership_majority(replica_membership(replica), values);
 }
 
 bool replica_holds(const struct replica *replica, uint64_t txid, uint64_t epoch)
@@ -140,10 +176,17 @@ bool replica_holds(const struct replica *replica, uint64_t txid, uint64_t epoch)
     return txid <= replica->commit_txid || outline_holds(&replica->outline, txid, epoch);
 }
 
+/* One that has been added again soon has a longer log, or hears a heartbeat. */
+bool replica_is_dismissed(const struct replica *replica)
+{
+    return position_is_after(replica->dismissal, replica->outline.last);
+}
+
 void replica_step(struct replica *replica, struct replica_progress progress)
 {
     CHECK(progress.now_ms >= replica->progress.now_ms);
     replica->progress = progress;
+    keep_seats(replica);
     election_step(replica);
     if (replica->role == ROLE_ACTIVE)
         active_step(replica);
@@ -223,6 +266,9 @@ static void dispatch(struct replica *replica, int from, const Peer__Message *mes
         if (replica->active == from)
             standby_on_commit(replica, message->read_answer->txid);
         break;
+    case PEER__MESSAGE__BODY_DISMISSAL:
+        replica->dismissal = (struct position){message->dismissal->txid, message->epoch, 0};
+        break;
     case PEER__MESSAGE__BODY_TAKE_OVER:
         election_on_take_over(replica, message);
         break;
@@ -243,7 +289,7 @@ bool replica_receive(struct replica *replica, int from, const Peer__Message *mes
         return true;
     }
     if (message->epoch > replica->promise.epoch) {
-        replica_set_role(replica, ROLE_STANDBY, "another node has opened a higher epoch");
+        replica_step_down(replica, CAUSE(DEPOSED));
         replica_promise(replica, message->epoch, NO_NODE);
     }
     if (message->body_case == PEER__MESSAGE__BODY_RELEASE) {

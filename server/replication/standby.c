@@ -12,7 +12,7 @@ void standby_follow(struct replica *replica, int active)
 {
     if (replica->active == active)
         return;
-    replica_set_role(replica, ROLE_STANDBY, "another node is active in this epoch");
+    replica_step_down(replica, CAUSE(DEPOSED));
     replica->active = active;
     replica->matched_txid = replica->commit_txid;
     replica->acknowledged_txid = 0;
@@ -43,6 +43,9 @@ void standby_step(struct replica *replica)
         reply.stalled = progress->is_stalled;
         reply.eager = progress->is_eager;
         reply.full = progress->is_full;
+        reply.stopping = progress->is_stopping;
+        reply.priority = replica_own_priority(replica);
+        reply.known_format = known_format;
         reply.lease_ms = replica->setup.config->lease_ms;
         replica_send(replica, replica->active, PEER__MESSAGE__BODY_HEARTBEAT_REPLY, &reply);
         replica->heartbeat_to_answer_ms = 0;
@@ -69,6 +72,9 @@ void standby_on_heartbeat(struct replica *replica, const Peer__Message *message)
         return; /* It was under way when its sender stopped. */
     replica->grant = grant;
     replica->quiet_until_ms = 0;
+    replica->vacancy = (struct vacancy){replica->active, CAUSE(SILENCE), replica->progress.now_ms};
+    replica->dismissal = (struct position){0};
+    standings_note(replica, message->heartbeat);
     replica->heartbeat_to_answer_ms = message->heartbeat->sent_ms;
 }
 
@@ -110,6 +116,8 @@ void standby_on_append(struct replica *replica, const Peer__Append *append)
     struct reader batches = reader_of(from_pb(append->batches));
     uint64_t txid = append->previous_txid;
 
+    if (replica->vacancy.cause == CAUSE(SILENCE))
+        replica->vacancy.since_ms = replica->progress.now_ms;
     /* What is committed here is in the active's log too, so that is a safe place to go on from. */
     if (!replica_holds(replica, txid, append->previous_epoch)) {
         reply_to_append(replica, false, MAX(replica->commit_txid, replica->matched_txid),

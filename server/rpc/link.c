@@ -35,7 +35,7 @@ static void on_message(void *context, struct bytes bytes)
     struct dialer *dialer = context;
     const Peer__Message *message = link_unpack(dialer->owner, bytes);
 
-    if (message != NULL)
+    if (message != NULL && dialer_stream(dialer) != NULL)
         dialer->owner->on_message(dialer->owner, dialer->to, dialer->kind, message);
 }
 
@@ -43,7 +43,7 @@ static void on_message(void *context, struct bytes bytes)
 static void on_end(void *context, const struct rpc_status *status)
 {
     struct dialer *dialer = context;
-    const struct node_config *peer = &dialer->owner->config->nodes[dialer->to];
+    const struct seat *peer = &dialer->owner->roster.seats[dialer->to];
     bool is_refusal = status->code == GRPC_STATUS_FAILED_PRECONDITION ||
                       status->code == GRPC_STATUS_PERMISSION_DENIED ||
                       status->code == GRPC_STATUS_UNIMPLEMENTED;
@@ -59,19 +59,18 @@ static void on_end(void *context, const struct rpc_status *status)
     dialer->stream = NULL;
 }
 
-void dialer_tick(struct dialer *dialer)
+static void greet(struct dialer *dialer)
 {
     static const struct rpc_stream_handler handler = {.on_message = on_message, .on_end = on_end};
     struct link_owner *owner = dialer->owner;
+    Peer__Seat self = roster_describe(&owner->roster, owner->roster.self);
     Peer__Message message = PEER__MESSAGE__INIT;
     Peer__Hello hello = PEER__HELLO__INIT;
 
-    if (owner == NULL || dialer->stream != NULL || !rpc_channel_connect(dialer->channel))
-        return;
     hello.version = PEER_PROTOCOL_VERSION;
     hello.cluster_name = string_to_pb(owner->config->name);
-    hello.from = string_to_pb(owner->config->nodes[owner->self].id);
-    hello.to = string_to_pb(owner->config->nodes[dialer->to].id);
+    hello.from = &self;
+    hello.to = string_to_pb(roster_id(&owner->roster, dialer->to));
     hello.kind = dialer->kind;
     message.body_case = PEER__MESSAGE__BODY_HELLO;
     message.hello = &hello;
@@ -79,16 +78,33 @@ void dialer_tick(struct dialer *dialer)
     link_send(owner, dialer->stream, &message);
 }
 
-void dialer_open(struct dialer *dialer, struct link_owner *owner, int to, Peer__LinkKind kind)
+void dialer_tick(struct dialer *dialer, struct link_owner *owner, int to, Peer__LinkKind kind,
+                 bool is_wanted)
 {
-    *dialer = (struct dialer){
-        .owner = owner,
-        .to = to,
-        .kind = kind,
-        .channel =
-            rpc_channel_open(owner->loop, owner->config->nodes[to].peer_address, KEEPALIVE_MS),
-    };
-    dialer_tick(dialer);
+    const struct seat *seat = &owner->roster.seats[to];
+
+    if (dialer->owner != NULL && (!is_wanted || dialer->version != seat->version))
+        dialer_close(dialer);
+    if (!is_wanted)
+        return;
+    if (dialer->owner == NULL)
+        *dialer = (struct dialer){
+            .owner = owner,
+            .to = to,
+            .version = seat->version,
+            .kind = kind,
+            .channel = rpc_channel_open(owner->loop, seat->peer_address, KEEPALIVE_MS),
+        };
+    if (dialer->stream == NULL && rpc_channel_connect(dialer->channel))
+        greet(dialer);
+}
+
+struct rpc_stream *dialer_stream(const struct dialer *dialer)
+{
+    return dialer->stream != NULL &&
+                   dialer->version == dialer->owner->roster.seats[dialer->to].version
+               ? dialer->stream
+               : NULL;
 }
 
 void dialer_close(struct dialer *dialer)

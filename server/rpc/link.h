@@ -4,9 +4,8 @@
 
 #include "base/arena.h"
 #include "base/buffer.h"
-#include "config/config.h"
-#include "peer.pb-c.h"
 #include "proto/rpc.h"
+#include "server/replication/roster.h"
 
 #define LINK_METHOD "/cairn.peer.v1.Peer/Link"
 #define PEER_PROTOCOL_VERSION 1
@@ -15,7 +14,7 @@
 struct link_owner {
     struct rpc_loop *loop;
     const struct config *config;
-    int self;
+    struct roster roster;
     const char *name; /* For log lines. */
     void (*on_message)(struct link_owner *owner, int from, Peer__LinkKind kind,
                        const Peer__Message *message);
@@ -35,16 +34,19 @@ void link_send(struct link_owner *owner, struct rpc_stream *stream, const Peer__
 struct dialer {
     struct link_owner *owner;
     int to;
+    uint64_t version; /* Of that seat. */
     Peer__LinkKind kind;
     struct rpc_channel *channel;
     struct rpc_stream *stream; /* NULL while it is down. */
     uint64_t next_complaint_ms;
 };
 
-void dialer_open(struct dialer *dialer, struct link_owner *owner, int to, Peer__LinkKind kind);
+/* Call every few milliseconds. Keeps the link up while it is wanted, to whoever has the seat. */
+void dialer_tick(struct dialer *dialer, struct link_owner *owner, int to, Peer__LinkKind kind,
+                 bool is_wanted);
 void dialer_close(struct dialer *dialer);
 
-/* Call every few milliseconds. Calls again if the link is down. */
-void dialer_tick(struct dialer *dialer);
+/* NULL while the link is down, or leads to an earlier holder of the seat. */
+struct rpc_stream *dialer_stream(const struct dialer *dialer);
 
 #endif

@@ -9,7 +9,8 @@
 struct incoming {
     struct peers *peers;
     struct rpc_stream *stream;
-    int from; /* -1 until its Hello. */
+    int from;         /* NO_NODE until its Hello. */
+    uint64_t version; /* Of that seat. */
     Peer__LinkKind kind;
     struct incoming *prev, *next;
 };
@@ -19,7 +20,7 @@ static void end(struct incoming *link, const struct rpc_status *status)
 {
     struct peers *peers = link->peers;
 
-    if (link->from >= 0)
+    if (link->from != NO_NODE)
         peers->incoming[link->from][link->kind] = NULL;
     if (status != NULL)
         rpc_stream_finish(link->stream, status);
@@ -29,11 +30,11 @@ static void end(struct incoming *link, const struct rpc_status *status)
     free(link);
 }
 
-static int check_hello(const struct link_owner *owner, const Peer__Hello *hello, int *from,
+static int check_hello(const struct link_owner *owner, const Peer__Hello *hello,
                        struct cairn_error *err)
 {
     const struct config *config = owner->config;
-    const char *id = config->nodes[owner->self].id;
+    const char *id = roster_id(&owner->roster, owner->roster.self);
 
     if (hello->version != PEER_PROTOCOL_VERSION || (unsigned)hello->kind >= LINK_KINDS)
         return error_set(err, CAIRN_UNSUPPORTED, "this node speaks version %d of the peer protocol",
@@ -41,28 +42,38 @@ static int check_hello(const struct link_owner *owner, const Peer__Hello *hello,
     if (!bytes_equal(from_pb(hello->cluster_name), bytes_of_string(config->name)) ||
         !bytes_equal(from_pb(hello->to), bytes_of_string(id)))
         return error_set(err, CAIRN_DENIED, "this is node %s of the cluster %s", id, config->name);
-    *from = config_match_node(config, from_pb(hello->from));
-    if (*from < 0 || (*from == owner->self && hello->kind != PEER__LINK_KIND__CONTROLLER))
-        return error_set(err, CAIRN_DENIED, "this node's configuration has no peer %s",
-                         QUOTED(from_pb(hello->from)));
+    TRY(seat_check(hello->from, err));
+    if (bytes_equal(from_pb(hello->from->id), bytes_of_string(id)) &&
+        hello->kind != PEER__LINK_KIND__CONTROLLER)
+        return error_set(err, CAIRN_DENIED, "this is %s too; give each node an id of its own", id);
     return 0;
 }
 
 static int greet(struct incoming *link, const Peer__Message *message, struct cairn_error *err)
 {
     struct peers *peers = link->peers;
-    int from = -1;
+    struct roster *roster = &peers->owner->roster;
 
     if (message->body_case != PEER__MESSAGE__BODY_HELLO)
         return error_set(err, CAIRN_INVALID_ARGUMENT, "a link must start with a Hello");
-    TRY(check_hello(peers->owner, message->hello, &from, err));
+    TRY(check_hello(peers->owner, message->hello, err));
+    /* A controller may have read an older configuration than its server. */
+    int from = roster_enlist(roster, message->hello->from,
+                             message->hello->kind == PEER__LINK_KIND__CONTROLLER ? SOURCE_LIST
+                                                                                 : SOURCE_ITSELF);
     struct incoming **newest = &peers->incoming[from][message->hello->kind];
     if (*newest != NULL)
         end(*newest, NULL);
     *newest = link;
     link->from = from;
+    link->version = roster->seats[from].version;
     link->kind = message->hello->kind;
     return 0;
+}
+
+static bool is_void(const struct incoming *link)
+{
+    return link->version != link->peers->owner->roster.seats[link->from].version;
 }
 
 static void on_message(void *context, struct bytes bytes)
@@ -75,9 +86,9 @@ static void on_message(void *context, struct bytes bytes)
 
     if (message == NULL)
         rc = error_set(&err, CAIRN_INVALID_ARGUMENT, "a message is malformed");
-    else if (link->from < 0)
+    else if (link->from == NO_NODE)
         rc = greet(link, message, &err);
-    else
+    else if (!is_void(link))
         owner->on_message(owner, link->from, link->kind, message);
     if (rc != 0) {
         struct rpc_status refusal = rpc_status_of(GRPC_STATUS_FAILED_PRECONDITION, err.message);
@@ -102,7 +113,7 @@ static void on_stream(void *context, struct rpc_stream *stream)
         .on_message = on_message, .on_half_close = on_half_close, .on_end = on_end};
     struct incoming *link = must_calloc(1, sizeof *link);
 
-    *link = (struct incoming){.peers = context, .stream = stream, .from = -1};
+    *link = (struct incoming){.peers = context, .stream = stream, .from = NO_NODE};
     DL_APPEND(link->peers->all_incoming, link);
     rpc_stream_accept(stream, &handler, link);
 }
@@ -115,9 +126,7 @@ struct rpc_route peers_route(struct peers *peers)
 void peers_open(struct peers *peers, struct link_owner *owner)
 {
     *peers = (struct peers){.owner = owner};
-    for (int node = 0; node < (int)owner->config->node_count; node++)
-        for (int kind = 0; kind < NODE_LINK_KINDS && node != owner->self; kind++)
-            dialer_open(&peers->outgoing[node][kind], owner, node, (Peer__LinkKind)kind);
+    peers_tick(peers);
 }
 
 void peers_close(struct peers *peers)
@@ -127,23 +136,36 @@ void peers_close(struct peers *peers)
 
     DL_FOREACH_SAFE (peers->all_incoming, link, next)
         end(link, NULL);
-    for (int node = 0; node < CONFIG_MAX_NODES; node++)
+    for (int node = 0; node < ROSTER_SEATS; node++)
         for (int kind = 0; kind < NODE_LINK_KINDS; kind++)
             dialer_close(&peers->outgoing[node][kind]);
 }
 
+/* A node that calls is called back: it may be an active that this one has yet to learn of. */
 void peers_tick(struct peers *peers)
 {
-    for (int node = 0; node < CONFIG_MAX_NODES; node++)
+    const struct roster *roster = &peers->owner->roster;
+    struct incoming *link;
+    struct incoming *next;
+
+    DL_FOREACH_SAFE (peers->all_incoming, link, next)
+        if (link->from != NO_NODE && is_void(link))
+            end(link, NULL);
+    FOR_EACH_SEAT (~ONLY_SEAT(roster->self), node) {
+        const struct incoming *control = peers->incoming[node][PEER__LINK_KIND__CONTROL];
+        bool is_wanted = (roster->members & ONLY_SEAT(node)) != 0 || control != NULL;
+
         for (int kind = 0; kind < NODE_LINK_KINDS; kind++)
-            dialer_tick(&peers->outgoing[node][kind]);
+            dialer_tick(&peers->outgoing[node][kind], peers->owner, node, (Peer__LinkKind)kind,
+                        is_wanted);
+    }
 }
 
 static struct rpc_stream *way_back(const struct peers *peers, int to, Peer__LinkKind kind)
 {
     const struct incoming *link = peers->incoming[to][kind];
 
-    return link != NULL ? link->stream : NULL;
+    return link != NULL && !is_void(link) ? link->stream : NULL;
 }
 
 static struct rpc_stream *stream_for(const struct peers *peers, int to,
@@ -151,11 +173,11 @@ static struct rpc_stream *stream_for(const struct peers *peers, int to,
 {
     switch (body) {
     case PEER__MESSAGE__BODY_APPEND:
-        return peers->outgoing[to][PEER__LINK_KIND__APPENDS].stream;
+        return dialer_stream(&peers->outgoing[to][PEER__LINK_KIND__APPENDS]);
     case PEER__MESSAGE__BODY_APPEND_REPLY:
         return way_back(peers, to, PEER__LINK_KIND__APPENDS);
     case PEER__MESSAGE__BODY_IMAGE_FETCH:
-        return peers->outgoing[to][PEER__LINK_KIND__IMAGES].stream;
+        return dialer_stream(&peers->outgoing[to][PEER__LINK_KIND__IMAGES]);
     case PEER__MESSAGE__BODY_IMAGE_CHUNK:
         return way_back(peers, to, PEER__LINK_KIND__IMAGES);
     case PEER__MESSAGE__BODY_REPORT:
@@ -164,9 +186,10 @@ static struct rpc_stream *stream_for(const struct peers *peers, int to,
     case PEER__MESSAGE__BODY_VOTE_REPLY:
     case PEER__MESSAGE__BODY_SURVEY_REPLY:
     case PEER__MESSAGE__BODY_READ_ANSWER:
+    case PEER__MESSAGE__BODY_DISMISSAL:
         return way_back(peers, to, PEER__LINK_KIND__CONTROL);
     default:
-        return peers->outgoing[to][PEER__LINK_KIND__CONTROL].stream;
+        return dialer_stream(&peers->outgoing[to][PEER__LINK_KIND__CONTROL]);
     }
 }
 
@@ -177,5 +200,5 @@ void peers_send(struct peers *peers, int to, const Peer__Message *message)
 
 bool peers_have_controller(const struct peers *peers)
 {
-    return peers->incoming[peers->owner->self][PEER__LINK_KIND__CONTROLLER] != NULL;
+    return peers->incoming[peers->owner->roster.self][PEER__LINK_KIND__CONTROLLER] != NULL;
 }

@@ -1,4 +1,4 @@
-/* A server's links: three to each other node, three from each, and one from each controller. A
+/* A server's links: three to each other member, three from each, and one from each controller. A
  * request goes out on the sender's link of its kind, and its reply comes back on the same one. */
 #ifndef SERVER_RPC_PEERS_H
 #define SERVER_RPC_PEERS_H
@@ -10,8 +10,8 @@
 
 struct peers {
     struct link_owner *owner;
-    struct dialer outgoing[CONFIG_MAX_NODES][NODE_LINK_KINDS];
-    struct incoming *incoming[CONFIG_MAX_NODES][LINK_KINDS]; /* The newest of each. */
+    struct dialer outgoing[ROSTER_SEATS][NODE_LINK_KINDS];
+    struct incoming *incoming[ROSTER_SEATS][LINK_KINDS]; /* The newest of each. */
     struct incoming *all_incoming;
 };
 

@@ -4,33 +4,24 @@
 
 #include "base/text.h"
 #include "proto/message.h"
-#include "server/io/evidence.h"
-#include "server/io/memory.h"
-#include "server/operations/ids.h"
 
 #define SURVEY_MS 3000
 #define CATCH_UP_MS 10000
 #define HANDOVER_MS 10000
 
-static uint64_t waited_ms(const struct admin_call *admin)
-{
-    return admin->call.host->now_ms(admin->call.host) - admin->started_ms;
-}
-
-static bool is_formatted(const struct node *node)
-{
-    return !uuid_is_null(node->replica.promise.cluster_id);
-}
-
 int not_active(const struct node *node, struct cairn_error *err)
 {
-    const char *id = node->config->nodes[node->self].id;
+    const char *id = node->host->name;
     int active = node_known_active(node);
 
-    if (!is_formatted(node))
+    if (!node_is_formatted(node))
         return error_set(err, CAIRN_NOT_FORMATTED, "%s is empty, and belongs to no cluster yet",
                          id);
-    if (active == NO_NODE && !replica_counts(&node->replica, node->self))
+    if (replica_is_dismissed(&node->replica))
+        return error_set(err, CAIRN_NOT_ACTIVE, "%s has been removed from the cluster", id);
+    if (active == NO_NODE &&
+        replica_membership(&node->replica)->members[node->self].duty == DUTY_VOTER &&
+        !replica_counts(&node->replica, node->self))
         return error_set(err, CAIRN_NOT_ACTIVE,
                          "%s has no vote until an active has rebuilt it, and electing one takes a "
                          "majority of nodes that still have their data directories",
@@ -39,67 +30,28 @@ int not_active(const struct node *node, struct cairn_error *err)
         return error_set(err, CAIRN_NOT_ACTIVE, "%s is not active, and knows of no node that is",
                          id);
     return error_set(err, CAIRN_NOT_ACTIVE, "%s is not active; %s is", id,
-                     node->config->nodes[active].id);
+                     roster_id(node->roster, active));
 }
 
-static Pb__Role role_of(const struct node *node)
+int admin_find_member(const struct admin_call *admin, ProtobufCBinaryData id, int *member)
 {
-    if (!is_formatted(node))
-        return PB__ROLE__UNFORMATTED;
-    if (node_read_readiness(node) == READY)
-        return PB__ROLE__ACTIVE;
-    if (node->replica.role != ROLE_STANDBY)
-        return PB__ROLE__CANDIDATE;
-    return replica_counts(&node->replica, node->self) && node->transfer.phase == TRANSFER_IDLE
-               ? PB__ROLE__STANDBY
-               : PB__ROLE__REBUILDING;
-}
-
-static void list_members(const struct config *config, struct arena *arena, Pb__NodeStatus *status)
-{
-    status->members = (Pb__Member **)arena_alloc(arena, config->node_count * sizeof(Pb__Member *));
-    for (size_t i = 0; i < config->node_count; i++) {
-        Pb__Member *member = ARENA_NEW(arena, Pb__Member);
-        pb__member__init(member);
-        member->id = string_to_pb(config->nodes[i].id);
-        member->address = string_to_pb(config->nodes[i].client_address);
-        status->members[status->n_members++] = member;
-    }
-}
-
-int admin_status(struct admin_call *admin)
-{
-    const struct node *node = admin->node;
-    const struct storage *storage = &node->storage;
-    Pb__NodeStatus *status = call_result(&admin->call);
-    int active = node_known_active(node);
-
-    status->id = string_to_pb(node->config->nodes[node->self].id);
-    status->role = role_of(node);
-    status->epoch = node->replica.promise.epoch;
-    if (active != NO_NODE)
-        status->active_id = string_to_pb(node->config->nodes[active].id);
-    if (is_formatted(node))
-        status->cluster_id = id_text(node->replica.promise.cluster_id, admin->call.arena);
-    list_members(node->config, admin->call.arena, status);
-    status->applied_txid = node_readable_txid(node);
-    status->checkpoint_txid = storage->images.newest.mark.position.txid;
-    status->first_log_txid = editlog_start_txid(storage->log) + 1;
-    status->last_log_txid = editlog_last(storage->log).txid;
-    status->has_controller = node->has_controller;
-    status->store_bytes = path_allocated_bytes(storage->store_path);
-    status->image_bytes = storage->images.newest.file_bytes;
-    status->memory_bytes = own_memory_bytes();
-    status->version = string_to_pb(CAIRN_VERSION);
-    status->disk_is_full = node->space.is_full;
-    status->compared_txid = node->comparison.matched_txid;
-    status->in_dispute = node->comparison.is_in_dispute;
-    status->scrubs = node->scrub.finished_count;
-    status->has_evidence = evidence_exists(storage->directory);
+    *member = roster_find(admin->node->roster, from_pb(id));
+    if (!membership_has(replica_membership(&admin->node->replica), *member))
+        return error_set(admin->call.err, CAIRN_INVALID_ARGUMENT, "the cluster has no node %s",
+                         QUOTED(from_pb(id)));
     return 0;
 }
 
-/* Only the first node formats, so that two commands at once cannot make two clusters. */
+static int first_voter(const struct config *config)
+{
+    int node = 0;
+
+    while (config->nodes[node].duty != DUTY_VOTER)
+        node++;
+    return node;
+}
+
+/* Only the first voter formats, so that two commands at once cannot make two clusters. */
 int admin_format(struct admin_call *admin)
 {
     struct node *node = admin->node;
@@ -107,13 +59,13 @@ int admin_format(struct admin_call *admin)
 
     if (admin->has_begun)
         return node_read_readiness(node) == READY_SOON ? CALL_WAIT : admin_status(admin);
-    if (node->self != 0 && node->replica.outline.last.txid == 0) {
-        admin->redirect = 0;
+    if (node->self != first_voter(node->config) && node->replica.outline.last.txid == 0) {
+        admin->redirect = first_voter(node->config);
         return error_set(err, CAIRN_NOT_ACTIVE, "only the first node, %s, can format the cluster",
-                         node->config->nodes[0].id);
+                         roster_id(node->roster, admin->redirect));
     }
     int rc = survey_poll(&node->survey, &node->replica, admin->started_ms, err);
-    if (rc == CAIRN_UNAVAILABLE && waited_ms(admin) < SURVEY_MS)
+    if (rc == CAIRN_UNAVAILABLE && admin_waited_ms(admin) < SURVEY_MS)
         return CALL_WAIT;
     TRY(rc);
     node_format(node);
@@ -126,15 +78,15 @@ static int await_txid(const struct admin_call *admin, uint64_t txid)
 {
     const struct node *node = admin->node;
 
-    if (!is_formatted(node))
+    if (!node_is_formatted(node))
         return not_active(node, admin->call.err);
     if (node_readable_txid(node) >= txid && node_can_scan(node))
         return 0;
-    if (waited_ms(admin) < CATCH_UP_MS)
+    if (admin_waited_ms(admin) < CATCH_UP_MS)
         return CALL_WAIT;
     return error_set(admin->call.err, CAIRN_WRONG_STATE,
                      "%s is at txid %" PRIu64 ", and has not caught up with txid %" PRIu64,
-                     node->config->nodes[node->self].id, node_readable_txid(node), txid);
+                     node->host->name, node_readable_txid(node), txid);
 }
 
 int admin_checkpoint(struct admin_call *admin)
@@ -181,7 +133,7 @@ int admin_digest(struct admin_call *admin)
             return error_set(admin->call.err, CAIRN_UNAVAILABLE,
                              "%s does not know its digest at txid %" PRIu64
                              "; name an applied_txid from just now",
-                             node->config->nodes[node->self].id, txid);
+                             node->host->name, txid);
         admin->has_begun = true;
         admin->given_up_count = node->host->given_up_count;
         admin->count = scrub_demand(&node->scrub);
@@ -213,21 +165,19 @@ static int choose_successor(struct admin_call *admin)
 
     if (id.size == 0)
         return find_best_standby(admin);
-    admin->successor = config_match_node(node->config, id);
-    if (admin->successor == NO_NODE)
-        return error_set(err, CAIRN_INVALID_ARGUMENT, "the cluster has no node %s", QUOTED(id));
+    TRY(admin_find_member(admin, to_pb(id), &admin->successor));
     if (admin->successor != node->self && !replica_could_succeed(&node->replica, admin->successor))
-        return error_set(
-            err, CAIRN_WRONG_STATE,
-            "%s cannot take over: it is unreachable, behind, stalled, or being rebuilt",
-            QUOTED(id));
+        return error_set(err, CAIRN_WRONG_STATE,
+                         "%s cannot take over: it is unreachable, behind, stalled, in maintenance, "
+                         "or has no vote",
+                         QUOTED(id));
     return 0;
 }
 
 static int await_successor(struct admin_call *admin)
 {
     const struct node *node = admin->node;
-    const char *id = node->config->nodes[admin->successor].id;
+    const char *id = roster_id(node->roster, admin->successor);
     int active = node_known_active(node);
 
     if (active == admin->successor)
@@ -235,8 +185,8 @@ static int await_successor(struct admin_call *admin)
     if (active != NO_NODE && node->replica.successor == NO_NODE)
         return error_set(admin->call.err, CAIRN_WRONG_STATE,
                          "%s did not take over in time, and %s is active", id,
-                         node->config->nodes[active].id);
-    if (waited_ms(admin) < HANDOVER_MS)
+                         roster_id(node->roster, active));
+    if (admin_waited_ms(admin) < HANDOVER_MS)
         return CALL_WAIT;
     return error_set(admin->call.err, CAIRN_WRONG_STATE,
                      "%s did not take over in time, and no node is active", id);
@@ -256,13 +206,13 @@ int admin_failover(struct admin_call *admin)
 
     /* Just after an election or a restart, a standby may not have answered yet. */
     int rc = choose_successor(admin);
-    if (rc == CAIRN_WRONG_STATE && node->config->node_count > 1 &&
-        waited_ms(admin) < node->config->lease_ms)
+    if (rc == CAIRN_WRONG_STATE && !replica_is_alone(&node->replica) &&
+        admin_waited_ms(admin) < node->config->lease_ms)
         return CALL_WAIT;
     TRY(rc);
     if (admin->successor == node->self)
         return admin_status(admin);
-    replica_hand_over(&node->replica, admin->successor);
+    replica_hand_over(&node->replica, admin->successor, CAUSE(REQUEST));
     admin->has_begun = true;
     return CALL_WAIT;
 }

@@ -19,7 +19,8 @@ struct operation {
         int (*handle)(struct call *call);
         int (*administer)(struct admin_call *call);
     };
-    bool works_in_parts; /* It makes several edits, so an error can follow a change. */
+    bool works_in_parts;   /* It makes several edits, so an error can follow a change. */
+    bool spares_namespace; /* A write that runs in a frozen namespace too. */
 };
 
 /* NULL if the request holds no operation that this build knows. */

@@ -181,7 +181,7 @@ void service_pack_reply(const struct service *service, struct call *call, int rc
         error.message = string_to_pb(call->err->message);
         error.step = call->err->step;
         if (rc == CAIRN_NOT_ACTIVE && target != NO_NODE)
-            error.active_address = string_to_pb(node->config->nodes[target].client_address);
+            error.active_address = string_to_pb(node->roster->seats[target].client_address);
         reply.result_case = PB__REPLY__RESULT_ERROR;
         reply.error = &error;
     }

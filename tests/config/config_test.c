@@ -158,8 +158,9 @@ static void mistakes_name_their_line_and_cause(void **state)
         {"[node ../x]\n", "c.ini:1: node id: \"../x\" must be"},
         {"[node n23456789012345678901234567890123]\n", "must be 1 to 32"},
         {"[node a]\n[node b]\n[node c]\n[node d]\n[node e]\n[node f]\n[node g]\n[node h]\n"
-         "[node i]\n[node j]\n",
-         "c.ini:10: there are more than 9 nodes"},
+         "[node i]\n[node j]\n[node k]\n[node l]\n[node m]\n[node n]\n[node o]\n[node p]\n"
+         "[node q]\n",
+         "c.ini:17: there are more than 16 nodes"},
         {NODE_1 "[node N1]\n", "c.ini:5: section \"node N1\" already began on line 1"},
         {NODE_1 "[node n2]\n", "c.ini:5: [node n2] has no client_address"},
         {NODE_2("host", "h:2", "/d"), "c.ini:2: client_address: \"host\" has no port"},

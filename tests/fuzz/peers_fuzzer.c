@@ -190,15 +190,13 @@ static Input__Event *append_event(struct rig *rig, uint64_t epoch, uint64_t comm
 static Input__LogBatch *members_batch(struct rig *rig)
 {
     Input__LogBatch *batch = new_message(rig->trial, &input__log_batch__descriptor);
-    struct membership membership = {0};
+    struct membership membership = membership_of_config(rig->node.options.config);
     struct buffer payload = {0};
 
-    for (int node = 0; node < NODE_COUNT; node++) {
-        membership.members[node].voter = true;
-        uuid_copy(membership.members[node].directory_id,
-                  node == SELF ? replica_of(rig)->setup.directory_id : any_id);
-    }
-    membership_encode(&membership, rig->node.options.config, &payload);
+    for (int node = 0; node < NODE_COUNT; node++)
+        membership_admit(&membership, node,
+                         node == SELF ? replica_of(rig)->setup.directory_id : any_id);
+    membership_encode(&membership, &rig->node.roster, &payload);
     batch->kind = BATCH_MEMBERS;
     batch->payload = to_pb(arena_copy(&rig->trial->arena, buffer_bytes(&payload)));
     buffer_free(&payload);

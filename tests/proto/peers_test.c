@@ -14,6 +14,8 @@ struct fixture {
     struct peers peers;
     struct rpc_server *server;
     Peer__Hello hello; /* A good one, from n2. */
+    Peer__Seat seats[8];
+    size_t seat_count;
 };
 
 /* Answers anything with a reply to a heartbeat, whose epoch is the sender's index. */
@@ -31,6 +33,16 @@ static void answer_peer(struct link_owner *owner, int from, Peer__LinkKind kind,
     peers_send(&CONTAINER_OF(owner, struct fixture, owner)->peers, from, &reply);
 }
 
+static Peer__Seat *seat_of(struct fixture *f, struct bytes id, const char *address)
+{
+    Peer__Seat *seat = &f->seats[f->seat_count++];
+
+    peer__seat__init(seat);
+    seat->id = to_pb(id);
+    seat->client_address = seat->peer_address = string_to_pb(address);
+    return seat;
+}
+
 static int setup(void **state)
 {
     struct fixture *f = must_calloc(1, sizeof *f);
@@ -45,11 +57,12 @@ static int setup(void **state)
         snprintf(f->config.nodes[i].id, sizeof f->config.nodes[i].id, "n%d", i + 1);
     f->owner = (struct link_owner){
         .loop = f->caller.loop, .config = &f->config, .on_message = answer_peer};
+    roster_init(&f->owner.roster, &f->config, 0);
     f->peers.owner = &f->owner; /* Not opened, so it calls nobody. */
     peer__hello__init(&f->hello);
     f->hello.version = PEER_PROTOCOL_VERSION;
     f->hello.cluster_name = string_to_pb("test");
-    f->hello.from = string_to_pb("n2");
+    f->hello.from = seat_of(f, bytes_of_string("n2"), "127.0.0.1:2");
     f->hello.to = string_to_pb("n1");
     *state = f;
     return rpc_server_start(f->caller.loop, &options, &f->server, &err);
@@ -107,9 +120,10 @@ static void a_stranger_is_told_whom_it_has_called(void **state)
 
     assert_hello_refused(f, cluster_name, string_to_pb("other"), "node n1 of the cluster test");
     assert_hello_refused(f, to, string_to_pb("n3"), "node n1 of the cluster test");
-    assert_hello_refused(f, from, string_to_pb("n4"), "has no peer \"n4\"");
-    assert_hello_refused(f, from, string_to_pb("n1"), "has no peer \"n1\"");
-    assert_hello_refused(f, from, to_pb(bytes_of("n2\0x", 4)), "has no peer");
+    assert_hello_refused(f, from, seat_of(f, bytes_of_string("n1"), "a:1"), "this is n1 too");
+    assert_hello_refused(f, from, seat_of(f, bytes_of("n2\0x", 4), "a:1"), "cannot be the id");
+    assert_hello_refused(f, from, seat_of(f, bytes_of_string("n2"), "a\nb:1"), "a\\");
+    assert_hello_refused(f, from, NULL, "cannot be the id");
 }
 
 static void a_link_of_an_unknown_version_or_kind_is_refused(void **state)

@@ -1,4 +1,5 @@
 /* Traces of one replica of three. The test plays its disk, its clock and the other two nodes. */
+#include "server/replication/steward.h"
 #include "tests/server/test_node.h"
 
 enum {
@@ -15,6 +16,7 @@ enum {
 
 struct trace {
     struct trial *trial;
+    struct roster roster;
     struct replica replica;
     struct replica_progress progress;
     uint64_t lease_ms;
@@ -60,9 +62,9 @@ static struct bytes read_batch(void *context, uint64_t txid, size_t max_bytes)
     return ((struct trace *)context)->batches[txid].encoded;
 }
 
-static void note_step_down(void *context, const char *reason)
+static void note_step_down(void *context, Pb__Failover__Cause cause)
 {
-    (void)reason;
+    (void)cause;
     ((struct trace *)context)->has_stepped_down = true;
 }
 
@@ -205,11 +207,12 @@ static struct trace *start(struct trial *trial, bool may_have_granted, bool is_w
                                              .stepped_down = note_step_down};
     struct trace *trace = ARENA_NEW(&trial->arena, struct trace);
     struct replica_setup setup = {.config = test_config(trial, NODE_COUNT),
+                                  .roster = &trace->roster,
                                   .incarnation = INCARNATION(SELF),
                                   .work = &work,
                                   .context = trace};
     struct promise promise = {.epoch = 1, .voted_for = NO_NODE};
-    struct membership membership = {.txid = 1};
+    struct membership membership = membership_of_config(setup.config);
     struct outline outline = {0};
 
     *trace = (struct trace){
@@ -218,10 +221,10 @@ static struct trace *start(struct trial *trial, bool may_have_granted, bool is_w
         .lease_ms = setup.config->lease_ms,
         .directories = {{1}, {2}, {3}},
     };
-    for (int node = 0; node < NODE_COUNT; node++) {
-        membership.members[node].voter = true;
-        uuid_copy(membership.members[node].directory_id, trace->directories[node]);
-    }
+    roster_init(&trace->roster, setup.config, SELF);
+    membership.txid = 1;
+    for (int node = 0; node < NODE_COUNT; node++)
+        membership_admit(&membership, node, trace->directories[node]);
     uuid_copy(setup.directory_id, trace->directories[SELF]);
     setup.directory_id[1] = is_wiped;
     uuid_copy(promise.cluster_id, cluster_id);
@@ -381,10 +384,10 @@ static void a_new_active_changes_no_member_before_a_commit_of_its_own(struct tri
     trace->directories[C][1]++;
     grant_lease(trace, C, trace->progress.now_ms);
     acknowledge(trace, C, 2);
-    replica_admit(replica);
+    steward_step(replica);
     assert_int_equal(outline_membership(&replica->outline)->txid, 1);
     acknowledge(trace, B, 2);
-    replica_admit(replica);
+    steward_step(replica);
     assert_int_equal(outline_membership(&replica->outline)->txid, 3);
     replica_free(replica);
 }
@@ -399,15 +402,15 @@ static void a_wiped_node_counts_only_after_two_changes_that_others_commit(struct
     acknowledge(trace, C, 2);
     assert_false(has_lease(trace));
 
-    replica_admit(replica);
+    steward_step(replica);
     sync_log(trace);
     acknowledge(trace, C, 3);
-    replica_admit(replica);
+    steward_step(replica);
     assert_int_equal(replica->commit_txid, 2);
     assert_false(replica_counts(replica, C));
 
     acknowledge(trace, B, 3);
-    replica_admit(replica);
+    steward_step(replica);
     assert_true(replica_counts(replica, C));
     replica_free(replica);
 }

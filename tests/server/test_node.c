@@ -21,6 +21,8 @@ struct config *test_config(struct trial *trial, size_t node_count)
         struct node_config *node = &config->nodes[i];
 
         snprintf(node->id, sizeof node->id, "n%zu", i + 1);
+        snprintf(node->client_address, ADDRESS_SIZE, ADDRESS_FORMAT, (int)i + 1);
+        snprintf(node->peer_address, ADDRESS_SIZE, "%s.invalid:2", node->id);
         snprintf(node->data_dir, sizeof node->data_dir, "%s", trial_path(trial, node->id));
     }
     return config;
@@ -31,14 +33,20 @@ void test_node_init(struct test_node *node, struct trial *trial, const struct co
 {
     *node = (struct test_node){
         .limits = store_default_limits,
-        .options = {.config = config, .self = self, .account = ROOT_OWNER, .limits = &node->limits},
+        .options = {.config = config,
+                    .roster = &node->roster,
+                    .self = self,
+                    .account = ROOT_OWNER,
+                    .limits = &node->limits},
     };
+    roster_init(&node->roster, config, self);
     test_host_init(&node->host, trial, config->nodes[self].id);
 }
 
 int test_node_open(struct test_node *node, struct cairn_error *err)
 {
     TRY(path_make_directory(node->options.config->nodes[node->options.self].data_dir, err));
+    roster_init(&node->roster, node->options.config, node->options.self);
     TRY(node_open(&node->host.host, &node->options, &node->node, err));
     node->service = service_create(node->node);
     return 0;

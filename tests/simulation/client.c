@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "client/router.h"
+#include "tests/server/test_node.h"
 #include "tests/simulation/errand.h"
 #include "tests/simulation/trace.h"
 

@@ -82,7 +82,12 @@ static bool walk_on(struct walk *walk)
         !batch_take(&frame, &batch) || !position_equal(batch.previous, walk->batch.position) ||
         !batch_is_sound(&batch))
         return false;
-    walk->synced_txid = take_u64(&header);
+    uint64_t synced_txid = take_u64(&header);
+    (void)take_u64(&header);
+    /* A torn write can leave its batch behind the empty frame that it was to overwrite. */
+    if (take_u32(&header) != batch.encoded.size)
+        return false;
+    walk->synced_txid = synced_txid;
     walk->batch = batch;
     walk->offset += frame_size(batch.encoded.size);
     return true;

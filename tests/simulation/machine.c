@@ -318,7 +318,7 @@ static void step_controller(struct machine *machine)
     if (has_come(machine, machine->dark_until_ms) &&
         has_come(machine, machine->controller_paused_until_ms))
         orders_send(controller_step(&machine->controller, machine->server.host.now_ms),
-                    machine->simulation->config, machine->index, machine, send_from_controller);
+                    &machine->server.roster, machine, send_from_controller);
 }
 
 void machine_step(struct machine *machine)

@@ -24,10 +24,8 @@ struct simulation *simulation_open(struct trial *trial, int count, struct covera
     ruin_no_more();
     tails_keep_short(false);
     trace_begin(trial, &simulation->now_ms, coverage);
-    for (int i = 0; i < count; i++) {
-        snprintf(config->nodes[i].client_address, ADDRESS_SIZE, ADDRESS_FORMAT, i + 1);
+    for (int i = 0; i < count; i++)
         machine_init(&simulation->machines[i], simulation, i);
-    }
     return simulation;
 }
 

@@ -5,9 +5,6 @@
 
 #include "tests/server/requests.h"
 
-/* Of the node with that number, counting from 1. It is never dialled. */
-#define ADDRESS_FORMAT "n%d.invalid:1"
-
 struct machine;
 struct simulation;
 struct stream;

@@ -14,6 +14,7 @@ add_executable(cairn
 target_sources(cairn PRIVATE
     admin_subscription.c events_json.c events_text.c inode_json.c interrupt.c mirror.c trigger.c
     watch.c)
+target_sources(cairn PRIVATE admin_history.c admin_member.c admin_modes.c member_list.c)
 target_link_libraries(cairn PRIVATE
     cairn_backup cairn_bench cairn_cli_common cairn_cli_formats cairn_server PkgConfig::uuid)
 set_target_properties(cairn PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -60,6 +60,9 @@ static json_t *member_json(const struct cairn_node_report *node)
         {"in_dispute", json_boolean(status->in_dispute)},
         {"scrubs", output_count(status->scrubs)},
         {"has_evidence", json_boolean(status->has_evidence)},
+        {"in_maintenance", json_boolean(status->in_maintenance)},
+        {"is_read_only", json_boolean(status->is_read_only)},
+        {"format", output_count(status->format)},
         {"cluster_id", json_string(status->cluster_id)},
         {"version", json_string(status->version)},
     };
@@ -139,6 +142,10 @@ static void print_status_row(const struct cairn_node_report *node)
 
     printf("%5" PRIu64 "  %12" PRIu64 "  %15" PRIu64 "  %s", status->epoch, status->applied_txid,
            status->checkpoint_txid, status->has_controller ? "up" : without_controller);
+    if (status->in_maintenance)
+        fputs("  (in maintenance)", stdout);
+    if (status->is_read_only && status->role == CAIRN_ACTIVE)
+        fputs("  (the namespace is read-only)", stdout);
     if (status->disk_is_full)
         fputs("  (its disk is full)", stdout);
     if (status->in_dispute)
@@ -147,8 +154,21 @@ static void print_status_row(const struct cairn_node_report *node)
         fputs("  (has repaired damage: see damaged/ in its data_dir)", stdout);
 }
 
+static bool is_voter(const struct cairn_report *cluster, const char *id)
+{
+    for (size_t i = 0; i < cluster->count; i++) {
+        const struct cairn_node_status *status = cluster->nodes[i].status;
+        const struct cairn_member *member = status != NULL ? cairn_find_member(status, id) : NULL;
+
+        if (member != NULL && member->duty != CAIRN_DUTY_VOTER)
+            return false;
+    }
+    return true;
+}
+
 static int explain_no_active(const struct cairn_report *cluster, struct cairn_error *err)
 {
+    size_t count = 0;
     size_t answered = 0;
     size_t formatted = 0;
     size_t voters = 0;
@@ -157,8 +177,12 @@ static int explain_no_active(const struct cairn_report *cluster, struct cairn_er
 
     for (size_t i = 0; i < cluster->count; i++) {
         const struct cairn_node_status *status = cluster->nodes[i].status;
-        answered += status != NULL;
+
         formatted += status != NULL && status->role != CAIRN_UNFORMATTED;
+        if (!is_voter(cluster, cluster->nodes[i].id))
+            continue;
+        count++;
+        answered += status != NULL;
         voters +=
             status != NULL && status->role != CAIRN_UNFORMATTED && status->role != CAIRN_REBUILDING;
         controllers += status != NULL && status->has_controller;
@@ -168,24 +192,24 @@ static int explain_no_active(const struct cairn_report *cluster, struct cairn_er
         return error_set(
             err, CAIRN_NOT_FORMATTED,
             "no node that answered is formatted: if the cluster is new, run `cairn admin format`");
-    if (answered <= cluster->count / 2)
+    if (answered <= count / 2)
         return error_set(err, CAIRN_NOT_ACTIVE,
                          "there is no active: %zu of %zu nodes answered, and it takes a majority",
-                         answered, cluster->count);
-    if (voters <= cluster->count / 2)
+                         answered, count);
+    if (voters <= count / 2)
         return error_set(err, CAIRN_NOT_ACTIVE,
                          "there is no active: only %zu of %zu nodes can vote, and it takes a "
                          "majority; a node that has lost its data has no vote until an active "
                          "rebuilds it",
-                         voters, cluster->count);
-    if (controllers == 0 && cluster->count > 1)
+                         voters, count);
+    if (controllers == 0 && count > 1)
         return error_set(err, CAIRN_NOT_ACTIVE,
                          "there is no active, and no `cairn controller` is running to elect one");
-    if (with_room <= cluster->count / 2)
+    if (with_room <= count / 2)
         return error_set(err, CAIRN_NO_SPACE,
                          "there is no active: a new one needs a majority to take its log, and "
                          "only %zu of %zu nodes are up with room on their disks",
-                         with_room, cluster->count);
+                         with_room, count);
     return error_set(err, CAIRN_NOT_ACTIVE, "there is no active; an election may be under way");
 }
 
@@ -338,7 +362,7 @@ static const struct command failover_command = {
     .details = "Clients follow by themselves, and see no error.",
     .example = "cairn admin failover --to n2",
     .options = OPTIONS(
-        {"to", OPTION_TO, "ID", 0, "The next active (default: the standby furthest ahead)", 0}),
+        {"to", OPTION_TO, "ID", 0, "The next active (default: the best by priority, then log)", 0}),
     .run = run_failover,
 };
 
@@ -348,6 +372,7 @@ const struct command admin_command = {
     .example = "cairn admin status",
     .subcommands =
         SUBCOMMANDS(&status_command, &format_command, &checkpoint_command, &failover_command,
-                    &verify_command, &subscription_command, &backup_command,
+                    &history_command, &verify_command, &member_command, &maintenance_command,
+                    &read_only_command, &subscription_command, &backup_command,
                     &restore_backup_command, &salvage_command, &dump_command),
 };

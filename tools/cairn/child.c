@@ -80,8 +80,9 @@ bool child_reap(struct child *child)
 
 bool child_ended_well(const struct child *child)
 {
-    return WIFEXITED(child->wait_status) ? WEXITSTATUS(child->wait_status) == 0
-                                         : WTERMSIG(child->wait_status) == SIGTERM;
+    return WIFEXITED(child->wait_status)
+               ? WEXITSTATUS(child->wait_status) == 0
+               : WTERMSIG(child->wait_status) == SIGTERM || WTERMSIG(child->wait_status) == SIGINT;
 }
 
 /* It may point into `tail`. */

@@ -7,6 +7,9 @@
 extern const struct command admin_command;                               /* admin.c */
 extern const struct command backup_command;                              /* admin_backup.c */
 extern const struct command dump_command;                                /* admin_dump.c */
+extern const struct command history_command;                             /* admin_history.c */
+extern const struct command member_command;                              /* admin_member.c */
+extern const struct command maintenance_command, read_only_command;      /* admin_modes.c */
 extern const struct command restore_backup_command;                      /* admin_restore.c */
 extern const struct command salvage_command;                             /* admin_salvage.c */
 extern const struct command subscription_command;                        /* admin_subscription.c */

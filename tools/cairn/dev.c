@@ -280,7 +280,7 @@ static bool stop_children(struct dev *dev, size_t first, size_t end, bool compla
 
     for (struct child *child = dev->children + first; child < dev->children + end; child++) {
         if (child->pid != 0) {
-            kill(child->pid, SIGTERM);
+            kill(child->pid, SIGINT);  /* With SIGTERM an active would first hand over. */
             kill(child->pid, SIGCONT); /* The user may have frozen it. */
         }
     }
@@ -335,7 +335,7 @@ static struct dev_shape parse_shape(const struct invocation *invocation)
     struct dev_shape shape = {0};
 
     if (nodes != NULL)
-        shape.nodes = options_number(invocation->parser, "--nodes", nodes, 1, CONFIG_MAX_NODES);
+        shape.nodes = options_number(invocation->parser, "--nodes", nodes, 1, DEV_MAX_NODES);
     unsigned span = DEV_PORTS_PER_NODE * (nodes != NULL ? shape.nodes : DEV_DEFAULT_NODES);
     if (port != NULL)
         shape.port = options_number(invocation->parser, "--port", port, 1, UINT16_MAX + 1 - span);

@@ -11,6 +11,7 @@
 #include "config/config.h"
 
 #define DEV_DEFAULT_PORT 7400
+#define DEV_MAX_NODES 9
 #define DEV_DEFAULT_NODES 3
 #define DEV_PORTS_PER_NODE 10
 

@@ -14,14 +14,36 @@ enum cairn_role {
     CAIRN_STANDBY = 3,
     CAIRN_CANDIDATE = 4,
     CAIRN_ACTIVE = 5,
+    CAIRN_OBSERVER = 6,
+    CAIRN_SPARE = 7,
+    CAIRN_REMOVED = 8,
 };
 
 /* "active", "standby" and so on; "unknown" for any other number. Static. */
 const char *cairn_role_name(enum cairn_role role);
 
+enum cairn_duty {
+    CAIRN_DUTY_VOTER = 0,
+    CAIRN_DUTY_OBSERVER = 1,
+    CAIRN_DUTY_SPARE = 2,
+};
+
+/* Member in cairn.proto describes the fields. */
 struct cairn_member {
     const char *id;
     const char *address;
+    const char *peer_address;
+    const char *http_address;
+    enum cairn_duty duty;
+    bool has_joined;
+    bool votes;
+    bool in_maintenance;
+    const char *replaces;
+    bool is_in_touch;
+    uint64_t silent_ms;
+    uint64_t lag_txids;
+    unsigned priority;
+    unsigned known_format;
 };
 
 /* NodeStatus in cairn.proto describes the fields. */
@@ -47,7 +69,14 @@ struct cairn_node_status {
     uint64_t scrubs;
     bool has_evidence;
     bool in_dispute;
+    unsigned format;
+    bool is_read_only;
+    bool in_maintenance;
 };
+
+/* The member with that id, or NULL. */
+const struct cairn_member *cairn_find_member(const struct cairn_node_status *status,
+                                             const char *id);
 
 typedef void cairn_node_status_fn(void *context, const struct cairn_error *err,
                                   const struct cairn_node_status *status);
@@ -126,7 +155,7 @@ struct cairn_node_report {
 };
 
 struct cairn_report {
-    const struct cairn_node_report *nodes; /* In the configuration's order. */
+    const struct cairn_node_report *nodes; /* The members, as the best informed node lists them. */
     size_t count;
 };
 
@@ -156,5 +185,50 @@ int cairn_cluster_format(struct cairn *client, struct cairn_node_status **status
  * `status->active_id` is the new active. */
 int cairn_cluster_failover(struct cairn *client, const char *to, struct cairn_node_status **status,
                            struct cairn_error *err);
+
+/* The next four return once the change has committed, with the status of the active that made it.
+ * The cluster then works toward it by itself. The requests in cairn.proto say more. */
+
+struct cairn_add_member_request {
+    const char *id;
+    const char *address;
+    const char *peer_address;
+    const char *http_address; /* These two may be NULL. */
+    const char *replaces;
+    enum cairn_duty duty;
+};
+
+int cairn_cluster_add_member(struct cairn *client, const struct cairn_add_member_request *request,
+                             struct cairn_node_status **status, struct cairn_error *err);
+int cairn_cluster_remove_member(struct cairn *client, const char *id,
+                                struct cairn_node_status **status, struct cairn_error *err);
+int cairn_cluster_set_maintenance(struct cairn *client, const char *id, bool on,
+                                  struct cairn_node_status **status, struct cairn_error *err);
+int cairn_cluster_set_read_only(struct cairn *client, bool on, struct cairn_node_status **status,
+                                struct cairn_error *err);
+
+/* Waits for an active, and gives its status. */
+int cairn_cluster_find_active(struct cairn *client, struct cairn_node_status **status,
+                              struct cairn_error *err);
+
+/* Failover in cairn.proto describes the fields. */
+struct cairn_failover {
+    uint64_t epoch;
+    uint64_t time_ms;
+    const char *from;
+    const char *to;
+    const char *cause;       /* Its name in lower case, such as "silence". */
+    const char *explanation; /* The same in words. */
+    uint64_t duration_ms;
+};
+
+struct cairn_failovers {
+    const struct cairn_failover *failovers; /* The oldest first. */
+    size_t count;
+};
+
+/* From the node that is furthest ahead. It needs no active. */
+int cairn_cluster_history(struct cairn *client, struct cairn_failovers **history,
+                          struct cairn_error *err);
 
 #endif

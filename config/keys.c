@@ -1,0 +1,66 @@
+#include "config/keys.h"
+
+const char *const config_section_names[SECTION_COUNT] = {
+    [SECTION_CLUSTER] = "cluster",
+    [SECTION_FAILOVER] = "failover",
+    [SECTION_CHECKPOINT] = "checkpoint",
+    [SECTION_SCRUB] = "scrub",
+    [SECTION_FEED] = "feed",
+    [SECTION_NAMESPACE] = "namespace",
+    [SECTION_NODE] = "node",
+};
+
+const char *const duty_names[] = {"voter", "observer", "spare", NULL};
+
+#define SETTING(field) .offset = offsetof(struct config, field)
+#define PER_NODE(field) .offset = offsetof(struct node_config, field)
+
+const struct key config_keys[KEY_COUNT] = {
+    [KEY_NAME] = {"name", SECTION_CLUSTER, VALUE_NAME, SETTING(name), .fallback = "cairn"},
+    [KEY_TRUSTED_NETWORKS] = {"trusted_networks", SECTION_CLUSTER, VALUE_NETWORKS,
+                              SETTING(trusted_networks), .fallback = ""},
+    [KEY_HEARTBEAT] = {"heartbeat", SECTION_FAILOVER, VALUE_DURATION, SETTING(heartbeat_ms),
+                       .fallback = "100ms", .min = "10ms", .max = "10s"},
+    [KEY_LEASE] = {"lease", SECTION_FAILOVER, VALUE_DURATION, SETTING(lease_ms),
+                   .fallback = "600ms", .min = "30ms", .max = "1min"},
+    [KEY_REPLACE_AFTER] = {"replace_after", SECTION_FAILOVER, VALUE_DURATION,
+                           SETTING(replace_after_ms), .fallback = "10min", .min = "1s",
+                           .max = "30d"},
+    [KEY_LOG_SIZE] = {"log_size", SECTION_CHECKPOINT, VALUE_SIZE, SETTING(checkpoint_log_bytes),
+                      .fallback = "256MiB", .min = "64KiB", .max = "1TiB"},
+    [KEY_PERIOD] = {"period", SECTION_CHECKPOINT, VALUE_DURATION, SETTING(checkpoint_period_ms),
+                    .fallback = "1h", .min = "1s", .max = "30d"},
+    [KEY_SEGMENT_SIZE] = {"segment_size", SECTION_CHECKPOINT, VALUE_SIZE, SETTING(segment_bytes),
+                          .fallback = "16MiB", .min = "64KiB", .max = "1GiB"},
+    [KEY_SCRUB_PERIOD] = {"period", SECTION_SCRUB, VALUE_DURATION, SETTING(scrub_period_ms),
+                          .fallback = "1h", .min = "1s", .max = "30d"},
+    [KEY_RETENTION] = {"retention", SECTION_FEED, VALUE_DURATION, SETTING(retention_ms),
+                       .fallback = "7d", .min = "30s", .max = "365d"},
+    [KEY_RETENTION_SIZE] = {"retention_size", SECTION_FEED, VALUE_SIZE, SETTING(retention_bytes),
+                            .fallback = "8GiB", .min = "64KiB", .max = "64TiB"},
+    [KEY_SUPERUSER] = {"superuser", SECTION_NAMESPACE, VALUE_PRINCIPAL, SETTING(superuser),
+                       .fallback = ""},
+    [KEY_SUPERUSER_GROUP] = {"superuser_group", SECTION_NAMESPACE, VALUE_PRINCIPAL,
+                             SETTING(superuser_group), .fallback = "supergroup"},
+    [KEY_ANONYMOUS_USER] = {"anonymous_user", SECTION_NAMESPACE, VALUE_PRINCIPAL,
+                            SETTING(anonymous_user), .fallback = "anonymous"},
+    [KEY_UNDELETE_WINDOW] = {"undelete_window", SECTION_NAMESPACE, VALUE_DURATION,
+                             SETTING(undelete_window_ms), .fallback = "1h", .min = "0",
+                             .max = "365d"},
+    [KEY_WRITER_SOFT_LIMIT] = {"writer_soft_limit", SECTION_NAMESPACE, VALUE_DURATION,
+                               SETTING(writer_soft_limit_ms), .fallback = "60s", .min = "100ms",
+                               .max = "30d"},
+    [KEY_WRITER_HARD_LIMIT] = {"writer_hard_limit", SECTION_NAMESPACE, VALUE_DURATION,
+                               SETTING(writer_hard_limit_ms), .fallback = "20min", .min = "100ms",
+                               .max = "30d"},
+    [KEY_CLIENT_ADDRESS] = {"client_address", SECTION_NODE, VALUE_ADDRESS,
+                            PER_NODE(client_address)},
+    [KEY_PEER_ADDRESS] = {"peer_address", SECTION_NODE, VALUE_ADDRESS, PER_NODE(peer_address)},
+    [KEY_HTTP_ADDRESS] = {"http_address", SECTION_NODE, VALUE_ADDRESS, PER_NODE(http_address),
+                          .fallback = ""},
+    [KEY_DATA_DIR] = {"data_dir", SECTION_NODE, VALUE_PATH, PER_NODE(data_dir)},
+    [KEY_ROLE] = {"role", SECTION_NODE, VALUE_CHOICE, PER_NODE(duty), .fallback = "voter",
+                  .choices = duty_names},
+    [KEY_PRIORITY] = {"priority", SECTION_NODE, VALUE_NUMBER, PER_NODE(priority), .fallback = "0",
+                      .min = "0", .max = "1000"},
+};

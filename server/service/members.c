@@ -1,0 +1,226 @@
+/* An operator's changes to the members. Each records a wish, and replication/steward.h does the
+ * rest. */
+#include "base/text.h"
+#include "config/address.h"
+#include "proto/message.h"
+#include "server/service/admin.h"
+
+/* Changes `next`, which starts as the present membership. May return CALL_WAIT. */
+typedef int amendment_fn(struct admin_call *admin, struct membership *next);
+
+static int await_commit(struct admin_call *admin)
+{
+    enum fate fate = node_fate(admin->node, admin->epoch, admin->txid);
+
+    if (fate == FATE_UNKNOWN)
+        return error_set(admin->call.err, CAIRN_OUTCOME_UNKNOWN,
+                         "%s stopped being active before the change was known to have committed",
+                         admin->node->host->name);
+    return fate == FATE_PENDING ? CALL_WAIT : admin_status(admin);
+}
+
+static bool differ(const struct membership *a, const struct membership *b)
+{
+    FOR_EACH_SEAT (a->nodes, node)
+        if (a->members[node].duty != b->members[node].duty ||
+            a->members[node].in_maintenance != b->members[node].in_maintenance ||
+            a->members[node].replaces != b->members[node].replaces)
+            return true;
+    return a->nodes != b->nodes || a->is_read_only != b->is_read_only;
+}
+
+static int amend(struct admin_call *admin, amendment_fn *amendment)
+{
+    struct node *node = admin->node;
+
+    if (admin->has_begun)
+        return await_commit(admin);
+    if (node_read_readiness(node) == NOT_ACTIVE)
+        return not_active(node, admin->call.err);
+    if (!node_may_amend(node))
+        return CALL_WAIT;
+
+    struct membership next = *replica_membership(&node->replica);
+    int rc = amendment(admin, &next);
+    /* Just after an election or a restart, a standby may not have answered yet. */
+    if (rc == CAIRN_WRONG_STATE && admin_waited_ms(admin) < node->config->lease_ms)
+        return CALL_WAIT;
+    if (rc != 0)
+        return rc;
+    if (!differ(&next, replica_membership(&node->replica)))
+        return admin_status(admin);
+    node_amend(node, &next);
+    admin->has_begun = true;
+    admin->epoch = node->replica.promise.epoch;
+    admin->txid = node->replica.outline.last.txid;
+    return CALL_WAIT;
+}
+
+/* Adding */
+
+static bool is_same_socket(const char *address, ProtobufCBinaryData other, struct arena *arena)
+{
+    struct address first;
+    struct address second;
+    struct cairn_error ignored;
+
+    return address_parse(address, &first, &ignored) == 0 &&
+           address_parse((const char *)arena_copy(arena, from_pb(other)).data, &second, &ignored) ==
+               0 &&
+           address_same_socket(&first, &second);
+}
+
+static int check_is_new(struct admin_call *admin, const struct membership *membership,
+                        const Peer__Seat *seat)
+{
+    const ProtobufCBinaryData addresses[] = {seat->client_address, seat->peer_address};
+    struct arena *arena = admin->call.arena;
+
+    if (seat_count(membership->nodes) == MAX_MEMBERS)
+        return error_set(admin->call.err, CAIRN_LIMIT_EXCEEDED, "a cluster has at most %d members",
+                         MAX_MEMBERS);
+    FOR_EACH_SEAT (membership->nodes, node) {
+        const struct seat *taken = &admin->node->roster->seats[node];
+
+        if (strlen(taken->id) == seat->id.len &&
+            strncasecmp(taken->id, (const char *)seat->id.data, seat->id.len) == 0)
+            return error_set(admin->call.err, CAIRN_EXISTS, "the cluster has a node %s", taken->id);
+        for (size_t i = 0; i < COUNT_OF(addresses); i++)
+            if (is_same_socket(taken->client_address, addresses[i], arena) ||
+                is_same_socket(taken->peer_address, addresses[i], arena))
+                return error_set(admin->call.err, CAIRN_EXISTS,
+                                 "%s is an address of %s. A new host at a member's address needs "
+                                 "no change: start it empty, with that member's id",
+                                 QUOTED(from_pb(addresses[i])), taken->id);
+    }
+    return 0;
+}
+
+static int set_replaced(struct admin_call *admin, struct membership *next, int node)
+{
+    ProtobufCBinaryData id = admin->call.request->add_member->replaces;
+    struct member *member = &next->members[node];
+    int replaced;
+
+    if (id.len == 0)
+        return 0;
+    int rc = admin_find_member(admin, id, &replaced);
+    if (rc != 0) /* Unless it is already done. */
+        return membership_has_settled(next, node) ? 0 : rc;
+    if (replaced == node)
+        return error_set(admin->call.err, CAIRN_INVALID_ARGUMENT,
+                         "a node takes its own place with no command: start it empty");
+    if (member->replaces == ONLY_SEAT(replaced))
+        return 0;
+    if (next->members[replaced].duty == DUTY_VOTER && member->duty != DUTY_VOTER)
+        return error_set(admin->call.err, CAIRN_INVALID_ARGUMENT,
+                         "%s is a voter, so only a voter can replace it", QUOTED(from_pb(id)));
+    if (member->replaces != 0 || membership_is_leaving(next, node) ||
+        membership_is_leaving(next, replaced))
+        return error_set(admin->call.err, CAIRN_WRONG_STATE,
+                         "one of the two is in another replacement; see `cairn admin member list`");
+    member->replaces = ONLY_SEAT(replaced);
+    return 0;
+}
+
+static int add(struct admin_call *admin, struct membership *next)
+{
+    const Pb__AddMemberRequest *request = admin->call.request->add_member;
+    Peer__Seat seat = PEER__SEAT__INIT;
+    int node = roster_find(admin->node->roster, from_pb(request->id));
+
+    if ((unsigned)request->duty > DUTY_SPARE)
+        return error_set(admin->call.err, CAIRN_INVALID_ARGUMENT, "there is no such duty");
+    if (!membership_has(next, node)) {
+        seat.id = request->id;
+        seat.client_address = request->address;
+        seat.peer_address = request->peer_address;
+        seat.http_address = request->http_address;
+        TRY(seat_check(&seat, admin->call.err));
+        TRY(check_is_new(admin, next, &seat));
+        node = roster_enlist(admin->node->roster, &seat, SOURCE_ITSELF);
+        next->nodes |= ONLY_SEAT(node);
+    } else if (next->members[node].duty == DUTY_VOTER && request->duty != PB__DUTY__DUTY_VOTER) {
+        return error_set(admin->call.err, CAIRN_INVALID_ARGUMENT,
+                         "%s is a voter; remove it, and then add it in its new role",
+                         QUOTED(from_pb(request->id)));
+    }
+    next->members[node].duty = (enum duty)request->duty;
+    return set_replaced(admin, next, node);
+}
+
+int admin_add_member(struct admin_call *admin)
+{
+    return amend(admin, add);
+}
+
+/* Doing without */
+
+static int refuse_for_majority(struct admin_call *admin, int node)
+{
+    return error_set(admin->call.err, CAIRN_WRONG_STATE,
+                     "without %s, the voters that are in touch and caught up would be no majority; "
+                     "see `cairn admin member list`",
+                     roster_id(admin->node->roster, node));
+}
+
+static int remove_one(struct admin_call *admin, struct membership *next)
+{
+    ProtobufCBinaryData id = admin->call.request->remove_member->id;
+    struct replica *replica = &admin->node->replica;
+    int node = roster_find(admin->node->roster, from_pb(id));
+
+    if (!membership_has(next, node))
+        return 0;
+    membership_remove(next, node);
+    if (!replica_has_quorum_in(replica, next, 0))
+        return refuse_for_majority(admin, node);
+    if (node != replica->setup.self)
+        return 0;
+    int successor = replica_best_successor(replica);
+    if (successor == NO_NODE || admin->count++ > 0)
+        return error_set(admin->call.err, CAIRN_WRONG_STATE,
+                         "%s is active, and no standby is ready to take over",
+                         admin->node->host->name);
+    replica_hand_over(replica, successor, CAUSE(REMOVAL));
+    return CALL_WAIT;
+}
+
+int admin_remove_member(struct admin_call *admin)
+{
+    return amend(admin, remove_one);
+}
+
+static int set_maintenance(struct admin_call *admin, struct membership *next)
+{
+    const Pb__SetMaintenanceRequest *request = admin->call.request->set_maintenance;
+    seat_set absent = 0;
+    int node;
+
+    TRY(admin_find_member(admin, request->id, &node));
+    if (next->members[node].in_maintenance == (request->on != 0))
+        return 0;
+    next->members[node].in_maintenance = request->on;
+    FOR_EACH_SEAT (next->nodes, member)
+        absent |= next->members[member].in_maintenance ? ONLY_SEAT(member) : 0;
+    if (request->on && membership_votes(next, node) &&
+        !replica_has_quorum_in(&admin->node->replica, next, absent))
+        return refuse_for_majority(admin, node);
+    return 0;
+}
+
+int admin_set_maintenance(struct admin_call *admin)
+{
+    return amend(admin, set_maintenance);
+}
+
+static int set_read_only(struct admin_call *admin, struct membership *next)
+{
+    next->is_read_only = admin->call.request->set_read_only->on;
+    return 0;
+}
+
+int admin_set_read_only(struct admin_call *admin)
+{
+    return amend(admin, set_read_only);
+}

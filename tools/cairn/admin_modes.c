@@ -1,0 +1,99 @@
+/* `cairn admin maintenance` and `cairn admin read-only`. */
+#include <strings.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "tools/cairn/commands.h"
+#include "tools/common/output.h"
+
+#define POLL_MS 20
+#define HANDOVER_MS 10000
+
+static bool is_switch(const char *word)
+{
+    return strcasecmp(word, "on") == 0 || strcasecmp(word, "off") == 0;
+}
+
+static int read_switch(const char *word, bool *on)
+{
+    *on = strcasecmp(word, "on") == 0;
+    return is_switch(word) ? 0 : report(EXIT_USAGE, "say on or off, not %s", QUOTED_STRING(word));
+}
+
+static int await_handover(struct cairn *client, const char *id, struct cairn_node_status **status,
+                          struct cairn_error *err)
+{
+    for (uint64_t until_ms = clock_now_ms() + HANDOVER_MS; strcmp((*status)->id, id) == 0;) {
+        if (clock_now_ms() >= until_ms)
+            return error_set(err, CAIRN_WRONG_STATE,
+                             "%s is in maintenance, but still active: no standby has been able to "
+                             "take over; see `cairn admin doctor`",
+                             id);
+        (void)usleep(POLL_MS * 1000);
+        cairn_free(*status);
+        TRY(cairn_cluster_find_active(client, status, err));
+    }
+    return 0;
+}
+
+static int run_maintenance(struct invocation *invocation)
+{
+    bool id_is_first = !is_switch(invocation->operands[0]);
+    const char *id = invocation->operands[!id_is_first];
+    struct cairn_node_status *status;
+    struct cairn_error err;
+    bool on;
+
+    TRY(read_switch(invocation->operands[id_is_first], &on));
+    int rc = cairn_cluster_set_maintenance(invocation->client, id, on, &status, &err);
+    if (rc == 0 && on)
+        rc = await_handover(invocation->client, id, &status, &err);
+    if (rc == 0 && invocation->options.json)
+        output_json(json_pack("{ss sb ss}", "id", id, "in_maintenance", on, "active", status->id));
+    else if (rc == 0)
+        printf("%s %s; %s is active\n", id,
+               on ? "is in maintenance, and may be stopped" : "is in service", status->id);
+    cairn_free(status);
+    return rc == 0 ? 0 : report_error(&err);
+}
+
+const struct command maintenance_command = {
+    .name = "maintenance",
+    .summary = "Drain a node so that it can be stopped, or put it back in service",
+    .details = "A node in maintenance is not left active, serves no reads, and is not replaced by "
+               "a spare. It is refused if the other voters in touch would be no majority.",
+    .example = "cairn admin maintenance on n2",
+    .operands = "on|off ID",
+    .min_operands = 2,
+    .max_operands = 2,
+    .run = run_maintenance,
+};
+
+static int run_read_only(struct invocation *invocation)
+{
+    struct cairn_node_status *status;
+    struct cairn_error err;
+    bool on;
+
+    TRY(read_switch(invocation->operands[0], &on));
+    if (cairn_cluster_set_read_only(invocation->client, on, &status, &err) != 0)
+        return report_error(&err);
+    if (invocation->options.json)
+        output_json(json_pack("{sb}", "is_read_only", on));
+    else
+        printf("the namespace is %s\n", on ? "read-only" : "writable");
+    cairn_free(status);
+    return 0;
+}
+
+const struct command read_only_command = {
+    .name = "read-only",
+    .summary = "Freeze the namespace, or let it change again",
+    .details = "It lasts across failovers and restarts. Reads, watches and backups go on.",
+    .example = "cairn admin read-only on",
+    .operands = "on|off",
+    .min_operands = 1,
+    .max_operands = 1,
+    .run = run_read_only,
+};
