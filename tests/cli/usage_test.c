@@ -4,15 +4,16 @@
 
 static void every_command_has_help_with_an_example(void **state)
 {
-    expect_output(
-        *state,
-        "for group in '' fs admin 'fs quota' 'fs snapshot' 'admin subscription' mirror completion; "
-        "do\n"
-        "  for name in $(cairn $group --help | sed -En '/^Commands/,/^$/s/^  (\\w+).*/\\1/p'); do\n"
-        "    cairn help $group $name | grep -c '^Example'\n"
-        "  done\n"
-        "done | uniq",
-        "1\n");
+    expect_output(*state,
+                  "for group in '' fs admin 'fs quota' 'fs snapshot' 'admin subscription' 'admin "
+                  "member' mirror completion; "
+                  "do\n"
+                  "  for name in $(cairn $group --help | sed -En '/^Commands/,/^$/s/^  "
+                  "([a-z-]+).*/\\1/p'); do\n"
+                  "    cairn help $group $name | grep -c '^Example'\n"
+                  "  done\n"
+                  "done | uniq",
+                  "1\n");
     expect_output(*state, "cairn --version", "cairn " CAIRN_VERSION "\n");
 }
 

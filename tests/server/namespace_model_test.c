@@ -431,7 +431,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         PROPERTY(random_operations_agree_with_the_model, SEEDS),
-        PROPERTY(readers_and_mirrors_of_random_operations_end_equal_to_their_source, SEEDS),
+        PROPERTY(readers_and_mirrors_of_random_operations_end_equal_to_their_source, 2 * SEEDS),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

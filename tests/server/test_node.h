@@ -6,9 +6,6 @@
 #include "tests/server/requests.h"
 #include "tests/server/test_host.h"
 
-/* For the clients of the node with that number, counting from 1. It is never dialled. */
-#define ADDRESS_FORMAT "n%d.invalid:1"
-
 #define ROOT_OWNER "hdfs"
 
 /* Nodes n1, n2, ... with small segments, and their data in the trial's directory. */

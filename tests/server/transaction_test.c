@@ -35,9 +35,11 @@ static void a_failed_transaction_names_its_step_and_changes_nothing(struct trial
 
     request->transact->n_steps--;
     assert_int_equal(solo_do(solo, request)->written->txid, before->found->txid + 1);
+    Pb__Request *digest_now = REQUEST(trial, DIGEST);
+    digest_now->digest->txid = solo_txid(solo);
     digest = solo_digest(solo);
     solo_rebuild_store(solo);
-    assert_int_equal(solo_digest(solo), digest);
+    assert_int_equal(solo_do(solo, digest_now)->digest->digest, digest);
     solo_close(solo);
 }
 

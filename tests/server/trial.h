@@ -13,6 +13,9 @@
 #include "base/random.h"
 #include "tests/support/test.h"
 
+/* For the clients of the node with that number, counting from 1. It is never dialled. */
+#define ADDRESS_FORMAT "n%d.invalid:1"
+
 struct trial {
     void (*body)(struct trial *trial);
     uint64_t first_seed, seed_count;

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "client/router.h"
-#include "tests/server/test_node.h"
 #include "tests/simulation/errand.h"
 #include "tests/simulation/trace.h"
 
