@@ -19,7 +19,7 @@ add_library(cairn_node STATIC
     namespace/registry.c namespace/sessions.c namespace/snapshots.c namespace/trash.c
     namespace/validate.c namespace/xattrs.c
     node/advice.c node/apply.c node/chores.c node/comparison.c node/failovers.c node/identity.c
-    node/news.c node/node.c
+    node/news.c node/node.c node/vitals.c
     node/read_point.c node/readiness.c node/reconcile.c node/rescue.c node/scrub.c node/space.c
     node/storage.c node/survey.c node/verdict.c node/watchdog.c node/watermark.c
     operations/acls.c operations/attributes.c operations/call.c operations/create.c

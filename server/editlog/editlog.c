@@ -387,6 +387,7 @@ static void finish_sync(struct job *job)
 {
     struct editlog *log = CONTAINER_OF(job, struct editlog, sync_job);
 
+    timings_add(&log->host->syncs, job->elapsed_us, 1);
     log->sync_retry_ms = 0;
     if (job->result == CAIRN_NO_SPACE)
         log->sync_retry_ms = log->host->now_ms(log->host) + RETRY_MS;

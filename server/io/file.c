@@ -211,10 +211,16 @@ uint64_t path_allocated_bytes(const char *path)
     return stat(path, &info) == 0 ? (uint64_t)info.st_blocks * 512 : 0;
 }
 
-uint64_t path_free_bytes(const char *path)
+struct disk_space path_disk_space(const char *path)
 {
     struct statvfs disk;
 
-    return statvfs(path, &disk) == 0 && disk.f_blocks > 0 ? disk.f_bavail * disk.f_frsize
-                                                          : UINT64_MAX;
+    if (statvfs(path, &disk) != 0 || disk.f_blocks == 0)
+        return (struct disk_space){UINT64_MAX, UINT64_MAX};
+    return (struct disk_space){disk.f_bavail * disk.f_frsize, disk.f_blocks * disk.f_frsize};
+}
+
+uint64_t path_free_bytes(const char *path)
+{
+    return path_disk_space(path).free_bytes;
 }

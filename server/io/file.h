@@ -73,6 +73,12 @@ uint64_t path_allocated_bytes(const char *path);
 /* On the disk that holds `path`; UINT64_MAX if it does not say. */
 uint64_t path_free_bytes(const char *path);
 
+struct disk_space {
+    uint64_t free_bytes, total_bytes; /* Both UINT64_MAX if they are not known. */
+};
+
+struct disk_space path_disk_space(const char *path);
+
 /* The code for a write that failed with the errno `number`. */
 enum cairn_code write_failure_code(int number);
 

@@ -11,6 +11,7 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
+#include "base/timings.h"
 
 /* A lane runs its jobs one at a time, in order. */
 enum lane {
@@ -30,6 +31,7 @@ struct job {
     int (*run)(struct job *job, struct cairn_error *err);
     void (*done)(struct job *job); /* On the loop. `result` is what `run` returned. */
     int result;
+    uint64_t elapsed_us; /* In `run`. */
     struct cairn_error error;
     struct job *prev, *next; /* The host's. */
 };
@@ -54,8 +56,10 @@ struct host {
     int (*find_groups)(struct host *host, const char *user, struct buffer *groups,
                        struct cairn_error *err);
 
-    const char *name;        /* The node's id, for its log lines. */
-    uint64_t given_up_count; /* Damaged files that it has done without. */
+    const char *name;                /* The node's id, for its log lines. */
+    uint64_t given_up_count;         /* Damaged files that it has done without. */
+    struct timings syncs;            /* Of the log. */
+    uint64_t certificate_expires_ms; /* The node's or a CA's, whichever is first; 0 without TLS. */
 
     /* Set by the first failure that the node cannot go on from, such as a failed sync or a damaged
      * row. From then on it acknowledges and answers nothing, and the host stops it. */

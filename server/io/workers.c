@@ -43,9 +43,9 @@ static struct job *await_job(struct worker *worker)
     return job;
 }
 
-static void rest_after(uint64_t work_ns)
+static void rest_after(uint64_t work_us)
 {
-    uint64_t rest_us = work_ns / 1000 * REST_PER_WORK;
+    uint64_t rest_us = work_us * REST_PER_WORK;
 
     (void)usleep((useconds_t)MIN(rest_us, MAX_REST_US));
 }
@@ -58,8 +58,9 @@ static void *work(void *argument)
     for (struct job *job; (job = await_job(worker)) != NULL;) {
         uint64_t started_ns = clock_now_ns();
         job->result = job->run(job, &job->error);
+        job->elapsed_us = (clock_now_ns() - started_ns) / 1000;
         if (worker == &workers->lanes[LANE_SCRUB])
-            rest_after(clock_now_ns() - started_ns);
+            rest_after(job->elapsed_us);
         pthread_mutex_lock(&workers->mutex);
         DL_APPEND(workers->finished, job);
         pthread_mutex_unlock(&workers->mutex);

@@ -8,6 +8,7 @@
 #include "server/node/verdict.h"
 
 #define REVIEW_INTERVAL_MS 100
+#define OVERDUE_FACTOR 4
 
 int chores_read_membership(struct node *node, struct membership *membership,
                            struct cairn_error *err)
@@ -52,6 +53,22 @@ static bool checkpoint_is_due(struct node *node)
                since_ms + staggered(node, config->checkpoint_period_ms);
 }
 
+/* One that is due takes its time, so it is overdue only at several times either limit. */
+bool chores_checkpoint_is_overdue(const struct node *node)
+{
+    const struct config *config = node->config;
+    const struct checkpointer *checkpointer = &node->checkpointer;
+    const struct image_header *newest = &node->storage.images.newest;
+    uint64_t log_bytes = editlog_bytes_after(node->storage.log, newest->mark.position.txid);
+
+    if (node_readable_txid(node) <= newest->mark.position.txid)
+        return false;
+    return checkpointer->pause_ms > 0 ||
+           log_bytes >= OVERDUE_FACTOR * MAX(config->checkpoint_log_bytes, newest->row_bytes) ||
+           node->replica.progress.now_ms >=
+               node->imaged_ms + OVERDUE_FACTOR * config->checkpoint_period_ms;
+}
+
 static void checkpoint_if_due(struct node *node)
 {
     struct storage *storage = &node->storage;
@@ -60,6 +77,9 @@ static void checkpoint_if_due(struct node *node)
     bool is_wanted = node->wants_checkpoint;
 
     node->wants_checkpoint = false;
+    if (txid <= image_txid || image_txid != node->imaged_txid)
+        node->imaged_ms = node->replica.progress.now_ms;
+    node->imaged_txid = image_txid;
     if (node->checkpointer.phase != CHECKPOINT_IDLE || txid <= image_txid || !node_can_scan(node) ||
         !comparison_trusts(&node->comparison, txid) || !storage_can_take_image(storage) ||
         !(is_wanted || checkpoint_is_due(node)))

@@ -11,4 +11,6 @@ void chores_step(struct node *node);
 int chores_read_membership(struct node *node, struct membership *membership,
                            struct cairn_error *err);
 
+bool chores_checkpoint_is_overdue(const struct node *node);
+
 #endif

@@ -8,6 +8,7 @@
 #include "server/node/apply.h"
 #include "server/node/chores.h"
 #include "server/node/verdict.h"
+#include "server/node/vitals.h"
 #include "server/replication/steward.h"
 
 #define APPLY_BYTES (128 * KIB) /* In one turn. */
@@ -149,6 +150,7 @@ static int open_once(struct host *host, const struct node_options *options, stru
     node->self = options->self;
     node->account = options->account;
     node->started_ms = host->now_ms(host);
+    node->imaged_ms = node->started_ms;
     node->started_wall_ms = host->wall_ms(host);
     int rc = storage_open(&node->storage, host, node->config, node->self, options->limits, err);
     if (rc == 0)
@@ -442,6 +444,7 @@ bool node_end_turn(struct node *node)
     if (node->config->node_count == 1 && replica_membership(&node->replica)->nodes != 0)
         identity_set_has_peers(&node->storage.identity, !replica_is_alone(&node->replica));
     news_step(&node->news, &node->replica);
+    vitals_step(node);
     report_to_controller(node);
     store_rest(node->storage.store);
     chores_step(node);

@@ -47,8 +47,9 @@ struct node {
     uint64_t sealed_txids[2]; /* Where its last two batches end, the older first. */
 
     struct checkpointer checkpointer;
-    bool wants_checkpoint;                  /* Now, whether one is due or not. */
-    uint64_t next_review_ms;                /* Of whether a checkpoint is due. */
+    bool wants_checkpoint;           /* Now, whether one is due or not. */
+    uint64_t imaged_txid, imaged_ms; /* Its newest image, and when that was last new or current. */
+    uint64_t next_review_ms;         /* Of whether a checkpoint is due. */
     uint64_t purgeable_txid, next_purge_ms; /* As of its last look at the subscriptions. */
     struct scrub scrub;
     struct comparison comparison;
@@ -63,6 +64,8 @@ struct node {
     bool has_controller;
     bool is_stopping; /* Its host sets this, and goes on for a while if node_is_needed. */
     struct news news;
+    struct timings past_syncs[2]; /* The host's, as they were at the last two full minutes. */
+    uint64_t next_window_ms;
 
     bool has_followers;                  /* Of its log, who wait to hear of each commit. */
     uint64_t feed_ticket, feed_asked_ms; /* The read point by which it last checked their news. */

@@ -15,7 +15,8 @@ bool space_step(struct space *space, const struct storage *storage, uint64_t now
 
     /* It takes a little more to stop being full, or each block would tip it back and forth. */
     uint64_t reserve = storage->config->segment_bytes / 4 * (space->is_full ? 5 : 4);
-    uint64_t free_bytes = path_free_bytes(storage->directory);
+    space->disk = path_disk_space(storage->directory);
+    uint64_t free_bytes = space->disk.free_bytes;
     bool is_full = free_bytes < reserve || editlog_lacks_space(storage->log) ||
                    store_lacks_space(storage->store);
 

@@ -8,6 +8,7 @@
 /* All zeros to begin with. */
 struct space {
     bool is_full;
+    struct disk_space disk; /* At the last look. */
     uint64_t next_look_ms;
 };
 
