@@ -32,6 +32,7 @@ add_library(cairn_node STATIC
     replication/outline.c replication/replica.c replication/roster.c replication/standby.c
     replication/standings.c replication/steward.c replication/succession.c
     service/admin.c service/members.c service/status.c
+    service/meter.c
     service/operations.c service/service.c service/tasks.c service/transaction.c
     service/users.c service/waiters.c service/writes.c
     store/copy.c store/flush.c store/loader.c store/overlay.c store/pages.c store/row.c

@@ -19,6 +19,7 @@ struct service {
     struct node *node;
     struct users users;
     struct feed feed;
+    struct meter meter;
     struct caller *runnable;  /* With requests queued, in the order of their turns. */
     struct caller *with_mail; /* With replies to deliver. */
     struct held *held;        /* Oldest first. */

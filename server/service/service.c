@@ -31,6 +31,7 @@ struct service *service_create(struct node *node)
     service->node = service->users.node = node;
     service->feed =
         (struct feed){.host = node->host, .log = node->storage.log, .wake = wake_follower};
+    meter_init(&service->meter);
     return service;
 }
 
@@ -39,6 +40,7 @@ void service_destroy(struct service *service)
     CHECK(service->runnable == NULL && service->held == NULL && service->waiters == NULL);
     users_free(&service->users);
     feed_free(&service->feed);
+    meter_free(&service->meter);
     arena_free(&service->arena);
     free(service);
 }
@@ -68,6 +70,11 @@ void service_set_congested(struct service *service, struct caller *caller, bool 
 size_t service_queued_bytes(const struct service *service)
 {
     return service->queued_bytes;
+}
+
+const struct meter *service_meter(const struct service *service)
+{
+    return &service->meter;
 }
 
 static int check_submission(const struct config *config, struct submission *submission,

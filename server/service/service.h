@@ -12,6 +12,7 @@
 #include "cairn.pb-c.h"
 #include "server/node/node.h"
 #include "server/operations/task.h"
+#include "server/service/meter.h"
 
 /* Requests that arrived together. */
 struct submission {
@@ -75,6 +76,9 @@ void service_set_congested(struct service *service, struct caller *caller, bool 
 
 /* The memory that requests take while they wait to start. */
 size_t service_queued_bytes(const struct service *service);
+
+/* It lasts as long as the service. */
+const struct meter *service_meter(const struct service *service);
 
 /* Runs a slice of requests and delivers what replies there are. Returns true if more could run. */
 bool service_step(struct service *service);
