@@ -4,14 +4,11 @@
 #define SERVER_SERVICE_METER_H
 
 #include "base/bytes.h"
+#include "base/timings.h"
 #include "config/config.h"
 #include "proto/protocol.h"
 
 #define METER_CODES (CAIRN_DAMAGED + 1)
-
-/* Bucket i counts the requests that took up to meter_bucket_limit_us(i), and longer than the limit
- * before. The last has no limit. */
-#define METER_BUCKETS 20
 
 #define METER_MAX_USERS 256
 
@@ -19,8 +16,7 @@ struct operation_meter {
     uint64_t results[METER_CODES]; /* By enum cairn_code. */
 
     /* From arrival to reply, which for a write is after its commit. Watches are left out. */
-    uint64_t buckets[METER_BUCKETS];
-    uint64_t total_us;
+    struct timings latencies;
 };
 
 /* Why a request was told to come back later. */
@@ -61,12 +57,6 @@ struct meter {
 void meter_init(struct meter *meter);
 void meter_free(struct meter *meter);
 
-/* 64 us, doubling up to 17 s. */
-static inline uint64_t meter_bucket_limit_us(size_t bucket)
-{
-    return UINT64_C(64) << bucket;
-}
-
 /* Fills in up to `capacity` users, the busiest first, and returns how many. Only the
  * METER_MAX_USERS busiest are tracked. `now_ms` is the host's. */
 size_t meter_busiest_users(const struct meter *meter, uint64_t now_ms, struct user_rate *rates,
@@ -83,14 +73,6 @@ static inline struct operation_meter *meter_of(struct meter *meter,
 static inline void meter_count(struct operation_meter *meter, int code)
 {
     meter->results[MIN(code, METER_CODES - 1)]++;
-}
-
-static inline void meter_time(struct operation_meter *meter, uint64_t took_us)
-{
-    size_t bucket = took_us <= 64 ? 0 : (size_t)(64 - __builtin_clzll((took_us - 1) / 64));
-
-    meter->buckets[MIN(bucket, METER_BUCKETS - 1)]++;
-    meter->total_us += took_us;
 }
 
 void meter_charge(struct meter *meter, struct bytes user, size_t reads, size_t writes,
