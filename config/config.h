@@ -44,6 +44,8 @@ struct config {
     struct network trusted_networks[CONFIG_MAX_NETWORKS];
     size_t trusted_network_count;
 
+    char tls_dir[CONFIG_PATH_SIZE]; /* Empty for plaintext. */
+
     uint64_t heartbeat_ms;
     uint64_t lease_ms;
     uint64_t replace_after_ms;

@@ -2,6 +2,7 @@
 
 const char *const config_section_names[SECTION_COUNT] = {
     [SECTION_CLUSTER] = "cluster",
+    [SECTION_TLS] = "tls",
     [SECTION_FAILOVER] = "failover",
     [SECTION_CHECKPOINT] = "checkpoint",
     [SECTION_SCRUB] = "scrub",
@@ -19,6 +20,7 @@ const struct key config_keys[KEY_COUNT] = {
     [KEY_NAME] = {"name", SECTION_CLUSTER, VALUE_NAME, SETTING(name), .fallback = "cairn"},
     [KEY_TRUSTED_NETWORKS] = {"trusted_networks", SECTION_CLUSTER, VALUE_NETWORKS,
                               SETTING(trusted_networks), .fallback = ""},
+    [KEY_TLS_DIR] = {"dir", SECTION_TLS, VALUE_PATH, SETTING(tls_dir), .fallback = ""},
     [KEY_HEARTBEAT] = {"heartbeat", SECTION_FAILOVER, VALUE_DURATION, SETTING(heartbeat_ms),
                        .fallback = "100ms", .min = "10ms", .max = "10s"},
     [KEY_LEASE] = {"lease", SECTION_FAILOVER, VALUE_DURATION, SETTING(lease_ms),

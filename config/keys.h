@@ -6,6 +6,7 @@
 
 enum section {
     SECTION_CLUSTER,
+    SECTION_TLS,
     SECTION_FAILOVER,
     SECTION_CHECKPOINT,
     SECTION_SCRUB,
@@ -18,6 +19,7 @@ enum section {
 enum key_id {
     KEY_NAME,
     KEY_TRUSTED_NETWORKS,
+    KEY_TLS_DIR,
     KEY_HEARTBEAT,
     KEY_LEASE,
     KEY_REPLACE_AFTER,

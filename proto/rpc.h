@@ -172,6 +172,15 @@ void rpc_server_stop(struct rpc_server *server);
 void rpc_stream_accept(struct rpc_stream *stream, const struct rpc_stream_handler *handler,
                        void *context);
 
+/* Who is at the other end of a connection. It lasts as long as the exchange or the stream. */
+struct rpc_caller {
+    const char *name;    /* From its certificate: a user, or a node's id. "" without TLS. */
+    const char *address; /* IP:PORT, which tells one open connection from another. */
+};
+
+struct rpc_caller rpc_exchange_caller(const struct rpc_exchange *exchange);
+struct rpc_caller rpc_stream_caller(const struct rpc_stream *stream);
+
 /* A request header's value, until the reply; empty if there is none. */
 struct bytes rpc_exchange_header(const struct rpc_exchange *exchange, const char *name);
 

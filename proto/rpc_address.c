@@ -84,11 +84,18 @@ static bool parse_peer(char *uri, struct sockaddr_storage *address)
     return false;
 }
 
-bool rpc_peer_address(grpc_call *call, struct sockaddr_storage *address)
+bool rpc_peer_address(grpc_call *call, struct sockaddr_storage *address,
+                      char text[RPC_IP_PORT_SIZE])
 {
     char *uri = grpc_call_get_peer(call);
-    bool parsed = parse_peer(uri, address);
+    const char *port = strrchr(uri, ':');
+    char ip[INET6_ADDRSTRLEN] = "";
+    bool parsed =
+        parse_peer(uri, address) && getnameinfo((struct sockaddr *)address, sizeof *address, ip,
+                                                sizeof ip, NULL, 0, NI_NUMERICHOST) == 0;
 
+    (void)snprintf(text, RPC_IP_PORT_SIZE, address->ss_family == AF_INET6 ? "[%s]:%.5s" : "%s:%.5s",
+                   ip, parsed ? port + 1 : "0");
     gpr_free(uri);
     return parsed;
 }

@@ -3,6 +3,7 @@
 #define PROTO_RPC_PRIVATE_H
 
 #include <grpc/grpc.h>
+#include <netinet/in.h>
 #include <stdatomic.h>
 
 #include "base/arena.h"
@@ -51,20 +52,33 @@ struct rpc_channel {
 grpc_call *rpc_channel_create_call(struct rpc_channel *channel, const char *method,
                                    uint64_t timeout_ms);
 
+/* rpc_connection.c */
+
+#define RPC_IP_PORT_SIZE (INET6_ADDRSTRLEN + sizeof "[]:65535")
+
+struct rpc_connection {
+    struct rpc_caller caller;
+    char address[RPC_IP_PORT_SIZE];
+    bool is_admitted;
+};
+
+/* The connection that a server's call came on. It lasts at least as long as the call. */
+struct rpc_connection *rpc_connection_of(grpc_call *call, const struct rpc_server_options *options);
+
 /* rpc_stream.c */
 
 /* A server's stream, which takes over `call`. */
-struct rpc_stream *rpc_stream_adopt(struct rpc_loop *loop, grpc_call *call);
+struct rpc_stream *rpc_stream_adopt(struct rpc_loop *loop, grpc_call *call,
+                                    struct rpc_connection *connection);
 
 /* rpc_address.c */
 
 /* Fails with the reason if a server could not listen at `address`. grpc does not return one. */
 int rpc_check_bindable(const char *address, struct cairn_error *err);
 
-struct sockaddr_storage;
-
 /* Returns false if the other end has no IP address. */
-bool rpc_peer_address(grpc_call *call, struct sockaddr_storage *address);
+bool rpc_peer_address(grpc_call *call, struct sockaddr_storage *address,
+                      char text[RPC_IP_PORT_SIZE]);
 
 /* rpc_convert.c */
 

@@ -2,7 +2,6 @@
  * unary call arrives with its request and is answered in one batch. */
 #include <grpc/grpc_security.h>
 #include <stdlib.h>
-#include <sys/socket.h>
 
 #include "base/clock.h"
 #include "proto/rpc_private.h"
@@ -28,6 +27,7 @@ struct rpc_exchange {
     struct entrance *entrance;        /* Until the arrival. */
     struct rpc_loop *loop;
     grpc_call *call;
+    struct rpc_connection *connection;
     grpc_call_details details;
     grpc_metadata_array headers;
     grpc_byte_buffer *reply;
@@ -47,6 +47,11 @@ static void exchange_free(struct rpc_exchange *exchange)
     if (exchange->call != NULL)
         grpc_call_unref(exchange->call);
     free(exchange);
+}
+
+struct rpc_caller rpc_exchange_caller(const struct rpc_exchange *exchange)
+{
+    return exchange->connection->caller;
 }
 
 struct bytes rpc_exchange_header(const struct rpc_exchange *exchange, const char *name)
@@ -96,7 +101,8 @@ void rpc_exchange_reply(struct rpc_exchange *exchange, const struct rpc_status *
 
 struct rpc_stream *rpc_exchange_into_stream(struct rpc_exchange *exchange)
 {
-    struct rpc_stream *stream = rpc_stream_adopt(exchange->loop, exchange->call);
+    struct rpc_stream *stream =
+        rpc_stream_adopt(exchange->loop, exchange->call, exchange->connection);
 
     exchange->call = NULL;
     exchange_free(exchange);
@@ -112,22 +118,14 @@ static void refuse(struct rpc_exchange *exchange, grpc_status_code code, const c
     rpc_exchange_reply(exchange, &status, bytes_of(NULL, 0));
 }
 
-static bool admits(const struct rpc_server_options *options, grpc_call *call)
-{
-    struct sockaddr_storage caller;
-
-    return options->admit == NULL ||
-           (rpc_peer_address(call, &caller) &&
-            options->admit(options->admit_context, (const struct sockaddr *)&caller));
-}
-
 static void dispatch(const struct entrance *entrance, struct rpc_exchange *exchange)
 {
     struct rpc_server *server = entrance->server;
     const struct rpc_route *route = &entrance->route;
 
     exchange->loop = server->loop;
-    if (!admits(&server->options, exchange->call))
+    exchange->connection = rpc_connection_of(exchange->call, &server->options);
+    if (!exchange->connection->is_admitted)
         refuse(exchange, GRPC_STATUS_PERMISSION_DENIED,
                "the caller's address is not in a network that this server trusts");
     else if (entrance->registration == NULL)

@@ -15,7 +15,8 @@ struct rpc_stream {
     struct rpc_loop *loop;
     grpc_call *call;
     bool on_server;
-    unsigned references; /* The owner's, and one for each operation in flight. */
+    struct rpc_connection *connection; /* On a server. */
+    unsigned references;               /* The owner's, and one for each operation in flight. */
     const struct rpc_stream_handler *handler; /* NULL when no callback may run. */
     void *context;
 
@@ -251,6 +252,11 @@ void rpc_stream_accept(struct rpc_stream *stream, const struct rpc_stream_handle
     receive_next(stream);
 }
 
+struct rpc_caller rpc_stream_caller(const struct rpc_stream *stream)
+{
+    return stream->connection->caller;
+}
+
 struct rpc_stream *rpc_stream_open(struct rpc_channel *channel, const char *method,
                                    const struct rpc_stream_handler *handler, void *context)
 {
@@ -266,13 +272,15 @@ struct rpc_stream *rpc_stream_open(struct rpc_channel *channel, const char *meth
     return stream;
 }
 
-struct rpc_stream *rpc_stream_adopt(struct rpc_loop *loop, grpc_call *call)
+struct rpc_stream *rpc_stream_adopt(struct rpc_loop *loop, grpc_call *call,
+                                    struct rpc_connection *connection)
 {
     struct rpc_stream *stream = stream_create(loop, call);
     const grpc_op await_end = {.op = GRPC_OP_RECV_CLOSE_ON_SERVER,
                                .data.recv_close_on_server = {&stream->cancelled}};
 
     stream->on_server = true;
+    stream->connection = connection;
     start(stream, &await_end, 1, &stream->ended);
     return stream;
 }
