@@ -1,7 +1,7 @@
 /* The results of the Admin service. */
 #include "client/conversion.h"
 #include "client/endpoint.h"
-#include "proto/protocol.h"
+#include "client/wire.h"
 
 static struct cairn_member convert_member(struct conversion *conversion, const Pb__Member *from)
 {
@@ -96,6 +96,44 @@ static struct cairn_failovers convert_failovers(struct conversion *conversion,
     return (struct cairn_failovers){all, from->n_failovers};
 }
 RESULT_TYPE(failovers, Pb__Failovers);
+
+typedef void cairn_health_fn(void *context, const struct cairn_error *err,
+                             const struct cairn_health *health);
+
+static struct cairn_health convert_health(struct conversion *conversion, const Pb__NodeHealth *from)
+{
+    struct cairn_setting *settings =
+        arena_alloc(conversion->arena, from->n_settings * sizeof *settings);
+    const char **ids =
+        (const char **)arena_alloc(conversion->arena, from->n_configured_nodes * sizeof *ids);
+    char *failure = arena_alloc(conversion->arena, CAIRN_MESSAGE_SIZE);
+
+    for (size_t i = 0; i < from->n_settings; i++)
+        settings[i] = (struct cairn_setting){convert_word(conversion, from->settings[i]->name),
+                                             from->settings[i]->fingerprint};
+    for (size_t i = 0; i < from->n_configured_nodes; i++)
+        ids[i] = convert_word(conversion, from->configured_nodes[i]);
+    wire_copy_message(failure, CAIRN_MESSAGE_SIZE, from_pb(from->checkpoint_failure));
+    return (struct cairn_health){
+        .time_ms = from->time_ms,
+        .disk_free_bytes = from->disk_free_bytes,
+        .disk_total_bytes = from->disk_total_bytes,
+        .is_stalled = from->is_stalled,
+        .recent_syncs = from->recent_syncs,
+        .sync_p99_us = from->sync_p99_us,
+        .checkpoint_time_ms = from->checkpoint_time_ms,
+        .checkpoint_is_overdue = from->checkpoint_is_overdue,
+        .checkpoint_failure = failure,
+        .certificate_expires_ms = from->certificate_expires_ms,
+        .retention_ms = from->retention_ms,
+        .retention_bytes = from->retention_bytes,
+        .settings = settings,
+        .setting_count = from->n_settings,
+        .configured_nodes = ids,
+        .configured_node_count = from->n_configured_nodes,
+    };
+}
+RESULT_TYPE(health, Pb__NodeHealth);
 
 const struct cairn_member *cairn_find_member(const struct cairn_node_status *status, const char *id)
 {

@@ -8,6 +8,7 @@
 #include "client/wire.h"
 
 #define STARTUP_WAIT_MS 5000
+#define HEALTH_TIMEOUT_MS 5000
 #define VERIFY_ATTEMPTS 3
 
 static int blame(const struct cairn_node_report *node, struct cairn_error *err)
@@ -53,6 +54,21 @@ int cairn_cluster_status(struct cairn *client, struct cairn_report **report,
 
     *report = survey != NULL ? &survey->report : NULL;
     return rc;
+}
+
+int cairn_cluster_health(struct cairn *client, struct cairn_report **report,
+                         struct cairn_error *err)
+{
+    Pb__HealthRequest body = PB__HEALTH_REQUEST__INIT;
+    struct survey *survey;
+
+    *report = NULL;
+    TRY(survey_take(client, &survey, err));
+    survey_ask(client, survey, PB__REQUEST__OPERATION_HEALTH, &body.base,
+               MIN(client_timeout_ms(client), HEALTH_TIMEOUT_MS));
+    *report = &survey->report;
+    const struct cairn_node_report *refusing = find_failure(survey, CAIRN_DENIED);
+    return refusing != NULL && refusing->status != NULL ? blame(refusing, err) : CAIRN_OK;
 }
 
 /* Checkpoint */

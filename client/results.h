@@ -21,7 +21,7 @@ struct result_type {
 /* NAME_result describes struct cairn_NAME and cairn_NAME_fn. */
 extern const struct result_type written_result, inode_result, listing_result, totals_result,
     acl_result, xattrs_result, snapshots_result, deleted_trees_result, node_status_result,
-    digest_result, failovers_result, subscriptions_result, mirrors_result;
+    digest_result, failovers_result, health_result, subscriptions_result, mirrors_result;
 
 /* For the library's own blocking calls: the result is a pointer to the message itself. */
 extern const struct result_type message_result;

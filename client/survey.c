@@ -7,13 +7,30 @@
 
 #define RETRY_PAUSE_MS 20
 
+static struct receiver receiver_for(Pb__Request__OperationCase operation,
+                                    struct cairn_node_report *node, struct arena *arena)
+{
+    struct receiver receiver = {.arena = arena, .err = &node->error};
+
+    if (operation == PB__REQUEST__OPERATION_DIGEST) {
+        receiver.type = &digest_result;
+        receiver.result = &node->digest;
+    } else if (operation == PB__REQUEST__OPERATION_HEALTH) {
+        receiver.type = &health_result;
+        receiver.result = &node->health;
+    } else {
+        receiver.type = &node_status_result;
+        receiver.result = ARENA_NEW(arena, struct cairn_node_status);
+    }
+    return receiver;
+}
+
 /* Asks the nodes that have no error, though not for a status that they have already given. */
 static void ask(struct cairn *client, struct survey *survey, struct task task, struct arena *arena)
 {
     struct task tasks[MAX_ENDPOINTS];
     size_t count = 0;
     bool for_status = task.operation == PB__REQUEST__OPERATION_STATUS;
-    bool for_digest = task.operation == PB__REQUEST__OPERATION_DIGEST;
 
     for (size_t i = 0; i < survey->report.count; i++) {
         struct cairn_node_report *node = &survey->nodes[i];
@@ -21,22 +38,16 @@ static void ask(struct cairn *client, struct survey *survey, struct task task, s
             continue;
         task.route = ROUTE_NODE;
         task.address = node->address;
-        task.receiver = (struct receiver){
-            .type = for_digest ? &digest_result : &node_status_result,
-            .result =
-                for_digest ? (void *)&node->digest : ARENA_NEW(arena, struct cairn_node_status),
-            .arena = arena,
-            .err = &node->error,
-        };
+        task.receiver = receiver_for(task.operation, node, arena);
         tasks[count++] = task;
     }
     if (count == 0)
         return;
     client_run(client, tasks, count);
 
-    for (size_t i = 0; i < count && !for_digest; i++) {
+    for (size_t i = 0; i < count; i++) {
         const struct receiver *receiver = &tasks[i].receiver;
-        if (receiver->err->code == CAIRN_OK)
+        if (receiver->type == &node_status_result && receiver->err->code == CAIRN_OK)
             CONTAINER_OF(receiver->err, struct cairn_node_report, error)->status = receiver->result;
     }
 }

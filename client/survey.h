@@ -16,7 +16,7 @@ struct survey {
 int survey_take(struct cairn *client, struct survey **survey, struct cairn_error *err);
 
 /* Calls every node that has no error yet, and puts the outcome in its report. The operation must
- * return a status or a digest. */
+ * return a status, a digest or a health. */
 void survey_ask(struct cairn *client, struct survey *survey, Pb__Request__OperationCase operation,
                 const ProtobufCMessage *body, uint64_t timeout_ms);
 

@@ -39,11 +39,21 @@ static int start_node(struct loader *loader, const char *id)
 
 static int refuse_unknown_section(struct loader *loader, const char *title)
 {
+    char word[NODE_ID_SIZE];
+    struct spelling spelling = {.typed = word};
     char known[256] = "";
     char *end = known;
 
-    for (enum section section = 0; section < SECTION_NODE; section++)
-        end = stpcpy(stpcpy(stpcpy(end, "["), config_section_names[section]), "], ");
+    snprintf(word, sizeof word, "%.*s", (int)strcspn(title, " \t"), title);
+    for (enum section section = 0; section < SECTION_COUNT; section++) {
+        if (strcasecmp(word, config_section_names[section]) != 0)
+            spelling_offer(&spelling, config_section_names[section]);
+        if (section != SECTION_NODE)
+            end = stpcpy(stpcpy(stpcpy(end, "["), config_section_names[section]), "], ");
+    }
+    if (spelling.nearest != NULL)
+        return REFUSE(loader, "unknown section %s; did you mean %s?", QUOTED_STRING(title),
+                      spelling.nearest);
     return REFUSE(loader, "unknown section %s; there are %sand [node ID]", QUOTED_STRING(title),
                   known);
 }
@@ -154,6 +164,20 @@ int config_load(struct config *config, const char *path, struct cairn_error *err
     if (loader.faulty_line == 0)
         return error_wrap(err, "%.*s", size, file.text + 1);
     return error_wrap(err, "%.*s:%d", size, file.text + 1, loader.faulty_line);
+}
+
+bool config_next_setting(const struct config *config, size_t *key, struct setting *setting)
+{
+    _Static_assert(KEY_COUNT <= CONFIG_MAX_KEYS, "each key has a fingerprint");
+
+    while (*key < KEY_COUNT && !key_is_shared(&config_keys[*key]))
+        ++*key;
+    if (*key == KEY_COUNT)
+        return false;
+    snprintf(setting->name, sizeof setting->name, "[%s] %s",
+             config_section_names[config_keys[*key].section], config_keys[*key].name);
+    setting->fingerprint = config->fingerprints[(*key)++];
+    return true;
 }
 
 int config_find_node(const struct config *config, const char *id)

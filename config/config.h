@@ -10,6 +10,7 @@
 
 #define CONFIG_MAX_NODES 16
 #define CONFIG_MAX_NETWORKS 64
+#define CONFIG_MAX_KEYS 96
 #define NODE_ID_SIZE (32 + 1)
 #define ADDRESS_SIZE (255 + sizeof ":65535")
 #define PRINCIPAL_SIZE (255 + 1)
@@ -68,6 +69,8 @@ struct config {
 
     struct node_config nodes[CONFIG_MAX_NODES]; /* In the file's order. */
     size_t node_count;
+
+    uint64_t fingerprints[CONFIG_MAX_KEYS]; /* For config_next_setting. */
 };
 
 /* The default settings, and no nodes. */
@@ -76,6 +79,15 @@ void config_init(struct config *config);
 /* Fails with CAIRN_INVALID_ARGUMENT and a message that names the file, the line and the cause, or
  * with CAIRN_IO. Resolves no names. One thread at a time: inih's switches are process-wide. */
 int config_load(struct config *config, const char *path, struct cairn_error *err);
+
+/* A key that should have the same value on every host. */
+struct setting {
+    char name[64];        /* "[section] key" */
+    uint64_t fingerprint; /* Equal for equal values, however they are spelt. */
+};
+
+/* Start with `*key` at 0. Returns false after the last. */
+bool config_next_setting(const struct config *config, size_t *key, struct setting *setting);
 
 /* The node's index in `nodes`, or -1. */
 int config_find_node(const struct config *config, const char *id);

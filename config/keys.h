@@ -68,6 +68,12 @@ struct key {
     const char *const *choices; /* Ends with NULL. */
 };
 
+/* Should it have the same value on every host? */
+static inline bool key_is_shared(const struct key *key)
+{
+    return key->section != SECTION_NODE && key->type != VALUE_PATH;
+}
+
 extern const char *const config_section_names[SECTION_COUNT];
 extern const struct key config_keys[KEY_COUNT];
 

@@ -2,6 +2,7 @@
 #include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <xxhash.h>
 
 #include "base/text.h"
 #include "config/address.h"
@@ -154,13 +155,8 @@ static int set_path(struct loader *loader, char *field, const char *value)
     return field[0] != '\0' ? 0 : REFUSE(loader, "give a path of its own, not /");
 }
 
-int loader_set_value(struct loader *loader, const struct key *key, const char *value)
+static int set_field(struct loader *loader, const struct key *key, void *field, const char *value)
 {
-    struct config *config = loader->config;
-    char *owner = key->section == SECTION_NODE ? (char *)&config->nodes[config->node_count - 1]
-                                               : (char *)config;
-    void *field = owner + key->offset;
-
     if (value[0] == '\0' && key->type != VALUE_NETWORKS)
         return REFUSE(loader, "the value is missing");
     switch (key->type) {
@@ -183,4 +179,35 @@ int loader_set_value(struct loader *loader, const struct key *key, const char *v
         break;
     }
     return set_quantity(loader, key, field, value);
+}
+
+/* A list's is the sum of its words', so that their order and spacing make no difference. */
+static uint64_t fingerprint_of(const struct key *key, const void *field, const char *value)
+{
+    uint64_t sum = 0;
+
+    if (key->type == VALUE_DURATION || key->type == VALUE_SIZE || key->type == VALUE_NUMBER)
+        return *(const uint64_t *)field;
+    if (key->type == VALUE_CHOICE)
+        return *(const unsigned *)field;
+    if (key->type == VALUE_NETWORKS)
+        return XXH3_64bits(field, CONFIG_MAX_NETWORKS * sizeof(struct network));
+    for (size_t size; *(value += strspn(value, ", \t")) != '\0'; value += size) {
+        size = strcspn(value, ", \t");
+        sum += XXH3_64bits(value, size);
+    }
+    return sum;
+}
+
+int loader_set_value(struct loader *loader, const struct key *key, const char *value)
+{
+    struct config *config = loader->config;
+    char *owner = key->section == SECTION_NODE ? (char *)&config->nodes[config->node_count - 1]
+                                               : (char *)config;
+    void *field = owner + key->offset;
+
+    TRY(set_field(loader, key, field, value));
+    if (key_is_shared(key))
+        config->fingerprints[key - config_keys] = fingerprint_of(key, field, value);
+    return 0;
 }

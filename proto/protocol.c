@@ -61,6 +61,7 @@ const struct method methods[] = {
     METHOD(ADMIN_SERVICE, "SetMaintenance", SET_MAINTENANCE, STATUS),
     METHOD(ADMIN_SERVICE, "SetReadOnly", SET_READ_ONLY, STATUS),
     METHOD(ADMIN_SERVICE, "History", HISTORY, FAILOVERS),
+    METHOD(ADMIN_SERVICE, "Health", HEALTH, HEALTH),
 };
 const size_t method_count = COUNT_OF(methods);
 

@@ -26,9 +26,11 @@ static const char *change_of(const struct membership *old, const struct membersh
         return "has been removed";
     if (!membership_has(old, node))
         return membership_has_joined(next, node) ? NULL : "has yet to join";
+    if (!membership_has_joined(next, node))
+        return membership_has_joined(old, node) ? "has yet to join" : NULL;
     if (membership_votes(old, node) && !membership_votes(next, node))
         return "has a new data directory, and has lost its vote";
-    if (!membership_has_joined(old, node) && membership_has_joined(next, node))
+    if (!membership_has_joined(old, node))
         return membership_votes(next, node) ? "has caught up, and votes" : "has caught up";
     if (!membership_votes(old, node) && membership_votes(next, node))
         return is->replaces == 0 ? "has been rebuilt, and votes again" : "votes";

@@ -21,6 +21,7 @@ struct admin_call {
 /* status.c */
 int admin_status(struct admin_call *admin);
 int admin_history(struct admin_call *admin);
+int admin_health(struct admin_call *admin);
 
 /* Fills in a status that has been initialised. It borrows from the node. */
 void status_describe(const struct node *node, struct arena *arena, Pb__NodeStatus *status);

@@ -112,6 +112,11 @@ static int set_replaced(struct admin_call *admin, struct membership *next, int n
                          "a node takes its own place with no command: start it empty");
     if (member->replaces == ONLY_SEAT(replaced))
         return 0;
+    if (replica_membership(&admin->node->replica)->members[node].duty == DUTY_VOTER &&
+        membership_has_joined(next, node))
+        return error_set(admin->call.err, CAIRN_INVALID_ARGUMENT,
+                         "%s is a voter already, so this would only remove %s",
+                         roster_id(admin->node->roster, node), QUOTED(from_pb(id)));
     if (next->members[replaced].duty == DUTY_VOTER && member->duty != DUTY_VOTER)
         return error_set(admin->call.err, CAIRN_INVALID_ARGUMENT,
                          "%s is a voter, so only a voter can replace it", QUOTED(from_pb(id)));

@@ -65,6 +65,7 @@ static const struct operation operations[] = {
     ROW(SET_MAINTENANCE) = {OPERATION_ADMIN, .administer = admin_set_maintenance},
     ROW(SET_READ_ONLY) = {OPERATION_ADMIN, .administer = admin_set_read_only},
     ROW(HISTORY) = {OPERATION_ADMIN, .administer = admin_history},
+    ROW(HEALTH) = {OPERATION_ADMIN, .administer = admin_health},
 };
 
 const struct operation *operation_of(const Pb__Request *request)

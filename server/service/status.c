@@ -3,6 +3,7 @@
 #include "server/io/evidence.h"
 #include "server/io/memory.h"
 #include "server/node/failovers.h"
+#include "server/node/vitals.h"
 #include "server/operations/ids.h"
 #include "server/service/admin.h"
 
@@ -113,4 +114,45 @@ int admin_history(struct admin_call *admin)
     failovers_list(store_view(node->storage.store, node_readable_txid(node)), admin->call.arena,
                    call_result(&admin->call));
     return host_check(node->host, admin->call.err);
+}
+
+static void list_settings(struct call *call, Pb__NodeHealth *health)
+{
+    const struct config *config = call->config;
+    struct setting setting;
+
+    for (size_t key = 0; config_next_setting(config, &key, &setting);) {
+        Pb__NodeHealth__Setting *listed = call_append(call, &pb__node_health__setting__descriptor,
+                                                      &health->settings, &health->n_settings);
+
+        listed->name = to_pb(arena_copy(call->arena, bytes_of_string(setting.name)));
+        listed->fingerprint = setting.fingerprint;
+    }
+    health->configured_nodes =
+        arena_alloc(call->arena, config->node_count * sizeof *health->configured_nodes);
+    for (size_t i = 0; i < config->node_count; i++)
+        health->configured_nodes[health->n_configured_nodes++] = string_to_pb(config->nodes[i].id);
+}
+
+int admin_health(struct admin_call *admin)
+{
+    const struct node *node = admin->node;
+    struct vitals vitals = node_vitals(node);
+    Pb__NodeHealth *health = call_result(&admin->call);
+
+    health->time_ms = node->host->wall_ms(node->host);
+    health->disk_free_bytes = vitals.disk.free_bytes;
+    health->disk_total_bytes = vitals.disk.total_bytes;
+    health->is_stalled = vitals.is_stalled;
+    health->recent_syncs = vitals.recent_syncs.count;
+    health->sync_p99_us = timings_percentile_us(&vitals.recent_syncs, 99);
+    health->checkpoint_time_ms = vitals.checkpoint_time_ms;
+    health->checkpoint_is_overdue = vitals.checkpoint_is_overdue;
+    if (node->checkpointer.pause_ms > 0)
+        health->checkpoint_failure = string_to_pb(node->checkpointer.last_failure.message);
+    health->certificate_expires_ms = vitals.certificate_expires_ms;
+    health->retention_ms = node->config->retention_ms;
+    health->retention_bytes = node->config->retention_bytes;
+    list_settings(&admin->call, health);
+    return 0;
 }

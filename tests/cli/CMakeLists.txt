@@ -5,6 +5,8 @@ target_compile_definitions(cairn_test_shell PRIVATE
 add_dependencies(cairn_test_shell cairn)
 
 cairn_test(formats_test unit cairn_cli_formats cairn_cli_common)
+cairn_test(diagnosis_test unit cairn_cli_formats cairn_cli_common)
+cairn_test(member_command_test cluster cairn_test_shell)
 cairn_test(usage_test unit cairn_test_shell)
 cairn_test(fs_command_test cluster cairn_test_shell)
 cairn_test(dev_command_test cluster cairn_test_shell)

@@ -2,17 +2,33 @@
 
 #include "tests/support/scratch.h"
 
-struct simulation *calm_open(struct trial *trial)
+static struct coverage *new_coverage(struct trial *trial)
 {
     struct coverage *coverage = ARENA_NEW(&trial->arena, struct coverage);
 
     *coverage = (struct coverage){0};
-    struct simulation *simulation = simulation_open(trial, 3, coverage);
+    return coverage;
+}
+
+static struct simulation *format(struct simulation *simulation)
+{
+    struct trial *trial = simulation->trial;
+
     simulation->config->checkpoint_log_bytes = 1024 * MIB;
     simulation->config->checkpoint_period_ms = 100 * CALM_PATIENCE_MS;
     simulation_tick(simulation);
     calm_do(simulation->machines, REQUEST(trial, FORMAT));
     return simulation;
+}
+
+struct simulation *calm_open(struct trial *trial)
+{
+    return format(simulation_open(trial, 3, new_coverage(trial)));
+}
+
+struct simulation *calm_open_to_change(struct trial *trial)
+{
+    return format(simulation_open_to_change(trial, new_coverage(trial)));
 }
 
 void calm_idle(struct simulation *simulation, uint64_t duration_ms)

@@ -9,6 +9,9 @@
 /* Formatted, with n1 active. It writes no image unless it has to. */
 struct simulation *calm_open(struct trial *trial);
 
+/* The same, with n4 and n5 running and empty. */
+struct simulation *calm_open_to_change(struct trial *trial);
+
 void calm_idle(struct simulation *simulation, uint64_t duration_ms);
 
 #define calm_await(simulation, condition)                                              \

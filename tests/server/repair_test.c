@@ -192,6 +192,34 @@ static void the_scrub_replaces_a_damaged_segment_before_a_rebuild_needs_it(struc
     solo_close(solo);
 }
 
+static void a_subscription_holds_no_segment_that_has_been_given_up(struct trial *trial)
+{
+    struct solo *solo = open_with_images(trial, 0);
+    Pb__Request *subscribe = PATH_REQUEST(trial, CREATE_SUBSCRIPTION, "index");
+    const char *segment = segment_after(solo, 1);
+
+    subscribe->create_subscription->from = new_message(trial, &pb__feed_position__descriptor);
+    subscribe->create_subscription->from->txid = 2;
+    solo_do(solo, subscribe);
+    flip_byte(segment, 0);
+    solo_idle(solo, 2 * SCRUB_PERIOD_MS);
+    assert_false(path_exists(segment));
+    solo_close(solo);
+}
+
+static void a_node_whose_install_has_failed_serves_nobody(struct trial *trial)
+{
+    struct solo *solo = solo_open(trial, &store_default_limits);
+    Pb__Batch *batch = batch_of(trial, stat_request(trial, "/"));
+
+    assert_int_not_equal(storage_install(storage_of(solo), &trial->err), 0);
+    host_raise_fault(&solo->node.host.host, &trial->err);
+    assert_ok(connection_send(&solo->connection, batch), &trial->err);
+    test_node_step(&solo->node);
+    assert_int_equal(reply_code(connection_take(&solo->connection)), CAIRN_NOT_ACTIVE);
+    solo_close(solo);
+}
+
 static void the_scrub_replaces_a_damaged_image(struct trial *trial)
 {
     struct solo *solo = open_with_images(trial, 2);
@@ -299,6 +327,8 @@ int main(void)
         EXAMPLE(with_no_sound_source_it_refuses_to_start_and_keeps_the_store),
         EXAMPLE(a_store_is_not_rebuilt_over_and_over),
         PROPERTY(the_scrub_replaces_a_damaged_segment_before_a_rebuild_needs_it, 8),
+        EXAMPLE(a_subscription_holds_no_segment_that_has_been_given_up),
+        EXAMPLE(a_node_whose_install_has_failed_serves_nobody),
         PROPERTY(the_scrub_replaces_a_damaged_image, 2),
         EXAMPLE(the_scrub_writes_lost_records_again),
         EXAMPLE(a_digest_request_counts_the_files_that_it_finds_damaged),

@@ -9,7 +9,7 @@
 #include "tests/simulation/ruin.h"
 #include "tests/simulation/simulation.h"
 
-/* Each part of a node has one job at a time. So has each reader of the feed, in LANE_FEED. */
+/* Each part of a node has one job at a time, and the feed a few. */
 #define MAX_JOBS_IN_LANE 6
 
 void ledger_free(struct ledger *ledger)
@@ -38,11 +38,6 @@ static struct record *record_of(const struct machine *machine)
 
 /* Durability */
 
-static bool is_ahead(struct position a, struct position b)
-{
-    return a.epoch != b.epoch ? a.epoch > b.epoch : a.txid > b.txid;
-}
-
 static bool has_lost_log(const struct machine *machine)
 {
     return machine->is_rebuilding || machine->is_ruined || ruin_has_flipped_log(machine);
@@ -55,33 +50,44 @@ static bool could_be_elected(const struct machine *candidate)
     int votes = 0;
 
     FOR_EACH_MACHINE (simulation, voter)
-        votes += !has_lost_log(voter) && !is_ahead(durable_log_last(voter->disk), last);
+        votes += !has_lost_log(voter) && !position_is_after(durable_log_last(voter->disk), last);
     return votes > simulation->count / 2;
 }
 
-/* The promise allows for the loss of a minority, so a machine that has lost its data counts. */
+static bool is_majority(unsigned machines, unsigned voters)
+{
+    return 2 * __builtin_popcount(machines & voters) > __builtin_popcount(voters);
+}
+
+/* The promise allows for the loss of a minority, so a machine counts for what it has lost. */
+static bool holds(struct machine *machine, struct position committed)
+{
+    if (has_lost_log(machine))
+        return machine->synced_txid >= committed.txid;
+    if (!durable_log_holds(machine->disk, committed))
+        return false;
+    record_of(machine)->held_txid = committed.txid;
+    machine->synced_txid = MAX(machine->synced_txid, committed.txid);
+    return true;
+}
+
 static void check_durability(struct simulation *simulation)
 {
-    struct position committed = simulation->ledger.committed;
-    bool lacks[MAX_MACHINES] = {0};
-    int lacking = 0;
+    const struct ledger *ledger = &simulation->ledger;
+    struct position committed = ledger->committed;
+    unsigned holders = 0;
 
     if (simulation->machines->disk == NULL || committed.txid == 0)
         return;
-    FOR_EACH_MACHINE (simulation, machine) {
-        if (has_lost_log(machine))
-            continue;
-        lacks[machine->index] = !durable_log_holds(machine->disk, committed);
-        if (lacks[machine->index])
-            lacking++;
-        else
-            record_of(machine)->held_txid = committed.txid;
-    }
-    if (lacking > simulation->count / 2)
-        violation("txid %" PRIu64 " is committed, and %d of %d disks could lose it", committed.txid,
-                  lacking, simulation->count);
     FOR_EACH_MACHINE (simulation, machine)
-        if (lacks[machine->index] && is_ahead(durable_log_last(machine->disk), committed) &&
+        holders |= (unsigned)holds(machine, committed) << machine->index;
+    if (!is_majority(holders, ledger->quorums[0]) && !is_majority(holders, ledger->quorums[1]))
+        violation("txid %" PRIu64 " is committed, and only %d disks are sure to keep it",
+                  committed.txid, __builtin_popcount(holders));
+    FOR_EACH_MACHINE (simulation, machine)
+        if ((holders >> machine->index & 1) == 0 && !simulation->changes_members &&
+            !has_lost_log(machine) &&
+            position_is_after(durable_log_last(machine->disk), committed) &&
             could_be_elected(machine))
             violation("txid %" PRIu64 " is committed, and %s could be elected without it",
                       committed.txid, machine_name(machine));
@@ -93,6 +99,17 @@ void checks_on_power_cut(struct simulation *simulation)
 }
 
 /* A node's state */
+
+/* A vote for a node that it no longer knows stands as one for itself. */
+static bool recalls_vote(const struct machine *machine, int voted_for)
+{
+    const struct roster *roster = &machine->server.roster;
+    int seat = machine_seat(roster, &machine->simulation->machines[voted_for]);
+    int recalled = machine->server.node->replica.promise.voted_for;
+
+    return recalled == seat || (recalled == roster->self &&
+                                (size_t)voted_for >= machine->server.options.config->node_count);
+}
 
 static void check_start(struct machine *machine)
 {
@@ -111,12 +128,21 @@ static void check_start(struct machine *machine)
         return;
     if (promise->epoch < record->promised_epoch ||
         (promise->epoch == record->promised_epoch && record->voted_for != NO_NODE &&
-         promise->voted_for != record->voted_for))
+         !recalls_vote(machine, record->voted_for)))
         violation("%s has forgotten its promise in epoch %" PRIu64, machine_name(machine),
                   record->promised_epoch);
     if (replica->outline.last.txid < record->held_txid)
         violation("%s keeps its vote, and has lost txid %" PRIu64, machine_name(machine),
                   record->held_txid);
+}
+
+static unsigned voters_of(const struct machine *machine, const struct membership *membership)
+{
+    unsigned voters = 0;
+
+    FOR_EACH_SEAT (membership->voters, seat)
+        voters |= 1U << machine_at(&machine->server.roster, seat);
+    return voters;
 }
 
 static void check_commit(struct machine *machine)
@@ -139,6 +165,8 @@ static void check_commit(struct machine *machine)
     if (committed.txid <= ledger->committed.txid)
         return;
     ledger->committed = committed;
+    ledger->quorums[0] = voters_of(machine, replica_membership(replica));
+    ledger->quorums[1] = voters_of(machine, outline_former_membership(&replica->outline));
     check_durability(machine->simulation);
     if (replica->role == ROLE_ACTIVE && committed.epoch != replica->promise.epoch)
         violation("%s commits txid %" PRIu64 " of an older epoch by counting its copies",
@@ -152,13 +180,14 @@ static void check_role(struct machine *machine)
     struct column *actives = &simulation->ledger.actives;
     uint64_t epoch = replica->promise.epoch;
     struct position committed = simulation->ledger.committed;
+    int active = machine_at(&machine->server.roster, replica->active);
 
-    if (replica->active == NO_NODE)
+    if (active == NO_NODE)
         return;
     simulation->coverage->elections += epoch >= actives->count;
-    if (!enter(actives, epoch, (uint64_t)replica->active + 1))
+    if (!enter(actives, epoch, (uint64_t)active + 1))
         violation("%s takes n%d for a second active of epoch %" PRIu64, machine_name(machine),
-                  replica->active + 1, epoch);
+                  active + 1, epoch);
     if (replica->role == ROLE_ACTIVE && epoch > committed.epoch &&
         !replica_holds(replica, committed.txid, committed.epoch))
         violation("%s is elected without txid %" PRIu64, machine_name(machine), committed.txid);
@@ -169,6 +198,8 @@ static void observe(struct machine *machine)
 {
     if (record_of(machine)->incarnation != machine->server.node->replica.setup.incarnation)
         check_start(machine);
+    machine->synced_txid =
+        MAX(machine->synced_txid, editlog_synced_txid(machine->server.node->storage.log));
     check_role(machine);
     check_commit(machine);
 }
@@ -240,7 +271,7 @@ static void check_queues(const struct machine *machine)
         int count;
 
         DL_COUNT(machine->server.host.queues[lane], job, count);
-        if (count > MAX_JOBS_IN_LANE && lane != LANE_FEED)
+        if (count > MAX_JOBS_IN_LANE)
             violation("%s has %d jobs in lane %d", machine_name(machine), count, lane);
     }
 }
@@ -248,9 +279,12 @@ static void check_queues(const struct machine *machine)
 static void note_readmission(struct machine *machine)
 {
     const struct replica *replica = &machine->server.node->replica;
+    const struct membership *membership = replica_membership(replica);
 
-    if (machine->is_rebuilding && replica_counts(replica, machine->index) &&
-        outline_membership(&replica->outline)->txid <= replica->commit_txid) {
+    if (machine->is_rebuilding && membership_has_settled(membership, machine->index) &&
+        uuid_compare(membership->members[machine->index].directory_id,
+                     replica->setup.directory_id) == 0 &&
+        membership->txid <= replica->commit_txid) {
         machine->is_rebuilding = false;
         machine->simulation->coverage->readmissions++;
         check_durability(machine->simulation);
@@ -274,7 +308,10 @@ static bool relies_on(const struct machine *active, const struct machine *voter)
 {
     if (active == voter || !machine_is_up(active) || active->is_at_work || !machine_is_up(voter))
         return false;
-    const struct peer *peer = &active->server.node->replica.peers[voter->index];
+    int seat = machine_seat(&active->server.roster, voter);
+    if (seat == NO_NODE)
+        return false;
+    const struct peer *peer = &active->server.node->replica.peers[seat];
     return active->server.host.now_ms < peer->lease_until_ms &&
            uuid_compare(peer->directory_id, voter->server.node->replica.setup.directory_id) == 0 &&
            node_read_readiness(active->server.node) == READY;
@@ -330,6 +367,9 @@ void checks_on_message(struct machine *machine, int to, const Peer__Message *mes
     if (message->body_case == PEER__MESSAGE__BODY_VOTE_REQUEST ||
         message->body_case == PEER__MESSAGE__BODY_VOTE_REPLY)
         check_is_free_to_vote(machine);
+    if (message->body_case == PEER__MESSAGE__BODY_VOTE_REQUEST &&
+        !replica_counts(&machine->server.node->replica, machine->index))
+        violation("%s stands for election, and has no vote", machine_name(machine));
     if (message->body_case == PEER__MESSAGE__BODY_VOTE_REQUEST && !message->vote_request->trial)
         check_promise(machine, message->epoch, machine->index);
     else if (message->body_case == PEER__MESSAGE__BODY_VOTE_REPLY && !message->vote_reply->trial)

@@ -27,7 +27,9 @@ struct ledger {
     struct position committed;     /* The furthest that any node has known; without the checksum. */
     struct column epochs, digests; /* By txid. */
     struct column actives;         /* By epoch: the node's index plus 1. */
-    bool has_diverged;             /* Any node, at any time. */
+    unsigned quorums[2]; /* The voters, a bit a machine, by the last two lists of the active that
+                          * committed last. */
+    bool has_diverged;   /* Any node, at any time. */
     bool has_spread_divergence;
     struct record records[MAX_MACHINES];
 };

@@ -31,6 +31,12 @@ const char *coverage_feed_gap(const struct coverage *coverage)
     return NULL;
 }
 
+const char *coverage_member_gap(const struct coverage *coverage)
+{
+    FOR_EACH_MEMBER_PATH(RETURN_IF_ZERO)
+    return NULL;
+}
+
 void coverage_read_log(struct coverage *coverage, const char *line)
 {
     coverage->images += strstr(line, "wrote and verified an image") != NULL;
@@ -41,4 +47,9 @@ void coverage_read_log(struct coverage *coverage, const char *line)
     coverage->divergences +=
         strstr(line, "has diverged") != NULL && strstr(line, "to repair it") != NULL;
     coverage->full_disks += strstr(line, "is full, with") != NULL;
+    coverage->stopped_actives += strstr(line, "active: it is being stopped") != NULL;
+    coverage->removed_actives += strstr(line, "active: it is being removed") != NULL;
+    coverage->drained_actives += strstr(line, "active: it is in maintenance") != NULL;
+    coverage->preferred_actives += strstr(line, "has a higher priority") != NULL;
+    coverage->dismissals += strstr(line, "no member of the cluster any more") != NULL;
 }

@@ -19,6 +19,7 @@
     COUNTER(undeletes, "trees undeleted")                                     \
     COUNTER(elections, "epochs with an active")                               \
     COUNTER(handovers, "handovers")                                           \
+    COUNTER(stopped_actives, "handovers before a stop")                       \
     COUNTER(truncations, "logs overwritten after a failover")                 \
     COUNTER(images, "images written")                                         \
     COUNTER(miswritten_images, "images spoilt as they were written")          \
@@ -55,13 +56,26 @@
     COUNTER(pages_in_doubt, "pages sent to a mirror again")          \
     COUNTER(unheard_pages, "pages applied for a process that was killed")
 
+/* In runs whose members change. */
+#define FOR_EACH_MEMBER_PATH(COUNTER)                                  \
+    COUNTER(new_voters, "new members given a vote")                    \
+    COUNTER(removals, "members removed")                               \
+    COUNTER(removed_actives, "actives that handed over to be removed") \
+    COUNTER(spares_called, "spares called on")                         \
+    COUNTER(refused_changes, "changes refused for the majority")       \
+    COUNTER(dismissals, "nodes told that they are no members")         \
+    COUNTER(preferred_actives, "handovers for priority")               \
+    COUNTER(drained_actives, "handovers for maintenance")              \
+    COUNTER(frozen_writes, "writes refused by a frozen namespace")
+
 /* Runs that met a known limit of the product, and so were checked less. */
 #define FOR_EACH_LIMIT(COUNTER)                            \
     COUNTER(stalemates, "divergences left to an operator") \
     COUNTER(spread_divergences, "divergences that spread in an image")
 
 #define FOR_EACH_COUNTER(COUNTER) \
-    FOR_EACH_PATH(COUNTER) FOR_EACH_FEED_PATH(COUNTER) FOR_EACH_LIMIT(COUNTER)
+    FOR_EACH_PATH(COUNTER)        \
+    FOR_EACH_FEED_PATH(COUNTER) FOR_EACH_MEMBER_PATH(COUNTER) FOR_EACH_LIMIT(COUNTER)
 
 struct coverage {
 #define DECLARE(name, meaning) uint64_t name;
@@ -75,6 +89,7 @@ void coverage_print(const struct coverage *coverage);
 /* The meaning of a path that was never taken, or NULL. */
 const char *coverage_gap(const struct coverage *coverage);
 const char *coverage_feed_gap(const struct coverage *coverage);
+const char *coverage_member_gap(const struct coverage *coverage);
 
 /* Counts the paths that show only in a node's log. */
 void coverage_read_log(struct coverage *coverage, const char *line);

@@ -24,6 +24,11 @@ static void kill_server(struct machine *victim, uint64_t until_ms)
     machine_crash(victim, true, until_ms);
 }
 
+static void stop_server(struct machine *victim, uint64_t until_ms)
+{
+    machine_stop(victim, until_ms);
+}
+
 static void cut_power(struct machine *victim, uint64_t until_ms)
 {
     machine_crash(victim, false, until_ms);
@@ -90,6 +95,7 @@ static void set_time_of_day(struct machine *victim, uint64_t until_ms)
     uint64_t longest_ms = PICK(trial, longest_jumps_ms);
 
     (void)until_ms;
+    victim->simulation->has_clock_jumped |= longest_ms > SESSION_IDLE_MS / 100;
     victim->server.host.wall_ms += roll(trial, 2 * longest_ms) - longest_ms;
 }
 
@@ -243,6 +249,7 @@ static const struct fault {
     {"may have an image damaged", ruin_image, 1},
     {"may have a twin file damaged", ruin_twin, 1},
     {"may diverge", ruin_digest, 1},
+    {"is asked to stop", stop_server, 2},
 };
 
 static void strike(struct faults *faults, struct machine *victim)
@@ -332,6 +339,7 @@ void faults_heal(struct simulation *simulation)
     FOR_EACH_MACHINE (simulation, machine) {
         machine->down_until_ms = machine->paused_until_ms = machine->controller_paused_until_ms = 0;
         machine->unreachable_until_ms = machine->full_until_ms = machine->doomed_ms = 0;
+        machine->stopped_until_ms = 0;
         memset(machine->stalled_until_ms, 0, sizeof machine->stalled_until_ms);
         memset(machine->deaf_until_ms, 0, sizeof machine->deaf_until_ms);
         machine->fuse.steps = machine->clock_reads_until_pause = 0;

@@ -147,7 +147,8 @@ static void witness_write(struct history *history, struct deed *write, const Pb_
         violation("write %zu was answered %s, and then %s", write->number,
                   message_text(trial, &write->answer->base), message_text(trial, &reply->base));
     history->coverage->duplicates += write->answer != NULL;
-    if (write->kind == DEED_MEDDLE)
+    if (write->kind == DEED_MEDDLE ||
+        (reply_code(reply) == CAIRN_READ_ONLY && history->may_be_frozen))
         return;
     if (reply_code(reply) != CAIRN_OK)
         violation("the one write of %s is answered %s", write->path,
@@ -174,6 +175,9 @@ void history_witness(struct history *history, struct deed *deed, const Pb__Reply
     enum cairn_code code = reply_code(reply);
 
     history->coverage->lost_sessions += code == CAIRN_UNKNOWN_SESSION;
+    if (code == CAIRN_UNKNOWN_SESSION && !deed->is_over && !history->may_lose_sessions)
+        violation("write %zu finds its session gone, which has had no time to expire",
+                  deed->number);
     if (code >= CAIRN_IO)
         violation("a client is told %s", message_text(history->trial, &reply->base));
     /* An old attempt may arrive after the client has let go of its reply. */
@@ -236,6 +240,9 @@ static void check_outcome(struct history *history, const struct deed *write)
 
     if (is_denied && has_run)
         violation("write %zu ended with %s, and has run", write->number, code_name(write->code));
+    if (write->code == CAIRN_READ_ONLY && write->txid != 0)
+        violation("write %zu was refused by a frozen namespace, and has run", write->number);
+    history->coverage->frozen_writes += write->code == CAIRN_READ_ONLY;
     history->coverage->writes_not_run += is_denied;
     history->coverage->doubts_that_ran += write->code == CAIRN_OUTCOME_UNKNOWN && has_run;
 }

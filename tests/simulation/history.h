@@ -38,6 +38,7 @@ struct deed {
 struct history {
     struct trial *trial;
     struct coverage *coverage;
+    bool may_be_frozen, may_lose_sessions;
     uint64_t large_percent; /* Of writes, which span sectors, pages or segments. */
     struct deed *deeds;
     size_t deed_count, file_count;

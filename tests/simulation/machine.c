@@ -1,5 +1,7 @@
 #include "tests/simulation/machine.h"
 
+#include <stdlib.h>
+
 #include "server/failover/orders.h"
 #include "tests/simulation/simulation.h"
 #include "tests/simulation/streams.h"
@@ -16,6 +18,16 @@ static bool has_come(const struct machine *machine, uint64_t time_ms)
     return machine->simulation->now_ms >= time_ms;
 }
 
+int machine_at(const struct roster *roster, int seat)
+{
+    return seat == NO_NODE ? NO_NODE : (int)strtol(roster_id(roster, seat) + 1, NULL, 10) - 1;
+}
+
+int machine_seat(const struct roster *roster, const struct machine *machine)
+{
+    return roster_find(roster, bytes_of_string(machine_name(machine)));
+}
+
 /* Dying */
 
 static void start_controller(struct machine *machine)
@@ -24,6 +36,7 @@ static void start_controller(struct machine *machine)
 
     controller_init(&machine->controller, simulation->config->lease_ms,
                     random_next(&simulation->trial->random_state));
+    roster_init(&machine->controller_roster, machine->server.options.config, machine->index);
 }
 
 static void stop_server(struct machine *machine, bool loses_power)
@@ -73,6 +86,15 @@ void machine_crash(struct machine *machine, bool spares_controller, uint64_t unt
         cut_power(machine, until_ms);
 }
 
+void machine_stop(struct machine *machine, uint64_t until_ms)
+{
+    if (!machine_is_up(machine))
+        return;
+    machine->server.node->is_stopping = true;
+    machine->stop_by_ms = machine->simulation->now_ms + 2 * machine->simulation->config->lease_ms;
+    machine->stopped_until_ms = until_ms;
+}
+
 static bool survives_step(void *context)
 {
     struct machine *machine = context;
@@ -98,9 +120,18 @@ bool machine_may_send(struct machine *machine)
 
 /* The server's host */
 
-static void send_from_server(struct host *host, int to, const Peer__Message *message)
+static void take_report(struct machine *machine, const Peer__Message *message)
+{
+    if (machine->simulation->changes_members)
+        orders_note_members(&machine->controller_roster, message->report);
+    controller_on_report(&machine->controller, machine->server.host.now_ms, message->incarnation,
+                         message->report->vacant);
+}
+
+static void send_from_server(struct host *host, int seat, const Peer__Message *message)
 {
     struct machine *machine = machine_of(host);
+    int to = machine_at(&machine->server.roster, seat);
 
     if (!machine_may_send(machine))
         return;
@@ -109,8 +140,7 @@ static void send_from_server(struct host *host, int to, const Peer__Message *mes
         network_post(machine, to, false, message);
     else if (message->body_case == PEER__MESSAGE__BODY_REPORT &&
              has_come(machine, machine->controller_paused_until_ms))
-        controller_on_report(&machine->controller, machine->server.host.now_ms,
-                             message->incarnation, message->report->vacant);
+        take_report(machine, message);
 }
 
 /* The rest of the world goes on from here, above the server's frames on the stack. */
@@ -155,6 +185,15 @@ static bool is_running(const struct machine *machine)
            !host_has_fault(&machine->server.host.host);
 }
 
+/* As a link's Hello does. */
+static int seat_sender(struct machine *machine, int from)
+{
+    const struct machine *sender = &machine->simulation->machines[from];
+    Peer__Seat seat = roster_describe(&sender->server.roster, from);
+
+    return roster_enlist(&machine->server.roster, &seat, SOURCE_ITSELF);
+}
+
 static void receive(struct machine *machine)
 {
     struct node *node = machine->server.node;
@@ -167,9 +206,9 @@ static void receive(struct machine *machine)
         uint64_t synced_txid = editlog_synced_txid(node->storage.log);
 
         if (is_from_controller)
-            node_receive_from_controller(node, from, message);
+            node_receive_from_controller(node, seat_sender(machine, from), message);
         else
-            node_receive(node, from, message);
+            node_receive(node, seat_sender(machine, from), message);
         machine->simulation->coverage->truncations +=
             editlog_synced_txid(node->storage.log) < synced_txid;
     }
@@ -223,11 +262,21 @@ static void serve(struct machine *machine)
     run_jobs(machine);
 }
 
+/* It has the founders' settings, and a section for each machine up to itself. */
+static void read_own_config(struct machine *machine)
+{
+    if (machine->own_config == NULL)
+        return;
+    *machine->own_config = *machine->simulation->config;
+    machine->own_config->node_count = (size_t)machine->index + 1;
+}
+
 static int start_server(struct machine *machine, struct cairn_error *err)
 {
     struct test_node *server = &machine->server;
-    int rc = test_node_open(server, err);
 
+    read_own_config(machine);
+    int rc = test_node_open(server, err);
     if (rc != CAIRN_DAMAGED || machine->is_dying)
         return rc;
     checks_on_rescue(machine, err);
@@ -245,7 +294,7 @@ static int step_rescue(struct machine *machine, struct cairn_error *err)
     streams_serve(machine);
     for (const Peer__Message *message;
          (message = network_take(machine, &from, &is_from_controller)) != NULL;)
-        rescue_receive(&machine->rescue, from, message);
+        rescue_receive(&machine->rescue, seat_sender(machine, from), message);
     TRY(rescue_step(&machine->rescue, &is_done, err));
     if (!is_done)
         return 0;
@@ -295,6 +344,9 @@ static void step_server(struct machine *machine)
         checks_on_exit(machine, &err);
         machine->refusal = err;
         machine_crash(machine, true, simulation->now_ms + RESTART_MS);
+    } else if (machine_is_up(machine) && machine->server.node->is_stopping &&
+               (!node_is_needed(machine->server.node) || has_come(machine, machine->stop_by_ms))) {
+        machine_crash(machine, true, machine->stopped_until_ms);
     }
 }
 
@@ -308,9 +360,11 @@ static void stay_down(struct machine *machine)
     streams_serve(machine);
 }
 
-static void send_from_controller(void *machine, int to, const Peer__Message *message)
+static void send_from_controller(void *context, int seat, const Peer__Message *message)
 {
-    network_post(machine, to, true, message);
+    struct machine *machine = context;
+
+    network_post(machine, machine_at(&machine->controller_roster, seat), true, message);
 }
 
 static void step_controller(struct machine *machine)
@@ -318,7 +372,7 @@ static void step_controller(struct machine *machine)
     if (has_come(machine, machine->dark_until_ms) &&
         has_come(machine, machine->controller_paused_until_ms))
         orders_send(controller_step(&machine->controller, machine->server.host.now_ms),
-                    &machine->server.roster, machine, send_from_controller);
+                    &machine->controller_roster, machine, send_from_controller);
 }
 
 void machine_step(struct machine *machine)
@@ -350,7 +404,11 @@ void machine_init(struct machine *machine, struct simulation *simulation, int in
     struct test_node *server = &machine->server;
 
     *machine = (struct machine){.simulation = simulation, .index = index, .job_percent = 67};
-    test_node_init(server, trial, simulation->config, index);
+    if ((size_t)index >= simulation->config->node_count)
+        machine->own_config = ARENA_NEW(&trial->arena, struct config);
+    read_own_config(machine);
+    test_node_init(server, trial,
+                   machine->own_config != NULL ? machine->own_config : simulation->config, index);
     server->host.host.send = send_from_server;
     server->host.host.now_ms = read_clock;
     server->host.now_ms += roll(trial, 100000);

@@ -33,7 +33,9 @@ struct machine {
     struct rescue rescue; /* Runs in the node's place, while `is_in_rescue`. */
     bool is_in_rescue;
     struct controller controller;
-    struct disk *disk; /* NULL for plain files. */
+    struct roster controller_roster;
+    struct config *own_config; /* Of one that the founders' configuration lacks; else NULL. */
+    struct disk *disk;         /* NULL for plain files. */
     struct parcel *inbox;
     struct arena arena; /* For one message. */
     uint64_t clock_us, clock_speed;
@@ -43,6 +45,7 @@ struct machine {
     bool is_ruined;        /* Its identity or its log's bounds may be lost. */
     bool may_diverge;      /* These two last until it has a new directory. */
     uint64_t flipped_txid; /* Where its log was last damaged. */
+    uint64_t synced_txid;  /* The furthest that it ever has, with any directory. */
     bool is_at_work;       /* The server's code is on the stack. */
     bool is_in_job;
     bool is_dying; /* That code runs on, to no effect, and then `death` happens. */
@@ -57,7 +60,8 @@ struct machine {
     uint64_t deaf_until_ms[MAX_MACHINES]; /* By sender. */
     uint64_t unreachable_until_ms;        /* For clients. */
     uint64_t full_until_ms;
-    uint64_t doomed_ms; /* When it will lose power; 0 for never. */
+    uint64_t doomed_ms;                    /* When it will lose power; 0 for never. */
+    uint64_t stop_by_ms, stopped_until_ms; /* While it is stopping. */
 
     /* Faults that wait for their moment. */
     struct fuse fuse;
@@ -73,6 +77,13 @@ void machine_step(struct machine *machine);
 
 /* Unless it spares the controller it is a power cut, which also harms a server that is down. */
 void machine_crash(struct machine *machine, bool spares_controller, uint64_t until_ms);
+
+/* As SIGTERM does. */
+void machine_stop(struct machine *machine, uint64_t until_ms);
+
+/* Seats differ from one roster to the next. Both give NO_NODE for one that is not there. */
+int machine_at(const struct roster *roster, int seat);
+int machine_seat(const struct roster *roster, const struct machine *machine);
 
 /* Ask before each message or reply that the server sends. */
 bool machine_may_send(struct machine *machine);

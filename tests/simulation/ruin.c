@@ -75,7 +75,8 @@ static bool may_lose_data(const struct machine *victim)
 
     FOR_EACH_MACHINE (simulation, machine)
         harmed += machine == victim || ruin_has_harmed(machine);
-    return harmed <= simulation->count / 2 && simulation->ledger.committed.txid > 0;
+    return harmed <= (int)simulation->config->node_count / 2 &&
+           simulation->ledger.committed.txid > 0;
 }
 
 /* Could it survive the loss of one of its store, an image, and the log that its store holds? */

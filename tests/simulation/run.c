@@ -12,6 +12,9 @@
 #define SERVES_WITHIN_MS 8000
 #define WHOLE_WITHIN_MS 20000
 #define AFTER_BACKLOG_MS 2000
+#define MAX_RELAPSES 5
+
+#define MORE_LEASES_TO_CHANGE 8
 
 /* Users and the operator */
 
@@ -88,27 +91,37 @@ static void on_tick(void *context)
     for (size_t i = 0; i < run->user_count; i++)
         step_user(run, &run->users[i]);
     step_operator(run);
+    if (run->simulation->changes_members)
+        reshaper_step(&run->reshaper, !run->has_faults);
+    run->history.may_be_frozen = run->reshaper.has_frozen;
     if (run->followers != NULL && run->is_formatted)
         followers_step(run->followers, run->is_quiet);
     if (run->has_faults)
         faults_step(&run->faults);
+    run->history.may_lose_sessions = run->simulation->has_clock_jumped;
 }
 
-struct run *run_begin(struct trial *trial, int node_count, struct coverage *coverage)
+static struct run *begin_on(struct simulation *simulation)
 {
+    struct trial *trial = simulation->trial;
     struct run *run = ARENA_NEW(&trial->arena, struct run);
-    struct simulation *simulation = simulation_open(trial, node_count, coverage);
 
     *run = (struct run){.trial = trial,
                         .simulation = simulation,
-                        .history = {.trial = trial, .coverage = coverage}};
+                        .reshaper = {.simulation = simulation},
+                        .history = {.trial = trial, .coverage = simulation->coverage}};
     simulation_mount_disks(simulation);
     simulation->on_tick = on_tick;
     simulation->context = run;
     add_user(run, 100, false);
     add_user(run, 50, false);
-    add_user(run, 0, node_count > 1);
+    add_user(run, 0, simulation->count > 1);
     return run;
+}
+
+struct run *run_begin(struct trial *trial, int node_count, struct coverage *coverage)
+{
+    return begin_on(simulation_open(trial, node_count, coverage));
 }
 
 void run_for(struct run *run, uint64_t duration_ms)
@@ -119,21 +132,26 @@ void run_for(struct run *run, uint64_t duration_ms)
 
 /* Recovery */
 
-/* Overlays are tiny here, so a backlog that a real active applies at once can take many seconds.
- * Returns true each time that one has come further. */
+/* Overlays are tiny here, so a backlog that a real node applies at once can take many seconds.
+ * Returns true each time that one has come further with what was committed when the faults ended.
+ */
 static bool is_applying_backlog(struct run *run)
 {
+    bool has_come_further = false;
+
     FOR_EACH_MACHINE (run->simulation, machine) {
         const struct node *node = machine->server.node;
+        uint64_t txid = machine_is_up(machine) ? node_applied_txid(node) : 0;
+        uint64_t *before = &run->backlog_txids[machine->index];
 
-        if (machine_is_up(machine) && node->replica.role == ROLE_ACTIVE &&
-            node_applied_txid(node) < node->replica.first_txid &&
-            node_applied_txid(node) > run->backlog_txid) {
-            run->backlog_txid = node_applied_txid(node);
-            return true;
-        }
+        if (txid == 0)
+            continue;
+        has_come_further |=
+            txid > *before && txid < MAX(run->healed_txid, node->replica.first_txid);
+        /* A rebuild starts again, but one that does so for ever must not pass for headway. */
+        *before = txid < *before && run->relapses++ < MAX_RELAPSES ? txid : MAX(txid, *before);
     }
-    return false;
+    return has_come_further;
 }
 
 static void tick_before(struct run *run, uint64_t deadline_ms, const char *complaint)
@@ -175,9 +193,13 @@ static const char *unrest(struct run *run)
             return "a call has not ended";
     if (streams_have_strays(run->simulation))
         return "a request is still on its way";
+    if (reshaper_unrest(active) != NULL)
+        return reshaper_unrest(active);
     FOR_EACH_MACHINE (run->simulation, machine) {
-        if (!machine_is_up(machine))
+        if (!machine_is_up(machine) || machine->server.node->is_stopping)
             return "a node does not start";
+        if (!reshaper_is_member(active, machine))
+            continue;
         if (machine->is_rebuilding)
             return "a node has no vote";
         const struct node *node = machine->server.node;
@@ -231,10 +253,29 @@ static void check_followers(struct run *run, uint64_t deadline_ms)
 
 static void await_tidiness(struct run *run, uint64_t deadline_ms)
 {
+    const struct machine *active = simulation_active(run->simulation);
+
     FOR_EACH_MACHINE (run->simulation, machine)
-        for (const char *name; (name = litter_find(machine)) != NULL;)
+        for (const char *name;
+             reshaper_is_member(active, machine) && (name = litter_find(machine)) != NULL;)
             tick_before(run, deadline_ms,
                         trial_format(run->trial, "%s still keeps %s", machine_name(machine), name));
+}
+
+/* A majority must be enough to serve. */
+static void keep_minority_down(struct run *run)
+{
+    struct simulation *simulation = run->simulation;
+
+    FOR_EACH_MACHINE (simulation, machine)
+        if (ruin_has_harmed(machine) || !run->is_formatted)
+            return;
+    for (uint64_t i = roll(run->trial, simulation->config->node_count / 2 + 1); i > 0; i--) {
+        struct machine *machine = simulation_any(simulation);
+
+        LOG_INFO("fault", "%s stays down", machine_name(machine));
+        machine_crash(machine, one_in(run->trial, 2), UINT64_MAX);
+    }
 }
 
 uint64_t run_finish(struct run *run)
@@ -245,7 +286,10 @@ uint64_t run_finish(struct run *run)
     run->has_faults = false;
     run->is_quiet = true;
     faults_heal(simulation);
+    run->healed_txid = simulation->ledger.committed.txid;
+    keep_minority_down(run);
     await_new_write(run, healed_ms + SERVES_WITHIN_MS);
+    faults_heal(simulation);
     settle(run, healed_ms + WHOLE_WITHIN_MS);
     if (one_in(run->trial, 3)) {
         LOG_INFO("fault", "all lose power one last time");
@@ -294,7 +338,10 @@ static void choose_settings(struct run *run)
 uint64_t run_random(struct trial *trial, struct coverage *coverage)
 {
     static const int node_counts[] = {1, 3, 3, 3, 3, 5};
-    struct run *run = run_begin(trial, PICK(trial, node_counts), coverage);
+    bool is_later = trial->seed >= FIRST_FOLLOWED_SEED;
+    struct run *run = is_later && trial->seed % 3 == 0
+                          ? begin_on(simulation_open_to_change(trial, coverage))
+                          : run_begin(trial, PICK(trial, node_counts), coverage);
     const struct config *config = run->simulation->config;
     uint64_t leases = 4 + roll(trial, one_in(trial, 30) ? 80 : 12);
 
@@ -306,8 +353,12 @@ uint64_t run_random(struct trial *trial, struct coverage *coverage)
         run->users[i].mean_pause_ms *= run->users[i].write_percent > 0 ? slowness : 1;
     LOG_INFO("simulation", "%zu nodes, a lease of %" PRIu64 " ms, faults for %" PRIu64 " leases",
              config->node_count, config->lease_ms, leases);
-    if (trial->seed >= FIRST_FOLLOWED_SEED && trial->seed % 3 != 0)
+    if (run->simulation->changes_members) {
+        reshaper_configure(&run->reshaper);
+        leases += MORE_LEASES_TO_CHANGE;
+    } else if (is_later) {
         run->followers = followers_open(run->simulation, &run->history);
+    }
     faults_init(&run->faults, run->simulation);
     run->has_faults = true;
     run_for(run, leases * config->lease_ms);

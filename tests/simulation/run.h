@@ -7,12 +7,12 @@
 #include "tests/simulation/errand.h"
 #include "tests/simulation/faults.h"
 #include "tests/simulation/followers.h"
+#include "tests/simulation/reshaper.h"
 #include "tests/simulation/stalemate.h"
 
 #define MAX_USERS 5
 
-/* From here on, two seeds in three have followers. Planted bugs rely on what happens in the earlier
- * ones. */
+/* From here on, two seeds in three have followers, and in the third the members change. */
 #define FIRST_FOLLOWED_SEED 301
 
 struct user_of_cluster {
@@ -38,8 +38,10 @@ struct run {
     Pb__Request__OperationCase operation;
     bool is_formatted;
     uint64_t next_command_ms;
+    struct reshaper reshaper;
     struct stalemate stalemate;
-    uint64_t backlog_txid, backlog_until_ms;
+    uint64_t healed_txid, relapses;
+    uint64_t backlog_txids[MAX_MACHINES], backlog_until_ms;
 };
 
 /* The seed decides all. Returns the hash of the run's events. */

@@ -8,13 +8,18 @@
 #include "tests/simulation/streams.h"
 #include "tests/simulation/tails.h"
 
-struct simulation *simulation_open(struct trial *trial, int count, struct coverage *coverage)
+#define FOUNDERS 3
+
+static struct simulation *open_with(struct trial *trial, int count, int founders,
+                                    struct coverage *coverage)
 {
     struct simulation *simulation = ARENA_NEW(&trial->arena, struct simulation);
     struct config *config = test_config(trial, count);
 
     *simulation = (struct simulation){
         .trial = trial, .coverage = coverage, .config = config, .count = count, .max_tick_ms = 6};
+    simulation->changes_members = founders < count;
+    config->node_count = (size_t)founders;
     config->segment_bytes = 8 * KIB;
     /* Giving memory back only to fault it in again would take a fifth of the time. */
     (void)mallopt(M_MMAP_THRESHOLD, 32 * MIB);
@@ -27,6 +32,16 @@ struct simulation *simulation_open(struct trial *trial, int count, struct covera
     for (int i = 0; i < count; i++)
         machine_init(&simulation->machines[i], simulation, i);
     return simulation;
+}
+
+struct simulation *simulation_open(struct trial *trial, int count, struct coverage *coverage)
+{
+    return open_with(trial, count, count, coverage);
+}
+
+struct simulation *simulation_open_to_change(struct trial *trial, struct coverage *coverage)
+{
+    return open_with(trial, MAX_MACHINES, FOUNDERS, coverage);
 }
 
 /* Nodes write their paths into files, so those must be the same in every run. */

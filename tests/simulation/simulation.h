@@ -14,9 +14,11 @@ struct simulation {
     struct config *config;
     struct machine machines[MAX_MACHINES];
     int count;
+    bool changes_members; /* The configuration then has only the first three machines. */
 
     uint64_t now_ms;
     uint64_t max_tick_ms;
+    bool has_clock_jumped; /* Far enough, in sum, for a session to expire. */
     struct weather weather;
     struct stream *streams;
     struct ledger ledger;
@@ -29,6 +31,9 @@ struct simulation {
 
 /* Empty nodes in fair weather, which the first tick starts. It lives in the trial's arena. */
 struct simulation *simulation_open(struct trial *trial, int count, struct coverage *coverage);
+
+/* The same with five, of which three found the cluster. */
+struct simulation *simulation_open_to_change(struct trial *trial, struct coverage *coverage);
 
 /* Call before the first tick. Without it the nodes have plain files, which no power cut harms. */
 void simulation_mount_disks(struct simulation *simulation);

@@ -24,33 +24,33 @@ static void random_faults_break_no_promise(struct trial *trial)
     coverage_print(&coverage);
     if (coverage_gap(&coverage) != NULL)
         fail_msg("no seed had any %s", coverage_gap(&coverage));
+    /* These runs are checked less. They are a few in 10,000, unless a bug makes its own excuse. */
+    assert_in_range(coverage.stalemates + coverage.spread_divergences, 0, 1);
+}
+
+/* Of three seeds in a row, one changes its members and the others have followers. */
+static void run_kind(struct trial *trial, bool changes_members, struct coverage *coverage)
+{
+    if ((trial->seed % 3 == 0) == changes_members)
+        run_random(trial, coverage);
 }
 
 static void followers_miss_nothing_through_random_faults(struct trial *trial)
 {
     static struct coverage coverage;
 
-    run_random(trial, &coverage);
+    run_kind(trial, false, &coverage);
     if (trial->ends_full_run && seed_count == ALL_SEEDS && coverage_feed_gap(&coverage) != NULL)
         fail_msg("no seed had any %s", coverage_feed_gap(&coverage));
 }
 
-/* In this seed the install of an image fails, which leaves the node with a fault and no store. */
-static void a_node_with_no_store_feeds_nobody(struct trial *trial)
+static void changing_members_through_random_faults_breaks_no_promise(struct trial *trial)
 {
-    struct coverage coverage = {0};
+    static struct coverage coverage;
 
-    run_random(trial, &coverage);
-    assert_true(coverage.failed_syncs > 0);
-}
-
-/* In this one a segment's header is damaged while a subscription needs that segment. */
-static void a_subscription_holds_no_damaged_segment(struct trial *trial)
-{
-    struct coverage coverage = {0};
-
-    run_random(trial, &coverage);
-    assert_true(coverage.flips > 0);
+    run_kind(trial, true, &coverage);
+    if (trial->ends_full_run && seed_count == ALL_SEEDS && coverage_member_gap(&coverage) != NULL)
+        fail_msg("no seed had any %s", coverage_member_gap(&coverage));
 }
 
 static void a_seed_replays_exactly(struct trial *trial)
@@ -70,9 +70,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         PROPERTY(random_faults_break_no_promise, SEED_COUNT),
         PROPERTY_FROM(followers_miss_nothing_through_random_faults, FIRST_FOLLOWED_SEED,
-                      SEED_COUNT / 3),
-        PROPERTY_FROM(a_node_with_no_store_feeds_nobody, 3854, 1),
-        PROPERTY_FROM(a_subscription_holds_no_damaged_segment, 3148, 1),
+                      SEED_COUNT),
+        PROPERTY_FROM(changing_members_through_random_faults_breaks_no_promise, FIRST_FOLLOWED_SEED,
+                      2 * SEED_COUNT),
         PROPERTY_FROM(a_seed_replays_exactly, FIRST_FOLLOWED_SEED, SEED_COUNT / 30 + 1),
     };
 

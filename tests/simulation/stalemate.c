@@ -19,8 +19,8 @@ static bool is_stuck(const struct machine *active)
     if (node == NULL || node->replica.role != ROLE_ACTIVE || !node->comparison.is_in_dispute ||
         node->comparison.matched_txid == UINT64_MAX)
         return false;
-    FOR_EACH_MACHINE (simulation, machine)
-        needs_image |= machine != active && node->replica.peers[machine->index].needs_image;
+    FOR_EACH_PEER (&node->replica, seat)
+        needs_image |= node->replica.peers[seat].needs_image;
     return simulation->ledger.has_diverged && needs_image &&
            !is_undisputed(node, &node->storage.images.newest) &&
            !is_undisputed(node, &node->storage.images.older);

@@ -1,7 +1,7 @@
 # The parsers stand apart so that unit tests can link them.
 add_library(cairn_cli_formats STATIC
     acl_text.c escapes.c json_text.c lease_text.c mode.c ranges.c records.c step_json.c timestamp.c
-    typed_line.c)
+    typed_line.c cluster_report.c diagnosis.c)
 target_link_libraries(cairn_cli_formats PUBLIC cairn_cli_common PRIVATE resolv)
 
 add_executable(cairn
@@ -14,7 +14,8 @@ add_executable(cairn
 target_sources(cairn PRIVATE
     admin_subscription.c events_json.c events_text.c inode_json.c interrupt.c mirror.c trigger.c
     watch.c)
-target_sources(cairn PRIVATE admin_history.c admin_member.c admin_modes.c member_list.c)
+target_sources(cairn PRIVATE
+    admin_doctor.c admin_history.c admin_member.c admin_modes.c config_check.c member_list.c)
 target_link_libraries(cairn PRIVATE
     cairn_backup cairn_bench cairn_cli_common cairn_cli_formats cairn_server PkgConfig::uuid)
 set_target_properties(cairn PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

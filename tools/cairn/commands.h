@@ -7,6 +7,7 @@
 extern const struct command admin_command;                               /* admin.c */
 extern const struct command backup_command;                              /* admin_backup.c */
 extern const struct command dump_command;                                /* admin_dump.c */
+extern const struct command doctor_command;                              /* admin_doctor.c */
 extern const struct command history_command;                             /* admin_history.c */
 extern const struct command member_command;                              /* admin_member.c */
 extern const struct command maintenance_command, read_only_command;      /* admin_modes.c */
@@ -14,6 +15,7 @@ extern const struct command restore_backup_command;                      /* admi
 extern const struct command salvage_command;                             /* admin_salvage.c */
 extern const struct command subscription_command;                        /* admin_subscription.c */
 extern const struct command completion_command;                          /* completion.c */
+extern const struct command config_command;                              /* config_check.c */
 extern const struct command server_command, controller_command;          /* daemons.c */
 extern const struct command dev_command;                                 /* dev.c */
 extern const struct command chmod_command, chown_command, chgrp_command; /* fs_access.c */

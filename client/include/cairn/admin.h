@@ -144,6 +144,31 @@ int cairn_node_digest(struct cairn *client, const struct cairn_node_digest_reque
 void cairn_node_digest_async(struct cairn *client, const struct cairn_node_digest_request *request,
                              void *context, cairn_digest_fn *done);
 
+struct cairn_setting {
+    const char *name;
+    uint64_t fingerprint;
+};
+
+/* NodeHealth in cairn.proto describes the fields. */
+struct cairn_health {
+    uint64_t time_ms;
+    uint64_t disk_free_bytes;
+    uint64_t disk_total_bytes;
+    bool is_stalled;
+    uint64_t recent_syncs;
+    uint64_t sync_p99_us;
+    uint64_t checkpoint_time_ms;
+    bool checkpoint_is_overdue;
+    const char *checkpoint_failure;
+    uint64_t certificate_expires_ms;
+    uint64_t retention_ms;
+    uint64_t retention_bytes;
+    const struct cairn_setting *settings;
+    size_t setting_count;
+    const char *const *configured_nodes;
+    size_t configured_node_count;
+};
+
 /* The whole cluster. These calls block. */
 
 struct cairn_node_report {
@@ -152,6 +177,7 @@ struct cairn_node_report {
     struct cairn_error error;               /* CAIRN_OK if this node did what was asked. */
     const struct cairn_node_status *status; /* NULL if it gave none. */
     struct cairn_digest digest;             /* From cairn_cluster_verify; else all zeros. */
+    struct cairn_health health;             /* From cairn_cluster_health; else all zeros. */
 };
 
 struct cairn_report {
@@ -159,11 +185,15 @@ struct cairn_report {
     size_t count;
 };
 
-/* The next three can fail and still give a report, to show which node is at fault: always pass
+/* The next four can fail and still give a report, to show which node is at fault: always pass
  * `*report` to cairn_free. It is NULL if no node answered, or none was asked to act. */
 
 /* Asks every member at once. Succeeds if any answers. */
 int cairn_cluster_status(struct cairn *client, struct cairn_report **report,
+                         struct cairn_error *err);
+
+/* The same, with the health of each node that has no error. */
+int cairn_cluster_health(struct cairn *client, struct cairn_report **report,
                          struct cairn_error *err);
 
 /* Has the node `id`, or with NULL every node, write an image of all that is committed. Succeeds if
