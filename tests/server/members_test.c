@@ -137,6 +137,8 @@ static void a_new_node_counts_for_nothing_until_it_has_caught_up(struct trial *t
     struct machine *machines = simulation->machines;
 
     calm_fill(machines, "/before", 5);
+    add(simulation, N4, PB__DUTY__DUTY_OBSERVER, "");
+    calm_await(simulation, role_of(&machines[N4]) == PB__ROLE__OBSERVER);
     machines[N4].stalled_until_ms[LANE_LOG] = UINT64_MAX;
     add(simulation, N4, PB__DUTY__DUTY_VOTER, "");
     calm_stop(&machines[N3]);
