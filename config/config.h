@@ -11,6 +11,8 @@
 #define CONFIG_MAX_NODES 16
 #define CONFIG_MAX_NETWORKS 64
 #define CONFIG_MAX_KEYS 96
+#define CONFIG_MAX_ETCD_ENDPOINTS 9
+#define CONFIG_COMMAND_SIZE (4095 + 1)
 #define NODE_ID_SIZE (32 + 1)
 #define ADDRESS_SIZE (255 + sizeof ":65535")
 #define PRINCIPAL_SIZE (255 + 1)
@@ -40,6 +42,19 @@ struct network {
     unsigned prefix_bits;
 };
 
+struct etcd_config {
+    struct etcd_endpoint {
+        char address[ADDRESS_SIZE];
+        const char *scheme; /* Static: "http://", "https://" or "". */
+    } endpoints[CONFIG_MAX_ETCD_ENDPOINTS];
+    size_t endpoint_count; /* With 0, the quorum is the lock. */
+    char prefix[PRINCIPAL_SIZE];
+    uint64_t timeout_ms;
+    char ca_file[CONFIG_PATH_SIZE]; /* Empty for plaintext. */
+    char certificate_file[CONFIG_PATH_SIZE];
+    char key_file[CONFIG_PATH_SIZE];
+};
+
 struct config {
     char name[NODE_ID_SIZE];
     struct network trusted_networks[CONFIG_MAX_NETWORKS];
@@ -50,6 +65,9 @@ struct config {
     uint64_t heartbeat_ms;
     uint64_t lease_ms;
     uint64_t replace_after_ms;
+    char fence_command[CONFIG_COMMAND_SIZE]; /* May be empty. */
+    uint64_t fence_timeout_ms;
+    struct etcd_config etcd;
 
     uint64_t checkpoint_log_bytes;
     uint64_t checkpoint_period_ms;

@@ -8,6 +8,7 @@ enum section {
     SECTION_CLUSTER,
     SECTION_TLS,
     SECTION_FAILOVER,
+    SECTION_ETCD,
     SECTION_CHECKPOINT,
     SECTION_SCRUB,
     SECTION_FEED,
@@ -23,6 +24,14 @@ enum key_id {
     KEY_HEARTBEAT,
     KEY_LEASE,
     KEY_REPLACE_AFTER,
+    KEY_FENCE_COMMAND,
+    KEY_FENCE_TIMEOUT,
+    KEY_ETCD_ENDPOINTS,
+    KEY_ETCD_PREFIX,
+    KEY_ETCD_TIMEOUT,
+    KEY_ETCD_CA,
+    KEY_ETCD_CERTIFICATE,
+    KEY_ETCD_KEY,
     KEY_LOG_SIZE,
     KEY_PERIOD,
     KEY_SEGMENT_SIZE,
@@ -49,6 +58,8 @@ enum value_type {
     VALUE_NAME,      /* char[NODE_ID_SIZE] */
     VALUE_PRINCIPAL, /* char[PRINCIPAL_SIZE] */
     VALUE_NETWORKS,  /* trusted_networks */
+    VALUE_ENDPOINTS, /* etcd.endpoints */
+    VALUE_COMMAND,   /* char[CONFIG_COMMAND_SIZE] */
     VALUE_DURATION,  /* uint64_t, like the next two */
     VALUE_SIZE,
     VALUE_NUMBER,

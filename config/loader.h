@@ -26,7 +26,12 @@ struct loader {
 
 /* values.c. A node's key is set in the newest node. */
 int loader_set_name(struct loader *loader, char *field, const char *value);
+int loader_set_address(struct loader *loader, char *field, const char *value);
 int loader_set_value(struct loader *loader, const struct key *key, const char *value);
+
+/* etcd.c */
+int loader_set_endpoints(struct loader *loader, const char *value);
+int loader_check_etcd(struct loader *loader);
 
 /* rules.c */
 int loader_check_rules(struct loader *loader);

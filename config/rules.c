@@ -123,6 +123,7 @@ int loader_check_rules(struct loader *loader)
         return REFUSE_AT(loader, 0, "there is no [node ID] section; a cluster needs at least one");
     TRY(check_voters(loader));
     TRY(check_lease(loader));
+    TRY(loader_check_etcd(loader));
     TRY(check_writer_limits(loader));
     for (size_t node = 0; node < loader->config->node_count; node++) {
         TRY(check_required_keys(loader, node));

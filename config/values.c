@@ -42,6 +42,17 @@ static int set_principal(struct loader *loader, char *field, const char *value)
     return 0;
 }
 
+static int set_command(struct loader *loader, char *field, const char *value)
+{
+    size_t size = strlen(value);
+
+    if (size >= CONFIG_COMMAND_SIZE)
+        return REFUSE(loader, "it is longer than %d bytes; put it in a script",
+                      CONFIG_COMMAND_SIZE - 1);
+    memcpy(field, value, size + 1);
+    return 0;
+}
+
 static int set_networks(struct loader *loader, const char *value)
 {
     struct config *config = loader->config;
@@ -103,7 +114,7 @@ static int set_choice(struct loader *loader, const struct key *key, unsigned *fi
     return REFUSE(loader, "%s is none of %s", QUOTED_STRING(value), known);
 }
 
-static int set_address(struct loader *loader, char *field, const char *value)
+int loader_set_address(struct loader *loader, char *field, const char *value)
 {
     struct address address;
 
@@ -167,7 +178,11 @@ static int set_field(struct loader *loader, const struct key *key, void *field, 
     case VALUE_NETWORKS:
         return set_networks(loader, value);
     case VALUE_ADDRESS:
-        return set_address(loader, field, value);
+        return loader_set_address(loader, field, value);
+    case VALUE_ENDPOINTS:
+        return loader_set_endpoints(loader, value);
+    case VALUE_COMMAND:
+        return set_command(loader, field, value);
     case VALUE_NUMBER:
         return set_number(loader, key, field, value);
     case VALUE_CHOICE:

@@ -7,7 +7,7 @@ add_library(cairn_node STATIC
     checkpoint/transfer.c
     editlog/batch.c editlog/cursor.c editlog/editlog.c editlog/inspection.c editlog/recovery.c
     editlog/remains.c editlog/segment.c editlog/segments.c editlog/tail.c editlog/writer.c
-    failover/controller.c failover/orders.c
+    failover/controller.c failover/etcd_lock.c failover/orders.c failover/takeover.c
     feed/changes.c feed/debt.c feed/events.c feed/feed.c feed/fetch_image.c feed/listing.c feed/paths.c feed/read_log.c
     feed/scope.c feed/watch.c
     io/evidence.c io/file.c io/groups.c io/lock.c io/memory.c io/relaunch.c io/sealed.c io/signals.c
@@ -43,5 +43,8 @@ target_link_libraries(cairn_node PUBLIC cairn_config cairn_proto cairn_edit_pb c
 add_subdirectory(backup)
 add_subdirectory(rpc)
 
-add_library(cairn_server STATIC controller_main.c server_main.c)
-target_link_libraries(cairn_server PRIVATE cairn_transport cairn_rpc_standard)
+cairn_schema(cairn_etcd_pb failover/etcd.proto etcd)
+
+add_library(cairn_server STATIC failover/etcd.c failover/fence.c
+    controller_main.c server_main.c)
+target_link_libraries(cairn_server PRIVATE cairn_etcd_pb cairn_transport cairn_rpc_standard)

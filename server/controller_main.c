@@ -4,7 +4,10 @@
 
 #include "base/clock.h"
 #include "base/logger.h"
+#include "server/failover/etcd.h"
+#include "server/failover/fence.h"
 #include "server/failover/orders.h"
+#include "server/failover/takeover.h"
 #include "server/io/lock.h"
 #include "server/io/signals.h"
 #include "server/rpc/link.h"
@@ -17,6 +20,12 @@ struct process {
     struct link_owner links;
     struct dialer servers[ROSTER_SEATS];
     struct controller controller;
+    struct etcd *etcd; /* NULL if the quorum is the lock. */
+    struct takeovers takeovers;
+    struct fences fences;
+
+    uint64_t epoch; /* These two are of its server's last report. */
+    bool is_active;
 
     int pidfd; /* Of its own server; -1 if that cannot be seen from here. */
     uint64_t watched_incarnation;
@@ -64,6 +73,26 @@ static void on_message(struct link_owner *links, int from, Peer__LinkKind kind,
     orders_note_members(&links->roster, message->report);
     controller_on_report(&process->controller, clock_now_ms(), message->incarnation,
                          message->report->vacant);
+    process->epoch = message->epoch;
+    process->is_active = message->report->active;
+    if (takeover_calls_for_fence(&process->takeovers, clock_now_ms(), links->name, message))
+        fences_start(&process->fences, message);
+}
+
+static enum stance stance_of_server(const struct process *process)
+{
+    if (process->controller.health != SERVER_HEALTHY)
+        return STANCE_ASIDE;
+    if (process->is_active)
+        return STANCE_ACTIVE;
+    return process->controller.is_vacant ? STANCE_VACANT : STANCE_ASIDE;
+}
+
+static void consult_etcd(struct process *process)
+{
+    if (process->etcd != NULL)
+        process->controller.lacks_lock =
+            !etcd_step(process->etcd, stance_of_server(process), process->epoch);
 }
 
 static void send_to_server(void *context, int to, const Peer__Message *message)
@@ -112,12 +141,16 @@ int controller_run(const struct config *config, int node, struct cairn_error *er
 {
     struct process process = {.pidfd = -1};
 
-    (void)err;
     signals_hold();
     process.links = (struct link_owner){.loop = rpc_loop_create(),
                                         .config = config,
                                         .name = config->nodes[node].id,
                                         .on_message = on_message};
+    if (etcd_open(process.links.loop, config, process.links.name, &process.etcd, err) != 0) {
+        rpc_loop_destroy(process.links.loop);
+        return err->code;
+    }
+    fences_init(&process.fences, config, process.links.name);
     controller_init(&process.controller, config->lease_ms, clock_now_ns());
     roster_init(&process.links.roster, config, node);
     LOG_INFO(process.links.name, "controller of the server at %s",
@@ -127,10 +160,14 @@ int controller_run(const struct config *config, int node, struct cairn_error *er
         rpc_loop_poll(process.links.loop, TICK_MS);
         check_for_exit(&process);
         keep_links(&process);
+        consult_etcd(&process);
         carry_out(&process, controller_step(&process.controller, clock_now_ms()));
         note_health(&process);
+        fences_tend(&process.fences);
     }
 
+    fences_end(&process.fences);
+    etcd_close(process.etcd);
     stop_watching(&process);
     for (int i = 0; i < ROSTER_SEATS; i++)
         dialer_close(&process.servers[i]);

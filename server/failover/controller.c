@@ -45,7 +45,7 @@ struct controller_orders controller_step(struct controller *controller, uint64_t
     if (controller->health == SERVER_HEALTHY &&
         now_ms >= controller->reported_ms + controller->lease_ms)
         controller->health = SERVER_SILENT;
-    if (controller->health == SERVER_HEALTHY && controller->is_vacant &&
+    if (controller->health == SERVER_HEALTHY && controller->is_vacant && !controller->lacks_lock &&
         now_ms >= controller->next_campaign_ms) {
         orders.campaign = true;
         controller->campaigned_ms = now_ms;

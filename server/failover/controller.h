@@ -24,6 +24,7 @@ struct controller {
     uint64_t reported_ms; /* These two are of the server's last report. */
     bool is_vacant;
 
+    bool lacks_lock; /* For its owner to set, if there is a lock to be had. */
     uint64_t campaigned_ms, next_campaign_ms;
     uint64_t exited_incarnation;
     uint64_t release_until_ms, next_release_ms;

@@ -65,6 +65,31 @@ static void absent_keys_take_their_defaults(void **state)
     assert_int_equal(config_find_node(&config, "n2"), -1);
 }
 
+static void etcd_takes_addresses_or_urls(void **state)
+{
+    static const char *const mistakes[][2] = {
+        {"endpoints = a", ":2: endpoints: "},
+        {"endpoints = https://a:1", ":2: https://a:1 needs a ca"},
+        {"ca = /ca\nendpoints = http://a:1", ":3: http://a:1 is plaintext"},
+        {"ca = /ca", ":2: [etcd] has no endpoints"},
+        {"endpoints = a:1\nca = /ca\nkey = /key", ":4: [etcd] needs both"},
+        {"endpoints = a:1\ncertificate = /c\nkey = /key", "needs a ca too"},
+        {"endpoints = a:1 a:2 a:3 a:4 a:5 a:6 a:7 a:8 a:9 a:10", "more than 9"},
+    };
+    struct config config;
+
+    load(*state, "[etcd]\nendpoints = A:2379, https://[::1]:2379/\nca = /ca\n" NODE_1, &config);
+    assert_int_equal(config.etcd.endpoint_count, 2);
+    assert_string_equal(config.etcd.endpoints[0].address, "a:2379");
+    assert_string_equal(config.etcd.endpoints[1].address, "[::1]:2379");
+    for (size_t i = 0; i < COUNT_OF(mistakes); i++) {
+        char *text = must_format("[etcd]\n%s\n" NODE_1, mistakes[i][0]);
+
+        assert_refused(*state, text, strlen(text), mistakes[i][1]);
+        free(text);
+    }
+}
+
 static void the_namespace_takes_any_names_and_a_window_of_0(void **state)
 {
     struct config config;
@@ -269,6 +294,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(absent_keys_take_their_defaults),
+        cmocka_unit_test(etcd_takes_addresses_or_urls),
         cmocka_unit_test(the_namespace_takes_any_names_and_a_window_of_0),
         cmocka_unit_test(an_untidy_file_reads_like_a_clean_one),
         cmocka_unit_test(checkpoints_and_the_scrub_each_have_a_period),

@@ -1,0 +1,62 @@
+/* The [etcd] section. */
+#include <stdlib.h>
+
+#include "config/loader.h"
+
+#define PLAIN "http://"
+#define SECURE "https://"
+
+/* HOST:PORT, or a URL as etcd's own settings have it. */
+static int add_endpoint(struct loader *loader, char *text)
+{
+    static const char *const schemes[] = {PLAIN, SECURE, ""};
+    struct etcd_config *etcd = &loader->config->etcd;
+    const char *const *scheme = schemes;
+    char *last = text + strlen(text) - 1;
+
+    if (etcd->endpoint_count == CONFIG_MAX_ETCD_ENDPOINTS)
+        return REFUSE(loader, "there are more than %d", CONFIG_MAX_ETCD_ENDPOINTS);
+    if (*last == '/')
+        *last = '\0';
+    while (strncasecmp(text, *scheme, strlen(*scheme)) != 0)
+        scheme++;
+    struct etcd_endpoint *endpoint = &etcd->endpoints[etcd->endpoint_count++];
+    endpoint->scheme = *scheme;
+    return loader_set_address(loader, endpoint->address, text + strlen(*scheme));
+}
+
+int loader_set_endpoints(struct loader *loader, const char *value)
+{
+    char *list = must_strdup(value);
+    char *rest = list;
+    int rc = 0;
+
+    for (char *item; rc == 0 && (item = strsep(&rest, ", \t")) != NULL;)
+        if (*item != '\0')
+            rc = add_endpoint(loader, item);
+    free(list);
+    return rc;
+}
+
+int loader_check_etcd(struct loader *loader)
+{
+    const struct etcd_config *etcd = &loader->config->etcd;
+    const int *lines = loader->settings[SECTION_ETCD].keys;
+    int identity_line = MAX(lines[KEY_ETCD_CERTIFICATE], lines[KEY_ETCD_KEY]);
+    bool has_ca = lines[KEY_ETCD_CA] != 0;
+
+    if ((lines[KEY_ETCD_CERTIFICATE] == 0) != (lines[KEY_ETCD_KEY] == 0))
+        return REFUSE_AT(loader, identity_line,
+                         "[etcd] needs both certificate and key, or neither");
+    if (identity_line != 0 && !has_ca)
+        return REFUSE_AT(loader, identity_line, "[etcd] has a certificate, and so needs a ca too");
+    if (has_ca && etcd->endpoint_count == 0)
+        return REFUSE_AT(loader, lines[KEY_ETCD_CA], "[etcd] has no endpoints");
+    for (size_t i = 0; i < etcd->endpoint_count; i++)
+        if (strcmp(etcd->endpoints[i].scheme, has_ca ? PLAIN : SECURE) == 0)
+            return REFUSE_AT(loader, lines[KEY_ETCD_ENDPOINTS], "%s%s %s",
+                             etcd->endpoints[i].scheme, etcd->endpoints[i].address,
+                             has_ca ? "is plaintext, but [etcd] has a ca; write " SECURE
+                                    : "needs a ca in [etcd] to check it with");
+    return 0;
+}
