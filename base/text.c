@@ -10,8 +10,7 @@ bool text_is_valid(struct bytes text)
            (memchr(text.data, '\0', text.size) == NULL && u8_check(text.data, text.size) == NULL);
 }
 
-/* Controls move a terminal's cursor, and bidi controls reorder what follows them. */
-static bool is_inert(ucs4_t character)
+bool text_is_inert(uint32_t character)
 {
     return !uc_is_cntrl(character) && !uc_is_property_bidi_control(character);
 }
@@ -22,7 +21,7 @@ void text_escape(struct buffer *out, struct bytes text)
         ucs4_t character = 0;
         int size = u8_mbtoucr(&character, text.data, text.size);
 
-        if (size > 0 && is_inert(character)) {
+        if (size > 0 && text_is_inert(character)) {
             if (character == '\\')
                 buffer_append(out, bytes_of_string("\\"));
             buffer_append(out, bytes_of(text.data, (size_t)size));

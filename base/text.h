@@ -7,6 +7,9 @@
 /* Is this well-formed UTF-8, with no NUL? */
 bool text_is_valid(struct bytes text);
 
+/* False of controls, which move a terminal's cursor, and of bidi controls, which reorder text. */
+bool text_is_inert(uint32_t character);
+
 /* Appends `text` with each byte of a control character, or of malformed UTF-8, as \xNN and each
  * backslash doubled. */
 void text_escape(struct buffer *out, struct bytes text);

@@ -27,6 +27,7 @@ struct outcome {
     struct bytes message;           /* Of a failure; not yet safe to print. */
     const ProtobufCMessage *result; /* Of a success; of the type that the method returns. */
     unsigned step;                  /* Of a transaction that failed. */
+    uint32_t retry_after_ms;        /* Of a refusal for overload; else 0. */
 };
 
 struct call {

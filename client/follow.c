@@ -93,6 +93,8 @@ static enum progress on_end(struct follow *follow, const struct rpc_status *stat
 
     struct outcome why = outcome_of_failed_call(status, &follow->arena);
     (void)wire_copy_failure(follow->err, &why);
+    if (why.retry_after_ms > 0)
+        (void)usleep((useconds_t)(MIN(why.retry_after_ms, time_left_ms(follow)) * 1000));
     if (may_pass(why.code)) {
         follow->err->code = CAIRN_UNAVAILABLE;
         (void)error_wrap(follow->err, "%s", follow->server);

@@ -69,6 +69,10 @@ struct router {
     int last_server;
     uint64_t close_by_ms; /* NEVER until the router is closing. */
 
+    uint32_t delay_owed_ms; /* That a node has asked for, since the last step. */
+    uint64_t delayed_until_ms;
+    char overload[256]; /* Its words, until something else has happened. */
+
     /* `sent` and then `waiting` hold the calls in the order in which they came. */
     struct call *sent; /* On this link. One that was turned away stays until the link is dropped. */
     struct call *waiting;
@@ -192,6 +196,7 @@ static void drop_link(struct router *router)
 
 static void leave_node(struct router *router, const struct outcome *why, struct bytes hint)
 {
+    router->overload[0] = '\0';
     locator_move_on(&router->locator, why, hint);
     drop_link(router);
 }
@@ -240,6 +245,8 @@ static void note_served(struct router *router, struct call *call)
 
     call->server = locator->addresses.items[server].text;
     locator_end_search(locator);
+    if (router->link.state == LINK_READY)
+        router->overload[0] = '\0';
     if (locator->seeks_nearest)
         router->statistics.standby_reads += locator->at_standby;
     else if (router->last_server != NO_NODE)
@@ -301,6 +308,24 @@ static void free_slot(struct router *router, struct slot *slot)
     slot->id = 0;
 }
 
+static void on_overload(struct router *router, struct slot *slot, const struct outcome *outcome)
+{
+    struct link_view *link = &router->link;
+
+    router->delay_owed_ms = MAX(router->delay_owed_ms, outcome->retry_after_ms);
+    /* It has not said that it is the active, so another node may do. */
+    if (link->state == LINK_GREETING) {
+        leave_node(router, outcome, bytes_of(NULL, 0));
+        return;
+    }
+    if (slot->is_write)
+        link->refused_id = MIN(link->refused_id, slot->id);
+    if (link->state != LINK_DRAINING)
+        wire_copy_message(router->overload, sizeof router->overload, outcome->message);
+    link->state = LINK_DRAINING;
+    free_slot(router, slot);
+}
+
 void router_on_reply(struct router *router, Pb__Reply *reply)
 {
     struct link_view *link = &router->link;
@@ -317,6 +342,10 @@ void router_on_reply(struct router *router, Pb__Reply *reply)
     link->heard = true;
     link->silent = false;
 
+    if (outcome.retry_after_ms > 0) {
+        on_overload(router, slot, &outcome);
+        return;
+    }
     if (turns_away(slot, outcome.code)) {
         /* Requests start in order, so no write behind one that was refused has started. */
         if (slot->is_write && outcome.code != CAIRN_OUTCOME_UNKNOWN)
@@ -349,7 +378,7 @@ static void give_up(struct router *router, uint64_t until_ms, enum cairn_code co
     struct call *call;
 
     (void)error_set(&router->not_run, code, "%s", why);
-    if (code != CAIRN_NOT_FORMATTED)
+    if (code != CAIRN_NOT_FORMATTED && why != router->overload)
         locator_explain(&router->locator, &router->not_run);
     (void)error_set(&router->in_doubt, CAIRN_OUTCOME_UNKNOWN,
                     "the write may or may not have taken effect: %s", router->not_run.message);
@@ -378,6 +407,8 @@ static void give_up_if_due(struct router *router, uint64_t now_ms)
         give_up(router, NEVER, verdict, NOT_FORMATTED_ADVICE);
     else if (verdict == CAIRN_DENIED)
         give_up(router, NEVER, verdict, "the cluster refuses this client");
+    else if (oldest->deadline_ms <= now_ms && router->overload[0] != '\0')
+        give_up(router, now_ms, CAIRN_UNAVAILABLE, router->overload);
     else if (oldest->deadline_ms <= now_ms)
         give_up(router, now_ms, CAIRN_UNAVAILABLE,
                 router->locator.seeks_nearest ? "no node could serve the read in time"
@@ -597,6 +628,7 @@ static void step_calls(struct router *router, uint64_t now_ms, struct router_wor
     work->probes = locator_start_survey(&router->locator, now_ms);
     if (router->link.state == LINK_NONE) {
         uint64_t try_at_ms = locator_next_try_ms(&router->locator, now_ms);
+        try_at_ms = MAX(try_at_ms, router->delayed_until_ms);
         if (try_at_ms <= now_ms)
             open_link(router, now_ms, work);
         else
@@ -624,6 +656,9 @@ void router_step(struct router *router, uint64_t now_ms, struct router_work *wor
         link->quiet_since_ms = now_ms;
         link->burst = 0;
     }
+    if (router->delay_owed_ms > 0)
+        router->delayed_until_ms = now_ms + router->delay_owed_ms;
+    router->delay_owed_ms = 0;
     if (link->state == LINK_DRAINING && link->requests == 0)
         drop_link(router);
     give_up_if_due(router, now_ms);

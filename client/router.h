@@ -9,7 +9,9 @@
  *     write is in doubt only if it went to a node that was there and looked able to serve.
  * (2) Calls are sent in the order in which they came, and again in that order on the next link.
  * (3) A write keeps its sequence for as long as its session lasts. It moves to another session
- *     only if it is sure not to have run. */
+ *     only if it is sure not to have run.
+ * (4) A node that refuses a request for overload refuses all later ones on that link. The router
+ *     awaits the earlier ones, and starts a new link once the delay has passed. */
 #ifndef CLIENT_ROUTER_H
 #define CLIENT_ROUTER_H
 

@@ -77,6 +77,8 @@ static Pb__Error *unpack_error(const struct rpc_status *status, struct arena *ar
     error->message = to_pb(arena_copy(arena, status->message));
     error->active_address = to_pb(arena_copy(arena, rpc_status_trailer(status, TRAILER_ACTIVE)));
     error->step = (uint32_t)strtoul(trailer_text(status, TRAILER_STEP, arena), NULL, 10);
+    error->retry_after_ms =
+        (uint32_t)strtoul(trailer_text(status, TRAILER_PUSHBACK, arena), NULL, 10);
     return error;
 }
 

@@ -4,6 +4,9 @@
 
 #include "base/text.h"
 
+/* A node may ask for longer, but is not waited for longer. */
+#define MAX_RETRY_AFTER_MS 10000U
+
 /* The field numbers that are written by hand, so that a request's body is packed only once. */
 enum {
     BATCH_REQUESTS = 1,
@@ -51,7 +54,10 @@ struct outcome outcome_of_error(const Pb__Error *error)
 {
     return (struct outcome){.code = (enum cairn_code)error->code,
                             .message = from_pb(error->message),
-                            .step = error->step};
+                            .step = error->step,
+                            .retry_after_ms = error->code == PB__CODE__UNAVAILABLE
+                                                  ? MIN(error->retry_after_ms, MAX_RETRY_AFTER_MS)
+                                                  : 0};
 }
 
 bool wire_read_reply(Pb__Reply *reply, Pb__Request__OperationCase operation,

@@ -7,6 +7,7 @@
 
 #include "base/bytes.h"
 #include "base/error.h"
+#include "config/proxies.h"
 
 #define CONFIG_MAX_NODES 16
 #define CONFIG_MAX_NETWORKS 64
@@ -26,6 +27,19 @@ enum duty {
 };
 
 extern const char *const duty_names[]; /* Ends with NULL. */
+
+/* What the audit log records, besides every refusal. */
+enum audit_scope {
+    AUDIT_AUTO, /* Changes with TLS. Without it names are only claims, and the log is off. */
+    AUDIT_OFF,
+    AUDIT_CHANGES,
+    AUDIT_ALL,
+};
+
+enum audit_rotation {
+    ROTATION_OWN,
+    ROTATION_EXTERNAL, /* As by logrotate. */
+};
 
 struct node_config {
     char id[NODE_ID_SIZE];
@@ -84,6 +98,17 @@ struct config {
     uint64_t undelete_window_ms;         /* 0 keeps nothing. */
     uint64_t writer_soft_limit_ms;       /* Of a write lease that is not renewed. */
     uint64_t writer_hard_limit_ms;
+
+    struct proxy_list proxies;
+
+    enum audit_scope audit_scope;
+    char audit_dir[CONFIG_PATH_SIZE]; /* Empty for audit/ in each node's data directory. */
+    enum audit_rotation audit_rotation;
+    uint64_t audit_file_bytes, audit_files;
+
+    uint64_t max_connections, max_user_connections;
+    uint64_t max_sessions, max_user_sessions;
+    uint64_t max_bytes, max_user_bytes; /* In flight. */
 
     struct node_config nodes[CONFIG_MAX_NODES]; /* In the file's order. */
     size_t node_count;

@@ -9,10 +9,15 @@ const char *const config_section_names[SECTION_COUNT] = {
     [SECTION_SCRUB] = "scrub",
     [SECTION_FEED] = "feed",
     [SECTION_NAMESPACE] = "namespace",
+    [SECTION_ACCESS] = "access",
+    [SECTION_AUDIT] = "audit",
+    [SECTION_LIMITS] = "limits",
     [SECTION_NODE] = "node",
 };
 
 const char *const duty_names[] = {"voter", "observer", "spare", NULL};
+static const char *const audit_scopes[] = {"auto", "off", "changes", "all", NULL};
+static const char *const audit_rotations[] = {"own", "external", NULL};
 
 #define SETTING(field) .offset = offsetof(struct config, field)
 #define PER_NODE(field) .offset = offsetof(struct node_config, field)
@@ -71,6 +76,31 @@ const struct key config_keys[KEY_COUNT] = {
     [KEY_WRITER_HARD_LIMIT] = {"writer_hard_limit", SECTION_NAMESPACE, VALUE_DURATION,
                                SETTING(writer_hard_limit_ms), .fallback = "20min", .min = "100ms",
                                .max = "30d"},
+    [KEY_PROXIES] = {"proxies", SECTION_ACCESS, VALUE_PROXIES, SETTING(proxies), .fallback = ""},
+    [KEY_AUDIT_RECORD] = {"record", SECTION_AUDIT, VALUE_CHOICE, SETTING(audit_scope),
+                          .fallback = "auto", .choices = audit_scopes},
+    [KEY_AUDIT_DIR] = {"dir", SECTION_AUDIT, VALUE_PATH, SETTING(audit_dir), .fallback = ""},
+    [KEY_AUDIT_ROTATION] = {"rotation", SECTION_AUDIT, VALUE_CHOICE, SETTING(audit_rotation),
+                            .fallback = "own", .choices = audit_rotations},
+    [KEY_AUDIT_FILE_SIZE] = {"file_size", SECTION_AUDIT, VALUE_SIZE, SETTING(audit_file_bytes),
+                             .fallback = "128MiB", .min = "64KiB", .max = "1TiB"},
+    [KEY_AUDIT_FILES] = {"files", SECTION_AUDIT, VALUE_NUMBER, SETTING(audit_files),
+                         .fallback = "16", .min = "2", .max = "1000"},
+    [KEY_CONNECTIONS] = {"connections", SECTION_LIMITS, VALUE_NUMBER, SETTING(max_connections),
+                         .fallback = "32768", .min = "1", .max = "1000000"},
+    [KEY_USER_CONNECTIONS] = {"connections_per_user", SECTION_LIMITS, VALUE_NUMBER,
+                              SETTING(max_user_connections), .fallback = "8192", .min = "1",
+                              .max = "1000000"},
+    [KEY_SESSIONS] = {"sessions", SECTION_LIMITS, VALUE_NUMBER, SETTING(max_sessions),
+                      .fallback = "65536", .min = "1", .max = "1000000"},
+    [KEY_USER_SESSIONS] = {"sessions_per_user", SECTION_LIMITS, VALUE_NUMBER,
+                           SETTING(max_user_sessions), .fallback = "16384", .min = "1",
+                           .max = "1000000"},
+    [KEY_IN_FLIGHT] = {"in_flight", SECTION_LIMITS, VALUE_SIZE, SETTING(max_bytes),
+                       .fallback = "256MiB", .min = "64KiB", .max = "1TiB"},
+    [KEY_USER_IN_FLIGHT] = {"in_flight_per_user", SECTION_LIMITS, VALUE_SIZE,
+                            SETTING(max_user_bytes), .fallback = "64MiB", .min = "64KiB",
+                            .max = "1TiB"},
     [KEY_CLIENT_ADDRESS] = {"client_address", SECTION_NODE, VALUE_ADDRESS,
                             PER_NODE(client_address)},
     [KEY_PEER_ADDRESS] = {"peer_address", SECTION_NODE, VALUE_ADDRESS, PER_NODE(peer_address)},

@@ -13,6 +13,9 @@ enum section {
     SECTION_SCRUB,
     SECTION_FEED,
     SECTION_NAMESPACE,
+    SECTION_ACCESS,
+    SECTION_AUDIT,
+    SECTION_LIMITS,
     SECTION_NODE,
     SECTION_COUNT
 };
@@ -44,6 +47,18 @@ enum key_id {
     KEY_UNDELETE_WINDOW,
     KEY_WRITER_SOFT_LIMIT,
     KEY_WRITER_HARD_LIMIT,
+    KEY_PROXIES,
+    KEY_AUDIT_RECORD,
+    KEY_AUDIT_DIR,
+    KEY_AUDIT_ROTATION,
+    KEY_AUDIT_FILE_SIZE,
+    KEY_AUDIT_FILES,
+    KEY_CONNECTIONS,
+    KEY_USER_CONNECTIONS,
+    KEY_SESSIONS,
+    KEY_USER_SESSIONS,
+    KEY_IN_FLIGHT,
+    KEY_USER_IN_FLIGHT,
     KEY_CLIENT_ADDRESS,
     KEY_PEER_ADDRESS,
     KEY_HTTP_ADDRESS,
@@ -60,6 +75,7 @@ enum value_type {
     VALUE_NETWORKS,  /* trusted_networks */
     VALUE_ENDPOINTS, /* etcd.endpoints */
     VALUE_COMMAND,   /* char[CONFIG_COMMAND_SIZE] */
+    VALUE_PROXIES,   /* struct proxy_list */
     VALUE_DURATION,  /* uint64_t, like the next two */
     VALUE_SIZE,
     VALUE_NUMBER,

@@ -168,7 +168,7 @@ static int set_path(struct loader *loader, char *field, const char *value)
 
 static int set_field(struct loader *loader, const struct key *key, void *field, const char *value)
 {
-    if (value[0] == '\0' && key->type != VALUE_NETWORKS)
+    if (value[0] == '\0' && key->type != VALUE_NETWORKS && key->type != VALUE_PROXIES)
         return REFUSE(loader, "the value is missing");
     switch (key->type) {
     case VALUE_NAME:
@@ -177,6 +177,8 @@ static int set_field(struct loader *loader, const struct key *key, void *field, 
         return set_principal(loader, field, value);
     case VALUE_NETWORKS:
         return set_networks(loader, value);
+    case VALUE_PROXIES:
+        return proxy_list_parse(field, value, loader->err);
     case VALUE_ADDRESS:
         return loader_set_address(loader, field, value);
     case VALUE_ENDPOINTS:

@@ -22,6 +22,7 @@
 #define TRAILER_CODE "cairn-code"
 #define TRAILER_ACTIVE "cairn-active"
 #define TRAILER_STEP "cairn-step"
+#define TRAILER_PUSHBACK "grpc-retry-pushback-ms"
 
 #define BATCH_MAX_BYTES (4 * MIB)
 #define BATCH_MAX_REQUESTS 4096

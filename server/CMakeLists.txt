@@ -3,6 +3,7 @@ cairn_schema(cairn_peer_pb replication/peer.proto peer)
 
 # A node and its service, with no sockets: all that a test needs to run a cluster on one thread.
 add_library(cairn_node STATIC
+    audit/audit.c audit/files.c audit/record.c
     checkpoint/checkpointer.c checkpoint/image.c checkpoint/images.c checkpoint/restore.c
     checkpoint/transfer.c
     editlog/batch.c editlog/cursor.c editlog/editlog.c editlog/inspection.c editlog/recovery.c
@@ -13,7 +14,8 @@ add_library(cairn_node STATIC
     io/evidence.c io/file.c io/groups.c io/lock.c io/memory.c io/relaunch.c io/sealed.c io/signals.c
     io/trap.c io/twin.c io/workers.c
     mirror/entries.c mirror/merge.c mirror/mirror.c
-    namespace/access.c namespace/acl.c namespace/apply_entry.c namespace/directories.c
+    namespace/access.c namespace/acl.c namespace/apply_entry.c namespace/census.c
+    namespace/directories.c
     namespace/draft.c namespace/edit_reader.c namespace/entry_cache.c namespace/history.c
     namespace/inode.c namespace/key.c namespace/leases.c namespace/namespace.c namespace/reclaim.c
     namespace/registry.c namespace/sessions.c namespace/snapshots.c namespace/trash.c
@@ -32,7 +34,7 @@ add_library(cairn_node STATIC
     replication/outline.c replication/replica.c replication/roster.c replication/standby.c
     replication/standings.c replication/steward.c replication/succession.c
     service/admin.c service/members.c service/status.c
-    service/meter.c
+    service/callers.c service/limits.c service/meter.c service/outcomes.c service/tenants.c
     service/operations.c service/service.c service/tasks.c service/transaction.c
     service/users.c service/waiters.c service/writes.c
     store/copy.c store/flush.c store/loader.c store/overlay.c store/pages.c store/row.c

@@ -211,6 +211,7 @@ static int start(struct server *server, struct cairn_error *err)
     server->unary = unary_create(server->service);
     server->health = health_create();
     server->reflection = reflection_create();
+    TRY(service_open_audit(server->service, err));
     TRY(open_client_port(server, self, err));
 
     uint64_t last_txid = server->node->replica.outline.last.txid;

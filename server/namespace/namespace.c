@@ -20,6 +20,7 @@ static void start_afresh(struct namespace *namespace)
     namespace->has_made_inodes = false;
     namespace->access_count = 0;
     namespace->last_inode_id = 0;
+    census_forget(&namespace->sessions);
     namespace->knows_mirror_paths = false;
     if (view_get(store_tip(namespace->store), TABLE_CLUSTER, bytes_of_string(CLUSTER_LAST_INODE),
                  &row)) {
@@ -42,6 +43,7 @@ void namespace_close(struct namespace *namespace)
     arena_free(&namespace->arena);
     free(namespace->access_ids);
     buffer_free(&namespace->mirror_paths);
+    census_forget(&namespace->sessions);
     *namespace = (struct namespace){0};
 }
 
@@ -151,10 +153,11 @@ void namespace_apply(struct namespace *namespace, const Edit__Batch *batch,
         leases_end(store, change->lease->inode_id);
         break;
     case EDIT__KIND__OPEN_SESSION:
-        sessions_apply_open(store, change->session, time_ms);
+        sessions_apply_open(store, &namespace->sessions, change->session,
+                            from_pb(batch->users[change->user]), time_ms);
         break;
     case EDIT__KIND__CLOSE_SESSION:
-        sessions_apply_close(store, change->session);
+        sessions_apply_close(store, &namespace->sessions, change->session);
         break;
     case EDIT__KIND__REPLIES:
         sessions_apply_replies(store, change->session, time_ms);

@@ -8,6 +8,7 @@
 
 #include "base/buffer.h"
 #include "edit.pb-c.h"
+#include "server/namespace/census.h"
 #include "server/namespace/directories.h"
 #include "server/namespace/entry_cache.h"
 
@@ -22,6 +23,7 @@ struct namespace
 
     struct buffer mirror_paths; /* Each behind its size. */
     bool knows_mirror_paths;
+    struct census sessions;
 
     /* Of the batch that is being applied. */
     struct directories directories;

@@ -24,16 +24,19 @@ static struct session decode_session(struct bytes value)
     session.last_sequence = take_varint(&reader);
     session.acknowledged = take_varint(&reader);
     session.last_used_ms = take_varint(&reader);
+    session.owner_size = MIN(reader.rest.size, sizeof session.owner);
+    bytes_copy(session.owner, bytes_of(reader.rest.data, session.owner_size));
     return session;
 }
 
 static void put_session(struct store *store, const uuid_t id, struct session session)
 {
-    uint8_t value[3 * VARINT_MAX_SIZE];
+    uint8_t value[3 * VARINT_MAX_SIZE + sizeof session.owner];
     uint8_t *end = put_varint(value, session.last_sequence);
 
     end = put_varint(end, session.acknowledged);
     end = put_varint(end, session.last_used_ms);
+    end = bytes_copy(end, session_owner(&session));
     store_put(store, TABLE_SESSIONS, session_key(id), bytes_of(value, (size_t)(end - value)));
 }
 
@@ -101,16 +104,22 @@ static void drop_replies(struct store *store, const uuid_t id, const struct sess
     scan_close(&scan);
 }
 
-void sessions_apply_open(struct store *store, const Edit__Session *change, uint64_t time_ms)
+void sessions_apply_open(struct store *store, struct census *census, const Edit__Session *change,
+                         struct bytes owner, uint64_t time_ms)
 {
-    put_session(store, change->id.data, (struct session){.last_used_ms = time_ms});
+    struct session session = {.last_used_ms = time_ms, .owner_size = owner.size};
+
+    bytes_copy(session.owner, owner);
+    put_session(store, change->id.data, session);
+    census_add(census, owner);
 }
 
-void sessions_apply_close(struct store *store, const Edit__Session *change)
+void sessions_apply_close(struct store *store, struct census *census, const Edit__Session *change)
 {
     struct session session = {0};
 
-    (void)session_get(store_tip(store), change->id.data, &session);
+    if (session_get(store_tip(store), change->id.data, &session))
+        census_remove(census, session_owner(&session));
     drop_replies(store, change->id.data, &session, UINT64_MAX);
     store_delete(store, TABLE_SESSIONS, session_key(change->id.data));
 }

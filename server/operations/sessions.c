@@ -47,7 +47,10 @@ int plan_close_session(struct call *call)
     uuid_t id;
 
     TRY(session_parse_id(from_pb(call->request->close_session->id), id, call->err));
-    if (session_get(call->view, id, &session))
-        plan_session_change(call->draft, EDIT__KIND__CLOSE_SESSION, id, NULL);
+    if (!session_get(call->view, id, &session))
+        return call_written(call, 0);
+    if (!bytes_equal(session_owner(&session), call->user->name))
+        return error_set(call->err, CAIRN_DENIED, "permission denied: " FOREIGN_SESSION);
+    plan_session_change(call->draft, EDIT__KIND__CLOSE_SESSION, id, NULL);
     return call_written(call, 0);
 }

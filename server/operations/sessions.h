@@ -4,6 +4,8 @@
 
 #include "server/namespace/draft.h"
 
+#define FOREIGN_SESSION "the session belongs to another user"
+
 /* Reads a session's id as clients write it. */
 int session_parse_id(struct bytes text, uuid_t id, struct cairn_error *err);
 

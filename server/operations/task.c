@@ -4,7 +4,7 @@
 
 bool task_pin(struct task *task, struct store *store, uint64_t txid)
 {
-    if (!task->is_pinned)
+    if (!task->is_pinned && !task->may_not_pin)
         task->is_pinned = store_has_pins_to_spare(store) && store_pin(store, txid, &task->pin);
     return task->is_pinned;
 }

@@ -22,6 +22,7 @@ struct subtree {
 struct task {
     bool is_pinned;
     struct pin pin;
+    bool may_not_pin; /* Set before each slice: its user has their share of the pins. */
 
     /* A check that goes on before the handler is called again. See subtree.h. */
     bool is_checking, has_begun_check;

@@ -15,9 +15,19 @@ struct client_stream {
     struct caller caller;
     struct streams *streams;
     struct rpc_stream *stream;
-    bool has_sent_all;
+    bool has_sent_all, is_stranger;
     struct client_stream *prev, *next;
+    struct client_stream *prev_stranger, *next_stranger;
 };
+
+static void drop_from_strangers(struct client_stream *client)
+{
+    if (!client->is_stranger)
+        return;
+    DL_DELETE2(client->streams->strangers, client, prev_stranger, next_stranger);
+    client->streams->stranger_count--;
+    client->is_stranger = false;
+}
 
 /* With no `status` the stream is cancelled. */
 static void end(struct client_stream *client, const struct rpc_status *status)
@@ -27,6 +37,7 @@ static void end(struct client_stream *client, const struct rpc_status *status)
         rpc_stream_finish(client->stream, status);
     else
         rpc_stream_close(client->stream);
+    drop_from_strangers(client);
     DL_DELETE(client->streams->open, client);
     free(client);
 }
@@ -42,10 +53,15 @@ static void regulate(void *context)
         end(client, &done);
         return;
     }
-    service_set_congested(client->streams->service, caller,
-                          rpc_stream_queued_bytes(client->stream) >= MAX_UNSENT_BYTES);
+    if (caller->tenant != NULL)
+        drop_from_strangers(client);
+    size_t unsent_bytes = rpc_stream_queued_bytes(client->stream);
+    service_note_unsent(client->streams->service, caller, unsent_bytes);
+    service_set_congested(client->streams->service, caller, unsent_bytes >= MAX_UNSENT_BYTES);
+    /* A batch that is past a limit is never queued, so only its refusals can hold back the next. */
     rpc_stream_pause(client->stream,
-                     caller->queued >= MAX_QUEUED_BATCHES || caller->unanswered >= MAX_UNANSWERED);
+                     caller->queued >= MAX_QUEUED_BATCHES || caller->unanswered >= MAX_UNANSWERED ||
+                         (caller->exceeded != NULL && (unsent_bytes > 0 || caller->has_mail)));
 }
 
 static void deliver(struct caller *caller, struct bytes replies)
@@ -63,9 +79,8 @@ static int submit(struct client_stream *client, struct bytes message, struct cai
     submission->batch = message_unpack(&pb__batch__descriptor, message, &submission->arena);
     if (submission->batch != NULL)
         return service_submit(client->streams->service, &client->caller, submission, err);
-    submission_destroy(submission);
-    return error_set(err, CAIRN_INVALID_ARGUMENT,
-                     "the message is not a well-formed cairn.v1.Batch");
+    (void)error_set(err, CAIRN_INVALID_ARGUMENT, "the message is not a well-formed cairn.v1.Batch");
+    return service_reject(client->streams->service, &client->caller, submission, err);
 }
 
 static void on_message(void *context, struct bytes message)
@@ -94,6 +109,19 @@ static void on_end(void *context, const struct rpc_status *status)
     end(context, NULL);
 }
 
+/* The oldest makes room, not the newest, which may be the superuser's. */
+static void add_stranger(struct streams *streams, struct client_stream *client)
+{
+    struct rpc_status crowded =
+        rpc_status_of(GRPC_STATUS_UNAVAILABLE, "too many streams are open and unused");
+
+    if (streams->stranger_count >= service_config(streams->service)->max_connections)
+        end(streams->strangers, &crowded);
+    DL_APPEND2(streams->strangers, client, prev_stranger, next_stranger);
+    streams->stranger_count++;
+    client->is_stranger = true;
+}
+
 static void on_stream(void *context, struct rpc_stream *stream)
 {
     static const struct rpc_stream_handler handler = {
@@ -103,11 +131,14 @@ static void on_stream(void *context, struct rpc_stream *stream)
         .on_end = on_end,
     };
     struct client_stream *client = must_calloc(1, sizeof *client);
+    struct rpc_caller origin = rpc_stream_caller(stream);
 
     client->caller.deliver = deliver;
+    caller_introduce(&client->caller, origin.name, origin.address);
     client->streams = context;
     client->stream = stream;
     DL_APPEND(client->streams->open, client);
+    add_stranger(client->streams, client);
     rpc_stream_accept(stream, &handler, client);
 }
 

@@ -8,6 +8,10 @@
 struct streams {
     struct service *service;
     struct client_stream *open;
+
+    /* Those that count as nobody's connection: they have sent nothing, or were one too many. */
+    struct client_stream *strangers; /* The oldest first. */
+    size_t stranger_count;
 };
 
 struct rpc_route streams_route(struct streams *streams);

@@ -9,9 +9,6 @@
 #include "proto/message.h"
 #include "proto/protocol.h"
 
-/* Unary calls have no flow control, so past this they are refused. */
-#define MAX_QUEUED_BYTES (32 * MIB)
-
 /* Past this a scan waits for its client. */
 #define MAX_UNSENT_BYTES MIB
 
@@ -54,11 +51,16 @@ static void finish(struct unary_call *call, const struct rpc_status *status, str
 static void finish_with_error(struct unary_call *call, const Pb__Error *error)
 {
     enum cairn_code code = (enum cairn_code)error->code;
-    struct rpc_header trailers[3] = {{TRAILER_CODE, bytes_of_string(code_name(code))}};
+    struct rpc_header trailers[4] = {{TRAILER_CODE, bytes_of_string(code_name(code))}};
     struct rpc_status status = {code_grpc_status(code), from_pb(error->message), trailers, 1};
     char step[16];
+    char delay[16];
 
     (void)snprintf(step, sizeof step, "%u", error->step);
+    (void)snprintf(delay, sizeof delay, "%u", error->retry_after_ms);
+    if (error->retry_after_ms != 0)
+        trailers[status.trailer_count++] =
+            (struct rpc_header){TRAILER_PUSHBACK, bytes_of_string(delay)};
     if (error->active_address.len > 0)
         trailers[status.trailer_count++] =
             (struct rpc_header){TRAILER_ACTIVE, from_pb(error->active_address)};
@@ -79,9 +81,10 @@ static void fail(struct unary_call *call, enum cairn_code code, const char *mess
 static void regulate(void *context)
 {
     struct unary_call *call = context;
+    size_t unsent_bytes = rpc_stream_queued_bytes(call->pages);
 
-    service_set_congested(call->unary->service, &call->caller,
-                          rpc_stream_queued_bytes(call->pages) >= MAX_UNSENT_BYTES);
+    service_note_unsent(call->unary->service, &call->caller, unsent_bytes);
+    service_set_congested(call->unary->service, &call->caller, unsent_bytes >= MAX_UNSENT_BYTES);
 }
 
 /* The request's id is 0, which is not packed, so each reply is one field: its result. */
@@ -188,16 +191,11 @@ static int submit(struct unary_call *call, const struct method *method, struct b
                   struct cairn_error *err)
 {
     struct service *service = call->unary->service;
-
-    if (service_queued_bytes(service) >= MAX_QUEUED_BYTES)
-        return error_set(err, CAIRN_UNAVAILABLE,
-                         "too many requests are waiting; try again shortly");
     struct submission *submission = submission_create();
-    int rc = fill_submission(submission, method, call->exchange, message, err);
-    if (rc == 0)
-        return service_submit(service, &call->caller, submission, err);
-    submission_destroy(submission);
-    return rc;
+
+    if (fill_submission(submission, method, call->exchange, message, err) != 0)
+        return service_reject(service, &call->caller, submission, err);
+    return service_submit(service, &call->caller, submission, err);
 }
 
 static void on_call(void *context, struct rpc_exchange *exchange, struct bytes message)
@@ -206,9 +204,12 @@ static void on_call(void *context, struct rpc_exchange *exchange, struct bytes m
         .on_message = ignore_message, .on_sent = regulate, .on_end = on_scan_cancelled};
     const struct unary_method *route = context;
     struct unary_call *call = must_calloc(1, sizeof *call);
+    struct rpc_caller origin = rpc_exchange_caller(exchange);
     struct cairn_error err;
 
     call->caller.deliver = deliver;
+    call->caller.is_one_call = true;
+    caller_introduce(&call->caller, origin.name, origin.address);
     call->unary = route->unary;
     call->exchange = exchange;
     DL_APPEND(call->unary->open, call);

@@ -2,10 +2,15 @@
 #ifndef SERVER_SERVICE_INTERNAL_H
 #define SERVER_SERVICE_INTERNAL_H
 
+#include "server/audit/audit.h"
 #include "server/feed/feed.h"
 #include "server/service/operations.h"
+#include "server/service/outcomes.h"
 #include "server/service/service.h"
+#include "server/service/tenants.h"
 #include "server/service/users.h"
+
+#define REPLIES_FIELD 1
 
 /* The most work in one caller's turn: a request counts 1, and so does each ~100 bytes it yields. */
 #define TURN_COST 512
@@ -20,12 +25,19 @@ struct service {
     struct users users;
     struct feed feed;
     struct meter meter;
-    struct caller *runnable;  /* With requests queued, in the order of their turns. */
+    struct tenants tenants;
+    struct audit *audit;      /* NULL if there is no audit log. */
+    struct outcomes outcomes; /* Of the present turn. */
     struct caller *with_mail; /* With replies to deliver. */
     struct held *held;        /* Oldest first. */
     struct waiter *waiters;
     size_t waiter_count;
-    size_t queued_bytes;
+
+    size_t uncommitted_cost;
+    struct buffer last_user;
+    uint64_t shared_until_ms; /* Another than `last_user` has called lately. */
+    uint64_t refused_batches;
+
     struct arena arena; /* For one request. */
     struct cairn_error error;
 };
@@ -45,11 +57,35 @@ size_t service_cost_of(const struct call *call, int rc);
 void service_pack_reply(const struct service *service, struct call *call, int rc, int redirect,
                         struct buffer *out);
 
+/* Is a success of this operation recorded, if there is an audit log? */
+bool service_audits(const struct service *service, const struct operation *operation);
+
 /* Notes that `count` more replies are in the caller's outbox. */
 void service_post(struct service *service, struct caller *caller, size_t count);
 
 /* Empties every outbox. Any caller may be gone afterwards. */
 void service_deliver(struct service *service);
+
+/* limits.c */
+
+void limits_add_bytes(struct service *service, struct tenant *tenant, size_t bytes);
+void limits_remove_bytes(struct service *service, struct tenant *tenant, size_t bytes);
+
+/* Counts the caller as a connection, and returns false if the submission must be refused. */
+bool limits_take(struct service *service, struct caller *caller,
+                 const struct submission *submission);
+void limits_forget(struct service *service, struct caller *caller);
+
+/* Returns CALL_WAIT unless the caller's next request may run. Like the next, it may set the
+ * caller's `sheds_queue`. */
+int limits_admit(struct service *service, struct caller *caller, const struct operation *operation,
+                 const struct user *user);
+
+/* The caller's handler has returned CALL_WAIT. */
+void limits_note_wait(struct service *service, struct caller *caller);
+
+/* Refuses what is left of the submission, for the limit that was exceeded. Returns the cost. */
+size_t limits_refuse(struct service *service, struct caller *caller, struct submission *submission);
 
 /* tasks.c */
 
@@ -71,7 +107,12 @@ size_t writes_run(struct service *service, struct caller *caller, struct user *u
 
 /* Posts the held replies whose fate is known. */
 void writes_release(struct service *service);
+
+/* Its writes stay held, for the audit log. */
 void writes_forget(struct service *service, const struct caller *caller);
+
+/* Gives up on those whose fate is not known yet. Every caller has been forgotten. */
+void writes_close(struct service *service);
 
 /* waiters.c */
 

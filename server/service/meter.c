@@ -8,7 +8,8 @@
 #define WEIGHT 0.25
 #define FORGOTTEN_AFTER_S 60
 
-const char *const overload_names[OVERLOAD_COUNT] = {"connections", "sessions", "bytes", "audit"};
+const char *const overload_names[OVERLOAD_COUNT] = {"connections", "sessions", "bytes", "scans",
+                                                    "audit"};
 
 struct average {
     double per_second; /* Up to the start of the user's `second`. */

@@ -24,6 +24,7 @@ enum overload {
     OVERLOAD_CONNECTIONS,
     OVERLOAD_SESSIONS,
     OVERLOAD_BYTES,
+    OVERLOAD_SCANS,
     OVERLOAD_AUDIT, /* The audit log's disk does not keep up. */
     OVERLOAD_COUNT,
 };
@@ -47,7 +48,7 @@ struct meter {
     size_t sessions;        /* Of the cluster, if this node is active; else 0. */
     size_t queued_requests; /* That have not started. */
     size_t held_replies;    /* To writes that await their commit. */
-    size_t bytes_in_flight; /* Of both. */
+    size_t bytes_in_flight; /* Of both, and of replies that clients have yet to read. */
     size_t audit_backlog_bytes;
     bool audit_is_failing;
 

@@ -52,10 +52,11 @@ static const struct operation operations[] = {
     ROW(UPDATE_MIRROR) = {OPERATION_WRITE, .handle = plan_update_mirror},
     ROW(LIST_MIRRORS) = {OPERATION_READ, .handle = read_mirrors},
     ROW(FETCH_IMAGE) = {OPERATION_READ, .handle = feed_fetch_image},
-    ROW(OPEN_SESSION) = {OPERATION_SESSION, .handle = plan_open_session, .spares_namespace = true},
+    ROW(OPEN_SESSION) = {OPERATION_SESSION, .handle = plan_open_session, .spares_namespace = true,
+                         .opens_session = true},
     ROW(CLOSE_SESSION) = {OPERATION_SESSION, .handle = plan_close_session,
                           .spares_namespace = true},
-    ROW(STATUS) = {OPERATION_ADMIN, .administer = admin_status},
+    ROW(STATUS) = {OPERATION_ADMIN, .administer = admin_status, .is_public = true},
     ROW(FORMAT) = {OPERATION_ADMIN, .administer = admin_format},
     ROW(CHECKPOINT) = {OPERATION_ADMIN, .administer = admin_checkpoint},
     ROW(DIGEST) = {OPERATION_ADMIN, .administer = admin_digest},
@@ -68,9 +69,7 @@ static const struct operation operations[] = {
     ROW(HEALTH) = {OPERATION_ADMIN, .administer = admin_health},
 };
 
-const struct operation *operation_of(const Pb__Request *request)
+const struct operation *operation_numbered(size_t index)
 {
-    size_t index = request->operation_case;
-
     return index < COUNT_OF(operations) && operations[index].kind != 0 ? &operations[index] : NULL;
 }

@@ -10,7 +10,7 @@ enum operation_kind {
     OPERATION_FEED,     /* A scan that follows the log, and may never end. */
     OPERATION_WRITE,
     OPERATION_SESSION, /* A write that runs outside any session. */
-    OPERATION_ADMIN,   /* Runs on any node, and may take its time. */
+    OPERATION_ADMIN,   /* Runs on any node, may take its time, and needs the superuser. */
 };
 
 struct operation {
@@ -21,10 +21,17 @@ struct operation {
     };
     bool works_in_parts;   /* It makes several edits, so an error can follow a change. */
     bool spares_namespace; /* A write that runs in a frozen namespace too. */
+    bool opens_session;
+    bool is_public; /* An admin operation that anybody may call, and that is not audited. */
 };
 
-/* NULL if the request holds no operation that this build knows. */
-const struct operation *operation_of(const Pb__Request *request);
+/* NULL for an operation that this build does not know. */
+const struct operation *operation_numbered(size_t number);
+
+static inline const struct operation *operation_of(const Pb__Request *request)
+{
+    return operation_numbered(request->operation_case);
+}
 
 static inline bool operation_is_write(const struct operation *operation)
 {

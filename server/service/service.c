@@ -3,19 +3,20 @@
 #include <stdlib.h>
 #include <utlist.h>
 
+#include "base/clock.h"
 #include "proto/message.h"
 #include "proto/protocol.h"
 #include "server/operations/plan.h"
 #include "server/operations/sessions.h"
+#include "server/service/callers.h"
 #include "server/service/internal.h"
 
-#define REPLIES_FIELD 1
 #define LEVELS_PER_COST 12
 
 static void unpark(struct service *service, struct caller *caller)
 {
     if (caller->is_parked)
-        DL_APPEND2(service->runnable, caller, prev_runnable, next_runnable);
+        tenants_enqueue(&service->tenants, caller);
     caller->is_parked = false;
 }
 
@@ -35,14 +36,38 @@ struct service *service_create(struct node *node)
     return service;
 }
 
+int service_open_audit(struct service *service, struct cairn_error *err)
+{
+    const struct node *node = service->node;
+    const struct config *config = node->config;
+
+    if (config->audit_scope == AUDIT_OFF ||
+        (config->audit_scope == AUDIT_AUTO && config->tls_dir[0] == '\0'))
+        return 0;
+    return audit_open(node->host, config, node->self, &service->audit, err);
+}
+
 void service_destroy(struct service *service)
 {
-    CHECK(service->runnable == NULL && service->held == NULL && service->waiters == NULL);
+    writes_close(service);
+    CHECK(service->tenants.by_name == NULL && service->waiters == NULL);
+    if (service->audit != NULL)
+        audit_close(service->audit);
+    outcomes_free(&service->outcomes);
+    buffer_free(&service->last_user);
     users_free(&service->users);
     feed_free(&service->feed);
     meter_free(&service->meter);
     arena_free(&service->arena);
     free(service);
+}
+
+void caller_introduce(struct caller *caller, const char *name, const char *address)
+{
+    CHECK(strlen(name) < sizeof caller->certified_name);
+    *bytes_copy(caller->certified_name, bytes_of_string(name)) = '\0';
+    *bytes_copy(caller->address, bytes_of(address, strnlen(address, sizeof caller->address - 1))) =
+        '\0';
 }
 
 struct submission *submission_create(void)
@@ -67,9 +92,9 @@ void service_set_congested(struct service *service, struct caller *caller, bool 
     caller->is_congested = is_congested;
 }
 
-size_t service_queued_bytes(const struct service *service)
+const struct config *service_config(const struct service *service)
 {
-    return service->queued_bytes;
+    return service->node->config;
 }
 
 const struct meter *service_meter(const struct service *service)
@@ -77,60 +102,123 @@ const struct meter *service_meter(const struct service *service)
     return &service->meter;
 }
 
-static int check_submission(const struct config *config, struct submission *submission,
-                            struct cairn_error *err)
+bool service_audits(const struct service *service, const struct operation *operation)
+{
+    if (operation->kind == OPERATION_READ || operation->kind == OPERATION_FEED)
+        return service->node->config->audit_scope == AUDIT_ALL;
+    return !operation->is_public;
+}
+
+static void sign(struct service *service, const struct caller *caller,
+                 struct submission *submission)
+{
+    callers_name(service->node->config, caller, submission);
+    submission->arrived_ns = clock_now_ns();
+    if (service->audit == NULL)
+        return;
+    struct buffer signature = {0};
+    record_signature(&signature, submission->user, submission->proxy, caller->address);
+    submission->signature = arena_copy(&submission->arena, buffer_bytes(&signature));
+    buffer_free(&signature);
+}
+
+int service_reject(struct service *service, const struct caller *caller,
+                   struct submission *submission, const struct cairn_error *err)
+{
+    sign(service, caller, submission);
+    outcomes_add_rest(service, &service->outcomes, submission, err);
+    outcomes_publish(service, &service->outcomes, submission->arrived_ns);
+    submission_destroy(submission);
+    return (int)err->code;
+}
+
+static int check_submission(struct submission *submission, struct cairn_error *err)
 {
     const Pb__Batch *batch = submission->batch;
 
     if (batch->n_requests > BATCH_MAX_REQUESTS)
         return error_set(err, CAIRN_LIMIT_EXCEEDED, "a batch has %zu requests; the limit is %d",
                          batch->n_requests, BATCH_MAX_REQUESTS);
-    submission->user =
-        batch->user.len > 0 ? from_pb(batch->user) : bytes_of_string(config->anonymous_user);
-    TRY(text_check("user's name", submission->user, PRINCIPAL_MAX_SIZE, err));
+    if (batch->user.len > 0)
+        TRY(text_check("user's name", from_pb(batch->user), PRINCIPAL_MAX_SIZE, err));
     if (batch->session.len > 0)
         return session_parse_id(from_pb(batch->session), submission->session, err);
     return 0;
 }
 
-int service_submit(struct service *service, struct caller *caller, struct submission *submission,
-                   struct cairn_error *err)
+static void enqueue(struct service *service, struct caller *caller, struct submission *submission)
 {
     struct node *node = service->node;
-    int rc = check_submission(node->config, submission, err);
 
-    if (rc != 0 || submission->batch->n_requests == 0) {
-        submission_destroy(submission);
-        return rc;
-    }
     if (caller->queued++ == 0) {
         caller->queue = submission;
-        DL_APPEND2(service->runnable, caller, prev_runnable, next_runnable);
+        tenants_enqueue(&service->tenants, caller);
     } else {
         caller->queue_end->next_queued = submission;
     }
     submission->read_ticket = read_point_ticket(&node->read_point);
     submission->arrived_ms = node->replica.progress.now_ms;
     caller->queue_end = submission;
+    service->meter.queued_requests += submission->batch->n_requests;
+    limits_add_bytes(service, submission->tenant, submission->bytes);
+}
+
+int service_submit(struct service *service, struct caller *caller, struct submission *submission,
+                   struct cairn_error *err)
+{
+    if (check_submission(submission, err) != 0)
+        return service_reject(service, caller, submission, err);
+    if (submission->batch->n_requests == 0) {
+        submission_destroy(submission);
+        return 0;
+    }
+    sign(service, caller, submission);
+    submission->bytes = submission->arena.used;
+    submission->tenant =
+        tenants_find(&service->tenants, callers_accountable(&service->users, submission));
     caller->unanswered += submission->batch->n_requests;
-    service->queued_bytes += submission->arena.used;
+    if (limits_take(service, caller, submission)) {
+        enqueue(service, caller, submission);
+        return 0;
+    }
+    (void)limits_refuse(service, caller, submission);
+    outcomes_publish(service, &service->outcomes, submission->arrived_ns);
+    tenants_release(&service->tenants, submission->tenant);
+    submission_destroy(submission);
     return 0;
 }
 
+/* The caller must be out of its tenant's line. */
 static void drop_first_submission(struct service *service, struct caller *caller)
 {
     struct submission *submission = caller->queue;
 
     caller->queue = submission->next_queued;
-    service->queued_bytes -= submission->arena.used;
+    caller->queued--;
+    service->meter.queued_requests -= submission->batch->n_requests - submission->next;
+    limits_remove_bytes(service, submission->tenant, submission->bytes);
+    tenants_release(&service->tenants, submission->tenant);
     submission_destroy(submission);
-    if (--caller->queued == 0)
-        DL_DELETE2(service->runnable, caller, prev_runnable, next_runnable);
+}
+
+static void record_unfinished_write(struct service *service, const struct submission *submission)
+{
+    struct call call =
+        service_begin_call(service, submission->batch->requests[submission->next], NULL);
+
+    outcomes_add(service, &service->outcomes, submission->signature, &call,
+                 error_set(call.err, CAIRN_OUTCOME_UNKNOWN,
+                           "the caller left while the request was partly done"));
+    outcomes_publish(service, &service->outcomes, submission->arrived_ns);
 }
 
 void service_forget(struct service *service, struct caller *caller)
 {
-    unpark(service, caller);
+    if (caller->task.has_written)
+        record_unfinished_write(service, caller->queue);
+    if (caller->queued > 0 && !caller->is_parked)
+        tenants_dequeue(&service->tenants, caller);
+    caller->is_parked = false;
     tasks_end(service, caller);
     while (caller->queued > 0)
         drop_first_submission(service, caller);
@@ -140,6 +228,7 @@ void service_forget(struct service *service, struct caller *caller)
         writes_forget(service, caller);
         waiters_forget(service, caller);
     }
+    limits_forget(service, caller);
     buffer_free(&caller->outbox);
 }
 
@@ -222,18 +311,13 @@ struct turn {
     enum readiness as_active, for_reads;
     bool is_late;
     struct user *user; /* NULL until it is needed. */
+    size_t writes;
 };
 
-/* Fails, or returns CALL_WAIT, unless this node can run the request now. */
-static int admit(struct service *service, struct caller *caller, const struct operation *operation,
-                 struct turn *turn, struct cairn_error *err)
+static int check_readiness(struct node *node, struct caller *caller,
+                           const struct operation *operation, const struct turn *turn,
+                           struct cairn_error *err)
 {
-    struct node *node = service->node;
-
-    if (turn->is_late)
-        return error_set(err, CAIRN_UNAVAILABLE, "the request's deadline passed before it ran");
-    if (operation->kind == OPERATION_ADMIN)
-        return 0;
     /* A read at a pin is of a time when the node could serve it. */
     enum readiness readiness = caller->task.is_pinned ? READY : turn->for_reads;
     /* A follower needs only a log that goes on growing, and rows that are not in doubt. */
@@ -246,12 +330,49 @@ static int admit(struct service *service, struct caller *caller, const struct op
     }
     if (readiness != READY)
         return readiness == NOT_ACTIVE ? not_active(node, err) : CALL_WAIT;
-    if (turn->user != NULL)
-        return 0;
-    struct user *user;
-    TRY(users_find(&service->users, caller->queue->user, &user, err));
-    turn->user = user;
     return 0;
+}
+
+static int find_user(struct service *service, const struct submission *submission,
+                     const struct operation *operation, struct turn *turn, struct cairn_error *err)
+{
+    struct user *user;
+    int rc = callers_find_user(&service->users, submission, &user, err);
+
+    if (rc == 0)
+        turn->user = user;
+    /* DENIED would say that the write has never run, and an earlier attempt may have. */
+    if (rc == CAIRN_DENIED && operation->kind == OPERATION_WRITE &&
+        submission->batch->requests[submission->next]->sequence != 0)
+        return (int)(err->code = CAIRN_UNKNOWN_SESSION);
+    return rc;
+}
+
+/* Fails, or returns CALL_WAIT, unless this node can run the request now, and for this caller. */
+static int admit(struct service *service, struct caller *caller, const struct operation *operation,
+                 struct turn *turn, struct cairn_error *err)
+{
+    if (turn->is_late)
+        return error_set(err, CAIRN_UNAVAILABLE, "the request's deadline passed before it ran");
+    if (operation->is_public)
+        return 0;
+    if (operation->kind != OPERATION_ADMIN)
+        TRY(check_readiness(service->node, caller, operation, turn, err));
+    if (turn->user == NULL)
+        TRY(find_user(service, caller->queue, operation, turn, err));
+    if (operation->kind == OPERATION_ADMIN)
+        TRY(call_require_superuser(&(struct call){.user = turn->user, .err = err},
+                                   "administer the cluster"));
+    return limits_admit(service, caller, operation, turn->user);
+}
+
+static size_t run_writes(struct service *service, struct caller *caller, struct turn *turn)
+{
+    size_t first = caller->queue->next;
+    size_t cost = writes_run(service, caller, turn->user);
+
+    turn->writes += caller->queue->next - first;
+    return cost;
 }
 
 /* Runs a slice of the next request, or more requests, and returns the cost: 0 if it has to wait. */
@@ -272,7 +393,7 @@ static size_t run_next(struct service *service, struct caller *caller, struct tu
     if (rc == CALL_WAIT)
         return 0;
     if (rc == 0 && operation_is_write(operation))
-        return writes_run(service, caller, turn->user);
+        return run_writes(service, caller, turn);
     caller->has_unrecorded_refusal |= operation != NULL && operation_is_write(operation);
     if (rc == 0 && operation->kind == OPERATION_ADMIN) {
         waiters_add(service, caller, request);
@@ -286,9 +407,12 @@ static size_t run_next(struct service *service, struct caller *caller, struct tu
     if (host_has_fault(call.host))
         rc = tasks_refuse(service, caller, not_active(service->node, err), err);
     caller->is_parked = rc == CALL_PARKED;
+    if (rc == CALL_WAIT)
+        limits_note_wait(service, caller);
     if (rc >= 0 || rc == CALL_PAGE) {
         service_pack_reply(service, &call, rc, NO_NODE, &caller->outbox);
         service_post(service, caller, rc >= 0);
+        outcomes_add_page(service, &service->outcomes, caller, &call, rc);
         submission->next += rc >= 0;
     }
     return service_cost_of(&call, rc) + (caller->outbox.size - size_before) / BYTES_PER_COST;
@@ -309,18 +433,37 @@ static struct turn begin_turn(struct node *node, const struct submission *submis
     return turn;
 }
 
-static size_t take_turn(struct service *service, struct caller *caller)
+static size_t run_turn(struct service *service, struct caller *caller)
 {
     struct submission *submission = caller->queue;
     struct turn turn = begin_turn(service->node, submission);
+    size_t first = submission->next;
     size_t cost = 0;
 
-    for (size_t step = 1; step > 0 && cost < TURN_COST && !caller->is_parked &&
-                          (!caller->is_congested || tasks_is_overdue(service, caller)) &&
-                          submission->next < submission->batch->n_requests;
+    for (size_t step = 1;
+         step > 0 && cost < TURN_COST && !caller->is_parked && !caller->sheds_queue &&
+         (!caller->is_congested || tasks_is_overdue(service, caller)) &&
+         submission->next < submission->batch->n_requests;
          cost += step)
         step = run_next(service, caller, &turn);
-    if (submission->next == submission->batch->n_requests)
+    if (turn.user != NULL && submission->next > first)
+        meter_charge(&service->meter, submission->user, submission->next - first - turn.writes,
+                     turn.writes, service->node->replica.progress.now_ms);
+    if (caller->sheds_queue) {
+        tasks_end(service, caller);
+        cost += limits_refuse(service, caller, submission);
+    }
+    service->meter.queued_requests -= submission->next - first;
+    outcomes_publish(service, &service->outcomes, submission->arrived_ns);
+    return cost;
+}
+
+static size_t take_turn(struct service *service, struct caller *caller)
+{
+    size_t cost = run_turn(service, caller);
+
+    tenants_dequeue(&service->tenants, caller);
+    if (caller->queue->next == caller->queue->batch->n_requests)
         drop_first_submission(service, caller);
     if (caller->queued == 0)
         return cost;
@@ -328,42 +471,42 @@ static size_t take_turn(struct service *service, struct caller *caller)
      * out. */
     caller->is_parked |=
         caller->follower != NULL && caller->is_congested && !caller->task.is_pinned;
-    DL_DELETE2(service->runnable, caller, prev_runnable, next_runnable);
     if (caller->is_parked)
         return cost + 1;
-    DL_APPEND2(service->runnable, caller, prev_runnable, next_runnable);
+    tenants_enqueue(&service->tenants, caller);
     return cost;
 }
 
-/* Returns true if it stopped for time, and false once nobody can go on. */
-static bool run_slice(struct service *service)
+static void read_gauges(struct service *service)
 {
-    const struct caller *first_stuck = NULL;
+    struct namespace *namespace = &service->node->namespace;
+    struct meter *meter = &service->meter;
 
-    for (size_t cost = 0; service->runnable != NULL && service->runnable != first_stuck;) {
-        struct caller *caller = service->runnable;
-        if (cost >= SLICE_COST)
-            return true;
-        size_t spent = take_turn(service, caller);
-        if (spent > 0)
-            first_stuck = NULL;
-        else if (first_stuck == NULL)
-            first_stuck = caller;
-        cost += spent;
-    }
-    return false;
+    if (service->node->is_leading && !host_has_fault(service->node->host))
+        census_take(&namespace->sessions, namespace->store);
+    meter->sessions = namespace->sessions.total;
+    if (service->audit == NULL)
+        return;
+    struct audit_figures audit = audit_figures(service->audit);
+    meter->audit_records = audit.written;
+    meter->audit_records_lost = audit.lost;
+    meter->audit_backlog_bytes = audit.backlog_bytes;
+    meter->audit_is_failing = audit.is_failing;
 }
 
 bool service_step(struct service *service)
 {
+    if (service->audit != NULL)
+        audit_step(service->audit);
     writes_release(service);
     service_deliver(service);
     if (!host_has_fault(service->node->host)) /* A failed install leaves no store. */
         feed_step(&service->feed, node_readable_txid(service->node));
     node_note_followers(service->node, service->feed.count > 0);
-    bool has_more = run_slice(service);
+    bool has_more = tenants_run(&service->tenants, SLICE_COST, service, take_turn);
     writes_release(service);
     waiters_poll(service);
     service_deliver(service);
+    read_gauges(service);
     return has_more;
 }

@@ -1,9 +1,9 @@
 /* The service: all that happens to a client's request, written once around the table of operations.
  * A transport only turns what it receives into submissions, and replies into what it sends.
  *
- * Callers take turns, and each one's requests start in order. A read is answered at once, from the
- * commit point. A write is planned at the tip, and its reply is held until that has committed. For
- * the loop only. */
+ * Users take turns, and so do each one's callers. A caller's requests start in order. A read is
+ * answered at once, from the commit point. A write is planned at the tip, and its reply is held
+ * until that has committed. For the loop only. */
 #ifndef SERVER_SERVICE_SERVICE_H
 #define SERVER_SERVICE_SERVICE_H
 
@@ -23,39 +23,58 @@ struct submission {
     /* The service's. */
     size_t next;
     struct bytes user;
+    struct bytes proxy;     /* Who claims to act for that user; empty if nobody does. */
+    struct bytes signature; /* Both, and the address, as audit records have them. */
+    struct tenant *tenant;
+    size_t bytes;
     uuid_t session;
-    uint64_t read_ticket, arrived_ms;
+    uint64_t read_ticket, arrived_ms, arrived_ns;
     struct submission *next_queued;
 };
 
-/* A source of requests: a stream, or one unary call. Start it as all zeros but for `deliver`. */
+/* A source of requests: a stream, or one unary call. Start it as all zeros but for `deliver`,
+ * `is_one_call` and what caller_introduce sets. */
 struct caller {
     /* Gets a packed Replies. It may call service_forget for this caller, and then free it. */
     void (*deliver)(struct caller *caller, struct bytes replies);
     bool is_congested; /* See service_set_congested. */
+    bool is_one_call;
+    char certified_name[PRINCIPAL_SIZE];
+    char address[64];
 
     /* Read by the transport. */
-    size_t queued;     /* Submissions that have not all started. */
-    size_t unanswered; /* Requests. */
+    size_t queued;                /* Submissions that have not all started. */
+    size_t unanswered;            /* Requests. */
+    struct tenant *tenant;        /* Whose connection it counts as; NULL until it counts as one. */
+    const struct limit *exceeded; /* Once this is set, all that it submits is refused. */
 
     /* The service's. */
     struct submission *queue, *queue_end;
     struct buffer outbox;
+    size_t unsent_bytes;
+    bool sheds_queue; /* What it had submitted before it exceeded a limit is refused too. */
     bool writes_are_barred;
     bool has_unrecorded_refusal; /* Of its last write, which has not used its sequence. */
     struct task task;
     struct follower *follower; /* With a request of the feed's. */
     bool is_parked;            /* It is not among the runnable, though it has a request. */
     bool has_task;             /* It has lasted beyond one slice. */
+    bool has_sent_page, holds_pin;
     uint64_t task_started_ms, task_install_count;
     bool has_mail;
     struct caller *prev_runnable, *next_runnable;
     struct caller *prev_with_mail, *next_with_mail;
 };
 
+/* `name` has been proved, as by a certificate, or is "". Both are copied. */
+void caller_introduce(struct caller *caller, const char *name, const char *address);
+
 struct service;
 
 struct service *service_create(struct node *node);
+
+/* Starts the audit log, if the configuration asks for one. Call it before the first submission. */
+int service_open_audit(struct service *service, struct cairn_error *err);
 
 /* Forget every caller first. No job may be running. */
 void service_destroy(struct service *service);
@@ -68,14 +87,21 @@ void submission_destroy(struct submission *submission);
 int service_submit(struct service *service, struct caller *caller, struct submission *submission,
                    struct cairn_error *err);
 
+/* Takes a submission that the transport could not fill in, for the audit log. Returns err's code.
+ */
+int service_reject(struct service *service, const struct caller *caller,
+                   struct submission *submission, const struct cairn_error *err);
+
 /* The caller has gone. Its requests that have not started never will. */
 void service_forget(struct service *service, struct caller *caller);
 
 /* Says whether the transport cannot take more replies. */
 void service_set_congested(struct service *service, struct caller *caller, bool is_congested);
 
-/* The memory that requests take while they wait to start. */
-size_t service_queued_bytes(const struct service *service);
+/* Says how much of its replies the transport still holds. */
+void service_note_unsent(struct service *service, struct caller *caller, size_t bytes);
+
+const struct config *service_config(const struct service *service);
 
 /* It lasts as long as the service. */
 const struct meter *service_meter(const struct service *service);

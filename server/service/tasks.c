@@ -4,6 +4,9 @@
 #include "server/service/internal.h"
 #include "server/service/transaction.h"
 
+/* So that one user's scans leave room for others'. The feed shares out its pins itself. */
+#define MAX_PINS_OF_TENANT (MAX_PINS * 3 / 8)
+
 /* A pin makes flushes keep old rows. */
 #define MAX_PINNED_MS ((uint64_t)10 * 60 * 1000)
 
@@ -18,10 +21,22 @@ bool tasks_is_overdue(const struct service *service, const struct caller *caller
            service->node->replica.progress.now_ms >= caller->task_started_ms + MAX_PINNED_MS;
 }
 
+static void count_pin(struct caller *caller)
+{
+    bool holds_pin = caller->task.is_pinned && caller->follower == NULL;
+
+    if (holds_pin && !caller->holds_pin)
+        caller->queue->tenant->pins++;
+    else if (!holds_pin && caller->holds_pin)
+        caller->queue->tenant->pins--;
+    caller->holds_pin = holds_pin;
+}
+
 void tasks_end(struct service *service, struct caller *caller)
 {
     task_end(&caller->task, has_lost_store(service, caller) ? NULL : service->node->storage.store);
     caller->has_task = false;
+    count_pin(caller);
     if (caller->follower != NULL)
         feed_leave(caller->follower);
     caller->follower = NULL;
@@ -75,12 +90,15 @@ int tasks_run(struct service *service, struct caller *caller, const struct opera
         caller->follower = feed_join(&service->feed, caller);
     if (caller->follower != NULL && !tasks_is_overdue(service, caller))
         caller->task_started_ms = node->replica.progress.now_ms;
+    caller->task.may_not_pin =
+        caller->follower == NULL && caller->queue->tenant->pins >= MAX_PINS_OF_TENANT;
     call->follower = caller->follower;
     call->task = &caller->task;
     call->committed_txid = node_readable_txid(node);
     size_t skipped_keys = store_skipped_keys(store);
     int rc = call_handler(service, caller, operation, call);
     call->levels += (store_skipped_keys(store) - skipped_keys) / SKIPPED_KEYS_PER_LEVEL;
+    count_pin(caller);
     if (rc >= 0) {
         tasks_end(service, caller);
     } else if (!caller->has_task) {

@@ -9,14 +9,18 @@
 
 struct waiter {
     struct caller *caller;
-    struct arena arena; /* Holds a copy of the request. */
+    struct arena arena; /* Holds copies of the next two. */
     const Pb__Request *request;
+    struct bytes signature;
+    uint64_t arrived_ns;
     struct admin_call admin;
     struct waiter *prev, *next;
 };
 
-static void drop(struct service *service, struct waiter *waiter)
+static void finish(struct service *service, struct waiter *waiter, int rc)
 {
+    outcomes_add(service, &service->outcomes, waiter->signature, &waiter->admin.call, rc);
+    outcomes_publish(service, &service->outcomes, waiter->arrived_ns);
     DL_DELETE(service->waiters, waiter);
     service->waiter_count--;
     arena_free(&waiter->arena);
@@ -34,7 +38,7 @@ static void poll_waiter(struct service *service, struct waiter *waiter, bool may
     struct admin_call *admin = &waiter->admin;
 
     admin->call = service_begin_call(service, waiter->request, NULL);
-    int rc = may_wait || waiter->request->operation_case == PB__REQUEST__OPERATION_STATUS
+    int rc = may_wait || operation_of(waiter->request)->is_public
                  ? administer(service, waiter)
                  : error_set(admin->call.err, CAIRN_UNAVAILABLE,
                              "%d admin requests are already waiting", MAX_WAITERS);
@@ -42,7 +46,7 @@ static void poll_waiter(struct service *service, struct waiter *waiter, bool may
         return;
     service_pack_reply(service, &admin->call, rc, admin->redirect, &waiter->caller->outbox);
     service_post(service, waiter->caller, 1);
-    drop(service, waiter);
+    finish(service, waiter, rc);
 }
 
 void waiters_add(struct service *service, struct caller *caller, const Pb__Request *request)
@@ -57,6 +61,8 @@ void waiters_add(struct service *service, struct caller *caller, const Pb__Reque
     CHECK(waiter->request != NULL);
     buffer_free(&packed);
     waiter->caller = caller;
+    waiter->signature = arena_copy(&waiter->arena, caller->queue->signature);
+    waiter->arrived_ns = caller->queue->arrived_ns;
     waiter->admin = (struct admin_call){
         .node = service->node, .started_ms = host->now_ms(host), .redirect = NO_NODE};
     DL_APPEND(service->waiters, waiter);
@@ -77,7 +83,12 @@ void waiters_forget(struct service *service, const struct caller *caller)
     struct waiter *waiter;
     struct waiter *next;
 
-    DL_FOREACH_SAFE (service->waiters, waiter, next)
-        if (waiter->caller == caller)
-            drop(service, waiter);
+    DL_FOREACH_SAFE (service->waiters, waiter, next) {
+        if (waiter->caller != caller)
+            continue;
+        waiter->admin.call = service_begin_call(service, waiter->request, NULL);
+        finish(service, waiter,
+               error_set(waiter->admin.call.err, CAIRN_OUTCOME_UNKNOWN,
+                         "the caller left before the answer"));
+    }
 }

@@ -13,10 +13,12 @@
 #define FULL_OUTBOX_BYTES MIB
 
 struct held {
-    struct caller *caller;
-    uint64_t epoch, txid;
+    struct caller *caller; /* NULL if nobody awaits the replies. */
+    struct tenant *tenant;
+    uint64_t epoch, txid, arrived_ns;
     struct buffer replies;
-    size_t count;
+    struct outcomes outcomes;
+    size_t count, cost;
     struct held *prev, *next;
 };
 
@@ -29,7 +31,7 @@ struct writing {
     uint64_t time_ms;
     bool has_room;
 
-    bool has_session;
+    bool has_session, session_is_foreign;
     struct session session;
 
     /* The replies from this offset on are of new writes with consecutive sequences, up to the
@@ -115,6 +117,8 @@ static int answer_without_running(const struct writing *writing, struct call *ca
     if (writing->submission->batch->session.len == 0)
         return error_set(call->err, CAIRN_INVALID_ARGUMENT,
                          "the write has a sequence but no session");
+    if (writing->session_is_foreign)
+        return error_set(call->err, CAIRN_UNKNOWN_SESSION, FOREIGN_SESSION);
     if (!writing->has_session)
         return error_set(call->err, CAIRN_UNKNOWN_SESSION,
                          "the session has expired or was closed, so whether an earlier attempt at "
@@ -137,6 +141,7 @@ static int refuse_for_room(const struct writing *writing, struct call *call)
     writing->caller->has_unrecorded_refusal = true;
     service_pack_reply(service, call, rc, NO_NODE, &writing->caller->outbox);
     service_post(service, writing->caller, 1);
+    outcomes_add(service, &service->outcomes, writing->submission->signature, call, rc);
     return rc;
 }
 
@@ -180,7 +185,54 @@ static int run_write(struct writing *writing, const struct operation *operation,
     }
     service_pack_reply(writing->service, call, rc, NO_NODE, &writing->held->replies);
     writing->held->count++;
+    if (runs || rc != 0)
+        outcomes_add(writing->service, &writing->held->outcomes, writing->submission->signature,
+                     call, rc);
+    else
+        outcomes_add_repeat(writing->service, &writing->held->outcomes,
+                            writing->submission->signature, call);
     return rc;
+}
+
+static void find_session(struct writing *writing)
+{
+    const struct submission *submission = writing->submission;
+    struct session *session = &writing->session;
+    bool exists =
+        submission->batch->session.len > 0 &&
+        session_get(store_tip(writing->service->node->storage.store), submission->session, session);
+
+    writing->session_is_foreign = exists && !bytes_equal(session_owner(session), submission->user);
+    writing->has_session = exists && !writing->session_is_foreign;
+    session->acknowledged = MAX(session->acknowledged, submission->batch->acknowledged);
+}
+
+static size_t size_of(const struct held *held)
+{
+    return held->replies.size + held->outcomes.records.size;
+}
+
+/* An audit record is far cheaper than a reply, byte for byte. */
+static size_t cost_of(const struct held *held)
+{
+    return held->cost + (held->replies.size + held->outcomes.records.size / 10) / BYTES_PER_COST;
+}
+
+static void hold(struct service *service, const struct submission *submission,
+                 const struct held *held)
+{
+    struct held *kept = must_malloc(sizeof *kept);
+
+    *kept = *held;
+    kept->caller = held->count > 0 ? held->caller : NULL;
+    kept->tenant = tenant_retain(submission->tenant);
+    kept->txid = store_txid(service->node->storage.store);
+    kept->arrived_ns = submission->arrived_ns;
+    kept->tenant->uncommitted_cost += kept->cost;
+    service->uncommitted_cost += kept->cost;
+    service->meter.held_replies += kept->count;
+    limits_add_bytes(service, kept->tenant, size_of(kept));
+    DL_APPEND(service->held, kept);
 }
 
 size_t writes_run(struct service *service, struct caller *caller, struct user *user)
@@ -195,34 +247,30 @@ size_t writes_run(struct service *service, struct caller *caller, struct user *u
                               .held = &held,
                               .time_ms = node->host->wall_ms(node->host),
                               .has_room = replica_room(&node->replica) != ROOM_NOWHERE};
-    size_t cost = 0;
+    uint64_t txid_before = store_txid(node->storage.store);
+    size_t first = submission->next;
 
-    writing.has_session =
-        batch->session.len > 0 &&
-        session_get(store_tip(node->storage.store), submission->session, &writing.session);
-    writing.session.acknowledged = MAX(writing.session.acknowledged, batch->acknowledged);
-    while (submission->next < batch->n_requests &&
-           cost + held.replies.size / BYTES_PER_COST < TURN_COST && !draft_is_full(&node->draft)) {
+    find_session(&writing);
+    while (submission->next < batch->n_requests && cost_of(&held) < TURN_COST &&
+           !draft_is_full(&node->draft)) {
         const Pb__Request *request = batch->requests[submission->next];
         const struct operation *operation = operation_of(request);
         if (operation == NULL || !operation_is_write(operation))
             break;
+        if (operation->opens_session && submission->next != first)
+            break; /* It has to be admitted by itself. */
         struct call call = service_begin_call(service, request, user);
         int rc = run_write(&writing, operation, &call);
-        cost += service_cost_of(&call, rc);
+        held.cost += service_cost_of(&call, rc);
         submission->next += rc >= 0;
         if (rc < 0 || operation->kind == OPERATION_SESSION)
             break; /* The second may have closed this very session. */
     }
     record_replies(&writing);
 
-    if (held.count > 0) {
-        struct held *kept = must_malloc(sizeof *kept);
-        *kept = held;
-        kept->txid = store_txid(node->storage.store);
-        DL_APPEND(service->held, kept);
-    }
-    return cost + held.replies.size / BYTES_PER_COST;
+    if (held.count > 0 || store_txid(node->storage.store) != txid_before)
+        hold(service, submission, &held);
+    return cost_of(&held);
 }
 
 static void post_unknown_outcomes(struct service *service, const struct held *held)
@@ -244,8 +292,17 @@ static void post_unknown_outcomes(struct service *service, const struct held *he
     held->caller->writes_are_barred = true;
 }
 
-static void drop(struct service *service, struct held *held)
+static void drop(struct service *service, struct held *held, enum fate fate)
 {
+    held->tenant->uncommitted_cost -= held->cost;
+    service->uncommitted_cost -= held->cost;
+    service->meter.held_replies -= held->count;
+    limits_remove_bytes(service, held->tenant, size_of(held));
+    tenants_release(&service->tenants, held->tenant);
+    if (fate != FATE_COMMITTED)
+        outcomes_doubt(&held->outcomes);
+    outcomes_publish(service, &held->outcomes, held->arrived_ns);
+    outcomes_free(&held->outcomes);
     DL_DELETE(service->held, held);
     buffer_free(&held->replies);
     free(held);
@@ -260,12 +317,16 @@ void writes_release(struct service *service)
 
         if (fate == FATE_PENDING)
             return;
+        if (caller == NULL) {
+            drop(service, held, fate);
+            continue;
+        }
         if (fate == FATE_COMMITTED)
             buffer_append(&caller->outbox, buffer_bytes(&held->replies));
         else
             post_unknown_outcomes(service, held);
         service_post(service, caller, held->count);
-        drop(service, held);
+        drop(service, held, fate);
         if (caller->outbox.size >= FULL_OUTBOX_BYTES)
             service_deliver(service);
     }
@@ -274,9 +335,19 @@ void writes_release(struct service *service)
 void writes_forget(struct service *service, const struct caller *caller)
 {
     struct held *held;
+
+    DL_FOREACH (service->held, held)
+        if (held->caller == caller)
+            held->caller = NULL;
+}
+
+void writes_close(struct service *service)
+{
+    struct held *held;
     struct held *next;
 
-    DL_FOREACH_SAFE (service->held, held, next)
-        if (held->caller == caller)
-            drop(service, held);
+    DL_FOREACH_SAFE (service->held, held, next) {
+        CHECK(held->caller == NULL);
+        drop(service, held, node_fate(service->node, held->epoch, held->txid));
+    }
 }
