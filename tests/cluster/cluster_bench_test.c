@@ -9,13 +9,14 @@ static void every_benchmark_runs(struct cluster *cluster)
     (void)cluster_start(cluster, 1);
     expect_output(&cluster->shell,
                   "cairn bench --help | sed -n '/^OP is/,/^$/s/^  \\([a-z-]*\\) .*/\\1/p' >names\n"
-                  "for name in $(grep -vx 'failover\\|subtree\\|feed-.*\\|mirror' names); do\n"
+                  "for name in $(grep -vx "
+                  "'failover\\|subtree\\|feed-.*\\|mirror\\|light\\|connections' names); do\n"
                   "  cairn bench $name --files 400 --ops 40 --clients 2 --json 2>err ||\n"
                   "    cat err\n"
                   "done | grep -c '\"ops\": *40,' >passed\n"
                   "echo $(($(wc -l <names) - $(cat passed)))\n"
                   "cairn fs rm -r /cairn-bench",
-                  "7\n");
+                  "9\n");
 }
 
 static void a_guarded_run_takes_its_guards_away(struct cluster *cluster)
@@ -51,6 +52,16 @@ static void the_feeds_benchmarks_count_what_they_do(struct cluster *cluster)
                   "1\n4\n3\n");
 }
 
+static void the_benchmarks_of_sharing_report_two_phases_each(struct cluster *cluster)
+{
+    (void)cluster_start(cluster, 1);
+    expect_output(
+        &cluster->shell,
+        "cairn bench light --ops 20 --json | grep -c '\"ops\": *20,'\n"
+        "cairn bench connections --connections 20 --json </dev/null | grep -c '\"ops\": *20,'",
+        "2\n2\n");
+}
+
 static void the_mirror_benchmark_leaves_a_whole_copy(struct cluster *cluster)
 {
     struct cluster target;
@@ -76,6 +87,7 @@ int main(void)
         CLUSTER_TEST(a_guarded_run_takes_its_guards_away),
         CLUSTER_TEST(subtree_reports_five_phases_for_two_users),
         CLUSTER_TEST(the_feeds_benchmarks_count_what_they_do),
+        CLUSTER_TEST(the_benchmarks_of_sharing_report_two_phases_each),
         CLUSTER_TEST(the_mirror_benchmark_leaves_a_whole_copy),
     };
 

@@ -9,6 +9,8 @@
 #define MAX_CLIENTS 256
 #define DEFAULT_WATCHERS 1000
 #define MAX_WATCHERS 10000
+#define DEFAULT_CONNECTIONS 5000
+#define MAX_CONNECTIONS 100000
 #define MAX_COUNT UINT64_C(1000000000000)
 
 enum {
@@ -24,6 +26,7 @@ enum {
     OPTION_GUARDED,
     OPTION_READ_FROM,
     OPTION_WATCHERS,
+    OPTION_CONNECTIONS,
     OPTION_TO,
 };
 
@@ -46,6 +49,7 @@ static const struct argp_option option_table[] = {
     {"read-from", OPTION_READ_FROM, "HOST:PORT", 0, "Read from this node while it is well", 0},
     {"watchers", OPTION_WATCHERS, "N", 0,
      "With feed-idle and feed-watchers: how many (default 1000)", 0},
+    {"connections", OPTION_CONNECTIONS, "N", 0, "With connections: how many (default 5000)", 0},
     {"to", OPTION_TO, "CONFIG", 0, "With mirror: the other cluster", 0},
     {0},
 };
@@ -193,6 +197,10 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
     case OPTION_WATCHERS:
         arguments->watchers = (unsigned)options_number(state, "--watchers", text, 1, MAX_WATCHERS);
         break;
+    case OPTION_CONNECTIONS:
+        arguments->connections =
+            (unsigned)options_number(state, "--connections", text, 1, MAX_CONNECTIONS);
+        break;
     case OPTION_TO:
         arguments->target = text;
         break;
@@ -226,6 +234,7 @@ void arguments_parse(struct arguments *arguments, int argc, char **argv)
                                     .duration_ms = UNLIMITED,
                                     .calls = UNLIMITED,
                                     .clients = 1,
-                                    .watchers = DEFAULT_WATCHERS};
+                                    .watchers = DEFAULT_WATCHERS,
+                                    .connections = DEFAULT_CONNECTIONS};
     CHECK(argp_parse(&argp, argc, argv, 0, NULL, arguments) == 0);
 }

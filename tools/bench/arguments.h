@@ -18,6 +18,7 @@ struct arguments {
     unsigned clients;
     unsigned depth;
     unsigned watchers;
+    unsigned connections;
     bool random_names;
     bool watch;
     bool guarded;

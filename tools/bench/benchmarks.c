@@ -5,6 +5,7 @@
 #include "base/check.h"
 #include "tools/bench/features.h"
 #include "tools/bench/feed.h"
+#include "tools/bench/sharing.h"
 #include "tools/bench/subtree.h"
 
 #define PIPELINED 4096
@@ -87,6 +88,11 @@ static const struct benchmark benchmarks[] = {
      .script = feed_watchers_run},
     {"mirror", "copy the files to another cluster, catch up, and validate", NULL, 1,
      .script = mirror_run, .needs_superuser = true, .needs_target = true},
+
+    {"light", "make a file or look one up each millisecond, as beside a busy user", NULL, 1,
+     .script = light_run},
+    {"connections", "hold many connections, until the standard input ends", NULL, 1,
+     .script = connections_run},
 };
 
 const struct benchmark *benchmark_named(const char *name)
