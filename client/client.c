@@ -409,6 +409,7 @@ void cairn_close(struct cairn *client)
     if (client->has_thread)
         stop_thread(client);
     engine_destroy(client->engine);
+    settings_free(&client->settings);
     LL_FOREACH_SAFE (client->spares, call, next) {
         buffer_free(&call->body);
         free(job_of(call));

@@ -115,7 +115,7 @@ struct engine *engine_create(const struct settings *settings)
     struct engine *engine = must_calloc(1, sizeof *engine);
 
     engine->loop = rpc_loop_create();
-    pool_init(&engine->pool, engine->loop, &settings->pool);
+    pool_init(&engine->pool, engine->loop, &settings->pool, settings->tls);
     if (settings->read_nearest) {
         add_lane(engine, settings, ROUTE_BIT(ROUTE_WRITE));
         add_lane(engine, settings, ROUTE_BIT(ROUTE_READ));

@@ -132,7 +132,8 @@ static struct rpc_pager *open_pager(const struct follow *follow, bool allows_sta
             unary_caller_headers(headers, client_settings(follow->client)->user, allows_standby),
         .timeout_ms = NO_TIMEOUT,
     };
-    struct rpc_pager *pager = rpc_pager_open(follow->server, &request);
+    struct rpc_pager *pager =
+        rpc_pager_open(follow->server, client_settings(follow->client)->tls, &request);
     buffer_free(&packed);
     return pager;
 }

@@ -84,7 +84,7 @@ static void send_on_stream(struct link *link, const struct router_work *work, ui
         return;
     rpc_stream_send(link->stream, buffer_bytes(&link->unsent));
     link->unsent.size = 0;
-    if (link->connection->expires_ms <= now_ms)
+    if (connection_is_aged(link->connection, now_ms))
         router_on_link_aged(link->router);
 }
 

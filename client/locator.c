@@ -134,11 +134,27 @@ static int learn(struct locator *locator, size_t speaker, const Pb__NodeStatus *
     return status->role == PB__ROLE__ACTIVE ? (int)speaker : find_id(locator, status->active_id);
 }
 
+/* A node that is down must not keep a client waiting that most of the others refuse. */
+static bool most_deny(const struct locator *locator)
+{
+    size_t denials = 0;
+
+    for (size_t i = 0; i < locator->addresses.count; i++) {
+        enum cairn_code code = locator->nodes[i].last_code;
+        if (code != CAIRN_DENIED && (code != CAIRN_UNAVAILABLE || locator->rounds == 0))
+            return false;
+        denials += code == CAIRN_DENIED;
+    }
+    return 2 * denials > locator->addresses.count;
+}
+
 enum cairn_code locator_verdict(const struct locator *locator)
 {
     enum cairn_code verdict = CAIRN_OK;
     bool members_known = false;
 
+    if (most_deny(locator))
+        return CAIRN_DENIED;
     for (size_t i = 0; i < locator->addresses.count; i++)
         members_known |= locator->nodes[i].id[0] != '\0';
     for (size_t i = 0; i < locator->addresses.count; i++) {

@@ -14,7 +14,7 @@
 struct known_node {
     char id[NODE_ID_SIZE]; /* Empty until some node's status names it. */
     enum cairn_code last_code;
-    char last_words[160]; /* Empty if it was never asked. */
+    char last_words[240]; /* Empty if it was never asked. */
 };
 
 struct locator {
@@ -74,7 +74,7 @@ bool locator_probed(struct locator *locator, size_t node, const struct outcome *
                     uint64_t round_trip_us, bool silent);
 
 /* CAIRN_NOT_FORMATTED or CAIRN_DENIED if that is the last word of every node, and it is no use
- * waiting; else CAIRN_OK. */
+ * waiting; CAIRN_DENIED too if most say so and the rest are down; else CAIRN_OK. */
 enum cairn_code locator_verdict(const struct locator *locator);
 
 /* Appends what each node last said to the message of `err`. */

@@ -3,9 +3,10 @@
 #include <stdlib.h>
 #include <utlist.h>
 
-void pool_init(struct pool *pool, struct rpc_loop *loop, const struct cairn_pool_options *options)
+void pool_init(struct pool *pool, struct rpc_loop *loop, const struct cairn_pool_options *options,
+               struct tls *tls)
 {
-    *pool = (struct pool){.loop = loop, .options = *options};
+    *pool = (struct pool){.loop = loop, .options = *options, .tls = tls};
 }
 
 static void close_idle(struct pool *pool, struct connection *connection)
@@ -37,13 +38,18 @@ static bool evict_one(struct pool *pool)
     return true;
 }
 
+bool connection_is_aged(const struct connection *connection, uint64_t now_ms)
+{
+    return connection->expires_ms <= now_ms || rpc_channel_is_stale(connection->channel);
+}
+
 void pool_expire(struct pool *pool, uint64_t now_ms)
 {
     struct connection *connection;
     struct connection *next;
 
     DL_FOREACH_SAFE (pool->connections, connection, next) {
-        if (connection->users == 0 && connection->expires_ms <= now_ms) {
+        if (connection->users == 0 && connection_is_aged(connection, now_ms)) {
             close_idle(pool, connection);
             pool->statistics.closed_lifetime++;
         }
@@ -55,8 +61,8 @@ static struct connection *find(const struct pool *pool, const char *address, uin
     struct connection *connection;
 
     DL_FOREACH (pool->connections, connection)
-        if (!connection->broken && connection->expires_ms > now_ms &&
-            strcmp(connection->address, address) == 0)
+        if (!connection->broken && strcmp(connection->address, address) == 0 &&
+            !connection_is_aged(connection, now_ms))
             return connection;
     return NULL;
 }
@@ -66,7 +72,8 @@ static struct connection *open_idle(struct pool *pool, const char *address, uint
     struct connection *connection = must_malloc(sizeof *connection);
 
     *connection = (struct connection){
-        .channel = rpc_channel_open(pool->loop, address, pool->options.keepalive_ms),
+        .channel = rpc_channel_open_secure(pool->loop, address, pool->options.keepalive_ms,
+                                           &(struct rpc_security){.tls = pool->tls}),
         .expires_ms = now_ms + pool->options.max_lifetime_ms,
         .address = must_strdup(address),
     };

@@ -18,11 +18,13 @@ struct connection {
 struct pool {
     struct rpc_loop *loop;
     struct cairn_pool_options options;
+    struct tls *tls;                /* Borrowed; NULL for plaintext. */
     struct connection *connections; /* Least recently released first. */
     struct cairn_pool_statistics statistics;
 };
 
-void pool_init(struct pool *pool, struct rpc_loop *loop, const struct cairn_pool_options *options);
+void pool_init(struct pool *pool, struct rpc_loop *loop, const struct cairn_pool_options *options,
+               struct tls *tls);
 
 /* Every connection must have been released. */
 void pool_free(struct pool *pool);
@@ -35,7 +37,10 @@ struct connection *pool_acquire(struct pool *pool, const char *address, bool fir
  * and a new connection need not. */
 void pool_release(struct pool *pool, struct connection *connection, bool broken);
 
-/* Closes the idle connections that have outlived max_lifetime_ms. */
+/* Has it outlived max_lifetime_ms, or a certificate? */
+bool connection_is_aged(const struct connection *connection, uint64_t now_ms);
+
+/* Closes the idle connections that are aged. */
 void pool_expire(struct pool *pool, uint64_t now_ms);
 
 #endif

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "client/credentials.h"
 #include "proto/rpc.h"
 
 #define DEV_ENDPOINTS "127.0.0.1:7400,127.0.0.1:7410,127.0.0.1:7420"
@@ -50,35 +51,46 @@ static int parse_endpoints(struct endpoint_list *endpoints, const char *list,
     return CAIRN_OK;
 }
 
-static int load_endpoints(struct endpoint_list *endpoints, const char *path,
-                          struct cairn_error *err)
+static int load_config(struct config *config, const char *path, struct cairn_error *err)
 {
     static pthread_mutex_t one_load_at_a_time = PTHREAD_MUTEX_INITIALIZER;
-    struct config *config = must_malloc(sizeof *config);
 
     pthread_mutex_lock(&one_load_at_a_time);
     int rc = config_load(config, path, err);
     pthread_mutex_unlock(&one_load_at_a_time);
-    for (size_t i = 0; rc == CAIRN_OK && i < config->node_count; i++)
-        rc = add_endpoint(endpoints, bytes_of_string(config->nodes[i].client_address), err);
-    free(config);
     return rc;
 }
 
-static int find_endpoints(struct endpoint_list *endpoints, const struct cairn_options *options,
-                          struct cairn_error *err)
+/* Leaves `config` with no nodes if there is none. Beside endpoints that were given, $CAIRN_CONFIG
+ * only says where the certificates are, if it can. */
+static int find_config(struct config *config, const struct cairn_options *options,
+                       struct cairn_error *err)
 {
+    const char *path = secure_getenv("CAIRN_CONFIG");
+    struct cairn_error ignored;
+
     if (is_set(options->config) && is_set(options->endpoints))
         return error_set(err, CAIRN_INVALID_ARGUMENT,
                          "give a configuration file or endpoints, not both");
     if (is_set(options->config))
-        return load_endpoints(endpoints, options->config, err);
+        return load_config(config, options->config, err);
+    if (is_set(path) && !is_set(options->endpoints))
+        return load_config(config, path, err) ? error_wrap(err, "CAIRN_CONFIG") : CAIRN_OK;
+    if (!is_set(path) || load_config(config, path, &ignored) != 0 || config->tls_dir[0] == '\0')
+        config_init(config);
+    return CAIRN_OK;
+}
+
+static int find_endpoints(struct endpoint_list *endpoints, const struct cairn_options *options,
+                          const struct config *config, struct cairn_error *err)
+{
     if (is_set(options->endpoints))
         return parse_endpoints(endpoints, options->endpoints, err);
+    for (size_t i = 0; i < config->node_count; i++)
+        TRY(add_endpoint(endpoints, bytes_of_string(config->nodes[i].client_address), err));
+    if (config->node_count > 0)
+        return CAIRN_OK;
 
-    const char *path = secure_getenv("CAIRN_CONFIG");
-    if (is_set(path))
-        return load_endpoints(endpoints, path, err) ? error_wrap(err, "CAIRN_CONFIG") : CAIRN_OK;
     const char *list = secure_getenv("CAIRN_ENDPOINTS");
     if (parse_endpoints(endpoints, is_set(list) ? list : DEV_ENDPOINTS, err) != CAIRN_OK)
         return error_wrap(err, "CAIRN_ENDPOINTS");
@@ -143,6 +155,15 @@ static int check_pool(const struct cairn_pool_options *pool, bool read_nearest,
     return CAIRN_OK;
 }
 
+static int find_cluster(struct settings *settings, const struct cairn_options *options,
+                        struct config *config, struct cairn_error *err)
+{
+    TRY(find_config(config, options, err));
+    TRY(find_endpoints(&settings->endpoints, options, config, err));
+    TRY(find_read_from(settings, options->read_from, err));
+    return credentials_open(options, config->node_count > 0 ? config : NULL, &settings->tls, err);
+}
+
 int settings_resolve(struct settings *settings, const struct cairn_options *options,
                      struct cairn_error *err)
 {
@@ -160,6 +181,16 @@ int settings_resolve(struct settings *settings, const struct cairn_options *opti
     };
     TRY(check_pool(&settings->pool, settings->read_nearest, err));
     TRY(find_user(settings->user, options->user, err));
-    TRY(find_endpoints(&settings->endpoints, options, err));
-    return find_read_from(settings, options->read_from, err);
+
+    struct config *config = must_malloc(sizeof *config);
+    int rc = find_cluster(settings, options, config, err);
+    free(config);
+    if (settings->tls != NULL && !is_set(options->user))
+        settings->user[0] = '\0';
+    return rc;
+}
+
+void settings_free(struct settings *settings)
+{
+    tls_close(settings->tls);
 }

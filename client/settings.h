@@ -4,12 +4,14 @@
 
 #include "cairn.h"
 #include "client/endpoint.h"
+#include "tls/tls.h"
 
 #define USER_SIZE (255 + 1)
 
 struct settings {
     struct endpoint_list endpoints; /* At least one. */
-    char user[USER_SIZE];
+    char user[USER_SIZE];           /* Empty if the certificate says it. */
+    struct tls *tls;                /* NULL for plaintext. */
     uint64_t timeout_ms;
     struct cairn_pool_options pool;
     bool unary;
@@ -20,5 +22,6 @@ struct settings {
 /* Fails as cairn_open does. */
 int settings_resolve(struct settings *settings, const struct cairn_options *options,
                      struct cairn_error *err);
+void settings_free(struct settings *settings);
 
 #endif

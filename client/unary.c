@@ -42,6 +42,7 @@ struct outcome outcome_of_rpc_failure(const struct rpc_status *status)
     switch (status->code) {
     case GRPC_STATUS_DEADLINE_EXCEEDED:
         return outcome_of_failure(CAIRN_UNAVAILABLE, "no answer");
+    case GRPC_STATUS_UNAUTHENTICATED:
     case GRPC_STATUS_PERMISSION_DENIED:
         return (struct outcome){.code = CAIRN_DENIED, .message = status->message};
     case GRPC_STATUS_UNIMPLEMENTED:

@@ -121,6 +121,20 @@ static bool is_loopback(const struct address *address)
     return known_ip(address, &ip) && ip_is_loopback(&ip);
 }
 
+int address_of_host(const char *host, uint16_t port, struct address *address,
+                    struct cairn_error *err)
+{
+    bool needs_brackets = host[0] != '[' && strchr(host, ':') != strrchr(host, ':');
+    char *text = must_format(needs_brackets ? "[%s]:%u" : "%s:%u", host, port);
+    int rc = address_parse(text, address, err);
+
+    free(text);
+    return rc == 0 ? 0
+                   : error_set(err, CAIRN_INVALID_ARGUMENT,
+                               "%s is not the name or the IP address of one host, with no port",
+                               QUOTED_STRING(host));
+}
+
 bool address_same_machine(const struct address *a, const struct address *b)
 {
     return same_host(a, b) || (is_loopback(a) && is_loopback(b));

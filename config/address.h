@@ -16,6 +16,10 @@ struct address {
 /* Accepts only what another process can dial, and so no wildcard. */
 int address_parse(const char *text, struct address *address, struct cairn_error *err);
 
+/* The same, from a host alone. An IPv6 address needs no brackets. */
+int address_of_host(const char *host, uint16_t port, struct address *address,
+                    struct cairn_error *err);
+
 /* Can we tell without a resolver that the two reach one machine? One socket? */
 bool address_same_machine(const struct address *a, const struct address *b);
 bool address_same_socket(const struct address *a, const struct address *b);

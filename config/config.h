@@ -143,7 +143,7 @@ bool config_is_name(struct bytes name);
 
 struct sockaddr;
 
-/* Is this a loopback address, or one in a trusted network? */
+/* Is this a loopback address, or one in a trusted network? With TLS and no such network, any is. */
 bool config_trusts(const struct config *config, const struct sockaddr *address);
 
 /* Call before binding. Resolves the node's two addresses, and fails with CAIRN_INVALID_ARGUMENT

@@ -66,7 +66,8 @@ static int check_address(struct loader *loader, size_t node, enum key_id id)
     if (address.is_numeric && !config_trusts(loader->config, (struct sockaddr *)&address.numeric))
         return REFUSE_AT(loader, line,
                          "%s is neither loopback nor in trusted_networks; whoever reaches a node "
-                         "can change anything, so name the networks that you trust in [cluster]",
+                         "can change anything, so name the networks that you trust in [cluster], "
+                         "or use TLS",
                          address.host);
     for (size_t other = 0; other <= node; other++) {
         for (enum key_id other_id = KEY_CLIENT_ADDRESS; other_id <= KEY_HTTP_ADDRESS; other_id++) {
@@ -117,10 +118,21 @@ static int check_voters(struct loader *loader)
                      "no node is a voter; a cluster needs at least one");
 }
 
+/* A [tls] that did nothing would leave the cluster open, and its operator sure that it is not. */
+static int check_tls(struct loader *loader)
+{
+    int heading = loader->settings[SECTION_TLS].heading;
+
+    if (heading == 0 || loader->config->tls_dir[0] != '\0')
+        return 0;
+    return REFUSE_AT(loader, heading, "[tls] has no dir, which says where the certificates are");
+}
+
 int loader_check_rules(struct loader *loader)
 {
     if (loader->config->node_count == 0)
         return REFUSE_AT(loader, 0, "there is no [node ID] section; a cluster needs at least one");
+    TRY(check_tls(loader));
     TRY(check_voters(loader));
     TRY(check_lease(loader));
     TRY(loader_check_etcd(loader));

@@ -9,6 +9,8 @@ bool config_trusts(const struct config *config, const struct sockaddr *address)
 {
     struct in6_addr ip;
 
+    if (config->tls_dir[0] != '\0' && config->trusted_network_count == 0)
+        return true;
     if (address->sa_family == AF_INET)
         ip = ip_from_v4(((const struct sockaddr_in *)address)->sin_addr);
     else if (address->sa_family == AF_INET6)

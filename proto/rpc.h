@@ -10,6 +10,7 @@
 
 #include "base/bytes.h"
 #include "base/error.h"
+#include "tls/tls.h"
 
 /* The largest message that a channel receives. */
 #define RPC_MAX_MESSAGE_BYTES (8 * MIB)
@@ -69,6 +70,21 @@ struct rpc_channel;
  * 100 ms. */
 struct rpc_channel *rpc_channel_open(struct rpc_loop *loop, const char *address,
                                      uint64_t keepalive_ms);
+
+struct rpc_security {
+    struct tls *tls;    /* NULL for plaintext. */
+    const char *node;   /* The id that the server must prove; NULL for any node. */
+    bool is_not_a_node; /* Then only its host is checked. */
+};
+
+/* The same with TLS. A call ends with UNAUTHENTICATED and the reason if either end refuses the
+ * other's certificate, or if only one speaks TLS. */
+struct rpc_channel *rpc_channel_open_secure(struct rpc_loop *loop, const char *address,
+                                            uint64_t keepalive_ms,
+                                            const struct rpc_security *security);
+
+/* Has this end a new certificate, or is the server's no longer good? Then open another. */
+bool rpc_channel_is_stale(struct rpc_channel *channel);
 
 /* Starts to connect, if need be, and says whether the connection is up. */
 bool rpc_channel_connect(struct rpc_channel *channel);
@@ -159,6 +175,11 @@ struct rpc_server_options {
     /* If set, a call from an address that this rejects gets PERMISSION_DENIED. */
     bool (*admit)(const void *context, const struct sockaddr *caller);
     const void *admit_context;
+    /* If set, a call with no good certificate of these `callers` gets UNAUTHENTICATED, and so does
+     * an open stream once its certificate is no longer good. */
+    struct tls *tls;
+    enum tls_role callers;
+    const char *who; /* For log lines; may be NULL. */
 };
 
 /* Fails with CAIRN_IO if the address cannot be bound, as when another process has it. */

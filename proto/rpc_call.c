@@ -6,6 +6,7 @@
 struct rpc_call {
     struct rpc_completion done;
     struct rpc_loop *loop;
+    struct rpc_channel *channel; /* May be gone once the call is cancelled. */
     grpc_call *grpc;
     rpc_reply_fn *on_reply; /* NULL once cancelled. */
     void *context;
@@ -34,6 +35,8 @@ static void on_done(struct rpc_completion *completion, bool ok)
     struct rpc_call *call = CONTAINER_OF(completion, struct rpc_call, done);
 
     (void)ok; /* The status tells. */
+    if (call->on_reply != NULL && rpc_diagnose(call->channel, &call->status, &call->done))
+        return;
     if (call->on_reply != NULL)
         deliver_reply(call);
     rpc_metadata_free(&call->headers);
@@ -52,6 +55,7 @@ struct rpc_call *rpc_call_start(struct rpc_channel *channel, const struct rpc_re
     *call = (struct rpc_call){
         .done = {on_done},
         .loop = channel->loop,
+        .channel = channel,
         .grpc = rpc_channel_create_call(channel, request->method, request->timeout_ms),
         .on_reply = on_reply,
         .context = context,

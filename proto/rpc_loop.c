@@ -71,6 +71,9 @@ bool rpc_loop_poll(struct rpc_loop *loop, uint64_t timeout_ms)
 {
     gpr_timespec deadline = rpc_deadline_after(timeout_ms);
 
+    if (loop->guarded != NULL)
+        rpc_review_streams(loop);
+
     /* A completion that was queued while nobody polled leaves a kick behind. grpc spends its next
      * look at the sockets on that kick, and with no time to wait it takes only one look. */
     return run_next(loop, deadline) || (timeout_ms == 0 && run_next(loop, deadline));

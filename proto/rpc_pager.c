@@ -41,7 +41,8 @@ static void on_received(struct rpc_completion *completion, bool ok)
     CONTAINER_OF(completion, struct rpc_pager, received)->receiving = false;
 }
 
-struct rpc_pager *rpc_pager_open(const char *address, const struct rpc_request *request)
+struct rpc_pager *rpc_pager_open(const char *address, struct tls *tls,
+                                 const struct rpc_request *request)
 {
     struct rpc_pager *pager = must_malloc(sizeof *pager);
 
@@ -51,7 +52,8 @@ struct rpc_pager *rpc_pager_open(const char *address, const struct rpc_request *
         .sent = {on_sent},
         .received = {on_received},
     };
-    pager->channel = rpc_channel_open(pager->loop, address, KEEPALIVE_MS);
+    pager->channel = rpc_channel_open_secure(pager->loop, address, KEEPALIVE_MS,
+                                             &(struct rpc_security){.tls = tls});
     pager->call = rpc_channel_create_call(pager->channel, request->method, request->timeout_ms);
     pager->headers = rpc_metadata_copy(request->headers, request->header_count);
     pager->request = rpc_payload_create(request->message);
@@ -113,8 +115,12 @@ enum rpc_pager_event rpc_pager_next(struct rpc_pager *pager, uint64_t timeout_ms
     const grpc_op take_message = {.op = GRPC_OP_RECV_MESSAGE,
                                   .data.recv_message = {&pager->message}};
     uint64_t deadline_ms = clock_now_ms() + timeout_ms;
+    struct cairn_error refusal;
 
     arena_reset(&pager->scratch);
+    if (pager->channel->guard != NULL && rpc_guard_check(pager->channel->guard, &refusal) != 0)
+        (void)grpc_call_cancel_with_status(pager->call, GRPC_STATUS_UNAVAILABLE, refusal.message,
+                                           NULL);
     if (!pager->input_over) {
         if (!receive(pager, take_message, deadline_ms))
             return RPC_PAGER_SILENT;
@@ -126,6 +132,9 @@ enum rpc_pager_event rpc_pager_next(struct rpc_pager *pager, uint64_t timeout_ms
     }
     if (!receive(pager, rpc_received_status_op(&pager->status), deadline_ms))
         return RPC_PAGER_SILENT;
+    pager->receiving = rpc_diagnose(pager->channel, &pager->status, &pager->received);
+    while (pager->receiving)
+        (void)rpc_loop_poll(pager->loop, UINT64_MAX);
     *status = rpc_received_status_view(&pager->status, &pager->scratch);
     return RPC_PAGER_ENDED;
 }

@@ -14,8 +14,9 @@ enum rpc_pager_event {
     RPC_PAGER_ENDED,
 };
 
-/* Copies the request, whose headers must be ones that HTTP/2 can carry. */
-struct rpc_pager *rpc_pager_open(const char *address, const struct rpc_request *request);
+/* Copies the request, whose headers must be ones that HTTP/2 can carry. `tls` may be NULL. */
+struct rpc_pager *rpc_pager_open(const char *address, struct tls *tls,
+                                 const struct rpc_request *request);
 
 /* Cancels the call if it has not ended. */
 void rpc_pager_close(struct rpc_pager *pager);

@@ -22,6 +22,9 @@ struct rpc_loop {
     struct arena scratch; /* For what a callback is shown; reset after each completion. */
     bool closing;         /* The queue takes no new operation. */
 
+    struct rpc_stream *guarded; /* Servers' streams that rest on a certificate. */
+    uint64_t next_review_ms;
+
     grpc_channel *wake_channel;
     grpc_call *wake_call;
     struct rpc_completion woken;
@@ -39,14 +42,51 @@ gpr_timespec rpc_deadline_after(uint64_t timeout_ms);
 /* Adjusts grpc as a whole, the first time that it is called. */
 void rpc_configure_process(void);
 
-grpc_channel *rpc_create_grpc_channel(const char *address, uint64_t keepalive_ms);
+/* From now on, handshakes that fail are logged. */
+void rpc_log_handshakes(void);
+
+/* Releases the credentials. */
+grpc_channel *rpc_create_grpc_channel(const char *address, uint64_t keepalive_ms,
+                                      grpc_channel_credentials *credentials);
 grpc_server *rpc_create_grpc_server(size_t max_message_bytes);
+
+/* rpc_credentials.c */
+
+struct rpc_server_tls {
+    struct tls *tls;
+    uint64_t generation; /* That grpc has. */
+};
+
+/* `server` must outlast the grpc server. */
+grpc_server_credentials *rpc_server_credentials(struct rpc_server_tls *server);
+
+/* Checks the servers that one channel reaches. */
+struct rpc_guard;
+
+/* In grpc's status when a guard has refused. */
+#define RPC_SERVER_REFUSED "the server's certificate is refused"
+
+struct rpc_guard *rpc_guard_create(const char *address, const struct rpc_security *security);
+void rpc_guard_release(struct rpc_guard *guard);
+
+/* Fails if the server that it last let pass is no longer good. */
+int rpc_guard_check(struct rpc_guard *guard, struct cairn_error *err);
+
+/* Its code is CAIRN_OK unless the last server was refused. */
+struct cairn_error rpc_guard_refusal(struct rpc_guard *guard);
+
+/* For TLS. With no `tls` it presents no certificate, and with no `guard` it accepts any. */
+grpc_channel_credentials *rpc_channel_credentials(struct tls *tls, struct rpc_guard *guard);
 
 /* rpc_channel.c */
 
 struct rpc_channel {
     struct rpc_loop *loop;
     grpc_channel *grpc;
+    char *address;           /* NULL in a probe. */
+    struct rpc_guard *guard; /* These three with TLS. The guard keeps `tls` open. */
+    struct tls *tls;
+    uint64_t pair_generation;
 };
 
 grpc_call *rpc_channel_create_call(struct rpc_channel *channel, const char *method,
@@ -60,16 +100,29 @@ struct rpc_connection {
     struct rpc_caller caller;
     char address[RPC_IP_PORT_SIZE];
     bool is_admitted;
+
+    struct tls *tls; /* NULL for plaintext. */
+    enum tls_role role;
+    bool is_authenticated;
+    struct tls_identity identity;
+    uint64_t refused_until_ms;
+    char refusal[CAIRN_MESSAGE_SIZE];
 };
 
 /* The connection that a server's call came on. It lasts at least as long as the call. */
 struct rpc_connection *rpc_connection_of(grpc_call *call, const struct rpc_server_options *options);
+
+/* NULL if its certificate is good now, or none is needed. */
+const char *rpc_connection_refusal(struct rpc_connection *connection, grpc_call *call);
 
 /* rpc_stream.c */
 
 /* A server's stream, which takes over `call`. */
 struct rpc_stream *rpc_stream_adopt(struct rpc_loop *loop, grpc_call *call,
                                     struct rpc_connection *connection);
+
+/* A few times a second, ends the streams whose certificates are no longer good. */
+void rpc_review_streams(struct rpc_loop *loop);
 
 /* rpc_address.c */
 
@@ -118,6 +171,7 @@ struct rpc_received_status {
     grpc_status_code code;
     grpc_slice message;
     grpc_metadata_array trailers;
+    bool is_diagnosed;
 };
 
 grpc_op rpc_received_headers_op(struct rpc_received_status *status);
@@ -127,5 +181,14 @@ grpc_op rpc_received_status_op(struct rpc_received_status *status);
 struct rpc_status rpc_received_status_view(const struct rpc_received_status *status,
                                            struct arena *scratch);
 void rpc_received_status_free(struct rpc_received_status *status);
+
+/* rpc_diagnosis.c */
+
+#define RPC_PROBE_METHOD "/cairn.Transport/Probe"
+
+/* Restates a status that TLS is the cause of. Returns true if that takes a while: then `then` runs
+ * later, and may call this again. The channel may be closed meanwhile. */
+bool rpc_diagnose(struct rpc_channel *channel, struct rpc_received_status *status,
+                  struct rpc_completion *then);
 
 #endif

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "proto/rpc_private.h"
+#include "tls/refusals.h"
 
 struct entrance {
     struct rpc_server *server;
@@ -17,6 +18,8 @@ struct rpc_server {
     grpc_server *grpc;
     struct rpc_server_options options; /* Its address and routes are not ours to keep. */
     unsigned references;               /* The owner's, and one for each waiting exchange. */
+    struct rpc_server_tls tls;
+    struct refusals refusals;
     bool stopping;
     struct rpc_completion stopped;
     struct entrance entrances[];
@@ -118,6 +121,17 @@ static void refuse(struct rpc_exchange *exchange, grpc_status_code code, const c
     rpc_exchange_reply(exchange, &status, bytes_of(NULL, 0));
 }
 
+static void refuse_unknown(struct rpc_server *server, struct rpc_exchange *exchange)
+{
+    const struct rpc_server_options *options = &server->options;
+
+    if (options->tls == NULL && options->who != NULL &&
+        bytes_equal(rpc_slice_bytes(&exchange->details.method), bytes_of_string(RPC_PROBE_METHOD)))
+        refusals_log(&server->refusals, options->who, exchange->connection->address,
+                     "it speaks TLS, and this node's configuration has no [tls]");
+    refuse(exchange, GRPC_STATUS_UNIMPLEMENTED, "this server has no such method");
+}
+
 static void dispatch(const struct entrance *entrance, struct rpc_exchange *exchange)
 {
     struct rpc_server *server = entrance->server;
@@ -128,8 +142,10 @@ static void dispatch(const struct entrance *entrance, struct rpc_exchange *excha
     if (!exchange->connection->is_admitted)
         refuse(exchange, GRPC_STATUS_PERMISSION_DENIED,
                "the caller's address is not in a network that this server trusts");
+    else if (rpc_connection_refusal(exchange->connection, exchange->call) != NULL)
+        refuse(exchange, GRPC_STATUS_UNAUTHENTICATED, exchange->connection->refusal);
     else if (entrance->registration == NULL)
-        refuse(exchange, GRPC_STATUS_UNIMPLEMENTED, "this server has no such method");
+        refuse_unknown(server, exchange);
     else if (route->on_stream != NULL)
         route->on_stream(route->context, rpc_exchange_into_stream(exchange));
     else if (exchange->request == NULL)
@@ -144,6 +160,7 @@ static void server_release(struct rpc_server *server)
     if (--server->references > 0)
         return;
     grpc_server_destroy(server->grpc);
+    tls_close(server->tls.tls);
     free(server);
 }
 
@@ -213,38 +230,46 @@ static struct entrance register_route(struct rpc_server *server, const struct rp
     return (struct entrance){server, *route, registration};
 }
 
-static bool listen_at(grpc_server *server, const char *address)
+static int listen_at(struct rpc_server *server, const char *address, struct cairn_error *err)
 {
-    grpc_server_credentials *plaintext = grpc_insecure_server_credentials_create();
-    int port = grpc_server_add_http2_port(server, address, plaintext);
+    grpc_server_credentials *credentials = rpc_server_credentials(&server->tls);
+    int port = grpc_server_add_http2_port(server->grpc, address, credentials);
 
-    grpc_server_credentials_release(plaintext);
-    return port != 0;
+    grpc_server_credentials_release(credentials);
+    if (port != 0)
+        return CAIRN_OK;
+    TRY(rpc_check_bindable(address, err)); /* Someone may have come between. */
+    return error_set(err, CAIRN_IO, "cannot listen on %s; GRPC_VERBOSITY=ERROR shows why", address);
 }
 
 int rpc_server_start(struct rpc_loop *loop, const struct rpc_server_options *options,
                      struct rpc_server **server, struct cairn_error *err)
 {
-    TRY(rpc_check_bindable(options->address, err));
-    grpc_server *grpc = rpc_create_grpc_server(options->max_message_bytes);
-    grpc_server_register_completion_queue(grpc, loop->queue, NULL);
-    if (!listen_at(grpc, options->address)) {
-        grpc_server_destroy(grpc);
-        TRY(rpc_check_bindable(options->address, err)); /* Someone may have come between. */
-        return error_set(err, CAIRN_IO, "cannot listen on %s; GRPC_VERBOSITY=ERROR shows why",
-                         options->address);
-    }
-
     size_t entrance_count = options->route_count + 1;
+
+    TRY(rpc_check_bindable(options->address, err));
     struct rpc_server *started =
         must_malloc(sizeof *started + entrance_count * sizeof(struct entrance));
     *started = (struct rpc_server){
-        .loop = loop, .grpc = grpc, .options = *options, .references = 1, .stopped = {on_stopped}};
+        .loop = loop,
+        .grpc = rpc_create_grpc_server(options->max_message_bytes),
+        .options = *options,
+        .references = 1,
+        .tls = {tls_retain(options->tls)},
+        .stopped = {on_stopped},
+    };
+    grpc_server_register_completion_queue(started->grpc, loop->queue, NULL);
+    if (listen_at(started, options->address, err) != CAIRN_OK) {
+        server_release(started);
+        return (int)err->code;
+    }
+    if (options->tls != NULL)
+        rpc_log_handshakes();
     for (size_t i = 0; i < options->route_count; i++)
         started->entrances[i] = register_route(started, &options->routes[i]);
     started->entrances[options->route_count] = (struct entrance){.server = started};
 
-    grpc_server_start(grpc);
+    grpc_server_start(started->grpc);
     for (size_t i = 0; i < entrance_count; i++)
         await_call(&started->entrances[i]);
     *server = started;

@@ -8,6 +8,7 @@
 
 #include "base/logger.h"
 #include "proto/rpc_private.h"
+#include "tls/refusals.h"
 
 /* grpc accepts no less. */
 #define RECONNECT_BACKOFF_MS 100
@@ -35,7 +36,8 @@
         SETTING(GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1),                                     \
         SETTING(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0)
 
-grpc_channel *rpc_create_grpc_channel(const char *address, uint64_t keepalive_ms)
+grpc_channel *rpc_create_grpc_channel(const char *address, uint64_t keepalive_ms,
+                                      grpc_channel_credentials *credentials)
 {
     int patience_ms = (int)MIN(MAX(keepalive_ms, RPC_MIN_KEEPALIVE_MS), INT_MAX);
     grpc_arg settings[] = {
@@ -53,14 +55,13 @@ grpc_channel *rpc_create_grpc_channel(const char *address, uint64_t keepalive_ms
         SETTING(GRPC_ARG_SERVICE_CONFIG_DISABLE_RESOLUTION, 1),
         SETTING(GRPC_ARG_DNS_MIN_TIME_BETWEEN_RESOLUTIONS_MS, 1000),
     };
-    grpc_channel_credentials *plaintext = grpc_insecure_credentials_create();
     /* With no scheme, grpc would take a host named "unix" or "xds" for one. */
     char *target = must_format("dns:///%s", address);
-    grpc_channel *channel =
-        grpc_channel_create(target, plaintext, &(grpc_channel_args){COUNT_OF(settings), settings});
+    grpc_channel *channel = grpc_channel_create(target, credentials,
+                                                &(grpc_channel_args){COUNT_OF(settings), settings});
 
     free(target);
-    grpc_channel_credentials_release(plaintext);
+    grpc_channel_credentials_release(credentials);
     return channel;
 }
 
@@ -78,9 +79,32 @@ grpc_server *rpc_create_grpc_server(size_t max_message_bytes)
     return grpc_server_create(&(grpc_channel_args){COUNT_OF(settings), settings}, NULL);
 }
 
-/* grpc's other errors reach the caller as a status, and need not litter stderr too. */
-static void log_only_crashes(gpr_log_func_args *line)
+static atomic_bool logs_handshakes;
+
+void rpc_log_handshakes(void)
 {
+    logs_handshakes = true;
+}
+
+/* grpc's log is the only sign of one, and has no address. */
+static void log_handshake(const char *message)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static struct refusals refusals;
+    const char *cause = strrchr(message, ':');
+
+    if (strstr(message, "wrong version number") != NULL || strstr(message, "http request") != NULL)
+        cause = ":it does not speak TLS";
+    pthread_mutex_lock(&lock);
+    refusals_log(&refusals, "tls", "a connection", cause != NULL ? cause + 1 : message);
+    pthread_mutex_unlock(&lock);
+}
+
+/* grpc's other errors reach the caller as a status, and need not litter stderr too. */
+static void log_what_matters(gpr_log_func_args *line)
+{
+    if (logs_handshakes && strstr(line->message, "Handshake failed with fatal error") != NULL)
+        log_handshake(line->message);
     if (strcasestr(line->message, "assertion failed") != NULL)
         LOG_ERROR("grpc", "%s:%d: %s", line->file, line->line, line->message);
 }
@@ -101,7 +125,7 @@ static void configure_process(void)
 {
     disable_deadlock_detection();
     if (getenv("GRPC_VERBOSITY") == NULL)
-        gpr_set_log_function(log_only_crashes);
+        gpr_set_log_function(log_what_matters);
 }
 
 void rpc_configure_process(void)

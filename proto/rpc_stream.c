@@ -2,8 +2,12 @@
  * for the end of the call. */
 #include <stdlib.h>
 #include <sys/queue.h>
+#include <utlist.h>
 
+#include "base/clock.h"
 #include "proto/rpc_private.h"
+
+#define REVIEW_PERIOD_MS 200
 
 struct queued_message {
     STAILQ_ENTRY(queued_message) link;
@@ -15,6 +19,8 @@ struct rpc_stream {
     struct rpc_loop *loop;
     grpc_call *call;
     bool on_server;
+    struct rpc_channel *channel;       /* On a client, while there is a handler. */
+    struct rpc_stream *prev, *next;    /* In the loop's `guarded`, or NULL. */
     struct rpc_connection *connection; /* On a server. */
     unsigned references;               /* The owner's, and one for each operation in flight. */
     const struct rpc_stream_handler *handler; /* NULL when no callback may run. */
@@ -153,13 +159,43 @@ static void on_ended(struct rpc_completion *completion, bool ok)
     struct rpc_stream *stream = CONTAINER_OF(completion, struct rpc_stream, ended);
 
     (void)ok;
+    if (!stream->on_server && stream->handler != NULL &&
+        rpc_diagnose(stream->channel, &stream->status, &stream->ended))
+        return;
     stream->call_over = true;
     report_end_when_due(stream);
     release(stream);
 }
 
+static void stop_guarding(struct rpc_stream *stream)
+{
+    if (stream->prev != NULL)
+        DL_DELETE(stream->loop->guarded, stream);
+    stream->prev = NULL;
+}
+
+void rpc_review_streams(struct rpc_loop *loop)
+{
+    struct rpc_stream *stream;
+    struct rpc_stream *next;
+
+    if (clock_now_ms() < loop->next_review_ms)
+        return;
+    loop->next_review_ms = clock_now_ms() + REVIEW_PERIOD_MS;
+    DL_FOREACH_SAFE (loop->guarded, stream, next) {
+        const char *refusal = rpc_connection_refusal(stream->connection, stream->call);
+
+        if (refusal == NULL)
+            continue;
+        (void)grpc_call_cancel_with_status(stream->call, GRPC_STATUS_UNAUTHENTICATED, refusal,
+                                           NULL);
+        stop_guarding(stream);
+    }
+}
+
 void rpc_stream_close(struct rpc_stream *stream)
 {
+    stop_guarding(stream);
     if (!stream->call_over)
         (void)grpc_call_cancel(stream->call, NULL);
     stream->call_over = true;
@@ -170,6 +206,7 @@ void rpc_stream_close(struct rpc_stream *stream)
 void rpc_stream_finish(struct rpc_stream *stream, const struct rpc_status *status)
 {
     CHECK(stream->on_server);
+    stop_guarding(stream);
     stream->handler = NULL;
     stream->finishing = true;
     stream->final_status = rpc_sent_status_copy(status);
@@ -265,6 +302,7 @@ struct rpc_stream *rpc_stream_open(struct rpc_channel *channel, const char *meth
     const grpc_op await_end[] = {rpc_received_headers_op(&stream->status),
                                  rpc_received_status_op(&stream->status)};
 
+    stream->channel = channel;
     start(stream, &(grpc_op){.op = GRPC_OP_SEND_INITIAL_METADATA}, 1, &stream->edge_sent);
     stream->headers_sent = true;
     start(stream, await_end, COUNT_OF(await_end), &stream->ended);
@@ -281,6 +319,8 @@ struct rpc_stream *rpc_stream_adopt(struct rpc_loop *loop, grpc_call *call,
 
     stream->on_server = true;
     stream->connection = connection;
+    if (connection->tls != NULL)
+        DL_APPEND(loop->guarded, stream);
     start(stream, &await_end, 1, &stream->ended);
     return stream;
 }

@@ -140,14 +140,18 @@ static void keep_links(struct process *process)
 int controller_run(const struct config *config, int node, struct cairn_error *err)
 {
     struct process process = {.pidfd = -1};
+    struct tls *tls;
 
+    TRY(tls_open_node(config, node, &tls, err));
     signals_hold();
     process.links = (struct link_owner){.loop = rpc_loop_create(),
                                         .config = config,
+                                        .tls = tls,
                                         .name = config->nodes[node].id,
                                         .on_message = on_message};
     if (etcd_open(process.links.loop, config, process.links.name, &process.etcd, err) != 0) {
         rpc_loop_destroy(process.links.loop);
+        tls_close(tls);
         return err->code;
     }
     fences_init(&process.fences, config, process.links.name);

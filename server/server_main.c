@@ -112,7 +112,9 @@ static int listen_on(struct server *server, struct rpc_server_options options,
 {
     const struct config *config = server->links.config;
 
-    /* With no trusted network the address is a loopback one, which nobody else can reach. */
+    options.tls = server->links.tls;
+    options.who = server->links.name;
+    /* With no trusted network, there is TLS or the address is a loopback one. */
     if (config->trusted_network_count > 0) {
         options.admit = is_trusted;
         options.admit_context = config;
@@ -134,7 +136,8 @@ static int open_client_port(struct server *server, const struct node_config *sel
                        (struct rpc_server_options){.address = self->client_address,
                                                    .routes = routes,
                                                    .route_count = count,
-                                                   .max_message_bytes = BATCH_MAX_BYTES},
+                                                   .max_message_bytes = BATCH_MAX_BYTES,
+                                                   .callers = TLS_USER},
                        &server->client_port, err);
     free(routes);
     return rc;
@@ -150,7 +153,8 @@ static int meet_peers(struct server *server, const struct node_config *self,
                      (struct rpc_server_options){.address = self->peer_address,
                                                  .routes = &link,
                                                  .route_count = 1,
-                                                 .max_message_bytes = RPC_MAX_MESSAGE_BYTES},
+                                                 .max_message_bytes = RPC_MAX_MESSAGE_BYTES,
+                                                 .callers = TLS_CALLING_NODE},
                      &server->peer_port, err);
 }
 
@@ -194,6 +198,7 @@ static int start(struct server *server, struct cairn_error *err)
                                    &store_default_limits};
 
     TRY(config_check_listen(config, options.self, err));
+    TRY(tls_open_node(config, options.self, &server->links.tls, err));
     TRY(lock_acquire(&server->lock, self->data_dir, err));
     TRY(advice_set_trap(self->data_dir, err));
     int rc = open_node(server, &options, err);
@@ -260,6 +265,8 @@ static bool take_turn(struct server *server)
 static void tick(struct server *server)
 {
     peers_tick(&server->peers);
+    if (server->links.tls != NULL)
+        server->host.certificate_expires_ms = tls_expiry_first_ms(tls_expiry(server->links.tls));
     server->node->has_controller = peers_have_controller(&server->peers);
     health_set(server->health, "", true);
     health_set(server->health, ADMIN_SERVICE, true);

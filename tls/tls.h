@@ -10,7 +10,7 @@
 #include "config/config.h"
 
 #define TLS_MAX_CHAIN 8 /* Certificates that the other end may present. */
-#define TLS_SERIAL_SIZE (2 * 32 + 1)
+#define TLS_FINGERPRINT_SIZE 32
 
 struct tls;
 
@@ -35,11 +35,14 @@ struct tls *tls_retain(struct tls *tls);
 void tls_close(struct tls *tls);
 
 /* Returns a number, never 0, that rises whenever a changed file is taken up. Cheap: it looks at the
- * files only a few times a second. Files that make no sense are left until they change again. */
+ * files only a few times a second. Files that make no sense are passed over. */
 uint64_t tls_generation(struct tls *tls);
 
 /* The same, but looks at the files now. */
 uint64_t tls_refresh(struct tls *tls);
+
+/* Like tls_generation, but for its own certificate alone. 0 if there is none. */
+uint64_t tls_pair_generation(struct tls *tls);
 
 /* Copies of what is in use, as PEM. */
 struct tls_pem {
@@ -52,7 +55,7 @@ struct tls_pem {
 struct tls_pem tls_pem_copy(struct tls *tls);
 void tls_pem_free(struct tls_pem *pem);
 
-/* On clock_wall_ms; 0 with no certificate. `ca_ms` is the earliest among the CAs that the
+/* On clock_wall_ms; 0 with no valid certificate. `ca_ms` is the earliest among the CAs that the
  * certificate rests on. */
 struct tls_expiry {
     uint64_t certificate_ms;
@@ -60,6 +63,11 @@ struct tls_expiry {
 };
 
 struct tls_expiry tls_expiry(struct tls *tls);
+
+static inline uint64_t tls_expiry_first_ms(struct tls_expiry expiry)
+{
+    return MIN(expiry.certificate_ms, expiry.ca_ms);
+}
 
 /* Checking the other end */
 
@@ -76,10 +84,20 @@ struct tls_expectation {
     const char *node; /* NULL for any. */
 };
 
+/* In upper case, with no leading zero. */
+struct tls_serial {
+    char hex[2 * 32 + 1];
+};
+
 struct tls_identity {
     char name[PRINCIPAL_SIZE]; /* The user, or the node's id. */
-    uint64_t generation;       /* These two are for tls_still_holds. */
-    uint64_t until_ms;
+
+    /* What that rests on. */
+    uint64_t generation; /* 0 if it was refused. */
+    struct tls_expiry expiry;
+    struct tls_serial serials[TLS_MAX_CHAIN]; /* Its own, and up to the trusted CA's. */
+    size_t serial_count;
+    uint8_t anchor[TLS_FINGERPRINT_SIZE]; /* Of that CA. */
 };
 
 /* `chain` is what the other end presented, its own certificate first; it may be empty. Fails with
@@ -92,6 +110,9 @@ int tls_check_der(struct tls *tls, const struct bytes *chain, size_t count,
 
 /* Cheap. If not, check the chain again. */
 bool tls_still_holds(struct tls *tls, const struct tls_identity *identity);
+
+/* Has an identity that passed since expired, been denied or lost its CA? Takes microseconds. */
+int tls_check_again(struct tls *tls, struct tls_identity *identity, struct cairn_error *err);
 
 /* Logs "refused WHOM: REASON". Each reason is logged at most once in 10 s, and at most 32 are. */
 void tls_log_refusal(struct tls *tls, const char *whom, const char *reason);

@@ -5,7 +5,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
 build_packages=(
     build-essential cmake ninja-build pkg-config
-    libgrpc-dev grpc-proto libprotobuf-c-dev protobuf-c-compiler protobuf-compiler
+    libgrpc-dev libssl-dev openssl grpc-proto libprotobuf-c-dev protobuf-c-compiler protobuf-compiler
     liblmdb-dev uuid-dev libinih-dev libjansson-dev libzstd-dev libxxhash-dev libunistring-dev
     uthash-dev
 )

@@ -11,6 +11,7 @@
 
 void link_owner_free(struct link_owner *owner)
 {
+    tls_close(owner->tls);
     arena_free(&owner->arena);
     buffer_free(&owner->packed);
 }
@@ -46,6 +47,7 @@ static void on_end(void *context, const struct rpc_status *status)
     const struct seat *peer = &dialer->owner->roster.seats[dialer->to];
     bool is_refusal = status->code == GRPC_STATUS_FAILED_PRECONDITION ||
                       status->code == GRPC_STATUS_PERMISSION_DENIED ||
+                      status->code == GRPC_STATUS_UNAUTHENTICATED ||
                       status->code == GRPC_STATUS_UNIMPLEMENTED;
     bool speaks_for_all =
         dialer->kind == PEER__LINK_KIND__CONTROL || dialer->kind == PEER__LINK_KIND__CONTROLLER;
@@ -82,8 +84,10 @@ void dialer_tick(struct dialer *dialer, struct link_owner *owner, int to, Peer__
                  bool is_wanted)
 {
     const struct seat *seat = &owner->roster.seats[to];
+    const struct rpc_security security = {.tls = owner->tls, .node = seat->id};
 
-    if (dialer->owner != NULL && (!is_wanted || dialer->version != seat->version))
+    if (dialer->owner != NULL &&
+        (!is_wanted || dialer->version != seat->version || rpc_channel_is_stale(dialer->channel)))
         dialer_close(dialer);
     if (!is_wanted)
         return;
@@ -93,7 +97,8 @@ void dialer_tick(struct dialer *dialer, struct link_owner *owner, int to, Peer__
             .to = to,
             .version = seat->version,
             .kind = kind,
-            .channel = rpc_channel_open(owner->loop, seat->peer_address, KEEPALIVE_MS),
+            .channel =
+                rpc_channel_open_secure(owner->loop, seat->peer_address, KEEPALIVE_MS, &security),
         };
     if (dialer->stream == NULL && rpc_channel_connect(dialer->channel))
         greet(dialer);

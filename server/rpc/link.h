@@ -14,7 +14,7 @@
 struct link_owner {
     struct rpc_loop *loop;
     const struct config *config;
-    struct tls *tls; /* NULL for plaintext. */
+    struct tls *tls; /* Owned; NULL for plaintext. */
     struct roster roster;
     const char *name; /* For log lines. */
     void (*on_message)(struct link_owner *owner, int from, Peer__LinkKind kind,

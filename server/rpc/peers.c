@@ -49,6 +49,20 @@ static int check_hello(const struct link_owner *owner, const Peer__Hello *hello,
     return 0;
 }
 
+static int check_certified(const struct incoming *link, const Peer__Hello *hello,
+                           struct cairn_error *err)
+{
+    struct tls *tls = link->peers->owner->tls;
+    struct rpc_caller caller = rpc_stream_caller(link->stream);
+
+    if (tls == NULL || bytes_equal(from_pb(hello->from->id), bytes_of_string(caller.name)))
+        return 0;
+    (void)error_set(err, CAIRN_DENIED, "it calls itself %s, but has the certificate of node %s",
+                    QUOTED(from_pb(hello->from->id)), caller.name);
+    tls_log_refusal(tls, caller.address, err->message);
+    return CAIRN_DENIED;
+}
+
 static int greet(struct incoming *link, const Peer__Message *message, struct cairn_error *err)
 {
     struct peers *peers = link->peers;
@@ -57,6 +71,7 @@ static int greet(struct incoming *link, const Peer__Message *message, struct cai
     if (message->body_case != PEER__MESSAGE__BODY_HELLO)
         return error_set(err, CAIRN_INVALID_ARGUMENT, "a link must start with a Hello");
     TRY(check_hello(peers->owner, message->hello, err));
+    TRY(check_certified(link, message->hello, err));
     /* A controller may have read an older configuration than its server. */
     int from = roster_enlist(roster, message->hello->from,
                              message->hello->kind == PEER__LINK_KIND__CONTROLLER ? SOURCE_LIST

@@ -213,6 +213,15 @@ static void move_to_site(struct node *node, const struct site *site)
                        (unsigned short)ports[i]->number);
 }
 
+static void certify(const struct cluster *cluster)
+{
+    expect_output(&cluster->shell,
+                  "{ cairn admin cert new-ca && cairn admin cert issue \"$(id -un)\" --out . && "
+                  "sed -n 's/^\\[node \\(.*\\)]/\\1/p' cluster.ini | "
+                  "xargs -n 1 cairn admin cert issue --out . --node; } >/dev/null",
+                  "");
+}
+
 void cluster_configure(struct cluster *cluster, size_t node_count)
 {
     FILE *file = fopen(cluster->config, "we");
@@ -235,7 +244,11 @@ void cluster_configure(struct cluster *cluster, size_t node_count)
         (void)fprintf(file, "[node %s]\nclient_address = %s\npeer_address = %s\ndata_dir = %s\n",
                       node->id, node->client_port.address, node->peer_port.address, node->id);
     }
+    if (cluster->has_tls)
+        (void)fputs("[tls]\ndir = tls\n", file);
     assert_int_equal(fclose(file), 0);
+    if (cluster->has_tls)
+        certify(cluster);
     cluster->client = cluster_open_client(cluster, PATIENCE_MS);
 }
 
@@ -251,6 +264,12 @@ struct node *cluster_start(struct cluster *cluster, size_t node_count)
 {
     cluster_configure(cluster, node_count);
     return cluster_format(cluster);
+}
+
+struct node *cluster_start_tls(struct cluster *cluster, size_t node_count)
+{
+    cluster->has_tls = true;
+    return cluster_start(cluster, node_count);
 }
 
 struct node *cluster_active(struct cluster *cluster)

@@ -41,6 +41,9 @@ struct cluster {
     char *config;
     const char *settings;     /* More sections for cluster.ini; set it first. */
     const struct site *sites; /* One for each node, or NULL for loopback; set it first. */
+    /* Set it first. All nodes then share tls/, where client.pem is the superuser's: this account's.
+     * `cairn admin cert issue USER` writes users/USER/cluster.ini. */
+    bool has_tls;
     struct node nodes[CLUSTER_MAX_NODES];
     size_t node_count;
     struct cairn *client;
@@ -77,6 +80,9 @@ void cluster_configure(struct cluster *cluster, size_t node_count);
 /* Configures, starts, formats and settles a cluster. Returns its active. */
 struct node *cluster_start(struct cluster *cluster, size_t node_count);
 struct node *cluster_format(struct cluster *cluster);
+
+/* The same with TLS. */
+struct node *cluster_start_tls(struct cluster *cluster, size_t node_count);
 
 /* Another client, for the test to close. */
 struct cairn *cluster_open_client(const struct cluster *cluster, uint64_t timeout_ms);

@@ -6,6 +6,7 @@
 
 extern const struct command admin_command;                               /* admin.c */
 extern const struct command backup_command;                              /* admin_backup.c */
+extern const struct command cert_command;                                /* admin_cert.c */
 extern const struct command dump_command;                                /* admin_dump.c */
 extern const struct command doctor_command;                              /* admin_doctor.c */
 extern const struct command history_command;                             /* admin_history.c */
@@ -34,6 +35,7 @@ extern const struct command snapshot_command;                            /* fs_s
 extern const struct command tree_command;                                /* fs_tree.c */
 extern const struct command undelete_command;                            /* fs_undelete.c */
 extern const struct command getfattr_command, setfattr_command;          /* fs_xattr.c */
+extern const struct command init_command;                                /* init.c */
 extern const struct command mirror_command;                              /* mirror.c */
 extern const struct command watch_command;                               /* watch.c */
 

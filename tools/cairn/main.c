@@ -33,9 +33,9 @@ static const struct command cairn_command = {
     .details = "Exit status: 1 for a refusal, 2 for bad usage or configuration, 3 for an "
                "unreachable cluster or an unknown outcome.",
     .example = "cairn dev\n  cairn fs mkdir -p /data/logs      (in another terminal)",
-    .subcommands = SUBCOMMANDS(&dev_command, &fs_command, &watch_command, &mirror_command,
-                               &admin_command, &bench_command, &server_command, &controller_command,
-                               &config_command, &completion_command),
+    .subcommands = SUBCOMMANDS(&dev_command, &init_command, &fs_command, &watch_command,
+                               &mirror_command, &admin_command, &bench_command, &server_command,
+                               &controller_command, &config_command, &completion_command),
 };
 
 /* At exit, because argp ends the process itself after --help. */

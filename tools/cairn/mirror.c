@@ -20,6 +20,8 @@ enum {
     OPTION_FORCE,
     OPTION_TIMEOUT,
     OPTION_USER,
+    OPTION_FROM_CERT,
+    OPTION_TO_CERT,
     OPTION_NEAREST,
     OPTION_JSON
 };
@@ -28,11 +30,13 @@ enum {
 /* clang-format off */
 #define TARGET_OPTIONS                                                                             \
     {"to", OPTION_TO, "CONFIG", 0, "The configuration of the cluster with the copy", 0},           \
+    {"to-cert", OPTION_TO_CERT, "FILE", 0, "The certificate for it, if not the usual one", 0},     \
     {"timeout", OPTION_TIMEOUT, "SECONDS", 0, "How long to wait for each answer (default 30)", 0}, \
-    {"user", OPTION_USER, "NAME", 0, "The superuser's name; by default this account", 0},          \
+    {"user", OPTION_USER, "NAME", 0, "The superuser's name; by default one's own", 0},             \
     {"json", OPTION_JSON, NULL, 0, "Print results as JSON, one object a line", 0}
 #define COPY_OPTIONS                                                                               \
     {"from", OPTION_FROM, "CONFIG", 0, "The configuration of the source", 0},                      \
+    {"from-cert", OPTION_FROM_CERT, "FILE", 0, "The certificate for it, if not the usual one", 0}, \
     {"as", OPTION_AS, "PATH", 0, "The path of the copy (default: the same)", 0},                   \
     {"nearest", OPTION_NEAREST, NULL, 0, "Read the source's nearest node, even a standby", 0},     \
     TARGET_OPTIONS
@@ -50,6 +54,7 @@ static int open_cluster(const struct invocation *invocation, int key, struct cai
     const char *timeout = invocation->given[OPTION_TIMEOUT];
     struct client_options options = {
         .cairn = {.config = invocation->given[key],
+                  .cert = invocation->given[key == OPTION_FROM ? OPTION_FROM_CERT : OPTION_TO_CERT],
                   .user = invocation->given[OPTION_USER],
                   .read_nearest =
                       key == OPTION_FROM && invocation_has(invocation, OPTION_NEAREST)}};

@@ -17,6 +17,9 @@ enum {
     OPTION_ENDPOINTS,
     OPTION_TIMEOUT,
     OPTION_USER,
+    OPTION_CERT,
+    OPTION_KEY,
+    OPTION_CA,
     OPTION_NEAREST,
     OPTION_JSON
 };
@@ -26,7 +29,14 @@ static const struct argp_option client_option_table[] = {
     {"endpoints", OPTION_ENDPOINTS, "HOST:PORT,...", 0,
      "Some of its nodes (or $CAIRN_ENDPOINTS); by default those of `cairn dev`", 0},
     {"timeout", OPTION_TIMEOUT, "SECONDS", 0, "How long to wait for each answer (default 30)", 0},
-    {"user", OPTION_USER, "NAME", 0, "Who is calling; by default this account", 0},
+    {"user", OPTION_USER, "NAME", 0,
+     "Who is calling; by default the certificate's user, or this account", 0},
+    {"cert", OPTION_CERT, "FILE", 0,
+     "The certificate (or $CAIRN_CERT); by default client.pem in the configuration's [tls] dir", 0},
+    {"key", OPTION_KEY, "FILE", 0, "Its key (or $CAIRN_KEY); by default its name with .key", 0},
+    {"ca", OPTION_CA, "FILE", 0,
+     "The CAs to trust (or $CAIRN_CA); by default ca.pem in that dir, or beside the certificate",
+     0},
     {"nearest", OPTION_NEAREST, NULL, 0, "Read from the nearest node, even a standby", 0},
     {"json", OPTION_JSON, NULL, 0, "Print results as JSON, one object a line", 0},
     {0},
@@ -104,6 +114,15 @@ static error_t parse_client_option(int key, char *text, struct argp_state *state
         break;
     case OPTION_USER:
         options->cairn.user = not_empty(state, "--user", text);
+        break;
+    case OPTION_CERT:
+        options->cairn.cert = not_empty(state, "--cert", text);
+        break;
+    case OPTION_KEY:
+        options->cairn.key = not_empty(state, "--key", text);
+        break;
+    case OPTION_CA:
+        options->cairn.ca = not_empty(state, "--ca", text);
         break;
     case OPTION_NEAREST:
         options->cairn.read_nearest = true;

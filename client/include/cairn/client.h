@@ -24,7 +24,7 @@ struct cairn_options {
      * nodes. With neither: $CAIRN_CONFIG, else $CAIRN_ENDPOINTS, else the ports of `cairn dev`. */
     const char *config;
     const char *endpoints;
-    const char *user;    /* Default: the process's account. */
+    const char *user;    /* Default: the certificate's, or else the process's account. */
     uint64_t timeout_ms; /* For each call, with all its attempts. Default 30,000. */
     struct cairn_pool_options pool;
     /* Send each call as a unary gRPC call, not on the stream. The guarantees are the same, but to
@@ -35,10 +35,17 @@ struct cairn_options {
     bool read_nearest;
     /* HOST:PORT of a node to treat as the nearest. Implies read_nearest. */
     const char *read_from;
+    /* For TLS: PEM files, which are read again when they change. Each defaults to $CAIRN_CERT,
+     * $CAIRN_KEY or $CAIRN_CA. Failing that, `cert` is client.pem and `ca` is ca.pem in the [tls]
+     * directory of the configuration, or `ca` is beside `cert`; and `key` is `cert` with the ending
+     * .key. */
+    const char *cert;
+    const char *key;
+    const char *ca;
 };
 
 /* Connects to nothing yet. `options` may be NULL. Fails with CAIRN_INVALID_ARGUMENT, or with
- * CAIRN_IO if the configuration cannot be read. */
+ * CAIRN_IO if the configuration or a certificate cannot be read. */
 int cairn_open(const struct cairn_options *options, struct cairn **client, struct cairn_error *err);
 
 /* Waits until no asynchronous call is left, counting those that callbacks start meanwhile. Not for

@@ -1,0 +1,476 @@
+/* `cairn admin cert`. It works on files, and calls no node. */
+#include <openssl/rand.h>
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "config/address.h"
+#include "config/quantity.h"
+#include "server/io/file.h"
+#include "tls/layout.h"
+#include "tools/cairn/certificate_text.h"
+#include "tools/cairn/commands.h"
+#include "tools/cairn/handout.h"
+#include "tools/cairn/local_file.h"
+#include "tools/common/output.h"
+
+#define MAX_VALIDITY_DAYS 36500
+#define PASSWORD_BYTES 15
+
+enum {
+    OPTION_CONFIG = 1,
+    OPTION_JSON,
+    OPTION_VALID,
+    OPTION_NODE,
+    OPTION_HOST,
+    OPTION_OUT,
+    OPTION_REPLACE,
+    OPTION_PKCS12,
+};
+
+/* clang-format off */
+#define COMMON_OPTIONS                                                                             \
+    {"config", OPTION_CONFIG, "FILE", 0, "The configuration by the CA (or $CAIRN_CONFIG)", 0},     \
+    {"json", OPTION_JSON, NULL, 0, "Print results as JSON, one object a line", 0}
+#define VALID_OPTION(usual) {"valid", OPTION_VALID, "TIME", 0, "For how long (default " usual ")", 0}
+/* clang-format on */
+
+struct run {
+    struct invocation *invocation;
+    struct authority authority;
+    bool json;
+    uint64_t validity_ms; /* 0 for the usual. */
+};
+
+typedef int work_fn(struct run *run, struct cairn_error *err);
+
+static int read_validity(const char *text, uint64_t *validity_ms, struct cairn_error *err)
+{
+    if (text != NULL && (quantity_parse(DIMENSION_MILLISECONDS, text, validity_ms, err) != 0 ||
+                         *validity_ms < 1000 || *validity_ms > MAX_VALIDITY_DAYS * DAY_MS))
+        return error_set(err, CAIRN_INVALID_ARGUMENT,
+                         "--valid takes a time from 1s to %dd, such as 12h or 90d, not %s",
+                         MAX_VALIDITY_DAYS, QUOTED_STRING(text));
+    return 0;
+}
+
+static uint64_t validity_or(const struct run *run, uint64_t usual_ms)
+{
+    return run->validity_ms != 0 ? run->validity_ms : usual_ms;
+}
+
+/* Unless it `needs_config`, the work may get an authority that is all zeros. */
+static int with_authority(struct invocation *invocation, bool needs_config, work_fn *work)
+{
+    const char *path = invocation->given[OPTION_CONFIG];
+    struct cairn_error err;
+
+    TRY(invocation_refuse_empty_options(invocation));
+    path = path != NULL ? path : getenv("CAIRN_CONFIG");
+    bool has_config = path != NULL && *path != '\0';
+    if (!has_config && needs_config)
+        return report(EXIT_USAGE,
+                      "give --config or $CAIRN_CONFIG: the file that `cairn init` wrote");
+
+    struct run *run = must_calloc(1, sizeof *run);
+    run->invocation = invocation;
+    run->json = invocation_has(invocation, OPTION_JSON);
+    int rc = has_config ? authority_open(&run->authority, path, &err) : 0;
+    if (rc == 0 || !needs_config)
+        rc = read_validity(invocation->given[OPTION_VALID], &run->validity_ms, &err);
+    if (rc == 0)
+        rc = work(run, &err);
+    authority_close(&run->authority);
+    free(run);
+    if (rc == 0)
+        return 0;
+    return report(rc == CAIRN_INVALID_ARGUMENT ? EXIT_USAGE : EXIT_REFUSED, "%s", err.message);
+}
+
+/* show */
+
+static int show(void *context, const char *path, X509 *certificate, struct cairn_error *err)
+{
+    struct run *run = context;
+
+    (void)err;
+    if (run->json) {
+        output_json(certificate_json(certificate, path, &run->authority.denials));
+        return 0;
+    }
+    if (!run->invocation->has_printed)
+        certificate_print_heading();
+    run->invocation->has_printed = true;
+    certificate_print(certificate, &run->authority.denials);
+    return 0;
+}
+
+static int show_file(struct run *run, const char *path, struct cairn_error *err)
+{
+    certificates *all = NULL;
+
+    TRY(pem_load_certificates(path, &all, err));
+    for (int i = 0; i < sk_X509_num(all); i++)
+        (void)show(run, path, sk_X509_value(all, i), err);
+    certificates_free(all);
+    return 0;
+}
+
+static int show_cas(struct run *run, struct cairn_error *err)
+{
+    struct authority *authority = &run->authority;
+
+    return show_file(run, authority_path(authority, "%s/" TLS_CA_FILE, authority->config.tls_dir),
+                     err);
+}
+
+static int show_all(struct run *run, struct cairn_error *err)
+{
+    struct authority *authority = &run->authority;
+
+    for (size_t i = 0; i < run->invocation->operand_count; i++)
+        TRY(show_file(run, run->invocation->operands[i], err));
+    if (run->invocation->operand_count > 0)
+        return 0;
+    TRY(show_cas(run, err));
+    return path_exists(authority_path(authority, "%s/ca/issued", authority->home))
+               ? authority_visit_issued(authority, run, show, err)
+               : authority_visit_held(authority, run, show, err);
+}
+
+static int run_show(struct invocation *invocation)
+{
+    return with_authority(invocation, invocation->operand_count == 0, show_all);
+}
+
+static const struct command show_command = {
+    .name = "show",
+    .summary = "Show certificates: whose, until when, and their serial numbers",
+    .details = "With no FILE: the trusted CAs, and all that the cluster's own CA has issued.",
+    .example = "cairn admin cert show",
+    .options = OPTIONS(COMMON_OPTIONS),
+    .operands = "[FILE...]",
+    .max_operands = ANY_NUMBER,
+    .is_local = true,
+    .run = run_show,
+};
+
+/* issue */
+
+static int read_hosts(struct run *run, struct request_for_bundle *request, struct cairn_error *err)
+{
+    const struct invocation *invocation = run->invocation;
+    const char **hosts =
+        arena_alloc(&run->authority.paths, (invocation->sequence_count + 1) * sizeof *hosts);
+
+    request->more_hosts = hosts;
+    for (size_t i = 0; i < invocation->sequence_count; i++) {
+        struct address address;
+
+        if (invocation->sequence[i].key != OPTION_HOST)
+            continue;
+        if (address_of_host(invocation->sequence[i].text, 1, &address, err) != 0)
+            return error_wrap(err, "--host");
+        hosts[request->more_host_count++] = authority_path(&run->authority, "%s", address.host);
+    }
+    return 0;
+}
+
+struct pkcs12 {
+    const char *path;
+    char password[PASSWORD_BYTES / 3 * 4 + 1];
+};
+
+static int write_pkcs12(struct run *run, const struct bundle *bundle, const char *user,
+                        struct pkcs12 *pkcs12, struct cairn_error *err)
+{
+    unsigned char secret[PASSWORD_BYTES];
+    struct buffer file = {0};
+
+    CHECK(RAND_bytes(secret, sizeof secret) == 1);
+    (void)EVP_EncodeBlock((unsigned char *)pkcs12->password, secret, sizeof secret);
+    pkcs12->path = authority_path(&run->authority, "%s/client.p12", bundle->dir);
+    issue_pkcs12(&bundle->pair, user, pkcs12->password, &file);
+    int rc = local_write_bytes(pkcs12->path, buffer_bytes(&file), PRIVATE_FILE, err);
+    buffer_free(&file);
+    return rc;
+}
+
+static void print_issued(struct run *run, const struct request_for_bundle *request,
+                         const struct bundle *bundle, const struct pkcs12 *pkcs12)
+{
+    struct authority *authority = &run->authority;
+    X509 *certificate = key_pair_certificate(&bundle->pair);
+    const char *dir = handout_word(authority, bundle->dir);
+
+    if (run->json) {
+        json_t *facts = certificate_json(certificate, bundle->certificate, &authority->denials);
+        (void)json_object_set_new(facts, "dir", json_string(bundle->dir));
+        if (pkcs12->path != NULL) {
+            (void)json_object_set_new(facts, "pkcs12", json_string(pkcs12->path));
+            (void)json_object_set_new(facts, "password", json_string(pkcs12->password));
+        }
+        output_json(facts);
+        return;
+    }
+    certificate_print_heading();
+    certificate_print(certificate, &authority->denials);
+    if (request->node != NULL) {
+        printf("\nCopy it to its host, which needs no restart:\n");
+        handout_print_update(authority, request->node, bundle->dir, "node-*");
+        return;
+    }
+    printf("\nGive %s to its user, who then needs only:\n  export CAIRN_CONFIG=%s/cluster.ini\n",
+           dir, dir);
+    if (pkcs12->path != NULL)
+        printf("For a browser, import %s with the password %s, and trust %s/%s/" TLS_CA_FILE "\n",
+               handout_word(authority, pkcs12->path), pkcs12->password, dir, authority->tls);
+}
+
+static int issue(struct run *run, struct cairn_error *err)
+{
+    const struct invocation *invocation = run->invocation;
+    struct request_for_bundle request = {
+        .user = invocation->operand_count > 0 ? invocation->operands[0] : NULL,
+        .node = invocation->given[OPTION_NODE],
+        .validity_ms = validity_or(run, USUAL_VALIDITY_MS),
+        .dir = invocation->given[OPTION_OUT],
+        .may_replace = invocation_has(invocation, OPTION_REPLACE),
+    };
+    struct pkcs12 pkcs12 = {0};
+    struct bundle bundle;
+
+    if ((request.user == NULL) == (request.node == NULL))
+        return error_set(err, CAIRN_INVALID_ARGUMENT, "give either a USER or --node");
+    if (invocation_has(invocation, request.user != NULL ? OPTION_HOST : OPTION_PKCS12))
+        return error_set(err, CAIRN_INVALID_ARGUMENT,
+                         "--host is for nodes, and --pkcs12 for users");
+    TRY(read_hosts(run, &request, err));
+    int rc = authority_issue(&run->authority, &request, &bundle, err);
+    if (rc == 0 && invocation_has(invocation, OPTION_PKCS12))
+        rc = write_pkcs12(run, &bundle, request.user, &pkcs12, err);
+    if (rc == 0)
+        print_issued(run, &request, &bundle, &pkcs12);
+    key_pair_free(&bundle.pair);
+    return rc;
+}
+
+static int run_issue(struct invocation *invocation)
+{
+    return with_authority(invocation, true, issue);
+}
+
+static const struct command issue_command = {
+    .name = "issue",
+    .summary = "Make a certificate for a user or a node",
+    .details =
+        "It writes a directory with all that the holder needs: the certificate, its key, the "
+        "trusted CAs and the configuration. A certificate that is replaced stays good until "
+        "it expires or is denied.",
+    .example = "cairn admin cert issue alice",
+    .options = OPTIONS(
+        {"node", OPTION_NODE, "ID", 0, "For this node of the configuration", 0},
+        {"host", OPTION_HOST, "HOST", 0, "Another name or address of the node; may be repeated", 0},
+        VALID_OPTION("365d"),
+        {"out", OPTION_OUT, "DIR", 0, "Where (default users/USER or hosts/ID, by the CA)", 0},
+        {"replace", OPTION_REPLACE, NULL, 0, "Even over a certificate that is there", 0},
+        {"pkcs12", OPTION_PKCS12, NULL, 0, "Also write client.p12, for a browser", 0},
+        COMMON_OPTIONS),
+    .operands = "[USER]",
+    .max_operands = 1,
+    .is_local = true,
+    .run = run_issue,
+};
+
+/* renew */
+
+static int renew_one(void *context, const char *path, X509 *old, struct cairn_error *err)
+{
+    struct run *run = context;
+    struct key_pair renewed;
+    int rc = authority_renew(&run->authority, path, old, validity_or(run, USUAL_VALIDITY_MS),
+                             &renewed, err);
+
+    if (rc == 0)
+        rc = show(run, path, key_pair_certificate(&renewed), err);
+    key_pair_free(&renewed);
+    return rc;
+}
+
+static int renew(struct run *run, struct cairn_error *err)
+{
+    TRY(authority_visit_held(&run->authority, run, renew_one, err));
+    if (run->json)
+        return 0;
+    printf("\nGive each user their directory in users/ again, and copy the nodes' to their hosts. "
+           "Nothing needs a restart.\n");
+    handout_print_updates(&run->authority, "node-*");
+    return 0;
+}
+
+static int run_renew(struct invocation *invocation)
+{
+    return with_authority(invocation, true, renew);
+}
+
+static const struct command renew_all_command = {
+    .name = "renew",
+    .summary = "Replace every certificate and key that is kept by the CA",
+    .details =
+        "Those are the administrator's, and the ones in hosts/ and users/ that are not denied.",
+    .example = "cairn admin cert renew",
+    .options = OPTIONS(VALID_OPTION("365d"), COMMON_OPTIONS),
+    .is_local = true,
+    .run = run_renew,
+};
+
+/* deny */
+
+static int read_serial(const char *operand, struct tls_serial *serial, struct cairn_error *err)
+{
+    certificates *chain = NULL;
+
+    if (serial_parse(operand, serial))
+        return 0;
+    if (!path_exists(operand))
+        return error_set(err, CAIRN_INVALID_ARGUMENT,
+                         "%s is neither a serial number in hex nor a file; `cairn admin cert show` "
+                         "lists the numbers",
+                         QUOTED_STRING(operand));
+    TRY(pem_load_certificates(operand, &chain, err));
+    *serial = certificate_serial(sk_X509_value(chain, 0));
+    certificates_free(chain);
+    return 0;
+}
+
+/* That would lock everyone out at once. */
+static int refuse_only_ca(struct authority *authority, const struct tls_serial *serial,
+                          struct cairn_error *err)
+{
+    certificates *cas = NULL;
+
+    TRY(pem_load_certificates(
+        authority_path(authority, "%s/" TLS_CA_FILE, authority->config.tls_dir), &cas, err));
+    bool is_only_ca = sk_X509_num(cas) == 1 &&
+                      strcmp(certificate_serial(sk_X509_value(cas, 0)).hex, serial->hex) == 0;
+    certificates_free(cas);
+    if (!is_only_ca)
+        return 0;
+    return error_set(err, CAIRN_WRONG_STATE,
+                     "%s is the cluster's only CA; to replace it, run `cairn admin cert new-ca`",
+                     serial->hex);
+}
+
+static int deny(struct run *run, struct cairn_error *err)
+{
+    struct authority *authority = &run->authority;
+    struct tls_serial serial;
+
+    TRY(read_serial(run->invocation->operands[0], &serial, err));
+    TRY(refuse_only_ca(authority, &serial, err));
+    TRY(authority_deny(authority, &serial, err));
+
+    const char *record =
+        authority_path(authority, "%s/ca/issued/%s.pem", authority->home, serial.hex);
+    if (run->json) {
+        output_json(json_pack("{ss sb}", "denied", serial.hex, "is_known", path_exists(record)));
+        return 0;
+    }
+    if (path_exists(record))
+        TRY(show_file(run, record, err));
+    else
+        printf("%s is denied, though there is no record here that it was issued.\n", serial.hex);
+    printf("\nA node refuses it, on open connections too, as soon as it has the list:\n");
+    handout_print_shared(authority, TLS_DENIED_FILE);
+    return 0;
+}
+
+static int run_deny(struct invocation *invocation)
+{
+    return with_authority(invocation, true, deny);
+}
+
+static const struct command deny_command = {
+    .name = "deny",
+    .summary = "Put a certificate on the list of those that are refused",
+    .details =
+        "The list is the file `denied` in the [tls] dir, and each node reads its own copy. To "
+        "take a denial back, delete its line.",
+    .example = "cairn admin cert deny cluster/users/alice/tls/client.pem",
+    .options = OPTIONS(COMMON_OPTIONS),
+    .operands = "SERIAL|FILE",
+    .min_operands = 1,
+    .max_operands = 1,
+    .is_local = true,
+    .run = run_deny,
+};
+
+/* new-ca and drop-ca */
+
+static int new_ca(struct run *run, struct cairn_error *err)
+{
+    struct authority *authority = &run->authority;
+    bool is_first =
+        !path_exists(authority_path(authority, "%s/" TLS_CA_FILE, authority->config.tls_dir));
+
+    TRY(authority_new_ca(authority, validity_or(run, USUAL_CA_VALIDITY_MS), err));
+    TRY(show_cas(run, err));
+    if (run->json)
+        return 0;
+    if (is_first) {
+        printf("\nNext, run `cairn admin cert issue` for each node and user.\n");
+        return 0;
+    }
+    printf("\nGive " TLS_CA_FILE " to every client and every node:\n");
+    handout_print_shared(authority, TLS_CA_FILE);
+    printf("Only then run `cairn admin cert renew`, and last `cairn admin cert drop-ca`.\n");
+    return 0;
+}
+
+static int run_new_ca(struct invocation *invocation)
+{
+    return with_authority(invocation, true, new_ca);
+}
+
+static const struct command new_ca_command = {
+    .name = "new-ca",
+    .summary = "Make a CA that signs from now on, and trust it beside the old one",
+    .example = "cairn admin cert new-ca",
+    .options = OPTIONS(VALID_OPTION("3650d"), COMMON_OPTIONS),
+    .is_local = true,
+    .run = run_new_ca,
+};
+
+static int drop_ca(struct run *run, struct cairn_error *err)
+{
+    TRY(authority_drop_old_ca(&run->authority, err));
+    TRY(show_cas(run, err));
+    if (run->json)
+        return 0;
+    printf("\nOnce all have their new certificates, give " TLS_CA_FILE
+           " to every client and every node:\n");
+    handout_print_shared(&run->authority, TLS_CA_FILE);
+    return 0;
+}
+
+static int run_drop_ca(struct invocation *invocation)
+{
+    return with_authority(invocation, true, drop_ca);
+}
+
+static const struct command drop_ca_command = {
+    .name = "drop-ca",
+    .summary = "Stop trusting the old CA, at the end of a rotation",
+    .example = "cairn admin cert drop-ca",
+    .options = OPTIONS(COMMON_OPTIONS),
+    .is_local = true,
+    .run = run_drop_ca,
+};
+
+const struct command cert_command = {
+    .name = "cert",
+    .summary = "Issue, show, renew and deny certificates",
+    .details = "Run these where `cairn init` ran. They change files there, and say what to copy.",
+    .example = "cairn admin cert issue alice",
+    .subcommands = SUBCOMMANDS(&issue_command, &show_command, &renew_all_command, &deny_command,
+                               &new_ca_command, &drop_ca_command),
+};

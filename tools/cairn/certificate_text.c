@@ -1,0 +1,65 @@
+#include "tools/cairn/certificate_text.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "tools/common/output.h"
+
+#define COLUMNS "%-32s  %-20s  %-7s  %-4s  "
+
+static const char *const kind_names[] = {
+    [HOLDER_USER] = "user", [HOLDER_NODE] = "node", [HOLDER_CA] = "CA"};
+
+static const char *state_of(const X509 *certificate, const struct denials *denials)
+{
+    struct tls_serial serial = certificate_serial(certificate);
+
+    if (denials_include(denials, &serial))
+        return "denied";
+    if (certificate_start_ms(certificate) > clock_wall_ms())
+        return "early";
+    return certificate_end_ms(certificate) <= clock_wall_ms() ? "expired" : "current";
+}
+
+static void append_host(void *array, struct bytes host)
+{
+    (void)json_array_append_new(array, json_stringn((const char *)host.data, host.size));
+}
+
+json_t *certificate_json(X509 *certificate, const char *path, const struct denials *denials)
+{
+    const struct holder holder = certificate_holder(certificate);
+    json_t *hosts = json_array();
+
+    certificate_visit_hosts(certificate, hosts, append_host);
+    return json_pack("{ss ss ss ss* so ss ss so*}", "serial", certificate_serial(certificate).hex,
+                     "kind", kind_names[holder.kind], "name", holder.name, "cluster",
+                     holder.kind == HOLDER_NODE ? holder.cluster : NULL, "hosts", hosts, "expires",
+                     utc_format(certificate_end_ms(certificate)).text, "state",
+                     state_of(certificate, denials), "file", json_string(path));
+}
+
+static void print_host(void *unused, struct bytes host)
+{
+    (void)unused;
+    printf(" %s", QUOTED(host));
+}
+
+void certificate_print(X509 *certificate, const struct denials *denials)
+{
+    const struct holder holder = certificate_holder(certificate);
+
+    printf(COLUMNS, certificate_serial(certificate).hex,
+           utc_format(certificate_end_ms(certificate)).text, state_of(certificate, denials),
+           kind_names[holder.kind]);
+    output_name(holder.name, true);
+    if (holder.kind == HOLDER_NODE && holder.name[0] != '\0') {
+        printf(" of %s, at", holder.cluster);
+        certificate_visit_hosts(certificate, NULL, print_host);
+    }
+    putchar('\n');
+}
+
+void certificate_print_heading(void)
+{
+    printf(COLUMNS "NAME\n", "SERIAL", "EXPIRES", "STATE", "KIND");
+}
