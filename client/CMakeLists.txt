@@ -8,17 +8,13 @@ target_link_libraries(cairn_client PUBLIC cairn_config cairn_proto PkgConfig::uu
 
 # libcairn.so. Structs may grow with each minor version, so that is part of the soname.
 add_library(cairn_shared SHARED $<TARGET_OBJECTS:cairn_client>)
-target_include_directories(cairn_shared INTERFACE include)
+target_include_directories(cairn_shared INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_link_libraries(cairn_shared PRIVATE cairn_config cairn_proto PkgConfig::uuid)
 target_link_options(cairn_shared PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_target_properties(cairn_shared PROPERTIES
     OUTPUT_NAME cairn
+    EXPORT_NAME cairn
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
     LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map
     VERSION ${PROJECT_VERSION}
     SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
-
-include(GNUInstallDirs)
-install(TARGETS cairn_shared)
-install(FILES include/cairn.h ${PROJECT_SOURCE_DIR}/base/include/cairn_error.h TYPE INCLUDE)
-install(DIRECTORY include/cairn TYPE INCLUDE)

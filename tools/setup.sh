@@ -7,7 +7,7 @@ build_packages=(
     build-essential cmake ninja-build pkg-config
     libgrpc-dev libssl-dev openssl grpc-proto libprotobuf-c-dev protobuf-c-compiler protobuf-compiler
     liblmdb-dev uuid-dev libinih-dev libjansson-dev libzstd-dev libxxhash-dev libunistring-dev
-    uthash-dev
+    help2man uthash-dev
 )
 
 say() {
@@ -42,6 +42,20 @@ install_packages() {
     "${as_root[@]}" apt-get update -qq >&2
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
         apt-get install -qq --yes --no-install-recommends "${missing[@]}" >&2
+}
+
+# Debian's etcd-server would start a service and enable it, so the package is only unpacked.
+install_etcd() {
+    local dir=$root/build-etcd
+
+    PATH=$PATH:$dir/usr/bin
+    install_packages etcd-client openssl
+    command -v etcd >/dev/null && return
+    say "unpacking etcd-server in $dir"
+    mkdir -p "$dir"
+    # A machine that needed no package may have no lists of them.
+    apt-cache show etcd-server &>/dev/null || apt-get update -qq >&2
+    (cd "$dir" && apt-get download -qq etcd-server && dpkg-deb --extract etcd-server_*.deb .) >&2
 }
 
 # Any Go will do, from Debian's 1.19 on.
