@@ -156,7 +156,7 @@ static int damaged(const struct image_reader *reader, const char *how, struct ca
 
 static int read_frame(struct image_reader *reader, struct bytes *frame, struct cairn_error *err)
 {
-    uint8_t header[BLOCK_HEADER_SIZE];
+    uint8_t header[BLOCK_HEADER_SIZE] = {0};
     struct reader fields = reader_of(bytes_of(header, sizeof header));
 
     reader->block_end = reader->header.file_bytes;

@@ -65,7 +65,7 @@ int lock_sign(const struct file *lock, uint64_t incarnation, struct cairn_error 
  * signature is its own or that of an earlier holder. */
 static int watch(const struct file *lock, uint64_t *incarnation)
 {
-    uint8_t signature[sizeof *incarnation];
+    uint8_t signature[sizeof *incarnation] = {0};
     struct reader reader = reader_of(bytes_of(signature, sizeof signature));
     struct cairn_error ignored;
     pid_t holder = holder_of(lock);
