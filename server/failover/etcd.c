@@ -27,6 +27,8 @@ struct etcd {
     char *key;
     struct etcd_lock lock;
 
+    struct rpc_loop *loop;
+    struct tls *tls; /* NULL for plaintext. */
     struct rpc_channel *channels[CONFIG_MAX_ETCD_ENDPOINTS];
     size_t current; /* Each failure moves on to the next. */
     struct rpc_call *call;
@@ -114,6 +116,15 @@ static void on_transaction(void *context, const struct rpc_status *status, struc
 
 /* Requests */
 
+static void dial(struct etcd *etcd, size_t endpoint)
+{
+    const struct rpc_security security = {.tls = etcd->tls, .is_not_a_node = true};
+
+    etcd->channels[endpoint] = rpc_channel_open_secure(
+        etcd->loop, etcd->config->endpoints[endpoint].address, KEEPALIVE_MS, &security);
+    (void)rpc_channel_connect(etcd->channels[endpoint]);
+}
+
 static void call(struct etcd *etcd, const char *method, const ProtobufCMessage *message,
                  rpc_reply_fn *on_reply)
 {
@@ -121,6 +132,10 @@ static void call(struct etcd *etcd, const char *method, const ProtobufCMessage *
     const struct rpc_header needs_leader = {"hasleader", bytes_of_string("true")};
     struct buffer packed = {0};
 
+    if (rpc_channel_is_stale(etcd->channels[etcd->current])) {
+        rpc_channel_close(etcd->channels[etcd->current]);
+        dial(etcd, etcd->current);
+    }
     message_pack(&packed, message);
     const struct rpc_request request = {method, buffer_bytes(&packed), &needs_leader, 1,
                                         etcd->config->timeout_ms};
@@ -232,22 +247,37 @@ bool etcd_step(struct etcd *etcd, enum stance stance, uint64_t epoch)
     return orders.permit != PERMIT_NONE;
 }
 
+static int open_tls(const struct etcd_config *config, const char *id, struct tls **tls,
+                    struct cairn_error *err)
+{
+    struct tls_files files = {.ca = config->ca_file};
+
+    if (config->key_file[0] != '\0') {
+        files.certificate = config->certificate_file;
+        files.key = config->key_file;
+    }
+    return tls_open(&files, NULL, id, tls, err) == 0 ? 0 : error_wrap(err, "[etcd]");
+}
+
 int etcd_open(struct rpc_loop *loop, const struct config *config, const char *id,
               struct etcd **opened, struct cairn_error *err)
 {
-    (void)err;
+    struct tls *tls = NULL;
+
     *opened = NULL;
     if (config->etcd.endpoint_count == 0)
         return 0;
+    if (config->etcd.ca_file[0] != '\0')
+        TRY(open_tls(&config->etcd, id, &tls, err));
     struct etcd *etcd = must_malloc(sizeof *etcd);
     *etcd = (struct etcd){.config = &config->etcd,
                           .id = id,
-                          .key = must_format("%s%s/lock", config->etcd.prefix, config->name)};
+                          .key = must_format("%s%s/lock", config->etcd.prefix, config->name),
+                          .loop = loop,
+                          .tls = tls};
     etcd_lock_init(&etcd->lock, config->lease_ms, clock_now_ms());
-    for (size_t i = 0; i < config->etcd.endpoint_count; i++) {
-        etcd->channels[i] = rpc_channel_open(loop, config->etcd.endpoints[i].address, KEEPALIVE_MS);
-        (void)rpc_channel_connect(etcd->channels[i]);
-    }
+    for (size_t i = 0; i < config->etcd.endpoint_count; i++)
+        dial(etcd, i);
     LOG_INFO(id, "the lock is %s in etcd", QUOTED_STRING(etcd->key));
     *opened = etcd;
     return 0;
@@ -261,6 +291,7 @@ void etcd_close(struct etcd *etcd)
         rpc_call_cancel(etcd->call);
     for (size_t i = 0; i < etcd->config->endpoint_count; i++)
         rpc_channel_close(etcd->channels[i]);
+    tls_close(etcd->tls);
     arena_free(&etcd->arena);
     free(etcd->key);
     free(etcd);
