@@ -132,6 +132,11 @@ uint64_t traffic_finish(struct traffic *traffic)
     assert_int_equal(totals.files, count);
     assert_int_equal(totals.bytes, count * (count + 1) / 2);
     assert_int_equal(usage(traffic->client, traffic->directory, "/drafts").files, 0);
+
+    /* It was never idle, so a second session would mean that the cluster forgot the first. */
+    struct cairn_statistics statistics;
+    cairn_get_statistics(traffic->client, &statistics);
+    assert_int_equal(statistics.sessions, 1);
     cairn_close(traffic->client);
     free(traffic);
     return count;

@@ -3,6 +3,7 @@
 
 #include "tests/cluster/calls.h"
 #include "tests/faults/blows.h"
+#include "tests/faults/etcd.h"
 #include "tests/faults/relay.h"
 
 #define SMALL_SEGMENTS "[checkpoint]\nsegment_size = 64KiB\n"
@@ -173,7 +174,7 @@ static void a_node_without_the_old_log_is_passed_over(struct cluster *cluster)
     struct cairn_error err;
 
     cluster->settings = SMALL_SEGMENTS;
-    struct node *keeper = cluster_start(cluster, 3);
+    struct node *keeper = start_with_chosen_lock(cluster, 3);
     struct series series = begin_series(cluster);
 
     drop_start(&series, node_next(keeper));

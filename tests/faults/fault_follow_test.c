@@ -8,6 +8,7 @@
 #include "tests/cluster/calls.h"
 #include "tests/faults/blows.h"
 #include "tests/faults/churn.h"
+#include "tests/faults/etcd.h"
 #include "tests/faults/indexer.h"
 #include "tests/faults/picture.h"
 
@@ -74,7 +75,7 @@ static int teardown(void **state)
 static void start_source(struct trial *trial)
 {
     trial->source.settings = SHORT_LOG LONG_LEASE;
-    (void)cluster_start(&trial->source, 3);
+    (void)start_with_chosen_lock(&trial->source, 3);
     trial->churn = churn_create(&trial->source, random_next(&trial->random));
     churn_resume(trial->churn);
     churn_await(trial->churn, SOME_CHANGES);
@@ -255,7 +256,7 @@ static void a_mirror_stays_exact_through_kills_and_failovers(void **state)
     start_source(trial);
     cluster_init(&trial->target);
     trial->target.settings = LONG_LEASE;
-    (void)cluster_start(&trial->target, 3);
+    (void)start_with_chosen_lock(&trial->target, 3);
     churn_reopen(trial->churn);
     start_mirror(trial); /* The first time, the tree must be there. */
     process_kill(&trial->target.command);

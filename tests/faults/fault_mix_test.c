@@ -32,17 +32,26 @@ static const struct kind {
 
 static bool has_network;
 
-static const struct kind *draw_kind(struct ordeal *ordeal)
+static bool is_possible(const struct kind *kind)
+{
+    return has_network || !kind->needs_network;
+}
+
+/* By weight, from the kinds that have yet to run while there are any. So a short run has each. */
+static const struct kind *draw_kind(struct ordeal *ordeal, const uint64_t *counts)
 {
     const struct kind *drawn = kinds;
+    bool has_had_all = true;
     unsigned total = 0;
 
-    for (const struct kind *kind = kinds; kind < kinds + COUNT_OF(kinds); kind++) {
-        if (kind->needs_network && !has_network)
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        has_had_all &= counts[i] > 0 || !is_possible(&kinds[i]);
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        if (!is_possible(&kinds[i]) || (counts[i] > 0 && !has_had_all))
             continue;
-        total += kind->weight;
-        if (ordeal_draw(ordeal, total) < kind->weight)
-            drawn = kind;
+        total += kinds[i].weight;
+        if (ordeal_draw(ordeal, total) < kinds[i].weight)
+            drawn = &kinds[i];
     }
     return drawn;
 }
@@ -75,7 +84,7 @@ static void random_failovers_lose_and_repeat_nothing(struct ordeal *ordeal)
     struct traffic *traffic = traffic_start(&ordeal->cluster, "/traffic");
 
     for (uint64_t i = 0; i < total; i++) {
-        const struct kind *kind = draw_kind(ordeal);
+        const struct kind *kind = draw_kind(ordeal, counts);
 
         fail_over(ordeal, traffic, kind);
         counts[kind - kinds]++;
@@ -83,8 +92,15 @@ static void random_failovers_lose_and_repeat_nothing(struct ordeal *ordeal)
     uint64_t files = traffic_finish(traffic);
 
     print_message("%" PRIu64 " failovers, with seed %" PRIu64 ":\n", total, ordeal->seed);
-    for (size_t i = 0; i < COUNT_OF(kinds); i++)
-        print_message("%6" PRIu64 "  %s\n", counts[i], kinds[i].name);
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        if (!is_possible(&kinds[i]))
+            say_skipped("a kind of failover", "an active that is %s needs root", kinds[i].name);
+        else if (counts[i] == 0)
+            fail_msg("no failover of the kind \"%s\" ran; %zu failovers have every kind",
+                     kinds[i].name, COUNT_OF(kinds));
+        else
+            print_message("%6" PRIu64 "  %s\n", counts[i], kinds[i].name);
+    }
     print_message("%" PRIu64 " files created and renamed, each once\n", files);
 }
 

@@ -51,6 +51,7 @@ struct client {
     pthread_t thread;
     uint64_t random;
     atomic_uint_fast64_t reads;
+    atomic_uint_fast64_t lives; /* That are over. */
 };
 
 struct history {
@@ -58,6 +59,7 @@ struct history {
     atomic_uint_fast64_t turns; /* Numbers the values, and picks the room. */
     atomic_uint_fast64_t writes;
     atomic_uint_fast64_t standby_reads;
+    atomic_uint_fast64_t lost_sessions;
     atomic_bool stopping;
     struct client clients[WRITER_COUNT + CLUSTER_MAX_NODES]; /* Writers first. */
     size_t client_count;
@@ -220,6 +222,8 @@ static void close_client(struct client *client)
 
     cairn_get_statistics(client->cairn, &statistics);
     client->history->standby_reads += statistics.standby_reads;
+    client->history->lost_sessions += statistics.sessions > 1 ? statistics.sessions - 1 : 0;
+    client->lives++;
     cairn_close(client->cairn);
 }
 
@@ -310,7 +314,15 @@ void history_await_reads(struct history *history, uint64_t count)
 
 void history_await_standby_reads(struct history *history)
 {
-    AWAIT(history->standby_reads > 0);
+    /* Readers report when they start afresh, so each one's next report may be of earlier reads. */
+    uint64_t lives[COUNT_OF(history->clients)] = {0};
+
+    for (size_t i = WRITER_COUNT; i < history->client_count; i++)
+        lives[i] = history->clients[i].lives;
+    for (size_t i = WRITER_COUNT; i < history->client_count; i++)
+        AWAIT(history->clients[i].lives > lives[i]);
+    uint64_t before = history->standby_reads;
+    AWAIT(history->standby_reads > before);
 }
 
 uint64_t history_finish(struct history *history)
@@ -326,6 +338,8 @@ uint64_t history_finish(struct history *history)
                 assert_true(is_answer_to_read(
                     record(client, &(struct call){kind, .room = room, .key = key})));
     close_client(client);
+    /* libcairn hides UNKNOWN_SESSION by opening another, and none was idle enough to expire. */
+    assert_int_equal(history->lost_sessions, 0);
     assert_true(fflush(history->file) == 0 && !ferror(history->file));
     return history->standby_reads;
 }

@@ -21,11 +21,11 @@ struct history *history_start(const struct cluster *cluster, uint64_t seed);
 void history_await_writes(struct history *history, uint64_t count);
 void history_await_reads(struct history *history, uint64_t count);
 
-/* Waits until standbys have served some of the reads. */
+/* Waits until standbys have served a read that begins from now on. */
 void history_await_standby_reads(struct history *history);
 
 /* Stops the clients, and reads every room once more, so that no loss escapes by coming late.
- * Returns how many reads standbys have served. */
+ * Fails if the cluster has forgotten a session. Returns how many reads standbys have served. */
 uint64_t history_finish(struct history *history);
 
 /* Finished or not. NULL is allowed. */

@@ -5,7 +5,6 @@
 #include <sched.h>
 #include <stdlib.h>
 
-#define CLIENTS_IP "10.0.0.254"
 #define CHAINS "bridge faults"
 
 /* Like the namespace that it is in, they belong to the whole process. */
@@ -23,7 +22,7 @@ static int open_own_namespace(void)
 static bool create_bridge(void)
 {
     return run_line("ip link add hub up type bridge\n"
-                    "ip address add " CLIENTS_IP "/24 dev hub\n"
+                    "ip address add " HUB_IP "/24 dev hub\n"
                     "nft 'table " CHAINS " {\n"
                     "  chain from_nodes { type filter hook prerouting priority 0; }\n"
                     "  chain from_clients { type filter hook output priority 0; }\n"

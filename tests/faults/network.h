@@ -8,6 +8,9 @@
 
 #include "tests/faults/ordeal.h"
 
+/* Where the test itself is, with its clients and its etcd. */
+#define HUB_IP "10.0.0.254"
+
 /* Call it before any thread starts. If it cannot be done here, says that `purpose` is skipped, and
  * returns false; loopback still works then. */
 bool network_create(const char *purpose);

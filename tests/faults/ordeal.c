@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 
 #include "base/random.h"
+#include "tests/faults/etcd.h"
 
 #define CHECKER OUTPUT_DIR "/history-checker"
 #define SOME_WRITES 30
@@ -88,12 +89,15 @@ void ordeal_run(void **state)
     ordeal->test(ordeal);
     (void)cluster_settle(cluster);
     ordeal_await_service(ordeal);
+    if (cluster->node_count > 1)
+        history_await_standby_reads(ordeal->history);
     uint64_t standby_reads = history_finish(ordeal->history);
     if (!run_line("'%s' '%s/%s' '%s/%s.html'", CHECKER, cluster->shell.dir, HISTORY_FILE,
                   OUTPUT_DIR, ordeal->name))
         fail_msg("the checker does not pass the history");
     print_message("standbys served %" PRIu64 " of the reads\n", standby_reads);
     cluster_verify(cluster);
+    check_chosen_lock(cluster);
     cluster_stop(cluster);
 }
 
@@ -120,7 +124,7 @@ struct node *ordeal_start(struct ordeal *ordeal, size_t node_count)
 {
     struct cluster *cluster = &ordeal->cluster;
 
-    (void)cluster_start(cluster, node_count);
+    (void)start_with_chosen_lock(cluster, node_count);
     ordeal->history = history_start(cluster, random_next(&ordeal->random));
     if (node_count > 1)
         history_await_standby_reads(ordeal->history);

@@ -1,8 +1,8 @@
 /* An ordeal: a cluster of real processes that suffers faults while clients record a history.
  *
  * A test is a function of a `struct ordeal`, listed with ORDEAL_TEST. It must leave every node
- * running and in reach. The cluster must then serve, its nodes must agree, and the history must be
- * linearizable.
+ * running and in reach. The cluster must then serve, on standbys too, its nodes must agree, and the
+ * history must be linearizable.
  *
  * CAIRN_TEST_SEED repeats a run's choices, though not its timing. */
 #ifndef TESTS_FAULTS_ORDEAL_H
