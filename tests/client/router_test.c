@@ -437,6 +437,67 @@ static void sequences_stay_within_reach_of_the_oldest_write(void **state)
 
 /* Closing */
 
+static void overload(struct rig *rig, uint64_t id, uint32_t delay_ms)
+{
+    Pb__Error *error = new_message(rig, &pb__error__descriptor);
+
+    error->code = PB__CODE__UNAVAILABLE;
+    error->message = string_to_pb("n0 is overloaded");
+    error->retry_after_ms = delay_ms;
+    reply(rig, id, PB__REPLY__RESULT_ERROR, error);
+}
+
+static void after_overload_the_rest_go_to_the_same_node_in_order(void **state)
+{
+    struct rig *rig = established(*state);
+    struct call *taken = submit(rig, ROUTE_WRITE);
+    struct call *refused = submit(rig, ROUTE_WRITE);
+    struct call *read = submit(rig, ROUTE_READ);
+
+    expect(rig, "create#2 create#3 stat [s1 ack 1]");
+    overload(rig, refused->attempts.id, 80);
+    overload(rig, read->attempts.id, 80);
+    submit(rig, ROUTE_WRITE);
+    expect(rig, "");
+    answer(rig, taken);
+    expect_after(rig, 10, "close done 1=OK");
+    assert_int_equal(rig->work.step_at_ms, rig->now_ms + 70);
+    expect_after(rig, 69, "");
+    expect_after(rig, 1, "open 0 status");
+    greet_as_active(rig, 0, 5);
+    expect(rig, "create#3 stat create#4 [s1 ack 2]");
+}
+
+static void overload_is_an_error_only_at_the_deadline(void **state)
+{
+    struct rig *rig = established(*state);
+    struct call *in_doubt = submit(rig, ROUTE_WRITE);
+
+    expect(rig, "create#2 [s1 ack 1]");
+    break_link(rig);
+    struct call *never_run = submit(rig, ROUTE_WRITE);
+    expect(rig, "close open 1 status");
+    greet_as_active(rig, 1, 6);
+    expect(rig, "create#2 create#3 [s1 ack 1]");
+    overload(rig, in_doubt->attempts.id, UINT32_MAX);
+    overload(rig, never_run->attempts.id, UINT32_MAX);
+    expect(rig, "close");
+    assert_int_equal(rig->work.step_at_ms, rig->now_ms + 10000);
+    expect_after(rig, TIMEOUT_MS, "done 1=OUTCOME_UNKNOWN done 2=UNAVAILABLE");
+    assert_string_equal(message_of(rig, never_run), "n0 is overloaded");
+}
+
+static void a_node_that_is_too_busy_to_greet_is_passed_over(void **state)
+{
+    struct rig *rig = *state;
+
+    submit(rig, ROUTE_READ);
+    expect(rig, "open 0 status");
+    overload(rig, rig->last_id, 200);
+    expect(rig, "close");
+    expect_after(rig, 200, "open 1 status");
+}
+
 static void closing_ends_the_session(void **state)
 {
     struct rig *rig = established(*state);
@@ -490,6 +551,9 @@ int main(void)
         TEST(batches_are_split_by_bytes),
         TEST(a_trickle_of_calls_gathers_while_the_node_is_busy),
         TEST(sequences_stay_within_reach_of_the_oldest_write),
+        TEST(after_overload_the_rest_go_to_the_same_node_in_order),
+        TEST(overload_is_an_error_only_at_the_deadline),
+        TEST(a_node_that_is_too_busy_to_greet_is_passed_over),
         TEST(closing_ends_the_session),
         TEST(closing_does_not_wait_long_for_a_silent_node),
     };

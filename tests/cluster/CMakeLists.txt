@@ -5,4 +5,5 @@ target_compile_definitions(cairn_test_cluster PRIVATE CAIRN_DIR="$<TARGET_FILE_D
 foreach(subject backup bench checkpoint contention failover namespace safety tree wire)
     cairn_test(cluster_${subject}_test cluster cairn_test_cluster)
 endforeach()
+cairn_test(cluster_overload_test cluster cairn_test_cluster)
 cairn_test(cluster_salvage_test cluster cairn_test_faults)

@@ -7,6 +7,9 @@ target_sources(namespace_model_test PRIVATE
     audience.c model/acls.c model/attributes.c model/entries.c model/generator.c model/leases.c
     model/operations.c model/paths.c model/permissions.c model/reads.c model/snapshots.c
     model/tree.c)
+cairn_test(access_test unit cairn_test_node)
+cairn_test(audit_test unit cairn_test_node PkgConfig::jansson)
+target_link_options(audit_test PRIVATE LINKER:--wrap=audit_files_append)
 cairn_test(bad_edits_test unit cairn_test_node)
 cairn_test(feed_test unit cairn_test_node)
 cairn_test(large_tree_test unit cairn_test_node)
@@ -18,6 +21,7 @@ cairn_test(repair_test unit cairn_test_node)
 cairn_test(replay_test unit cairn_test_node)
 cairn_test(request_fields_test unit cairn_test_node)
 cairn_test(sessions_test unit cairn_test_node)
+cairn_test(sharing_test unit cairn_test_node)
 cairn_test(subscription_test unit cairn_test_node)
 cairn_test(transaction_test unit cairn_test_node)
 cairn_test(undelete_test unit cairn_test_node)
