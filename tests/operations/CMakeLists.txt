@@ -7,3 +7,10 @@ set_target_properties(cairn-next PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_B
 
 cairn_test(upgrade_test cluster cairn_test_shell)
 add_dependencies(upgrade_test cairn-next)
+
+add_executable(load load.c)
+target_link_libraries(load PRIVATE cairn_test_cluster)
+add_test(NAME operations_guide_test
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/follow-guide ${PROJECT_BINARY_DIR})
+set_tests_properties(operations_guide_test PROPERTIES LABELS faults SKIP_RETURN_CODE 77 TIMEOUT 300)
+add_dependencies(faults load cairn-next)

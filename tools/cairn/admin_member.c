@@ -16,6 +16,9 @@
 /* A node that is running answers the active within this. */
 #define ANSWER_MS 10000
 
+/* One that has only just been started opens its port within this. */
+#define START_MS 2000
+
 enum {
     OPTION_CLIENT_ADDRESS = 1,
     OPTION_PEER_ADDRESS,
@@ -94,17 +97,30 @@ static int describe_node(const struct invocation *invocation, struct config *con
     return read_duty(given_or(invocation, OPTION_ROLE, duty_names[section->duty]), &request->duty);
 }
 
+/* NULL if it does not answer. */
+static struct cairn_node_status *ask_candidate(struct cairn *client, const char *address)
+{
+    uint64_t until_ms = clock_now_ms() + START_MS;
+    struct cairn_node_status *status;
+    struct cairn_error ignored;
+
+    while (cairn_node_status(client, &(struct cairn_node_status_request){address}, &status,
+                             &ignored) != 0 &&
+           clock_now_ms() < until_ms)
+        (void)usleep(POLL_MS * 1000);
+    return status;
+}
+
 /* Whatever answers at the address must be this node, and hold no other cluster's data. */
 static int check_candidate(struct cairn *client, const struct cairn_add_member_request *request,
                            bool *is_running, struct cairn_error *err)
 {
     struct cairn_node_status *active;
-    struct cairn_node_status *node;
     int rc = 0;
 
     TRY(cairn_cluster_find_active(client, &active, err));
-    *is_running = cairn_node_status(client, &(struct cairn_node_status_request){request->address},
-                                    &node, err) == 0;
+    struct cairn_node_status *node = ask_candidate(client, request->address);
+    *is_running = node != NULL;
     if (*is_running && strcmp(node->id, request->id) != 0)
         rc = error_set(err, CAIRN_WRONG_STATE, "the node at %s is %s, not %s", request->address,
                        node->id, QUOTED_STRING(request->id));
@@ -158,11 +174,13 @@ static int join(const struct invocation *invocation, const struct cairn_add_memb
     int rc = check_candidate(invocation->client, request, &is_running, &err);
     if (rc == 0)
         rc = cairn_cluster_add_member(invocation->client, request, &status, &err);
-    if (rc == 0 && !is_running)
+    /* Whoever hears that a replacement has succeeded may stop the old node. */
+    if (rc == 0 && !invocation_has(invocation, OPTION_NO_WAIT) &&
+        (is_running || request->replaces != NULL))
+        rc = await_settled(invocation->client, request->id, &status, &err);
+    else if (rc == 0 && !is_running)
         (void)report(0, "%s does not answer at %s. It is added, and joins once it is started",
                      request->id, request->address);
-    else if (rc == 0 && !invocation_has(invocation, OPTION_NO_WAIT))
-        rc = await_settled(invocation->client, request->id, &status, &err);
     if (rc == 0)
         return conclude(invocation, status);
     cairn_free(status);
@@ -203,7 +221,8 @@ static const struct command add_command = {
 static const struct command replace_command = {
     .name = "replace",
     .summary = "Add a node, and remove another once it has caught up",
-    .details = "OLD may be dead, or even the active. A node that only has a new disk needs no "
+    .details = "It returns once OLD has left. That may be dead, or even the active. A node that "
+               "only has a new disk needs no "
                "command: start it empty.",
     .example = "cairn admin member replace n2 n4 --config cluster.ini",
     .options = joining_options,
