@@ -13,6 +13,7 @@ create_host() {
     until [[ $(</proc/$pid/comm) == sleep ]]; do sleep 0.01; done
     echo "$pid" >"$dir/pid"
     ip link add "site$1" up master hub type veth peer name wire netns "$pid"
+    # shellcheck disable=SC2029
     ssh "root@meta$1" "
         ip link set lo up; ip link set wire up; ip address add 10.0.0.$1/24 dev wire
         mount -t overlay -o lowerdir=/etc,upperdir=$dir/etc,workdir=$dir/etc.work etc /etc
