@@ -92,8 +92,8 @@ static void start_server(struct fixture *f)
         {HOLD, f, .on_call = hold},
         {ECHO_STREAM, f, .on_stream = accept_stream},
     };
-    const struct rpc_server_options options = {f->port.address, routes, COUNT_OF(routes),
-                                               SERVER_LIMIT,    admit,  f};
+    const struct rpc_server_options options = {f->port.address, routes,         COUNT_OF(routes),
+                                               SERVER_LIMIT,    .admit = admit, .admit_context = f};
     struct cairn_error err;
 
     assert_ok(rpc_server_start(f->caller.loop, &options, &f->server, &err), &err);
