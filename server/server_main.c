@@ -10,6 +10,7 @@
 #include "base/logger.h"
 #include "base/open_files.h"
 #include "proto/protocol.h"
+#include "server/http/http.h"
 #include "server/io/groups.h"
 #include "server/io/lock.h"
 #include "server/io/relaunch.h"
@@ -47,6 +48,7 @@ struct server {
     struct health *health;
     struct reflection *reflection;
     struct rpc_server *client_port, *peer_port;
+    struct http *http;
 };
 
 static void submit(struct host *host, enum lane lane, struct job *job)
@@ -201,6 +203,7 @@ static int start(struct server *server, struct cairn_error *err)
     TRY(tls_open_node(config, options.self, &server->links.tls, err));
     TRY(lock_acquire(&server->lock, self->data_dir, err));
     TRY(advice_set_trap(self->data_dir, err));
+    TRY(http_open(config, options.self, &server->http, err));
     int rc = open_node(server, &options, err);
     if (rc == 0 || rc == CAIRN_DAMAGED)
         TRY(meet_peers(server, self, err));
@@ -232,6 +235,7 @@ static int start(struct server *server, struct cairn_error *err)
 
 static void stop(struct server *server)
 {
+    http_close(server->http);
     peers_close(&server->peers);
     if (server->peer_port != NULL)
         rpc_server_stop(server->peer_port);
@@ -271,6 +275,7 @@ static void tick(struct server *server)
     health_set(server->health, "", true);
     health_set(server->health, ADMIN_SERVICE, true);
     health_set(server->health, NAMESPACE_SERVICE, node_read_readiness(server->node) == READY);
+    http_step(server->http, server->node, server->service);
 }
 
 /* Waking an idle core takes longer than a read does. So while events come close together the loop

@@ -7,7 +7,7 @@ build_packages=(
     build-essential cmake ninja-build pkg-config
     libgrpc-dev libssl-dev openssl grpc-proto libprotobuf-c-dev protobuf-c-compiler protobuf-compiler
     liblmdb-dev uuid-dev libinih-dev libjansson-dev libzstd-dev libxxhash-dev libunistring-dev
-    help2man uthash-dev
+    help2man uthash-dev libmicrohttpd-dev libgnutls28-dev
 )
 
 say() {
@@ -61,6 +61,18 @@ install_etcd() {
 # Any Go will do, from Debian's 1.19 on.
 install_go() {
     command -v go >/dev/null || install_packages golang-go ca-certificates
+}
+
+# Installing Debian's package would start a Prometheus server, so it is only unpacked.
+install_promtool() {
+    local dir=$root/build-promtool
+
+    PATH=$PATH:$dir/usr/bin
+    ! command -v promtool >/dev/null || return 0
+    say "unpacking promtool from Debian's prometheus in $dir"
+    mkdir -p "$dir"
+    (cd "$dir" && apt-get download -qq prometheus && dpkg-deb --extract prometheus_*.deb .) >&2 ||
+        die "cannot fetch it; have root run apt-get update, or put promtool on the PATH"
 }
 
 # configure DIR [CMAKE_OPTION...]: a directory that is already configured keeps its generator.

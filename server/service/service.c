@@ -97,6 +97,12 @@ const struct config *service_config(const struct service *service)
     return service->node->config;
 }
 
+int service_find_user(struct service *service, struct bytes name, struct user **user,
+                      struct cairn_error *err)
+{
+    return users_find(&service->users, name, user, err);
+}
+
 const struct meter *service_meter(const struct service *service)
 {
     return &service->meter;

@@ -70,6 +70,7 @@ struct caller {
 void caller_introduce(struct caller *caller, const char *name, const char *address);
 
 struct service;
+struct user;
 
 struct service *service_create(struct node *node);
 
@@ -105,6 +106,10 @@ const struct config *service_config(const struct service *service);
 
 /* It lasts as long as the service. */
 const struct meter *service_meter(const struct service *service);
+
+/* As users_find: a user's groups, and whether they are a superuser. */
+int service_find_user(struct service *service, struct bytes name, struct user **user,
+                      struct cairn_error *err);
 
 /* Runs a slice of requests and delivers what replies there are. Returns true if more could run. */
 bool service_step(struct service *service);

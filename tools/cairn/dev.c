@@ -203,6 +203,19 @@ static char *shell_word(const char *word)
     return quoted;
 }
 
+/* The URL of each node's web page, by its id. */
+static json_t *list_pages(const struct config *config)
+{
+    const char *scheme = config->tls_dir[0] != '\0' ? "https" : "http";
+    json_t *pages = json_object();
+
+    for (size_t i = 0; i < config->node_count; i++)
+        if (config->nodes[i].http_address[0] != '\0')
+            json_object_set_new(pages, config->nodes[i].id,
+                                json_sprintf("%s://%s/", scheme, config->nodes[i].http_address));
+    return pages;
+}
+
 static void print_next_steps(const struct dev *dev, const char *endpoints)
 {
     const struct config *config = &dev->dir.config;
@@ -226,16 +239,21 @@ static void announce(const struct dev *dev, bool json)
     const struct config *config = &dev->dir.config;
     char endpoints[CONFIG_MAX_NODES * ADDRESS_SIZE] = "";
     char *end = endpoints;
+    json_t *pages = list_pages(config);
+    const char *page = json_string_value(json_object_get(pages, dev->active_id));
 
     for (size_t i = 0; i < config->node_count; i++)
         end = stpcpy(stpcpy(end, i > 0 ? "," : ""), config->nodes[i].client_address);
     if (json) {
-        output_json(json_pack("{sb ss ss}", "ready", true, "active", dev->active_id, "endpoints",
-                              endpoints));
+        output_json(json_pack("{sb ss ss sO}", "ready", true, "active", dev->active_id, "endpoints",
+                              endpoints, "pages", pages));
     } else {
         printf("ready at %s; %s is active\n", endpoints, dev->active_id);
+        if (page != NULL)
+            printf("its web page is at %s\n", page);
         print_next_steps(dev, endpoints);
     }
+    json_decref(pages);
     fflush(stdout);
 }
 

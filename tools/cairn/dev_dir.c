@@ -58,8 +58,9 @@ static int write_config(const struct dev_dir *dir, struct dev_shape shape, struc
         unsigned port = shape.port + DEV_PORTS_PER_NODE * i;
         size += snprintf(text + size, sizeof text - (size_t)size,
                          "\n[node n%u]\nclient_address = 127.0.0.1:%u\n"
-                         "peer_address = 127.0.0.1:%u\ndata_dir = n%u/data\n",
-                         i + 1, port, port + 1, i + 1);
+                         "peer_address = 127.0.0.1:%u\nhttp_address = 127.0.0.1:%u\n"
+                         "data_dir = n%u/data\n",
+                         i + 1, port, port + 1, port + 2, i + 1);
         CHECK((size_t)size < sizeof text);
     }
     return local_write_file(dir->config_path, text, err);

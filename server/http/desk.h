@@ -1,0 +1,56 @@
+/* Where the HTTP port's threads leave errands for the loop, which alone may touch the node. */
+#ifndef SERVER_HTTP_DESK_H
+#define SERVER_HTTP_DESK_H
+
+#include <pthread.h>
+#include <semaphore.h>
+#include <stdatomic.h>
+
+#include "server/http/trend.h"
+
+/* An errand has this long to start, and as long again to finish. */
+#define ERRAND_PATIENCE_MS 2000
+
+/* What an errand may use. */
+struct premises {
+    struct node *node;
+    struct service *service;
+    const struct trend *trend;
+};
+
+struct errand {
+    /* On the loop, at each step until it returns true, which it must if `is_late`. */
+    bool (*run)(struct errand *errand, const struct premises *premises, bool is_late);
+
+    /* The desk's. */
+    sem_t finished;
+    bool has_started;
+    uint64_t deadline_ms;
+    struct errand *prev, *next;
+};
+
+struct desk {
+    pthread_mutex_t lock; /* For the next two, and each errand's `has_started`. */
+    struct errand *waiting;
+    bool is_closed;
+
+    _Atomic uint64_t stepped_ms; /* 0 before the first step. */
+
+    /* The loop's. */
+    struct errand *started;
+    struct premises premises;
+};
+
+void desk_init(struct desk *desk);
+void desk_free(struct desk *desk);
+
+/* From any thread but the loop. Waits until the errand is done, or fails with CAIRN_UNAVAILABLE if
+ * it never started. */
+int desk_run(struct desk *desk, struct errand *errand, struct cairn_error *err);
+
+void desk_step(struct desk *desk, struct premises premises);
+
+/* Ends the errands that have started, and turns away the rest. */
+void desk_close(struct desk *desk);
+
+#endif

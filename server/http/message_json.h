@@ -1,0 +1,20 @@
+/* The protocol's messages as JSON, for the page. */
+#ifndef SERVER_HTTP_MESSAGE_JSON_H
+#define SERVER_HTTP_MESSAGE_JSON_H
+
+#include <jansson.h>
+#include <protobuf-c/protobuf-c.h>
+
+#include "base/bytes.h"
+
+/* Fields have their names in the schema, and enums their values' names. Every field is there, but
+ * for a message that is absent and the other choices of a oneof. */
+json_t *message_json(const ProtobufCMessage *message);
+
+/* Text that is not UTF-8 is escaped. */
+json_t *text_json(struct bytes text);
+
+/* Beyond 2^63 it is rounded, as the page would round it anyway. */
+json_t *number_json(uint64_t number);
+
+#endif

@@ -1,0 +1,15 @@
+/* From a request's path to its response. */
+#ifndef SERVER_HTTP_ROUTES_H
+#define SERVER_HTTP_ROUTES_H
+
+#include "server/http/guest.h"
+
+/* Runs the visit, and queues its response. Returns false if the connection must be closed. */
+bool routes_answer(struct visit *visit, struct guest *guest, const char *method);
+
+static inline bool method_only_reads(const char *method)
+{
+    return strcmp(method, "GET") == 0 || strcmp(method, "HEAD") == 0;
+}
+
+#endif
