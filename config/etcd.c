@@ -6,23 +6,26 @@
 #define PLAIN "http://"
 #define SECURE "https://"
 
+static const char *scheme_of(const char *text)
+{
+    if (strncasecmp(text, SECURE, strlen(SECURE)) == 0)
+        return SECURE;
+    return strncasecmp(text, PLAIN, strlen(PLAIN)) == 0 ? PLAIN : "";
+}
+
 /* HOST:PORT, or a URL as etcd's own settings have it. */
 static int add_endpoint(struct loader *loader, char *text)
 {
-    static const char *const schemes[] = {PLAIN, SECURE, ""};
     struct etcd_config *etcd = &loader->config->etcd;
-    const char *const *scheme = schemes;
     char *last = text + strlen(text) - 1;
 
     if (etcd->endpoint_count == CONFIG_MAX_ETCD_ENDPOINTS)
         return REFUSE(loader, "there are more than %d", CONFIG_MAX_ETCD_ENDPOINTS);
     if (*last == '/')
         *last = '\0';
-    while (strncasecmp(text, *scheme, strlen(*scheme)) != 0)
-        scheme++;
     struct etcd_endpoint *endpoint = &etcd->endpoints[etcd->endpoint_count++];
-    endpoint->scheme = *scheme;
-    return loader_set_address(loader, endpoint->address, text + strlen(*scheme));
+    endpoint->scheme = scheme_of(text);
+    return loader_set_address(loader, endpoint->address, text + strlen(endpoint->scheme));
 }
 
 int loader_set_endpoints(struct loader *loader, const char *value)
