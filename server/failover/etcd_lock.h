@@ -6,10 +6,10 @@
  *
  * (1) A server stands during its controller's turn, which lasts one lease of Cairn's. While etcd
  *     works and keeps the key, no two turns overlap.
- * (2) Nobody waits for etcd's lease. A turn that has run out is taken over, and so is the lock of
- * an active that is no longer heard. (3) While etcd fails, or after two turns of waiting, a server
- * stands without the lock. (4) The lock follows the active, however it came to be one. Losing the
- * lock deposes nobody. */
+ * (2) Nobody waits for etcd's lease. A turn that has run out is taken over, and so is the lock
+ *     of an active that is no longer heard.
+ * (3) While etcd fails, or after two turns of waiting, a server stands without the lock.
+ * (4) The lock follows the active, however it came to be one. Losing it deposes nobody. */
 #ifndef SERVER_FAILOVER_ETCD_LOCK_H
 #define SERVER_FAILOVER_ETCD_LOCK_H
 
