@@ -1,5 +1,6 @@
 /* The HTTP port without TLS, as curl sees it. tools/check-monitoring tests the page itself. */
 #include <signal.h>
+#include <unistd.h>
 
 #include "tests/cli/http.h"
 #include "tests/support/test.h"
@@ -96,6 +97,26 @@ static void one_address_cannot_take_every_connection(void **state)
                   "000 200 ");
 }
 
+/* In a network namespace, where the test can have addresses that are not loopback's. */
+static void only_loopback_and_trusted_networks_are_heard(void **state)
+{
+    if (geteuid() != 0) {
+        print_message("skipped: a network namespace needs root\n");
+        skip();
+    }
+    expect_output(
+        *state,
+        "unshare --net bash -e <<'END'\n" HTTP
+        "ip link set lo up; ip address add 10.0.0.1 dev lo; ip address add 10.0.1.1 dev lo\n"
+        "sed -e '/node n2/,$d' -e '/^name/a trusted_networks = 10.0.0.0/24' dev/cluster.ini \\\n"
+        "    > alone.ini\n"
+        "cairn server --config alone.ini --node n1 2> log & trap \"kill $!; wait\" EXIT\n"
+        "await 1 /readyz empty\n"
+        "for from in 10.0.0.1 10.0.1.1; do status 1 /livez --interface $from || true; done\n"
+        "END",
+        "200 000 ");
+}
+
 static void the_page_shows_an_ordinary_user_only_what_is_theirs(void **state)
 {
     struct shell *shell = *state;
@@ -159,6 +180,7 @@ int main(void)
         TEST(other_sites_cannot_use_the_port),
         TEST(bad_requests_are_refused_with_a_reason),
         TEST(one_address_cannot_take_every_connection),
+        TEST(only_loopback_and_trusted_networks_are_heard),
         TEST(the_page_shows_an_ordinary_user_only_what_is_theirs),
         TEST(a_node_that_waits_is_alive_and_says_why_it_is_not_ready),
     };

@@ -1,6 +1,7 @@
 """The web page, as a person uses it."""
 import contextlib
 import getpass
+import re
 import unittest
 from collections.abc import Iterator
 from urllib.parse import quote
@@ -162,6 +163,23 @@ class PageTest(unittest.TestCase):
         dark = self.page.find("body").value_of_css_property("background-color")
         self.page.emulate(360, 740, "light")
         self.assertNotEqual(self.page.find("body").value_of_css_property("background-color"), dark)
+
+    def test_an_ordinary_user_is_told_what_is_not_theirs_to_see(self) -> None:
+        with scratch_cluster() as cluster:
+            with cluster.running():
+                cluster.create([{"path": "/closed/secret", "length": 9}, {"path": "/open/file"}])
+                cluster.run("fs", "chmod", "700", "/closed")
+            cluster.config.write_text(
+                re.sub("anonymous_user.*", "anonymous_user = guest", cluster.config.read_text()))
+            with cluster.running():
+                self.page.open(cluster.pages["n2"])
+                for card in "#users", "#failovers":
+                    self.page.await_text(card, "For the superuser")
+                self.page.await_that(lambda: self.page.texts(NAMES) == ["closed", "open"])
+                self.assertEqual(self.page.texts("#entries td.number"), ["–", "–", "0 B", "1"])
+                self.page.find("#entries a").click()
+                self.page.await_text("#browser-state", "You may not see this")
+                self.assertNotIn("secret", self.page.driver.page_source)
 
     def test_a_standbys_page_goes_on_through_a_failover(self) -> None:
         with self.new_cluster() as cluster:

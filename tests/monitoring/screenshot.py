@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dev_cluster import DevCluster, scratch_cluster
 from page import chromium
 
-SECONDS = 60
+SECONDS = 45
 GIB = 1 << 30
 
 # Each directory's owner, files, and their usual size.
@@ -45,12 +45,13 @@ def main(path: str) -> None:
         for table, (owner, _, _) in LAKE.items():
             cluster.create(files_of(table))
             cluster.run("fs", "chown", owner, f"/lake/{table}")
+        work(cluster, SECONDS / 6)
         cluster.run("admin", "failover", "--to=n2")
-        work(cluster, SECONDS / 5)
+        work(cluster, SECONDS / 10)
         cluster.kill("n2")
         work(cluster, 1)
         with cluster.restarted("n2"):
-            page.emulate(1400, 1100, "light")
+            page.emulate(1400, 1066, "light")
             page.open(f"{cluster.pages[cluster.active()]}#/lake")
             work(cluster, SECONDS)
             page.await_text("#health", "Healthy")
