@@ -176,7 +176,8 @@ struct rpc_server_options {
     bool (*admit)(const void *context, const struct sockaddr *caller);
     const void *admit_context;
     /* If set, a call with no good certificate of these `callers` gets UNAUTHENTICATED, and so does
-     * an open stream once its certificate is no longer good. */
+     * an open stream once its certificate is no longer good. Poll the loop every few milliseconds
+     * then: a new connection does not wake it. */
     struct tls *tls;
     enum tls_role callers;
     const char *who; /* For log lines; may be NULL. */

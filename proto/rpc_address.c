@@ -2,6 +2,7 @@
 #include <arpa/inet.h>
 #include <errno.h>
 #include <grpc/support/alloc.h>
+#include <limits.h>
 #include <netdb.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,19 +11,21 @@
 #include "proto/rpc_private.h"
 
 /* Returns 0 or an errno. */
-static int try_bind(const struct addrinfo *address)
+static int add_bound(struct rpc_listeners *sockets, const struct addrinfo *address)
 {
-    int fd = socket(address->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    int fd = socket(address->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     const int on = 1;
-    int failure = 0;
 
     if (fd < 0)
         return errno;
     if (setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) != 0 ||
-        bind(fd, address->ai_addr, address->ai_addrlen) != 0)
-        failure = errno;
-    (void)close(fd);
-    return failure;
+        bind(fd, address->ai_addr, address->ai_addrlen) != 0) {
+        int failure = errno;
+        (void)close(fd);
+        return failure;
+    }
+    sockets->fds[sockets->count++] = fd;
+    return 0;
 }
 
 static int resolve(const char *address, struct addrinfo **found, struct cairn_error *err)
@@ -42,24 +45,64 @@ static int resolve(const char *address, struct addrinfo **found, struct cairn_er
     return CAIRN_OK;
 }
 
-int rpc_check_bindable(const char *address, struct cairn_error *err)
+static bool is_repeated(const struct addrinfo *first, const struct addrinfo *address)
 {
-    struct addrinfo *found = NULL;
-    bool any_bound = false;
-    int failure = 0;
+    for (; first != address; first = first->ai_next)
+        if (bytes_equal(bytes_of(first->ai_addr, first->ai_addrlen),
+                        bytes_of(address->ai_addr, address->ai_addrlen)))
+            return true;
+    return false;
+}
 
-    /* A name may have addresses that this host lacks, but none that another process holds. */
-    TRY(resolve(address, &found, err));
-    for (struct addrinfo *each = found; each != NULL && failure != EADDRINUSE;
-         each = each->ai_next) {
-        failure = try_bind(each);
-        any_bound |= failure == 0;
-    }
-    freeaddrinfo(found);
-    if (any_bound && failure != EADDRINUSE)
-        return CAIRN_OK;
+void rpc_listeners_close(struct rpc_listeners *listeners)
+{
+    while (listeners->count > 0)
+        (void)close(listeners->fds[--listeners->count]);
+}
+
+static int fail_to_listen(const char *address, int failure, struct rpc_listeners *sockets,
+                          struct cairn_error *err)
+{
+    rpc_listeners_close(sockets);
     errno = failure;
     return error_from_errno(err, "cannot listen on %s", address);
+}
+
+/* A name may have addresses that this host lacks, but none that another process holds. */
+static int bind_all(const char *address, struct rpc_listeners *sockets, struct cairn_error *err)
+{
+    struct addrinfo *found = NULL;
+    int failure = 0;
+
+    sockets->count = 0;
+    TRY(resolve(address, &found, err));
+    for (struct addrinfo *each = found;
+         each != NULL && failure != EADDRINUSE && sockets->count < COUNT_OF(sockets->fds);
+         each = each->ai_next)
+        if (!is_repeated(found, each))
+            failure = add_bound(sockets, each);
+    freeaddrinfo(found);
+    if (sockets->count > 0 && failure != EADDRINUSE)
+        return CAIRN_OK;
+    return fail_to_listen(address, failure, sockets, err);
+}
+
+int rpc_check_bindable(const char *address, struct cairn_error *err)
+{
+    struct rpc_listeners sockets;
+
+    TRY(bind_all(address, &sockets, err));
+    rpc_listeners_close(&sockets);
+    return CAIRN_OK;
+}
+
+int rpc_listen(const char *address, struct rpc_listeners *listeners, struct cairn_error *err)
+{
+    TRY(bind_all(address, listeners, err));
+    for (size_t i = 0; i < listeners->count; i++)
+        if (listen(listeners->fds[i], INT_MAX) != 0) /* The kernel cuts it to its limit. */
+            return fail_to_listen(address, errno, listeners, err);
+    return CAIRN_OK;
 }
 
 /* `uri` is "ipv4:10.0.0.1:80" or "ipv6:%5B::1%5D:80", where a zone may follow the address. */

@@ -71,6 +71,8 @@ bool rpc_loop_poll(struct rpc_loop *loop, uint64_t timeout_ms)
 {
     gpr_timespec deadline = rpc_deadline_after(timeout_ms);
 
+    if (loop->doors != NULL)
+        rpc_tend_doors(loop);
     if (loop->guarded != NULL)
         rpc_review_streams(loop);
 

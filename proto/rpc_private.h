@@ -24,6 +24,7 @@ struct rpc_loop {
 
     struct rpc_stream *guarded; /* Servers' streams that rest on a certificate. */
     uint64_t next_review_ms;
+    struct rpc_door *doors;
 
     grpc_channel *wake_channel;
     grpc_call *wake_call;
@@ -48,7 +49,9 @@ void rpc_log_handshakes(void);
 /* Releases the credentials. */
 grpc_channel *rpc_create_grpc_channel(const char *address, uint64_t keepalive_ms,
                                       grpc_channel_credentials *credentials);
-grpc_server *rpc_create_grpc_server(size_t max_message_bytes);
+
+/* `door` may be NULL. */
+grpc_server *rpc_create_grpc_server(size_t max_message_bytes, struct rpc_door *door);
 
 /* rpc_credentials.c */
 
@@ -100,6 +103,7 @@ struct rpc_connection {
     struct rpc_caller caller;
     char address[RPC_IP_PORT_SIZE];
     bool is_admitted;
+    bool has_called;
 
     struct tls *tls; /* NULL for plaintext. */
     enum tls_role role;
@@ -129,9 +133,34 @@ void rpc_review_streams(struct rpc_loop *loop);
 /* Fails with the reason if a server could not listen at `address`. grpc does not return one. */
 int rpc_check_bindable(const char *address, struct cairn_error *err);
 
+/* Sockets that do not block, one for each address of a name. */
+struct rpc_listeners {
+    int fds[16];
+    size_t count;
+};
+
+int rpc_listen(const char *address, struct rpc_listeners *listeners, struct cairn_error *err);
+void rpc_listeners_close(struct rpc_listeners *listeners);
+
 /* Returns false if the other end has no IP address. */
 bool rpc_peer_address(grpc_call *call, struct sockaddr_storage *address,
                       char text[RPC_IP_PORT_SIZE]);
+
+/* rpc_door.c */
+
+/* What a grpc server with a door listens at. */
+#define RPC_DOOR_ADDRESS "external:door"
+
+/* Give the door's setting to a grpc server, add the port, start the server, and open the door. */
+int rpc_door_create(const char *address, struct rpc_door **door, struct cairn_error *err);
+grpc_arg rpc_door_setting(struct rpc_door *door);
+void rpc_door_open(struct rpc_door *door, struct rpc_loop *loop);
+void rpc_door_close(struct rpc_door *door, struct rpc_loop *loop);
+
+/* A connection has made its first call. */
+void rpc_door_free_place(struct rpc_door *door);
+
+void rpc_tend_doors(struct rpc_loop *loop);
 
 /* rpc_convert.c */
 

@@ -19,6 +19,7 @@ struct rpc_server {
     struct rpc_server_options options; /* Its address and routes are not ours to keep. */
     unsigned references;               /* The owner's, and one for each waiting exchange. */
     struct rpc_server_tls tls;
+    struct rpc_door *door; /* With TLS, until it stops. */
     struct refusals refusals;
     bool stopping;
     struct rpc_completion stopped;
@@ -139,6 +140,9 @@ static void dispatch(const struct entrance *entrance, struct rpc_exchange *excha
 
     exchange->loop = server->loop;
     exchange->connection = rpc_connection_of(exchange->call, &server->options);
+    if (server->door != NULL && !exchange->connection->has_called)
+        rpc_door_free_place(server->door);
+    exchange->connection->has_called = true;
     if (!exchange->connection->is_admitted)
         refuse(exchange, GRPC_STATUS_PERMISSION_DENIED,
                "the caller's address is not in a network that this server trusts");
@@ -214,6 +218,8 @@ static void on_stopped(struct rpc_completion *completion, bool ok)
 void rpc_server_stop(struct rpc_server *server)
 {
     server->stopping = true;
+    if (server->door != NULL)
+        rpc_door_close(server->door, server->loop);
     grpc_server_shutdown_and_notify(server->grpc, server->loop->queue, &server->stopped);
     grpc_server_cancel_all_calls(server->grpc);
 }
@@ -233,10 +239,11 @@ static struct entrance register_route(struct rpc_server *server, const struct rp
 static int listen_at(struct rpc_server *server, const char *address, struct cairn_error *err)
 {
     grpc_server_credentials *credentials = rpc_server_credentials(&server->tls);
-    int port = grpc_server_add_http2_port(server->grpc, address, credentials);
+    int port = grpc_server_add_http2_port(
+        server->grpc, server->door != NULL ? RPC_DOOR_ADDRESS : address, credentials);
 
     grpc_server_credentials_release(credentials);
-    if (port != 0)
+    if (port != 0 || server->door != NULL)
         return CAIRN_OK;
     TRY(rpc_check_bindable(address, err)); /* Someone may have come between. */
     return error_set(err, CAIRN_IO, "cannot listen on %s; GRPC_VERBOSITY=ERROR shows why", address);
@@ -246,16 +253,19 @@ int rpc_server_start(struct rpc_loop *loop, const struct rpc_server_options *opt
                      struct rpc_server **server, struct cairn_error *err)
 {
     size_t entrance_count = options->route_count + 1;
+    struct rpc_door *door = NULL;
 
-    TRY(rpc_check_bindable(options->address, err));
+    TRY(options->tls != NULL ? rpc_door_create(options->address, &door, err)
+                             : rpc_check_bindable(options->address, err));
     struct rpc_server *started =
         must_malloc(sizeof *started + entrance_count * sizeof(struct entrance));
     *started = (struct rpc_server){
         .loop = loop,
-        .grpc = rpc_create_grpc_server(options->max_message_bytes),
+        .grpc = rpc_create_grpc_server(options->max_message_bytes, door),
         .options = *options,
         .references = 1,
         .tls = {tls_retain(options->tls)},
+        .door = door,
         .stopped = {on_stopped},
     };
     grpc_server_register_completion_queue(started->grpc, loop->queue, NULL);
@@ -263,13 +273,15 @@ int rpc_server_start(struct rpc_loop *loop, const struct rpc_server_options *opt
         server_release(started);
         return (int)err->code;
     }
-    if (options->tls != NULL)
-        rpc_log_handshakes();
     for (size_t i = 0; i < options->route_count; i++)
         started->entrances[i] = register_route(started, &options->routes[i]);
     started->entrances[options->route_count] = (struct entrance){.server = started};
 
     grpc_server_start(started->grpc);
+    if (door != NULL) {
+        rpc_log_handshakes();
+        rpc_door_open(door, loop);
+    }
     for (size_t i = 0; i < entrance_count; i++)
         await_call(&started->entrances[i]);
     *server = started;

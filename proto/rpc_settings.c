@@ -65,7 +65,7 @@ grpc_channel *rpc_create_grpc_channel(const char *address, uint64_t keepalive_ms
     return channel;
 }
 
-grpc_server *rpc_create_grpc_server(size_t max_message_bytes)
+grpc_server *rpc_create_grpc_server(size_t max_message_bytes, struct rpc_door *door)
 {
     grpc_arg settings[] = {
         SETTINGS_OF_BOTH_ENDS(max_message_bytes, SERVER_KEEPALIVE_MS),
@@ -74,9 +74,11 @@ grpc_server *rpc_create_grpc_server(size_t max_message_bytes)
         SETTING(GRPC_ARG_MAX_CONCURRENT_STREAMS, MAX_CALLS_PER_CONNECTION),
         /* Or a second server could bind the same port, and get half of the connections. */
         SETTING(GRPC_ARG_ALLOW_REUSEPORT, 0),
+        door != NULL ? rpc_door_setting(door) : (grpc_arg){0},
     };
 
-    return grpc_server_create(&(grpc_channel_args){COUNT_OF(settings), settings}, NULL);
+    return grpc_server_create(&(grpc_channel_args){COUNT_OF(settings) - (door == NULL), settings},
+                              NULL);
 }
 
 static atomic_bool logs_handshakes;
