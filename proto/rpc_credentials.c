@@ -76,8 +76,8 @@ static int verify_server(void *context, grpc_tls_custom_verification_check_reque
 
     (void)later;
     (void)later_context;
-    (void)tls_refresh(guard->tls);
     pthread_mutex_lock(&guard->lock);
+    (void)tls_refresh(guard->tls);
     guard->refusal.code = CAIRN_OK;
     if (tls_check_pem(guard->tls, bytes_of_string(chain != NULL ? chain : ""), &guard->expected,
                       &guard->server, &guard->refusal) != 0) {

@@ -9,6 +9,7 @@
 #include "proto/rpc_private.h"
 
 #define PROBE_TIMEOUT_MS 1000
+#define ADVICE "; `cairn admin cert issue` makes a certificate"
 
 struct probe {
     struct rpc_channel channel;
@@ -78,6 +79,8 @@ bool rpc_diagnose(struct rpc_channel *channel, struct rpc_received_status *statu
         (void)tls_refresh(channel->tls);
         if (tls_pair_generation(channel->tls) != channel->pair_generation)
             restate(status, GRPC_STATUS_UNAVAILABLE, "the certificate has been replaced");
+        else if (channel->pair_generation == 0)
+            restate(status, status->code, "no certificate was presented" ADVICE);
     }
     if (status->code != GRPC_STATUS_UNAVAILABLE)
         return false;
@@ -97,7 +100,7 @@ bool rpc_diagnose(struct rpc_channel *channel, struct rpc_received_status *statu
         probe.if_answered = "does not speak TLS, which this client is set up for";
         start_probe(channel, grpc_insecure_credentials_create(), probe);
     } else {
-        probe.if_answered = "speaks only TLS, so it takes a certificate";
+        probe.if_answered = "speaks only TLS" ADVICE;
         start_probe(channel, rpc_channel_credentials(NULL, NULL), probe);
     }
     return true;

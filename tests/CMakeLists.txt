@@ -9,7 +9,7 @@ function(cairn_test name label)
         ENVIRONMENT "TSAN_OPTIONS=halt_on_error=1:suppressions='${PROJECT_SOURCE_DIR}/tests/tsan.supp'")
 endfunction()
 
-foreach(subject support config proto client server simulation cluster cli faults operations)
+foreach(subject support config proto client server simulation cluster cli tls faults operations)
     add_subdirectory(${subject})
 endforeach()
 add_subdirectory(fuzz)

@@ -5,7 +5,8 @@
 static void every_command_has_help_with_an_example(void **state)
 {
     expect_output(*state,
-                  "for group in '' fs admin 'fs quota' 'fs snapshot' 'admin subscription' 'admin "
+                  "for group in '' fs admin 'admin cert' 'fs quota' 'fs snapshot' 'admin "
+                  "subscription' 'admin "
                   "member' mirror completion; "
                   "do\n"
                   "  for name in $(cairn $group --help | sed -En '/^Commands/,/^$/s/^  "

@@ -7,3 +7,5 @@ foreach(subject backup bench checkpoint contention failover namespace safety tre
 endforeach()
 cairn_test(cluster_overload_test cluster cairn_test_cluster)
 cairn_test(cluster_salvage_test cluster cairn_test_faults)
+cairn_test(cluster_tls_test cluster cairn_test_cluster cairn_peer_pb)
+target_compile_definitions(cluster_tls_test PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}")

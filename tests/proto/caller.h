@@ -35,6 +35,7 @@ struct answer {
 };
 
 void caller_open(struct caller *caller, const char *address);
+void caller_open_secure(struct caller *caller, const char *address, struct tls *tls);
 void caller_close(struct caller *caller);
 
 struct answer *caller_start(struct caller *caller, const struct rpc_request *request);

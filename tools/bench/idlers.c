@@ -71,7 +71,9 @@ static int spawn(pid_t *pid, const struct arguments *arguments, int socket)
     char *watchers = must_format("%u", arguments->watchers);
     const char *options[][2] = {{"--watchers", watchers},     {"--path", arguments->root},
                                 {"--config", client->config}, {"--endpoints", client->endpoints},
-                                {"--user", client->user},     {"--read-from", client->read_from}};
+                                {"--user", client->user},     {"--read-from", client->read_from},
+                                {"--cert", client->cert},     {"--key", client->key},
+                                {"--ca", client->ca}};
     const char *argv[4 + 2 * COUNT_OF(options)] = {"cairn", "bench", "feed-watchers"};
     posix_spawn_file_actions_t actions;
 

@@ -289,24 +289,6 @@ static void print_json(struct plan *plan)
                           plan->authority.config.superuser, "nodes", nodes));
 }
 
-static void print_start(struct plan *plan, size_t node)
-{
-    struct authority *authority = &plan->authority;
-    const struct member *member = &plan->members[node];
-    const char *bundle = bundle_of(plan, node);
-    struct address here;
-    struct cairn_error err;
-
-    CHECK(address_of_host("127.0.0.1", 1, &here, &err) == 0);
-    if (!address_same_machine(&member->host, &here)) {
-        handout_print_install(authority, member->id, bundle);
-        return;
-    }
-    for (int i = 0; i < (plan->count > 1 ? 2 : 1); i++)
-        printf("  cairn %s --config %s/cluster.ini --node %s &\n", i == 0 ? "server" : "controller",
-               handout_word(authority, bundle), member->id);
-}
-
 static void print_steps(struct plan *plan)
 {
     struct authority *authority = &plan->authority;
@@ -320,7 +302,7 @@ static void print_steps(struct plan *plan)
                home, home, home);
     printf("1. With the package installed, give each new host its directory, and start it:\n");
     for (size_t i = plan->old_count; i < plan->count; i++)
-        print_start(plan, i);
+        handout_print_install(authority, plan->members[i].id, bundle_of(plan, i));
     printf("\n2. Then, here:\n  export CAIRN_CONFIG=%s\n",
            handout_word(authority, config != NULL ? config : plan->config_path));
     for (size_t i = plan->old_count; i < plan->count && plan->old_count > 0; i++)

@@ -1,0 +1,135 @@
+/* `cairn init` and `cairn admin cert`: the files that they write. No host here is ever called. */
+#include "tests/cli/shell.h"
+#include "tests/support/test.h"
+
+#define INIT "cairn init a.example 10.0.0.2 west=fd00::3 >steps; "
+#define HERE "export CAIRN_CONFIG=cluster/cluster.ini; "
+
+static void each_host_gets_its_own_key_and_no_other(void **state)
+{
+    expect_output(*state,
+                  "umask 0; " INIT "cd cluster; find . -name '*.key' -printf '%m %P\\n' | sort",
+                  "600 ca/ca.key\n600 hosts/n1/tls/node-n1.key\n600 hosts/n2/tls/node-n2.key\n"
+                  "600 hosts/west/tls/node-west.key\n600 tls/client.key\n");
+    expect_output(
+        *state,
+        "cd cluster/hosts/west; cmp cluster.ini ../../cluster.ini; cat node.env; "
+        "tail -n 4 cluster.ini; grep -c 'hosts/west.*root@fd00::3 ' ../../../steps; "
+        "openssl verify -x509_strict -purpose sslserver -verify_ip fd00::3 "
+        "-CAfile tls/ca.pem tls/node-west.pem",
+        "CAIRN_NODE=west\nclient_address = [fd00::3]:7400\npeer_address = [fd00::3]:7401\n"
+        "http_address = [fd00::3]:7402\ndata_dir = /var/lib/cairn\n1\ntls/node-west.pem: OK\n");
+    expect_failure(*state,
+                   "cd cluster/tls; openssl verify -purpose sslserver -CAfile ca.pem client.pem", 2,
+                   "unsuitable certificate purpose");
+}
+
+static void a_node_is_added_with_one_command(void **state)
+{
+    expect_output(*state,
+                  INIT HERE "cairn init --add --role spare --data-dir /srv a.example --json; "
+                            "tail -n 6 cluster/hosts/n1/cluster.ini; "
+                            "cairn admin cert show cluster/hosts/n3/tls/node-n3.pem | cut -c 57-",
+                  "{\"config\":\"cluster/cluster.ini\",\"superuser\":\"admin\",\"nodes\":"
+                  "[{\"id\":\"n3\",\"host\":\"a.example\",\"dir\":\"cluster/hosts/n3\"}]}\n"
+                  "[node n3]\nclient_address = a.example:7410\npeer_address = a.example:7411\n"
+                  "http_address = a.example:7412\ndata_dir = /srv/n3\nrole = spare\n"
+                  "STATE    KIND  NAME\ncurrent  node  n3 of cairn, at \"a.example\"\n");
+}
+
+static void a_browser_gets_the_same_certificate(void **state)
+{
+    expect_output(*state,
+                  INIT HERE
+                  "password=$(cairn admin cert issue 'Zoë B' --pkcs12 --valid 2h | "
+                  "sed -n 's/.*password \\(.*\\), and.*/\\1/p'); cd cluster/users/Zo*; "
+                  "openssl pkcs12 -in client.p12 -passin \"pass:$password\" -nokeys | "
+                  "openssl x509 | cmp - tls/client.pem; stat -c %a client.p12; "
+                  "for s in 3600 7201; do openssl x509 -in tls/client.pem -checkend $s || :; done",
+                  "600\nCertificate will not expire\nCertificate will expire\n");
+}
+
+static void renewal_keeps_names_and_revives_nobody(void **state)
+{
+    expect_output(*state,
+                  INIT HERE "{ cairn admin cert issue eve; "
+                            "cairn admin cert issue --node n1 --host alias --replace; "
+                            "cairn admin cert deny cluster/users/eve/tls/client.pem; } >/dev/null; "
+                            "cmp cluster/tls/denied cluster/hosts/n2/tls/denied; "
+                            "cairn admin cert renew | sed -n '2,5p' | cut -c 66-; "
+                            "cairn admin cert show | grep eve | cut -c 57-",
+                  "user  admin\nnode  n1 of cairn, at \"a.example\" \"alias\"\n"
+                  "node  n2 of cairn, at \"10.0.0.2\"\nnode  west of cairn, at \"fd00::3\"\n"
+                  "denied   user  eve\n");
+}
+
+static void what_is_refused_changes_nothing(void **state)
+{
+    static const struct {
+        const char *line;
+        int status;
+        const char *message;
+    } cases[] = {
+        {"cairn init b", 1, "is there already"},
+        {"cairn init --dir new b:7400", 2, "with no port"},
+        {"cairn init --dir new 'b c'", 2, "is not the name or the IP address"},
+        {"cairn init --dir new x=b x=c", 2, "is taken"},
+        {"cairn init --dir new b --superuser 'a #b'", 2, "cannot be a setting"},
+        {"cairn init --dir new b --peer-port 7400", 2, "nothing is written"},
+        {HERE "cairn init --add b --role boss", 2, "nothing is written"},
+        {"cairn init --add --dir cluster/hosts/n1 b", 2, "not a copy"},
+        {HERE "cairn admin cert issue ../ca", 2, "give --out"},
+        {HERE "cairn admin cert issue \"$(printf 'a\\033b')\"", 2, "a\\x1"},
+        {HERE "cairn admin cert issue ada --valid 30", 2, "--valid takes"},
+        {HERE "cairn admin cert issue ada --node n1", 2, "either a USER or --node"},
+        {HERE "cairn admin cert issue --node n1", 1, "give --replace"},
+        {HERE "cairn admin cert issue --node n9", 2, "cairn init --add"},
+        {HERE "cairn admin cert deny eve", 2, "neither a serial number"},
+        {HERE "cairn admin cert deny cluster/ca/ca.pem", 1, "only CA"},
+    };
+
+    expect_output(*state, INIT "cp -r cluster before", "");
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        expect_failure(*state, cases[i].line, cases[i].status, cases[i].message);
+    expect_output(*state, "diff -r cluster before && find . -path './new/*'", "");
+}
+
+static void a_rotation_of_the_ca_keeps_its_order(void **state)
+{
+    expect_output(*state, INIT HERE "cairn admin cert new-ca | grep -c ' CA  '", "2\n");
+    expect_failure(*state, HERE "cairn admin cert new-ca", 1, "finish that rotation");
+    expect_failure(*state, HERE "cairn admin cert drop-ca", 1, "is still from the old CA");
+}
+
+static void a_process_does_not_start_with_unfit_files(void **state)
+{
+#define AS_N1(daemon) "cairn " daemon " --config cluster/hosts/n1/cluster.ini --node n1"
+    expect_output(*state, "cairn init --data-dir data 127.0.0.1 127.0.0.1 >steps", "");
+    expect_failure(*state, "chmod o+r cluster/tls/client.key; " HERE "cairn fs ls", 2, "chmod 600");
+    expect_failure(*state, "chmod o+r cluster/hosts/n1/tls/*.key; " AS_N1("server"), 2,
+                   "chmod 600");
+    expect_failure(
+        *state,
+        "chmod o-r cluster/hosts/n1/tls/*.key; "
+        "sed -i s/127.0.0.1/127.0.0.2/ cluster/hosts/n1/cluster.ini; " AS_N1("controller"),
+        2, "does not name the host 127.0.0.2");
+    expect_failure(*state, "sed -i '/^dir/d' cluster/hosts/n1/cluster.ini; " AS_N1("server"), 2,
+                   "[tls] has no dir");
+}
+
+#define TEST(name) cmocka_unit_test_setup_teardown(name, shell_setup, shell_teardown)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(each_host_gets_its_own_key_and_no_other),
+        TEST(a_node_is_added_with_one_command),
+        TEST(a_browser_gets_the_same_certificate),
+        TEST(renewal_keeps_names_and_revives_nobody),
+        TEST(what_is_refused_changes_nothing),
+        TEST(a_rotation_of_the_ca_keeps_its_order),
+        TEST(a_process_does_not_start_with_unfit_files),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
