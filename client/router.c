@@ -71,7 +71,7 @@ struct router {
 
     uint32_t delay_owed_ms; /* That a node has asked for, since the last step. */
     uint64_t delayed_until_ms;
-    char overload[256]; /* Its words, until something else has happened. */
+    char overload[256]; /* Its words, until a node is tried again. */
 
     /* `sent` and then `waiting` hold the calls in the order in which they came. */
     struct call *sent; /* On this link. One that was turned away stays until the link is dropped. */
@@ -245,8 +245,6 @@ static void note_served(struct router *router, struct call *call)
 
     call->server = locator->addresses.items[server].text;
     locator_end_search(locator);
-    if (router->link.state == LINK_READY)
-        router->overload[0] = '\0';
     if (locator->seeks_nearest)
         router->statistics.standby_reads += locator->at_standby;
     else if (router->last_server != NO_NODE)
@@ -256,6 +254,7 @@ static void note_served(struct router *router, struct call *call)
 
 static void on_greeting(struct router *router, const struct outcome *outcome)
 {
+    router->overload[0] = '\0';
     if (outcome->code != CAIRN_OK)
         router_on_link_broken(router, outcome);
     else if (locator_greeted(&router->locator, (const Pb__NodeStatus *)outcome->result))

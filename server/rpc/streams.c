@@ -115,11 +115,10 @@ static void add_stranger(struct streams *streams, struct client_stream *client)
     struct rpc_status crowded =
         rpc_status_of(GRPC_STATUS_UNAVAILABLE, "too many streams are open and unused");
 
-    if (streams->stranger_count >= service_config(streams->service)->max_connections)
-        end(streams->strangers, &crowded);
     DL_APPEND2(streams->strangers, client, prev_stranger, next_stranger);
-    streams->stranger_count++;
     client->is_stranger = true;
+    if (++streams->stranger_count > service_config(streams->service)->max_connections)
+        end(streams->strangers, &crowded);
 }
 
 static void on_stream(void *context, struct rpc_stream *stream)
@@ -138,8 +137,8 @@ static void on_stream(void *context, struct rpc_stream *stream)
     client->streams = context;
     client->stream = stream;
     DL_APPEND(client->streams->open, client);
-    add_stranger(client->streams, client);
     rpc_stream_accept(stream, &handler, client);
+    add_stranger(client->streams, client);
 }
 
 struct rpc_route streams_route(struct streams *streams)

@@ -43,11 +43,12 @@ int callers_find_user(struct users *users, const struct submission *submission, 
         if (covers(&rule, *user))
             return 0;
     }
-    return error_set(err, CAIRN_DENIED,
-                     "permission denied: the certificate is of %s, who may not act for %s; that "
-                     "takes a rule in `proxies`%s",
-                     QUOTED(submission->proxy), QUOTED(submission->user),
-                     *user != NULL && (*user)->is_superuser ? " that names this superuser" : "");
+    (void)error_set(err, CAIRN_DENIED,
+                    "permission denied: the certificate is of %s, who may not act for %s; that "
+                    "takes a rule in `proxies`%s",
+                    QUOTED(submission->proxy), QUOTED(submission->user),
+                    *user != NULL && (*user)->is_superuser ? " that names this superuser" : "");
+    return CAIRN_DENIED;
 }
 
 struct bytes callers_accountable(struct users *users, const struct submission *submission)

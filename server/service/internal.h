@@ -76,6 +76,10 @@ bool limits_take(struct service *service, struct caller *caller,
                  const struct submission *submission);
 void limits_forget(struct service *service, struct caller *caller);
 
+/* A slow audit log slows reads and refusals too, or one user could keep it full with those. A stuck
+ * one lets them go on. */
+bool limits_await_audit(const struct service *service, const struct caller *caller);
+
 /* Returns CALL_WAIT unless the caller's next request may run. Like the next, it may set the
  * caller's `sheds_queue`. */
 int limits_admit(struct service *service, struct caller *caller, const struct operation *operation,

@@ -177,6 +177,12 @@ static bool crowds_commits(const struct service *service, const struct tenant *t
            service->node->replica.progress.now_ms < service->shared_until_ms;
 }
 
+bool limits_await_audit(const struct service *service, const struct caller *caller)
+{
+    return service->audit != NULL && !caller->has_task &&
+           audit_room(service->audit) == AUDIT_BEHIND;
+}
+
 int limits_admit(struct service *service, struct caller *caller, const struct operation *operation,
                  const struct user *user)
 {
@@ -188,11 +194,10 @@ int limits_admit(struct service *service, struct caller *caller, const struct op
         return CALL_WAIT;
     if (caller->has_task || operation->kind == OPERATION_ADMIN)
         return 0;
-    /* A slow log slows reads too, or their refusals could fill it. A stuck one lets them go on. */
-    enum audit_room room = service->audit != NULL ? audit_room(service->audit) : AUDIT_HAS_ROOM;
-    if (room == AUDIT_BEHIND)
+    if (limits_await_audit(service, caller))
         return CALL_WAIT;
-    if (room == AUDIT_STUCK && service_audits(service, operation))
+    if (service->audit != NULL && audit_room(service->audit) == AUDIT_STUCK &&
+        service_audits(service, operation))
         limit = &stuck_audit;
     else if (tenant->unsent_bytes >= service->node->config->max_user_bytes)
         limit = &own_bytes;

@@ -77,6 +77,7 @@ static void drop_idlest(struct meter *meter, uint64_t now_ms)
         }
     }
     HASH_DELETE(hh, meter->users, idlest);
+    CHECK(meter->users != idlest);
     free(idlest);
 }
 

@@ -76,7 +76,7 @@ static inline void meter_count(struct operation_meter *meter, int code)
     meter->results[MIN(code, METER_CODES - 1)]++;
 }
 
-void meter_charge(struct meter *meter, struct bytes user, size_t reads, size_t writes,
+void meter_charge(struct meter *meter, struct bytes name, size_t reads, size_t writes,
                   uint64_t now_ms);
 
 #endif

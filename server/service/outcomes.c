@@ -4,6 +4,9 @@
 #include "proto/message.h"
 #include "server/service/internal.h"
 
+/* Nothing slows the refusal of a whole batch, so its record must stay small. */
+#define MAX_SHOWN_BATCH_BYTES (4 * KIB)
+
 static void tally(struct outcomes *outcomes, const Pb__Request *request, int code)
 {
     const uint8_t entry[] = {(uint8_t)request->operation_case, (uint8_t)code};
@@ -105,6 +108,7 @@ void outcomes_add_rest(struct service *service, struct outcomes *outcomes,
 {
     const Pb__Batch *batch = submission->batch;
     size_t count = batch != NULL ? batch->n_requests - submission->next : 0;
+    bool is_shown = count == 1 && submission->arena.used <= MAX_SHOWN_BATCH_BYTES;
 
     for (size_t i = 0; i < count; i++)
         tally(outcomes, batch->requests[submission->next + i], (int)err->code);
@@ -114,8 +118,8 @@ void outcomes_add_rest(struct service *service, struct outcomes *outcomes,
                  &(struct record){
                      .clock = audit_clock(service->audit),
                      .signature = submission->signature,
-                     .request = count == 1 ? &batch->requests[submission->next]->base : NULL,
-                     .count = count == 1 ? 0 : count,
+                     .request = is_shown ? &batch->requests[submission->next]->base : NULL,
+                     .count = is_shown ? 0 : count,
                      .result = code_name(err->code),
                      .message = bytes_of_string(err->message),
                  });

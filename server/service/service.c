@@ -396,7 +396,7 @@ static size_t run_next(struct service *service, struct caller *caller, struct tu
     else
         (void)error_set(err, rc, "the request holds no operation that %s knows",
                         service->node->host->name);
-    if (rc == CALL_WAIT)
+    if (rc == CALL_WAIT || (rc != 0 && limits_await_audit(service, caller)))
         return 0;
     if (rc == 0 && operation_is_write(operation))
         return run_writes(service, caller, turn);

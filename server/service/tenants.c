@@ -27,8 +27,8 @@ void tenants_release(struct tenants *tenants, struct tenant *tenant)
 {
     if (--tenant->references > 0)
         return;
-    CHECK(tenant->runnable == NULL && tenant->connections == 0 && tenant->bytes == 0 &&
-          tenant->pins == 0 && tenant->uncommitted_cost == 0);
+    CHECK(tenant != tenants->runnable && tenant->runnable == NULL && tenant->connections == 0 &&
+          tenant->bytes == 0 && tenant->pins == 0 && tenant->uncommitted_cost == 0);
     HASH_DELETE(hh, tenants->by_name, tenant);
     free(tenant);
 }

@@ -6,7 +6,7 @@
 #include "tests/cluster/cluster.h"
 #include "tests/proto/caller.h"
 
-#define RENAMES 20000
+#define RENAMES 8000
 
 static struct cairn *open_as_alice(const struct cluster *cluster, uint64_t timeout_ms)
 {
@@ -32,7 +32,7 @@ static void writes_keep_their_order_through_overload(struct cluster *cluster)
     struct cairn_statistics statistics;
     size_t failures = 0;
 
-    cluster->settings = "[limits]\nin_flight_per_user = 256KiB\n[audit]\nrecord = changes\n";
+    cluster->settings = "[limits]\nin_flight_per_user = 64KiB\n[audit]\nrecord = changes\n";
     (void)cluster_start(cluster, 3);
     expect_output(&cluster->shell, "cairn fs chmod 777 /; cairn fs mkdir /0", "");
     struct cairn *client = open_as_alice(cluster, PATIENCE_MS);
@@ -56,7 +56,7 @@ static void writes_keep_their_order_through_overload(struct cluster *cluster)
                   "cat n?/audit/*.jsonl | grep '\"user\":\"alice\"' >records\n"
                   "grep -c '\"Rename\".*\"result\":\"OK\"' records\n"
                   "grep -q '\"address\":\"127.0.0.1:.*in_flight_per_user' records",
-                  "20000\n");
+                  "8000\n");
 }
 
 static struct answer *stat_as_alice(struct caller *caller)

@@ -504,6 +504,27 @@ static void a_hung_disk_stops_changes_and_nothing_else(struct trial *trial)
     assert_contains(after[2], "/recorded");
 }
 
+static void refusals_wait_for_a_slow_disk_and_are_not_lost(struct trial *trial)
+{
+    struct solo *solo = open_audited(trial, AUDIT_CHANGES);
+    Pb__Request *request = stat_request(trial, trial_repeat(trial, "x", 60000));
+    Pb__Batch *batch = new_batch(trial, 3 * AUDIT_BACKLOG_BYTES / 60000);
+
+    caller_introduce(&solo->connection.caller, "mallory", "");
+    batch->user = string_to_pb("alice");
+    while (batch->n_requests < 3 * AUDIT_BACKLOG_BYTES / 60000)
+        batch_add(batch, request);
+    await_written(solo);
+    disk_hangs = true;
+    assert_ok(connection_send(&solo->connection, batch), &trial->err);
+    solo_idle(solo, AUDIT_PATIENCE_MS / 2);
+    const struct meter *meter = meter_of_solo(solo);
+    assert_in_range(meter->audit_backlog_bytes, AUDIT_BACKLOG_BYTES, 2 * AUDIT_BACKLOG_BYTES - 1);
+    assert_true(meter->queued_requests > 0 && meter->audit_records_lost == 0);
+    disk_hangs = false;
+    solo_close(solo);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -524,6 +545,7 @@ int main(void)
         EXAMPLE(a_disk_that_is_nearly_full_is_left_alone_until_it_has_room),
         EXAMPLE(its_thread_keeps_the_records_while_writes_fail),
         EXAMPLE(a_hung_disk_stops_changes_and_nothing_else),
+        EXAMPLE(refusals_wait_for_a_slow_disk_and_are_not_lost),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
