@@ -141,7 +141,7 @@ static void publish(struct cairn *client)
 {
     const struct endpoint_list *addresses = engine_addresses(client->engine);
 
-    if (addresses->count != client->addresses.count)
+    if (addresses->version != client->addresses.version)
         client->addresses = *addresses;
     engine_get_statistics(client->engine, &client->statistics);
     client->eager_routes = engine_eager_routes(client->engine);

@@ -21,5 +21,6 @@ int endpoint_list_add(struct endpoint_list *list, const struct endpoint *endpoin
     if (list->count == MAX_ENDPOINTS)
         return NO_NODE;
     list->items[list->count] = *endpoint;
+    list->version++;
     return (int)list->count++;
 }

@@ -28,6 +28,7 @@ struct endpoint {
 struct endpoint_list {
     struct endpoint items[MAX_ENDPOINTS];
     size_t count;
+    uint64_t version; /* Rises with each change. */
 };
 
 /* Fails with CAIRN_INVALID_ARGUMENT unless `text` is a HOST:PORT that can be dialled. */

@@ -16,6 +16,22 @@ void locator_init(struct locator *locator, const struct endpoint_list *endpoints
     *locator = (struct locator){.addresses = *endpoints, .random = seed};
 }
 
+void locator_free(struct locator *locator)
+{
+    arena_free(&locator->arena);
+}
+
+const char *locator_lasting_address(struct locator *locator)
+{
+    struct known_node *node = &locator->nodes[locator->current];
+    const char *address = locator->addresses.items[locator->current].text;
+
+    if (node->lasting_address == NULL)
+        node->lasting_address =
+            (const char *)arena_copy(&locator->arena, bytes_of_string(address)).data;
+    return node->lasting_address;
+}
+
 void locator_seek_nearest(struct locator *locator, int preferred)
 {
     locator->seeks_nearest = true;
@@ -84,6 +100,7 @@ static int take_place_of_gone(struct locator *locator, const struct endpoint *en
     int node = __builtin_ctz(free);
     locator->gone &= ~only_node((size_t)node);
     locator->addresses.items[node] = *endpoint;
+    locator->addresses.version++;
     locator->nodes[node] = (struct known_node){0};
     return node;
 }

@@ -8,11 +8,13 @@
 #ifndef CLIENT_LOCATOR_H
 #define CLIENT_LOCATOR_H
 
+#include "base/arena.h"
 #include "client/call.h"
 #include "client/ranking.h"
 
 struct known_node {
-    char id[NODE_ID_SIZE]; /* Empty until some node's status names it. */
+    char id[NODE_ID_SIZE];       /* Empty until some node's status names it. */
+    const char *lasting_address; /* NULL until it is asked for. */
     enum cairn_code last_code;
     char last_words[240]; /* Empty if it was never asked. */
 };
@@ -20,6 +22,7 @@ struct known_node {
 struct locator {
     struct endpoint_list addresses; /* Grows, and once it is full gives away what is `gone`. */
     struct known_node nodes[MAX_ENDPOINTS];
+    struct arena arena;
     node_set gone; /* No members, by the last active's status. */
 
     size_t current; /* In use, or the next to try. */
@@ -41,6 +44,10 @@ struct locator {
 
 /* `seed` decides the pauses' jitter. */
 void locator_init(struct locator *locator, const struct endpoint_list *endpoints, uint64_t seed);
+void locator_free(struct locator *locator);
+
+/* The current node's. It lasts as the locator does, even if the node's place is given away. */
+const char *locator_lasting_address(struct locator *locator);
 
 /* From now on, seeks the nearest node that can serve reads. `preferred` may be NO_NODE. */
 void locator_seek_nearest(struct locator *locator, int preferred);

@@ -105,6 +105,7 @@ struct router *router_create(const struct router_options *options)
 void router_destroy(struct router *router)
 {
     CHECK(router->sent == NULL && router->waiting == NULL && router->finished == NULL);
+    locator_free(&router->locator);
     free(router);
 }
 
@@ -243,7 +244,7 @@ static void note_served(struct router *router, struct call *call)
     struct locator *locator = &router->locator;
     int server = (int)locator->current;
 
-    call->server = locator->addresses.items[server].text;
+    call->server = locator_lasting_address(locator);
     locator_end_search(locator);
     if (locator->seeks_nearest)
         router->statistics.standby_reads += locator->at_standby;

@@ -1,4 +1,6 @@
 /* The retry logic, as traces; see rig.h. */
+#include <stdio.h>
+
 #include "tests/client/rig.h"
 
 /* Finding the active */
@@ -52,6 +54,33 @@ static void a_hint_may_name_a_new_address_but_not_nonsense(void **state)
     expect(rig, "stat");
     refuse_id(rig, call->attempts.id, CAIRN_NOT_ACTIVE, "node7:1");
     expect(rig, "close open 7 status");
+}
+
+static void a_client_outlasts_more_replacements_than_it_has_room_for(void **state)
+{
+    struct rig *rig = established(*state);
+    struct call *call = submit(rig, ROUTE_READ);
+
+    expect(rig, "stat");
+    for (int node = NODES; node < 3 * MAX_ENDPOINTS; node++) {
+        Pb__NodeStatus *status = status_of(rig, 0, PB__ROLE__ACTIVE, 10 + (uint64_t)node, "");
+        char address[16];
+
+        snprintf(address, sizeof address, "node%d:1", node);
+        refuse_id(rig, call->attempts.id, CAIRN_NOT_ACTIVE, address);
+        step(rig);
+        assert_non_null(rig->work.open_link);
+        assert_string_equal(rig->work.open_link, address);
+        status->id = status->members[0]->id = status->members[0]->address = string_to_pb(address);
+        status->n_members = 1;
+        reply(rig, rig->last_id, PB__REPLY__RESULT_STATUS, status);
+        expect(rig, "stat");
+        answer(rig, call);
+        step(rig);
+        assert_string_equal(call->server, address);
+        call = submit(rig, ROUTE_READ);
+        expect(rig, "stat");
+    }
 }
 
 static void stale_hints_do_not_make_it_spin(void **state)
@@ -528,6 +557,7 @@ int main(void)
         TEST(reads_need_no_session),
         TEST(one_endpoint_leads_to_the_others),
         TEST(a_hint_may_name_a_new_address_but_not_nonsense),
+        TEST(a_client_outlasts_more_replacements_than_it_has_room_for),
         TEST(stale_hints_do_not_make_it_spin),
         TEST(pauses_are_short_at_first_and_always_bounded),
         TEST(an_unformatted_cluster_fails_calls_at_once),
