@@ -264,7 +264,7 @@ int rpc_server_start(struct rpc_loop *loop, const struct rpc_server_options *opt
         .grpc = rpc_create_grpc_server(options->max_message_bytes, door),
         .options = *options,
         .references = 1,
-        .tls = {tls_retain(options->tls)},
+        .tls = {.tls = tls_retain(options->tls)},
         .door = door,
         .stopped = {on_stopped},
     };

@@ -10,6 +10,8 @@
 #include "tools/cairn/local_file.h"
 #include "tools/common/output.h"
 
+#define USUAL_CLIENT_PORT 7400
+
 /* Between the ports of nodes that share a host. */
 #define PORT_STEP 10
 
@@ -126,14 +128,19 @@ static size_t count_neighbours(const struct plan *plan, size_t member, size_t am
 
 /* The file */
 
-static uint64_t port_of(const struct plan *plan, size_t kind)
+static uint64_t given_port(const struct plan *plan, size_t kind, uint64_t usual)
 {
     const struct port_kind *port = &port_kinds[kind];
     const char *given = plan->invocation->given[port->option_key];
 
     if (given != NULL)
         return options_number(plan->invocation->parser, port->option, given, 1, UINT16_MAX);
-    return kind == 0 ? 7400 : port_of(plan, 0) + kind;
+    return usual;
+}
+
+static uint64_t port_of(const struct plan *plan, size_t kind)
+{
+    return given_port(plan, kind, given_port(plan, 0, USUAL_CLIENT_PORT) + kind);
 }
 
 static void print_section(FILE *file, const struct plan *plan, size_t node)
