@@ -55,7 +55,9 @@ static void on_connection(void *context, struct MHD_Connection *connection, void
  * closes the connection. */
 static enum MHD_Result on_request(void *context, struct MHD_Connection *connection,
                                   const char *path, const char *method, const char *version,
-                                  const char *body, size_t *body_size, void **has_begun)
+                                  const char *body,
+                                  size_t *body_size, /* NOLINT(readability-non-const-parameter) */
+                                  void **has_begun)
 {
     struct http *http = context;
     struct visit visit = {.config = http->config,

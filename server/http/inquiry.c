@@ -40,7 +40,8 @@ static struct submission *submission_of(const struct visit *visit, Pb__Request *
     pb__batch__init(batch);
     batch->user = string_to_pb(visit->user);
     batch->standby = true;
-    batch->requests = (Pb__Request **)arena_alloc(&submission->arena, count * sizeof requests);
+    batch->requests =
+        (Pb__Request **)arena_alloc(&submission->arena, count * sizeof(Pb__Request *));
     for (size_t i = 0; i < count; i++) {
         requests[i].id = i;
         batch->requests[batch->n_requests++] = &requests[i];

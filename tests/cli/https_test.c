@@ -63,15 +63,17 @@ static void a_nodes_certificate_is_no_users(void **state)
                    "a node's, not a user's");
 }
 
-/* One curl asks again and again on one connection, from before the denial until after it. */
+/* One curl makes three requests. It cannot go past the second until the pipe is read. */
 static void a_denied_certificate_is_refused_even_on_an_open_connection(void **state)
 {
     expect_output(*state,
-                  HTTPS "issue mallory; exec 3< <(get 1 '/icon.svg?[1-1200]' $me --rate 20/s \\\n"
-                        "    --fail --fail-early --write-out '%{stderr}%{http_code} "
-                        "%{num_connects}\\n' 2>&1 > /dev/null)\n"
-                        "read -r first <&3; echo $first\n"
-                        "cairn admin cert deny mallory/tls/client.pem > said; tail -1 <&3",
+                  HTTPS
+                  "issue mallory; mkfifo answer2\n"
+                  "get 1 '/icon.svg?[1-3]' $me --output 'answer#1' \\\n"
+                  "    --write-out '%{http_code} %{num_connects}\\n' > statuses &\n"
+                  "until [[ -s answer1 ]] || ((SECONDS > 60)); do sleep 0.01; done\n"
+                  "cairn admin cert deny mallory/tls/client.pem > said; await 1 / denied $me\n"
+                  "timeout 60 cat answer2 > body; wait $!; sed 2d statuses",
                   "200 1\n403 0\n");
     expect_refusal(*state, "as mallory", "is denied");
 }
