@@ -214,7 +214,7 @@ static void cause_event(struct world *world)
 
 static void run_seed(uint64_t seed, size_t endings[])
 {
-    const struct endpoint_list endpoints = {{{"a:1"}, {"b:1"}, {"c:1"}}, 3};
+    const struct endpoint_list endpoints = {{{"a:1"}, {"b:1"}, {"c:1"}}, .count = 3};
     struct world *world = must_calloc(1, sizeof *world);
 
     world->seed = world->random = seed;
