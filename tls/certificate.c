@@ -82,13 +82,18 @@ struct tls_serial certificate_serial(const X509 *certificate)
     return serial;
 }
 
+static const char *without_prefix(const char *text, const char *prefix)
+{
+    return strncasecmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : text;
+}
+
 bool serial_parse(const char *text, struct tls_serial *serial)
 {
     struct tls_serial parsed = {"0"};
     bool has_digits = false;
     size_t size = 0;
 
-    for (text += strncasecmp(text, "0x", 2) == 0 ? 2 : 0; *text != '\0'; text++) {
+    for (text = without_prefix(without_prefix(text, "serial="), "0x"); *text != '\0'; text++) {
         if (*text == ':')
             continue;
         if (!isxdigit((unsigned char)*text) || size == sizeof parsed.hex - 1)

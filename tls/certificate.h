@@ -25,7 +25,8 @@ struct holder certificate_holder(X509 *certificate);
 
 struct tls_serial certificate_serial(const X509 *certificate);
 
-/* Takes hex digits in either case, with or without colons, a 0x and leading zeros. */
+/* Takes hex digits in either case, with or without colons, leading zeros, a 0x, and the "serial="
+ * that openssl prints. */
 bool serial_parse(const char *text, struct tls_serial *serial);
 
 /* On clock_wall_ms. */

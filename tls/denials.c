@@ -50,7 +50,7 @@ int denials_load(const char *path, struct denials *denials, struct cairn_error *
         denials_free(denials);
     }
     buffer_free(&text);
-    return rc == CAIRN_NOT_FOUND ? 0 : rc;
+    return rc;
 }
 
 void denials_free(struct denials *denials)

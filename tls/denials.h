@@ -10,7 +10,7 @@ struct denials {
     size_t count;
 };
 
-/* A file that is not there denies nothing. */
+/* Fails with CAIRN_NOT_FOUND if there is no file. A failure leaves the list empty. */
 int denials_load(const char *path, struct denials *denials, struct cairn_error *err);
 void denials_free(struct denials *denials);
 

@@ -1,6 +1,6 @@
 /* Following the files. The denials, the CAs and the pair are each taken up apart, so that a mistake
- * in one holds up no other. A node takes up nothing by which its own certificate would be refused.
- */
+ * in one holds up no other. A node takes up no CAs and no pair by which its own certificate would
+ * be refused; a denial it always does. */
 #include "tls/tls.h"
 
 #include <openssl/err.h>
@@ -18,9 +18,6 @@
 #include "tls/refusals.h"
 
 #define LOOK_PERIOD_MS 200
-
-/* A file that changed less long ago may be half written. */
-#define SETTLE_MS 100
 
 struct watched {
     char *path;  /* May be NULL. */
@@ -43,7 +40,8 @@ struct tls {
     struct key_pair pair;
     struct denials denials;
     struct tls_expiry expiry;
-    struct cairn_error complaint; /* Why the CAs or the pair in use are not those in the files. */
+    /* Why what is in use is not what is in the files. */
+    struct cairn_error credentials_complaint, denials_complaint;
     struct refusals refusals;
 };
 
@@ -142,12 +140,15 @@ static int load_credentials(struct tls *tls, struct cairn_error *err)
     return rc;
 }
 
+/* A list that is gone lets nobody back in: tar, for one, removes a file before it writes it. */
 static int load_denials(struct tls *tls, struct cairn_error *err)
 {
+    const char *path = tls->denied_file.path;
     struct denials denials = {0};
+    int rc = path != NULL ? denials_load(path, &denials, err) : 0;
 
-    if (tls->denied_file.path != NULL)
-        TRY(denials_load(tls->denied_file.path, &denials, err));
+    if (rc != 0 && (rc != CAIRN_NOT_FOUND || tls->denials.count > 0))
+        return rc;
     if (tls->generation > 0 && tls->who != NULL && denials.count + tls->denials.count > 0)
         LOG_INFO(tls->who, "serial numbers now denied: %zu", denials.count);
     denials_free(&tls->denials);
@@ -168,7 +169,7 @@ static bool has_changed(struct watched *file, bool at_once)
         (uint64_t)status.st_ctim.tv_sec * 1000000000 + (uint64_t)status.st_ctim.tv_nsec;
     if (status.st_ino == file->inode && changed_ns == file->changed_ns)
         return false;
-    if (clock_wall_ms() - changed_ns / 1000000 < SETTLE_MS)
+    if (clock_wall_ms() - changed_ns / 1000000 < TLS_SETTLE_MS)
         return at_once;
     file->inode = status.st_ino;
     file->changed_ns = changed_ns;
@@ -183,27 +184,29 @@ static bool credentials_have_changed(struct tls *tls, bool at_once)
     return has_changed(&tls->key_file, at_once) || certificate || cas;
 }
 
-static void complain(const struct tls *tls, const struct cairn_error *err)
+/* Returns how it went. The same complaint is logged only once. */
+static int take_up(struct tls *tls, int (*load)(struct tls *tls, struct cairn_error *err),
+                   struct cairn_error *complaint)
 {
-    if (tls->who != NULL)
-        LOG_WARNING(tls->who, "%s; going on with what was read before", err->message);
+    struct cairn_error err;
+    int rc = load(tls, &err);
+
+    if (rc != 0 && tls->who != NULL && strcmp(err.message, complaint->message) != 0)
+        LOG_WARNING(tls->who, "%s; going on with what was read before", err.message);
+    *complaint = rc != 0 ? err : (struct cairn_error){0};
+    return rc;
 }
 
-/* What failed is tried at every look, since time alone may mend it. */
+/* What time alone may mend is tried again: a list that could not be read, as when the process has
+ * no descriptor to spare, and any credentials. */
 static uint64_t look(struct tls *tls, bool at_once)
 {
-    struct cairn_error err = {0};
-
     pthread_mutex_lock(&tls->lock);
-    if (has_changed(&tls->denied_file, false) && load_denials(tls, &err) != 0)
-        complain(tls, &err);
-    if (credentials_have_changed(tls, at_once) || tls->complaint.code != CAIRN_OK) {
-        if (load_credentials(tls, &err) == 0)
-            err = (struct cairn_error){0};
-        else if (strcmp(err.message, tls->complaint.message) != 0)
-            complain(tls, &err);
-        tls->complaint = err;
-    }
+    if (has_changed(&tls->denied_file, false) &&
+        take_up(tls, load_denials, &tls->denials_complaint) == CAIRN_IO)
+        tls->denied_file.changed_ns = UINT64_MAX;
+    if (credentials_have_changed(tls, at_once) || tls->credentials_complaint.code != CAIRN_OK)
+        (void)take_up(tls, load_credentials, &tls->credentials_complaint);
     pthread_mutex_unlock(&tls->lock);
     return tls->generation;
 }

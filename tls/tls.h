@@ -11,6 +11,7 @@
 
 #define TLS_MAX_CHAIN 8 /* Certificates that the other end may present. */
 #define TLS_FINGERPRINT_SIZE 32
+#define TLS_SETTLE_MS 100 /* A file that changed less long ago may be half written. */
 
 struct tls;
 

@@ -1,6 +1,8 @@
 /* What a running node makes of changes to its files. */
 #include <stdlib.h>
+#include <sys/resource.h>
 
+#include "base/clock.h"
 #include "tests/cli/shell.h"
 #include "tests/cluster/await.h"
 #include "tls/pem.h"
@@ -13,15 +15,28 @@ struct fixture {
     struct cairn_error err;
 };
 
-/* Runs `line` in n1's tls directory, and has the node look at once. $old and $new hold the files as
- * they were at first and after a new CA and a renewal. */
-static void change(struct fixture *f, const char *line)
+/* Runs `line` in n1's tls directory. $old and $new hold the files as they were at first and after a
+ * new CA and a renewal. */
+static void edit(struct fixture *f, const char *line)
 {
     char *whole = must_format("old=$PWD/old new=$PWD/c/hosts/n1/tls; cd n1/tls && %s", line);
 
     expect_output(f->shell, whole, "");
     free(whole);
+}
+
+/* The same, and has the node look at once. */
+static void change(struct fixture *f, const char *line)
+{
+    edit(f, line);
     (void)tls_refresh(f->tls);
+}
+
+static void edit_and_let_settle(struct fixture *f, const char *line)
+{
+    edit(f, line);
+    uint64_t settled_ms = clock_wall_ms() + TLS_SETTLE_MS;
+    AWAIT(clock_wall_ms() > settled_ms);
 }
 
 static struct buffer read_file(struct fixture *f, const char *name)
@@ -124,14 +139,48 @@ static void cas_that_would_shut_the_node_out_are_passed_over(void **state)
     assert_contains(f->err.message, "is not from a trusted CA");
 }
 
+#define DENY_ADMIN "openssl x509 -in $old/client.pem -noout -serial >denied"
+
 static void a_denial_waits_for_no_other_file(void **state)
 {
     struct fixture *f = *state;
 
-    change(f, ": >ca.pem; : >node-n1.key; "
-              "openssl x509 -in $old/client.pem -noout -serial | cut -d = -f 2 >denied");
+    change(f, ": >ca.pem; : >node-n1.key; " DENY_ADMIN);
     AWAIT(tls_check_again(f->tls, &f->admin, &f->err) != 0);
     assert_contains(f->err.message, "is denied");
+}
+
+static int look_and_check_admin(struct fixture *f)
+{
+    (void)tls_refresh(f->tls);
+    return tls_check_again(f->tls, &f->admin, &f->err);
+}
+
+static void a_denial_that_could_not_be_read_is_read_later(void **state)
+{
+    struct fixture *f = *state;
+    struct rlimit usual;
+
+    edit_and_let_settle(f, DENY_ADMIN);
+    assert_int_equal(getrlimit(RLIMIT_NOFILE, &usual), 0);
+    assert_int_equal(setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, usual.rlim_max}), 0);
+    int with_no_descriptor = look_and_check_admin(f);
+    assert_int_equal(setrlimit(RLIMIT_NOFILE, &usual), 0);
+    assert_int_equal(with_no_descriptor, 0);
+    assert_int_equal(look_and_check_admin(f), CAIRN_DENIED);
+}
+
+static void only_a_sound_list_takes_a_denial_back(void **state)
+{
+    struct fixture *f = *state;
+    const char *const steps[] = {DENY_ADMIN, "rm denied", "echo nobody >denied"};
+
+    for (size_t i = 0; i < COUNT_OF(steps); i++) {
+        edit_and_let_settle(f, steps[i]);
+        assert_int_equal(look_and_check_admin(f), CAIRN_DENIED);
+    }
+    edit_and_let_settle(f, ": >denied");
+    assert_ok(look_and_check_admin(f), &f->err);
 }
 
 #define TEST(name) cmocka_unit_test_setup_teardown(name, setup, teardown)
@@ -142,6 +191,8 @@ int main(void)
         TEST(a_pair_is_taken_up_only_when_it_is_whole_and_fit),
         TEST(cas_that_would_shut_the_node_out_are_passed_over),
         TEST(a_denial_waits_for_no_other_file),
+        TEST(a_denial_that_could_not_be_read_is_read_later),
+        TEST(only_a_sound_list_takes_a_denial_back),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

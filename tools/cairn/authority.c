@@ -67,7 +67,8 @@ int authority_open(struct authority *authority, const char *config_path, struct 
         slash != NULL ? authority_path(authority, "%.*s", (int)(slash - config_path), config_path)
                       : ".";
     authority->tls = tls_dir_from_home(authority);
-    return denials_load(shared_file(authority, TLS_DENIED_FILE), &authority->denials, err);
+    int rc = denials_load(shared_file(authority, TLS_DENIED_FILE), &authority->denials, err);
+    return rc == CAIRN_NOT_FOUND ? 0 : rc;
 }
 
 void authority_close(struct authority *authority)
