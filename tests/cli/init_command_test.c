@@ -63,6 +63,22 @@ static void renewal_keeps_names_and_revives_nobody(void **state)
                   "denied   user  eve\n");
 }
 
+static void a_holder_is_denied_with_all_that_it_was_ever_given(void **state)
+{
+    expect_output(*state,
+                  INIT HERE
+                  "{ cairn admin cert issue ada; cairn admin cert issue n1; "
+                  "cairn admin cert renew; } >/dev/null; "
+                  "cairn admin cert deny cluster/users/ada/tls/client.pem 2>&1 >/dev/null",
+                  "cairn: other certificates of \"ada\" are still good (1); --user denies them "
+                  "all\n");
+    expect_failure(*state, HERE "cairn admin cert deny ada", 2, "give it with --user");
+    expect_output(*state,
+                  HERE "{ cairn admin cert deny --user ada; cairn admin cert deny --node n1; } "
+                       ">/dev/null; cairn admin cert show | grep denied | cut -c 66-74 | sort",
+                  "node  n1 \nnode  n1 \nuser  ada\nuser  ada\n");
+}
+
 static void what_is_refused_changes_nothing(void **state)
 {
     static const struct {
@@ -85,6 +101,8 @@ static void what_is_refused_changes_nothing(void **state)
         {HERE "cairn admin cert issue --node n1", 1, "give --replace"},
         {HERE "cairn admin cert issue --node n9", 2, "cairn init --add"},
         {HERE "cairn admin cert deny eve", 2, "neither a serial number"},
+        {HERE "cairn admin cert deny --user eve", 1, "has issued nothing to"},
+        {HERE "cairn admin cert deny --node n1 AB", 2, "give one of"},
         {HERE "cairn admin cert deny cluster/ca/ca.pem", 1, "only CA"},
     };
 
@@ -126,6 +144,7 @@ int main(void)
         TEST(a_node_is_added_with_one_command),
         TEST(a_browser_gets_the_same_certificate),
         TEST(renewal_keeps_names_and_revives_nobody),
+        TEST(a_holder_is_denied_with_all_that_it_was_ever_given),
         TEST(what_is_refused_changes_nothing),
         TEST(a_rotation_of_the_ca_keeps_its_order),
         TEST(a_process_does_not_start_with_unfit_files),

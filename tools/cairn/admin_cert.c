@@ -2,6 +2,7 @@
 #include <openssl/rand.h>
 #include <stdlib.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "config/address.h"
 #include "config/quantity.h"
@@ -20,6 +21,7 @@ enum {
     OPTION_CONFIG = 1,
     OPTION_JSON,
     OPTION_VALID,
+    OPTION_USER,
     OPTION_NODE,
     OPTION_HOST,
     OPTION_OUT,
@@ -325,6 +327,83 @@ static const struct command renew_all_command = {
 
 /* deny */
 
+/* The certificates that the CA has issued to one holder. */
+struct holdings {
+    struct run *run;
+    struct holder holder;
+    bool denies;
+    size_t count;
+    size_t good_count; /* Neither denied nor expired. */
+};
+
+static int deny_serial(struct run *run, const struct tls_serial *serial, const char *record,
+                       struct cairn_error *err)
+{
+    TRY(authority_deny(&run->authority, serial, err));
+    if (run->json)
+        output_json(json_pack("{ss sb}", "denied", serial->hex, "is_known", path_exists(record)));
+    else if (path_exists(record))
+        return show_file(run, record, err);
+    else
+        printf("%s is denied, though there is no record here that it was issued.\n", serial->hex);
+    return 0;
+}
+
+static int visit_holding(void *context, const char *path, X509 *certificate,
+                         struct cairn_error *err)
+{
+    struct holdings *holdings = context;
+    const struct holder holder = certificate_holder(certificate);
+    const struct tls_serial serial = certificate_serial(certificate);
+
+    if (holder.kind != holdings->holder.kind || strcmp(holder.name, holdings->holder.name) != 0)
+        return 0;
+    holdings->count++;
+    holdings->good_count += !denials_include(&holdings->run->authority.denials, &serial) &&
+                            certificate_end_ms(certificate) > clock_wall_ms();
+    return holdings->denies ? deny_serial(holdings->run, &serial, path, err) : 0;
+}
+
+static struct holdings holdings_of(struct run *run, enum holder_kind kind, const char *name)
+{
+    struct holdings holdings = {.run = run, .holder.kind = kind};
+
+    (void)snprintf(holdings.holder.name, sizeof holdings.holder.name, "%s", name);
+    return holdings;
+}
+
+static int visit_holdings(struct holdings *holdings, struct cairn_error *err)
+{
+    return authority_visit_issued(&holdings->run->authority, holdings, visit_holding, err);
+}
+
+static int deny_holder(struct run *run, enum holder_kind kind, const char *name,
+                       struct cairn_error *err)
+{
+    struct holdings holdings = holdings_of(run, kind, name);
+
+    holdings.denies = true;
+    TRY(visit_holdings(&holdings, err));
+    if (holdings.count > 0)
+        return 0;
+    return error_set(err, CAIRN_NOT_FOUND,
+                     "the CA here has issued nothing to %s: see `cairn admin cert show`, or deny a "
+                     "serial number",
+                     QUOTED_STRING(name));
+}
+
+/* A name such as "ada" is a number in hex too. */
+static int refuse_user(struct run *run, const char *operand, struct cairn_error *err)
+{
+    struct holdings holdings = holdings_of(run, HOLDER_USER, operand);
+
+    TRY(visit_holdings(&holdings, err));
+    if (holdings.count == 0)
+        return 0;
+    return error_set(err, CAIRN_INVALID_ARGUMENT, "%s is a user's name: give it with --user",
+                     QUOTED_STRING(operand));
+}
+
 static int read_serial(const char *operand, struct tls_serial *serial, struct cairn_error *err)
 {
     certificates *chain = NULL;
@@ -360,27 +439,56 @@ static int refuse_only_ca(struct authority *authority, const struct tls_serial *
                      serial->hex);
 }
 
-static int deny(struct run *run, struct cairn_error *err)
+/* After a renewal, the certificate that its holder uses may not be the one in the bundle. */
+static int warn_of_others(struct run *run, const char *record, struct cairn_error *err)
+{
+    certificates *chain = NULL;
+
+    TRY(pem_load_certificates(record, &chain, err));
+    struct holdings holdings = {.run = run, .holder = certificate_holder(sk_X509_value(chain, 0))};
+    certificates_free(chain);
+    TRY(visit_holdings(&holdings, err));
+    if (holdings.good_count > 0)
+        (void)report(0, "other certificates of %s are still good (%zu); --%s denies them all",
+                     QUOTED_STRING(holdings.holder.name), holdings.good_count,
+                     holdings.holder.kind == HOLDER_NODE ? "node" : "user");
+    return 0;
+}
+
+static int deny_one(struct run *run, const char *operand, struct cairn_error *err)
 {
     struct authority *authority = &run->authority;
     struct tls_serial serial;
 
-    TRY(read_serial(run->invocation->operands[0], &serial, err));
+    TRY(refuse_user(run, operand, err));
+    TRY(read_serial(operand, &serial, err));
     TRY(refuse_only_ca(authority, &serial, err));
-    TRY(authority_deny(authority, &serial, err));
-
     const char *record =
         authority_path(authority, "%s/ca/issued/%s.pem", authority->home, serial.hex);
-    if (run->json) {
-        output_json(json_pack("{ss sb}", "denied", serial.hex, "is_known", path_exists(record)));
-        return 0;
-    }
-    if (path_exists(record))
-        TRY(show_file(run, record, err));
+    TRY(deny_serial(run, &serial, record, err));
+    return path_exists(record) ? warn_of_others(run, record, err) : 0;
+}
+
+static int deny(struct run *run, struct cairn_error *err)
+{
+    const struct invocation *invocation = run->invocation;
+    const char *user = invocation->given[OPTION_USER];
+    const char *node = invocation->given[OPTION_NODE];
+
+    if (invocation->operand_count + (user != NULL) + (node != NULL) != 1)
+        return error_set(err, CAIRN_INVALID_ARGUMENT,
+                         "give one of a SERIAL, a FILE, --user and --node");
+    if (user != NULL)
+        TRY(deny_holder(run, HOLDER_USER, user, err));
+    else if (node != NULL)
+        TRY(deny_holder(run, HOLDER_NODE, node, err));
     else
-        printf("%s is denied, though there is no record here that it was issued.\n", serial.hex);
-    printf("\nA node refuses it, on open connections too, as soon as it has the list:\n");
-    handout_print_shared(authority, TLS_DENIED_FILE);
+        TRY(deny_one(run, invocation->operands[0], err));
+    if (run->json)
+        return 0;
+    printf("\nA node refuses what is denied, on open connections too, as soon as it has the "
+           "list:\n");
+    handout_print_shared(&run->authority, TLS_DENIED_FILE);
     return 0;
 }
 
@@ -391,14 +499,15 @@ static int run_deny(struct invocation *invocation)
 
 static const struct command deny_command = {
     .name = "deny",
-    .summary = "Put a certificate on the list of those that are refused",
+    .summary = "Put certificates on the list of those that are refused",
     .details =
         "The list is the file `denied` in the [tls] dir, and each node reads its own copy. To "
         "take a denial back, delete its line.",
-    .example = "cairn admin cert deny cluster/users/alice/tls/client.pem",
-    .options = OPTIONS(COMMON_OPTIONS),
-    .operands = "SERIAL|FILE",
-    .min_operands = 1,
+    .example = "cairn admin cert deny --user alice",
+    .options = OPTIONS({"user", OPTION_USER, "NAME", 0, "All that were issued to this user", 0},
+                       {"node", OPTION_NODE, "ID", 0, "All that were issued to this node", 0},
+                       COMMON_OPTIONS),
+    .operands = "[SERIAL|FILE]",
     .max_operands = 1,
     .is_local = true,
     .run = run_deny,
