@@ -49,6 +49,20 @@ static void a_browser_gets_the_same_certificate(void **state)
                   "600\nCertificate will not expire\nCertificate will expire\n");
 }
 
+static void a_browsers_file_is_replaced_with_its_certificate(void **state)
+{
+    expect_output(*state,
+                  INIT HERE
+                  "cairn admin cert issue ada --pkcs12 >/dev/null; ada=cluster/users/ada\n"
+                  "for command in renew 'issue ada --replace'; do\n"
+                  "  password=$(cairn admin cert $command | "
+                  "    sed -n 's/.*password \\(.*\\), and.*/\\1/p')\n"
+                  "  openssl pkcs12 -in $ada/client.p12 -passin \"pass:$password\" -nokeys | "
+                  "    openssl x509 | cmp - $ada/tls/client.pem\n"
+                  "done; find cluster -name '*.p12'",
+                  "cluster/users/ada/client.p12\n");
+}
+
 static void renewal_keeps_names_and_revives_nobody(void **state)
 {
     expect_output(*state,
@@ -143,6 +157,7 @@ int main(void)
         TEST(each_host_gets_its_own_key_and_no_other),
         TEST(a_node_is_added_with_one_command),
         TEST(a_browser_gets_the_same_certificate),
+        TEST(a_browsers_file_is_replaced_with_its_certificate),
         TEST(renewal_keeps_names_and_revives_nobody),
         TEST(a_holder_is_denied_with_all_that_it_was_ever_given),
         TEST(what_is_refused_changes_nothing),

@@ -178,23 +178,53 @@ static int read_hosts(struct run *run, struct request_for_bundle *request, struc
 }
 
 struct pkcs12 {
-    const char *path;
+    const char *path; /* NULL if none was written. */
     char password[PASSWORD_BYTES / 3 * 4 + 1];
 };
 
-static int write_pkcs12(struct run *run, const struct bundle *bundle, const char *user,
-                        struct pkcs12 *pkcs12, struct cairn_error *err)
+/* One that is there already is replaced even if it is not asked for, or it would be left behind. */
+static int write_pkcs12(struct run *run, const struct bundle *bundle, struct pkcs12 *pkcs12,
+                        struct cairn_error *err)
 {
+    const struct holder holder = certificate_holder(key_pair_certificate(&bundle->pair));
+    const char *path = authority_path(&run->authority, "%s/client.p12", bundle->dir);
     unsigned char secret[PASSWORD_BYTES];
     struct buffer file = {0};
 
+    if (holder.kind != HOLDER_USER ||
+        !(invocation_has(run->invocation, OPTION_PKCS12) || path_exists(path)))
+        return 0;
     CHECK(RAND_bytes(secret, sizeof secret) == 1);
     (void)EVP_EncodeBlock((unsigned char *)pkcs12->password, secret, sizeof secret);
-    pkcs12->path = authority_path(&run->authority, "%s/client.p12", bundle->dir);
-    issue_pkcs12(&bundle->pair, user, pkcs12->password, &file);
-    int rc = local_write_bytes(pkcs12->path, buffer_bytes(&file), PRIVATE_FILE, err);
+    pkcs12->path = path;
+    issue_pkcs12(&bundle->pair, holder.name, pkcs12->password, &file);
+    int rc = local_write_bytes(path, buffer_bytes(&file), PRIVATE_FILE, err);
     buffer_free(&file);
     return rc;
+}
+
+static json_t *bundle_json(struct run *run, const struct bundle *bundle,
+                           const struct pkcs12 *pkcs12)
+{
+    json_t *facts = certificate_json(key_pair_certificate(&bundle->pair), bundle->certificate,
+                                     &run->authority.denials);
+
+    (void)json_object_set_new(facts, "dir", json_string(bundle->dir));
+    if (pkcs12->path != NULL) {
+        (void)json_object_set_new(facts, "pkcs12", json_string(pkcs12->path));
+        (void)json_object_set_new(facts, "password", json_string(pkcs12->password));
+    }
+    return facts;
+}
+
+static void print_pkcs12(struct run *run, const struct bundle *bundle, const struct pkcs12 *pkcs12)
+{
+    struct authority *authority = &run->authority;
+
+    if (pkcs12->path != NULL)
+        printf("For a browser, import %s with the password %s, and trust %s/%s/" TLS_CA_FILE "\n",
+               handout_word(authority, pkcs12->path), pkcs12->password,
+               handout_word(authority, bundle->dir), authority->tls);
 }
 
 static void print_issued(struct run *run, const struct request_for_bundle *request,
@@ -205,13 +235,7 @@ static void print_issued(struct run *run, const struct request_for_bundle *reque
     const char *dir = handout_word(authority, bundle->dir);
 
     if (run->json) {
-        json_t *facts = certificate_json(certificate, bundle->certificate, &authority->denials);
-        (void)json_object_set_new(facts, "dir", json_string(bundle->dir));
-        if (pkcs12->path != NULL) {
-            (void)json_object_set_new(facts, "pkcs12", json_string(pkcs12->path));
-            (void)json_object_set_new(facts, "password", json_string(pkcs12->password));
-        }
-        output_json(facts);
+        output_json(bundle_json(run, bundle, pkcs12));
         return;
     }
     certificate_print_heading();
@@ -223,9 +247,7 @@ static void print_issued(struct run *run, const struct request_for_bundle *reque
     }
     printf("\nGive %s to its user, who then needs only:\n  export CAIRN_CONFIG=%s/cluster.ini\n",
            dir, dir);
-    if (pkcs12->path != NULL)
-        printf("For a browser, import %s with the password %s, and trust %s/%s/" TLS_CA_FILE "\n",
-               handout_word(authority, pkcs12->path), pkcs12->password, dir, authority->tls);
+    print_pkcs12(run, bundle, pkcs12);
 }
 
 static int issue(struct run *run, struct cairn_error *err)
@@ -248,8 +270,8 @@ static int issue(struct run *run, struct cairn_error *err)
                          "--host is for nodes, and --pkcs12 for users");
     TRY(read_hosts(run, &request, err));
     int rc = authority_issue(&run->authority, &request, &bundle, err);
-    if (rc == 0 && invocation_has(invocation, OPTION_PKCS12))
-        rc = write_pkcs12(run, &bundle, request.user, &pkcs12, err);
+    if (rc == 0)
+        rc = write_pkcs12(run, &bundle, &pkcs12, err);
     if (rc == 0)
         print_issued(run, &request, &bundle, &pkcs12);
     key_pair_free(&bundle.pair);
@@ -288,13 +310,20 @@ static const struct command issue_command = {
 static int renew_one(void *context, const char *path, X509 *old, struct cairn_error *err)
 {
     struct run *run = context;
-    struct key_pair renewed;
+    struct pkcs12 pkcs12 = {0};
+    struct bundle renewed;
     int rc = authority_renew(&run->authority, path, old, validity_or(run, USUAL_VALIDITY_MS),
                              &renewed, err);
 
     if (rc == 0)
-        rc = show(run, path, key_pair_certificate(&renewed), err);
-    key_pair_free(&renewed);
+        rc = write_pkcs12(run, &renewed, &pkcs12, err);
+    if (rc == 0 && run->json) {
+        output_json(bundle_json(run, &renewed, &pkcs12));
+    } else if (rc == 0) {
+        rc = show(run, path, key_pair_certificate(&renewed.pair), err);
+        print_pkcs12(run, &renewed, &pkcs12);
+    }
+    key_pair_free(&renewed.pair);
     return rc;
 }
 

@@ -368,19 +368,21 @@ static int sign(struct authority *authority, const struct holder *holder, const 
 }
 
 int authority_renew(struct authority *authority, const char *path, X509 *old, uint64_t validity_ms,
-                    struct key_pair *renewed, struct cairn_error *err)
+                    struct bundle *renewed, struct cairn_error *err)
 {
     const struct holder holder = certificate_holder(old);
     struct hosts hosts = {.authority = authority};
+    int dir_size = (int)(strrchr(path, '/') - path) - (int)strlen(authority->tls) - 1;
 
-    *renewed = (struct key_pair){0};
+    *renewed = (struct bundle){.dir = authority_path(authority, "%.*s", dir_size, path),
+                               .certificate = path};
     if (holder.kind == HOLDER_CA)
         return error_set(err, CAIRN_INVALID_ARGUMENT, "%s is a CA's", QUOTED_STRING(path));
     if (holder.kind == HOLDER_NODE) {
         add_hosts_of(&hosts, holder.name);
         certificate_visit_hosts(old, &hosts, add_host);
     }
-    return sign(authority, &holder, &hosts, validity_ms, path, renewed, err);
+    return sign(authority, &holder, &hosts, validity_ms, path, &renewed->pair, err);
 }
 
 static int place_bundle(struct authority *authority, const struct request_for_bundle *request,

@@ -76,9 +76,9 @@ int authority_visit_held(struct authority *authority, void *context, held_fn *vi
 int authority_visit_issued(struct authority *authority, void *context, held_fn *visit,
                            struct cairn_error *err);
 
-/* Replaces the certificate at `path`, and its key, by new ones with the same names. */
+/* Replaces a bundle's certificate at `path`, and its key, by new ones with the same names. */
 int authority_renew(struct authority *authority, const char *path, X509 *old, uint64_t validity_ms,
-                    struct key_pair *renewed, struct cairn_error *err);
+                    struct bundle *renewed, struct cairn_error *err);
 
 /* Brings cluster.ini, ca.pem and denied up to date in every bundle. */
 int authority_publish(struct authority *authority, struct cairn_error *err);
