@@ -29,6 +29,8 @@
 #define MAX_SPACE_PAUSE_MS 5000
 #define STAY_AWAKE_NS 200000
 #define MAX_EVENTS_BETWEEN_TURNS 256
+#define LONG_TURN_NS 200000
+#define IDLE_POLLS_AFTER_LONG_TURN 16
 
 struct server {
     struct host host;
@@ -310,6 +312,22 @@ static bool should_stop(struct server *server)
     return node->is_stopping && (!node_is_needed(node) || clock_now_ms() >= server->stop_by_ms);
 }
 
+/* Takes all that has arrived, so that neither peers nor a light user queue behind busy clients.
+ * grpc reads one ready socket for each look, and most of a busy client's yield no event. So after a
+ * long turn, a poll that finds none does not yet mean that no socket is ready. */
+static bool take_events(struct rpc_loop *loop, bool after_long_turn)
+{
+    int patience = after_long_turn ? IDLE_POLLS_AFTER_LONG_TURN : 1;
+    int events = 0;
+
+    for (int idle = 0; idle < patience && events < MAX_EVENTS_BETWEEN_TURNS;) {
+        bool has_event = rpc_loop_poll(loop, 0);
+        idle = has_event ? 0 : idle + 1;
+        events += has_event;
+    }
+    return events > 0;
+}
+
 static void serve(struct server *server)
 {
     struct rpc_loop *loop = server->links.loop;
@@ -322,13 +340,12 @@ static void serve(struct server *server)
             tick(server);
             next_tick_ms = clock_now_ms() + TICK_MS;
         }
-        if (!take_turn(server)) {
+        uint64_t started_ns = clock_now_ns();
+        bool has_more = take_turn(server);
+        bool was_long = clock_now_ns() - started_ns >= LONG_TURN_NS;
+        bool has_events = (has_more || was_long) && take_events(loop, was_long);
+        if (!has_more && !has_events)
             await_event(server);
-            continue;
-        }
-        /* When busy it takes all that has arrived, so that peers do not queue behind clients. */
-        for (int i = 0; i < MAX_EVENTS_BETWEEN_TURNS && rpc_loop_poll(loop, 0); i++)
-            continue;
     }
 }
 
