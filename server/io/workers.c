@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <stdbool.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <unistd.h>
 #include <utlist.h>
 
@@ -11,6 +12,10 @@
 /* The scrub gets a fifth of a core and of the disk's time. */
 #define REST_PER_WORK 4
 #define MAX_REST_US 250000
+
+/* Of the lanes that no request waits for. With few cores, each hop of a commit would otherwise wait
+ * behind one of them. */
+#define BULK_NICENESS 5
 
 struct worker {
     struct workers *workers;
@@ -50,11 +55,20 @@ static void rest_after(uint64_t work_us)
     (void)usleep((useconds_t)MIN(rest_us, MAX_REST_US));
 }
 
+static bool is_bulk(enum lane lane)
+{
+    return lane == LANE_FLUSH || lane == LANE_FILES || lane == LANE_BACKGROUND ||
+           lane == LANE_SCRUB;
+}
+
 static void *work(void *argument)
 {
     struct worker *worker = argument;
     struct workers *workers = worker->workers;
 
+    /* On Linux a niceness is one thread's. A failure costs only latency. */
+    if (is_bulk((enum lane)(worker - workers->lanes)))
+        (void)setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + BULK_NICENESS);
     for (struct job *job; (job = await_job(worker)) != NULL;) {
         uint64_t started_ns = clock_now_ns();
         job->result = job->run(job, &job->error);
