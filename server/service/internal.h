@@ -20,6 +20,10 @@
  * counts as all of it. */
 #define SLICE_COST 1024
 
+/* While users share the node, turns and slices are shorter, since each hop of a light user's
+ * request waits for one. That costs some throughput, which a user who is alone need not pay. */
+#define SHARED_SHORTENING 4
+
 struct service {
     struct node *node;
     struct users users;
@@ -36,6 +40,7 @@ struct service {
     size_t uncommitted_cost;
     struct buffer last_user;
     uint64_t shared_until_ms; /* Another than `last_user` has called lately. */
+    size_t turn_cost;         /* The most, in this slice. */
     uint64_t refused_batches;
 
     struct arena arena; /* For one request. */
@@ -70,6 +75,9 @@ void service_deliver(struct service *service);
 
 void limits_add_bytes(struct service *service, struct tenant *tenant, size_t bytes);
 void limits_remove_bytes(struct service *service, struct tenant *tenant, size_t bytes);
+
+/* Has more than one user called lately? */
+bool limits_are_shared(const struct service *service);
 
 /* Counts the caller as a connection, and returns false if the submission must be refused. */
 bool limits_take(struct service *service, struct caller *caller,

@@ -12,7 +12,7 @@
  * waits until all together have less than the second. That bounds what is ahead of a light user's
  * write, in the log, on the network and in the standbys' queues. */
 #define MODEST_UNCOMMITTED_COST 64
-#define SHARED_UNCOMMITTED_COST 1024
+#define SHARED_UNCOMMITTED_COST 512
 #define SHARED_FOR_MS 60000
 
 #define MAX_PIN_WAIT_MS 1000
@@ -127,6 +127,11 @@ static void note_user(struct service *service, struct bytes name)
     buffer_append(&service->last_user, name);
 }
 
+bool limits_are_shared(const struct service *service)
+{
+    return service->node->replica.progress.now_ms < service->shared_until_ms;
+}
+
 bool limits_take(struct service *service, struct caller *caller,
                  const struct submission *submission)
 {
@@ -173,8 +178,7 @@ static const struct limit *check_sessions(struct service *service, const struct 
 static bool crowds_commits(const struct service *service, const struct tenant *tenant)
 {
     return tenant->uncommitted_cost >= MODEST_UNCOMMITTED_COST &&
-           service->uncommitted_cost >= SHARED_UNCOMMITTED_COST &&
-           service->node->replica.progress.now_ms < service->shared_until_ms;
+           service->uncommitted_cost >= SHARED_UNCOMMITTED_COST && limits_are_shared(service);
 }
 
 bool limits_await_audit(const struct service *service, const struct caller *caller)

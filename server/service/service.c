@@ -447,7 +447,7 @@ static size_t run_turn(struct service *service, struct caller *caller)
     size_t cost = 0;
 
     for (size_t step = 1;
-         step > 0 && cost < TURN_COST && !caller->is_parked && !caller->sheds_queue &&
+         step > 0 && cost < service->turn_cost && !caller->is_parked && !caller->sheds_queue &&
          (!caller->is_congested || tasks_is_overdue(service, caller)) &&
          submission->next < submission->batch->n_requests;
          cost += step)
@@ -483,6 +483,14 @@ static size_t take_turn(struct service *service, struct caller *caller)
     return cost;
 }
 
+static bool run_slice(struct service *service)
+{
+    size_t divisor = limits_are_shared(service) ? SHARED_SHORTENING : 1;
+
+    service->turn_cost = TURN_COST / divisor;
+    return tenants_run(&service->tenants, SLICE_COST / divisor, service, take_turn);
+}
+
 static void read_gauges(struct service *service)
 {
     struct namespace *namespace = &service->node->namespace;
@@ -509,7 +517,7 @@ bool service_step(struct service *service)
     if (!host_has_fault(service->node->host)) /* A failed install leaves no store. */
         feed_step(&service->feed, node_readable_txid(service->node));
     node_note_followers(service->node, service->feed.count > 0);
-    bool has_more = tenants_run(&service->tenants, SLICE_COST, service, take_turn);
+    bool has_more = run_slice(service);
     writes_release(service);
     waiters_poll(service);
     service_deliver(service);

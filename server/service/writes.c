@@ -251,7 +251,7 @@ size_t writes_run(struct service *service, struct caller *caller, struct user *u
     size_t first = submission->next;
 
     find_session(&writing);
-    while (submission->next < batch->n_requests && cost_of(&held) < TURN_COST &&
+    while (submission->next < batch->n_requests && cost_of(&held) < service->turn_cost &&
            !draft_is_full(&node->draft)) {
         const Pb__Request *request = batch->requests[submission->next];
         const struct operation *operation = operation_of(request);

@@ -173,7 +173,7 @@ static void little_is_ahead_of_a_light_users_write(struct trial *trial)
     struct solo *solo = open_shared(trial);
 
     size_t ahead = planned_while_nothing_commits(solo, "/shared");
-    assert_in_range(ahead, 500, 2000);
+    assert_in_range(ahead, 250, 1000);
     start(solo, creates(trial, "light", "/light", 1));
     solo_idle(solo, 1);
     assert_int_equal(meter_of_solo(solo)->held_replies, ahead + 1);
