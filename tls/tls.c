@@ -28,7 +28,8 @@ struct watched {
 struct tls {
     atomic_uint references;
     char *who, *cluster, *node; /* Each may be NULL. */
-    struct node_hosts hosts;    /* Of the node. */
+    bool logs_changes;
+    struct node_hosts hosts; /* Of the node. */
 
     _Atomic uint64_t next_look_ms;
     _Atomic uint64_t generation;
@@ -88,7 +89,7 @@ static void use_cas(struct tls *tls, const certificates *cas)
         return;
     certificates_free(tls->cas);
     tls->cas = X509_chain_up_ref((certificates *)cas);
-    if (tls->generation++ > 0 && tls->who != NULL)
+    if (tls->generation++ > 0 && tls->logs_changes)
         LOG_INFO(tls->who, "CAs now trusted: %d", sk_X509_num(cas));
 }
 
@@ -100,7 +101,7 @@ static void use_pair(struct tls *tls, const struct key_pair *pair)
     CHECK(EVP_PKEY_up_ref(pair->key) == 1);
     tls->pair = (struct key_pair){X509_chain_up_ref(pair->chain), pair->key};
     tls->generation++;
-    if (tls->pair_generation++ > 0 && tls->who != NULL)
+    if (tls->pair_generation++ > 0 && tls->logs_changes)
         LOG_INFO(tls->who, "now presents the certificate with serial %s, which expires at %s",
                  certificate_serial(key_pair_certificate(pair)).hex,
                  utc_format(certificate_end_ms(key_pair_certificate(pair))).text);
@@ -149,7 +150,7 @@ static int load_denials(struct tls *tls, struct cairn_error *err)
 
     if (rc != 0 && (rc != CAIRN_NOT_FOUND || tls->denials.count > 0))
         return rc;
-    if (tls->generation > 0 && tls->who != NULL && denials.count + tls->denials.count > 0)
+    if (tls->generation > 0 && tls->logs_changes && denials.count + tls->denials.count > 0)
         LOG_INFO(tls->who, "serial numbers now denied: %zu", denials.count);
     denials_free(&tls->denials);
     tls->denials = denials;
@@ -191,7 +192,7 @@ static int take_up(struct tls *tls, int (*load)(struct tls *tls, struct cairn_er
     struct cairn_error err;
     int rc = load(tls, &err);
 
-    if (rc != 0 && tls->who != NULL && strcmp(err.message, complaint->message) != 0)
+    if (rc != 0 && tls->logs_changes && strcmp(err.message, complaint->message) != 0)
         LOG_WARNING(tls->who, "%s; going on with what was read before", err.message);
     *complaint = rc != 0 ? err : (struct cairn_error){0};
     return rc;
@@ -249,6 +250,7 @@ static int open_for(const struct node_config *node, const struct tls_files *file
         .who = copy_or_null(who),
         .cluster = copy_or_null(cluster),
         .node = node != NULL ? must_strdup(node->id) : NULL,
+        .logs_changes = who != NULL,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .ca_file = {.path = must_strdup(files->ca)},
         .certificate_file = {.path = copy_or_null(files->certificate)},
@@ -293,6 +295,12 @@ int tls_open_node(const struct config *config, int node, struct tls **tls, struc
     free(denied);
     free(ca);
     return rc == 0 ? 0 : error_wrap(err, "node %s cannot use TLS", self->id);
+}
+
+void tls_log_only_refusals(struct tls *tls)
+{
+    if (tls != NULL)
+        tls->logs_changes = false;
 }
 
 struct tls *tls_retain(struct tls *tls)

@@ -31,6 +31,9 @@ int tls_open(const struct tls_files *files, const char *cluster, const char *who
  * `*tls` to NULL if the configuration has no [tls]. */
 int tls_open_node(const struct config *config, int node, struct tls **tls, struct cairn_error *err);
 
+/* For a second follower of the same files, before it is shared. Allows NULL. */
+void tls_log_only_refusals(struct tls *tls);
+
 /* Each open and each tls_retain needs a tls_close. Both allow NULL. */
 struct tls *tls_retain(struct tls *tls);
 void tls_close(struct tls *tls);

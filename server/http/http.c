@@ -149,6 +149,7 @@ static int start(struct http *http, struct cairn_error *err)
 {
     int fd = -1;
 
+    tls_log_only_refusals(http->tls);
     TRY(open_socket(http->self->http_address, &fd, err));
     http->daemon = start_daemon(http, fd);
     if (http->daemon == NULL)

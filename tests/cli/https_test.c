@@ -103,8 +103,10 @@ static void it_follows_the_nodes_certificate(void **state)
               "served | cmp - dev/tls/node-n1.pem; days\n"
               "cairn admin cert issue --node n1 --replace --valid 10d > said\n"
               "cp dev/hosts/n1/tls/node-* dev/tls\n"
-              "served | cmp - dev/tls/node-n1.pem; days",
-        "365\n10\n");
+              "served | cmp - dev/tls/node-n1.pem; days\n"
+              "until [[ $(cairn admin doctor) = *certificate* ]] || ((SECONDS > 60)); do\n"
+              "    sleep 0.01; done; grep -c 'now presents' dev/n1/server.log",
+        "365\n10\n1\n");
 }
 
 int main(void)
