@@ -2,7 +2,7 @@
 #include "server/rpc/reflection.h"
 
 #include <stdlib.h>
-#include <sys/queue.h>
+#include <utlist.h>
 
 #include "proto/message.h"
 #include "reflection.pb-c.h"
@@ -12,14 +12,15 @@
 #define ANSWER(kind) REFLECTION_PB__SERVER_REFLECTION_RESPONSE__MESSAGE_RESPONSE_##kind##_RESPONSE
 
 struct inquiry {
-    LIST_ENTRY(inquiry) link;
-    const struct reflection_index *index;
+    struct reflection *reflection;
     struct rpc_stream *stream;
+    struct inquiry *prev, *next;
 };
 
 struct reflection {
     struct reflection_index index;
-    LIST_HEAD(, inquiry) inquiries;
+    struct inquiry *inquiries; /* Oldest first. */
+    size_t inquiry_count;
 };
 
 /* A response in the making. Its parts live in `arena`. */
@@ -126,12 +127,17 @@ static void answer_request(struct answer *answer, const struct reflection_index 
     }
 }
 
+/* With no `status` the stream is cancelled, and what it has yet to send is dropped. */
 static void end_inquiry(void *context, const struct rpc_status *status)
 {
     struct inquiry *inquiry = context;
 
-    rpc_stream_finish(inquiry->stream, status);
-    LIST_REMOVE(inquiry, link);
+    if (status != NULL)
+        rpc_stream_finish(inquiry->stream, status);
+    else
+        rpc_stream_close(inquiry->stream);
+    DL_DELETE(inquiry->reflection->inquiries, inquiry);
+    inquiry->reflection->inquiry_count--;
     free(inquiry);
 }
 
@@ -151,7 +157,7 @@ static void on_request(void *context, struct bytes message)
     } else {
         struct buffer packed = {0};
 
-        answer_request(&answer, inquiry->index, request);
+        answer_request(&answer, &inquiry->reflection->index, request);
         message_pack(&packed, &answer.response.base);
         rpc_stream_send(inquiry->stream, buffer_bytes(&packed));
         rpc_stream_pause(inquiry->stream, true);
@@ -181,9 +187,11 @@ static void on_inquiry(void *context, struct rpc_stream *stream)
     struct reflection *reflection = context;
     struct inquiry *inquiry = must_malloc(sizeof *inquiry);
 
-    *inquiry = (struct inquiry){.index = &reflection->index, .stream = stream};
-    LIST_INSERT_HEAD(&reflection->inquiries, inquiry, link);
+    *inquiry = (struct inquiry){.reflection = reflection, .stream = stream};
+    DL_APPEND(reflection->inquiries, inquiry);
     rpc_stream_accept(stream, &handler, inquiry);
+    if (++reflection->inquiry_count > REFLECTION_MAX_STREAMS)
+        end_inquiry(reflection->inquiries, NULL);
 }
 
 void reflection_routes(struct reflection *reflection, struct rpc_route *routes)
@@ -205,12 +213,11 @@ struct reflection *reflection_create(void)
 void reflection_destroy(struct reflection *reflection)
 {
     struct rpc_status status = rpc_status_of(GRPC_STATUS_UNAVAILABLE, "the server is stopping");
+    struct inquiry *inquiry;
+    struct inquiry *next;
 
-    for (struct inquiry *each = LIST_FIRST(&reflection->inquiries), *next; each != NULL;
-         each = next) {
-        next = LIST_NEXT(each, link);
-        end_inquiry(each, &status);
-    }
+    DL_FOREACH_SAFE (reflection->inquiries, inquiry, next)
+        end_inquiry(inquiry, &status);
     reflection_index_free(&reflection->index);
     free(reflection);
 }

@@ -7,6 +7,9 @@
 
 #define REFLECTION_ROUTE_COUNT 2
 
+/* Each may hold an answer as large as its question. The oldest makes way. */
+#define REFLECTION_MAX_STREAMS 64
+
 struct reflection;
 
 struct reflection *reflection_create(void);

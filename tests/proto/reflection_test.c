@@ -180,6 +180,22 @@ static void a_client_that_does_not_read_is_not_read_from(void **state)
     rpc_stream_close(answer->stream);
 }
 
+static void the_oldest_of_too_many_streams_makes_way(void **state)
+{
+    struct fixture *f = *state;
+    struct answer *answers[REFLECTION_MAX_STREAMS + 1];
+    struct bytes message = question(f, KIND(LIST_SERVICES), "");
+
+    for (size_t i = 0; i < COUNT_OF(answers); i++) {
+        answers[i] = caller_open_stream(&f->caller, V1);
+        (void)answer_converse(answers[i], message);
+    }
+    assert_status(answer_await(answers[0]), GRPC_STATUS_CANCELLED);
+    assert_true(answer_converse(answers[1], message).size > 0);
+    for (size_t i = 0; i < COUNT_OF(answers); i++)
+        rpc_stream_close(answers[i]->stream);
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, setup, teardown)
 
 int main(void)
@@ -192,6 +208,7 @@ int main(void)
         TEST(no_message_has_extensions),
         TEST(empty_and_malformed_questions_are_refused),
         TEST(a_client_that_does_not_read_is_not_read_from),
+        TEST(the_oldest_of_too_many_streams_makes_way),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
