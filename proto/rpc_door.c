@@ -18,7 +18,8 @@
 #define PLACE_MS 25
 
 /* grpc_core::TcpServerFdHandler, which is how grpc takes a socket that was accepted elsewhere. It
- * has no C name. */
+ * has no C name, and the C API's grpc_server_add_channel_from_fd takes only plaintext. This is its
+ * layout in the Itanium C++ ABI, where a virtual destructor has two slots. */
 struct fd_handler {
     const struct {
         void (*destructors[2])(void);
