@@ -161,11 +161,20 @@ int admin_add_member(struct admin_call *admin)
 
 /* Doing without */
 
-static int refuse_for_majority(struct admin_call *admin, int node)
+/* A node in maintenance may be stopped at any moment. */
+static int check_can_do_without(struct admin_call *admin, const struct membership *next, int node)
 {
+    const struct replica *replica = &admin->node->replica;
+    seat_set absent = 0;
+
+    FOR_EACH_SEAT (next->nodes, member)
+        absent |= next->members[member].in_maintenance ? ONLY_SEAT(member) : 0;
+    if (!membership_votes(replica_membership(replica), node) ||
+        replica_has_quorum_in(replica, next, absent))
+        return 0;
     return error_set(admin->call.err, CAIRN_WRONG_STATE,
-                     "without %s, the voters that are in touch and caught up would be no majority; "
-                     "see `cairn admin member list`",
+                     "without %s, the voters that are in touch, caught up and out of maintenance "
+                     "would be no majority; see `cairn admin member list`",
                      roster_id(admin->node->roster, node));
 }
 
@@ -178,8 +187,7 @@ static int remove_one(struct admin_call *admin, struct membership *next)
     if (!membership_has(next, node))
         return 0;
     membership_remove(next, node);
-    if (!replica_has_quorum_in(replica, next, 0))
-        return refuse_for_majority(admin, node);
+    TRY(check_can_do_without(admin, next, node));
     if (node != replica->setup.self)
         return 0;
     int successor = replica_best_successor(replica);
@@ -199,19 +207,11 @@ int admin_remove_member(struct admin_call *admin)
 static int set_maintenance(struct admin_call *admin, struct membership *next)
 {
     const Pb__SetMaintenanceRequest *request = admin->call.request->set_maintenance;
-    seat_set absent = 0;
     int node;
 
     TRY(admin_find_member(admin, request->id, &node));
-    if (next->members[node].in_maintenance == (request->on != 0))
-        return 0;
     next->members[node].in_maintenance = request->on;
-    FOR_EACH_SEAT (next->nodes, member)
-        absent |= next->members[member].in_maintenance ? ONLY_SEAT(member) : 0;
-    if (request->on && membership_votes(next, node) &&
-        !replica_has_quorum_in(&admin->node->replica, next, absent))
-        return refuse_for_majority(admin, node);
-    return 0;
+    return request->on ? check_can_do_without(admin, next, node) : 0;
 }
 
 int admin_set_maintenance(struct admin_call *admin)

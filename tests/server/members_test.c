@@ -245,6 +245,23 @@ static void a_change_that_would_lose_the_majority_is_refused(struct trial *trial
     simulation_close(simulation);
 }
 
+static void a_node_in_maintenance_is_not_counted_on(struct trial *trial)
+{
+    struct simulation *simulation = calm_open_to_change(trial);
+    struct machine *machines = simulation->machines;
+
+    calm_do(machines, maintenance_request(trial, "n3", true));
+    assert_refuses(simulation, PATH_REQUEST(trial, REMOVE_MEMBER, "n2"), CAIRN_WRONG_STATE,
+                   "no majority");
+
+    /* Whoever asks again is about to stop it. */
+    calm_stop(&machines[N2]);
+    calm_idle(simulation, LEASE_MS);
+    assert_refuses(simulation, maintenance_request(trial, "n3", true), CAIRN_WRONG_STATE,
+                   "no majority");
+    simulation_close(simulation);
+}
+
 static void mistaken_additions_are_refused(struct trial *trial)
 {
     struct simulation *simulation = calm_open_to_change(trial);
@@ -460,6 +477,7 @@ int main(void)
         PROPERTY(every_founder_can_be_replaced_and_the_namespace_stays, 3),
         PROPERTY(a_removal_that_is_lost_leaves_a_cluster_that_can_elect, 3),
         EXAMPLE(a_change_that_would_lose_the_majority_is_refused),
+        EXAMPLE(a_node_in_maintenance_is_not_counted_on),
         EXAMPLE(mistaken_additions_are_refused),
         EXAMPLE(an_observer_serves_reads_and_never_makes_a_majority),
         EXAMPLE(a_spare_replaces_a_node_that_stays_dead_but_not_one_in_maintenance),

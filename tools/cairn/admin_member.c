@@ -246,8 +246,9 @@ static int run_remove(struct invocation *invocation)
 static const struct command remove_command = {
     .name = "remove",
     .summary = "Take a node out of the cluster",
-    .details = "It is refused if the voters left in touch would be no majority. An active hands "
-               "over first. The node keeps its data and goes on running until you stop it.",
+    .details = "It is refused if the voters left in touch and out of maintenance would be no "
+               "majority. An active hands over first. The node keeps its data and goes on running "
+               "until you stop it.",
     .example = "cairn admin member remove n2",
     .operands = "ID",
     .min_operands = 1,
