@@ -23,7 +23,8 @@ static bool admit(const struct replica *replica, struct membership *next)
     return false;
 }
 
-/* An active that is to go hands over instead, and its successor removes it. */
+/* An active that is to go hands over instead, and its successor removes it. A node that goes before
+ * it has taken another's place leaves that to the one that takes its own. */
 static bool remove_replaced(const struct replica *replica, struct membership *next)
 {
     FOR_EACH_SEAT (next->nodes, node) {
@@ -33,6 +34,7 @@ static bool remove_replaced(const struct replica *replica, struct membership *ne
             struct membership without = *next;
 
             membership_remove(&without, replaced);
+            without.members[node].replaces = next->members[replaced].replaces;
             if (replica_has_quorum_in(replica, &without, 0)) {
                 *next = without;
                 return true;

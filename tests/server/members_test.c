@@ -199,6 +199,17 @@ static void every_founder_can_be_replaced_and_the_namespace_stays(struct trial *
     simulation_close(simulation);
 }
 
+static void a_replacement_that_never_came_is_replaced_in_turn(struct trial *trial)
+{
+    struct simulation *simulation = calm_open_to_change(trial);
+
+    calm_stop(&simulation->machines[N4]);
+    add(simulation, N4, PB__DUTY__DUTY_VOTER, "n2");
+    add(simulation, N5, PB__DUTY__DUTY_VOTER, "n4");
+    calm_await(simulation, members_are(simulation, "V-V-V"));
+    simulation_close(simulation);
+}
+
 /* With its removal in its log it would have no vote, and too long a log to vote for the other. */
 static void a_removal_that_is_lost_leaves_a_cluster_that_can_elect(struct trial *trial)
 {
@@ -475,6 +486,7 @@ int main(void)
         PROPERTY(a_new_node_counts_for_nothing_until_it_has_caught_up, 3),
         PROPERTY(no_second_change_is_made_before_the_first_has_committed, 3),
         PROPERTY(every_founder_can_be_replaced_and_the_namespace_stays, 3),
+        EXAMPLE(a_replacement_that_never_came_is_replaced_in_turn),
         PROPERTY(a_removal_that_is_lost_leaves_a_cluster_that_can_elect, 3),
         EXAMPLE(a_change_that_would_lose_the_majority_is_refused),
         EXAMPLE(a_node_in_maintenance_is_not_counted_on),
