@@ -46,10 +46,13 @@ static bool remove_replaced(const struct replica *replica, struct membership *ne
 
 static bool stays_dead(const struct replica *replica, const struct membership *membership, int node)
 {
+    const struct config *config = replica->setup.config;
     const struct member *member = &membership->members[node];
+    /* A healthy node is silent between heartbeats. */
+    uint64_t patience_ms = MAX(config->replace_after_ms, config->lease_ms);
 
     return member->duty == DUTY_VOTER && !member->in_maintenance &&
-           replica_standing(replica, node).silent_ms >= replica->setup.config->replace_after_ms &&
+           replica_standing(replica, node).silent_ms >= patience_ms &&
            membership_has_joined(membership, node) && !membership_is_leaving(membership, node);
 }
 

@@ -349,6 +349,17 @@ static void a_spare_replaces_a_node_that_stays_dead_but_not_one_in_maintenance(s
     simulation_close(simulation);
 }
 
+static void a_spare_replaces_no_node_that_answers_each_heartbeat(struct trial *trial)
+{
+    struct simulation *simulation = calm_open_to_change(trial);
+
+    simulation->config->replace_after_ms = simulation->config->heartbeat_ms / 2;
+    add(simulation, N4, PB__DUTY__DUTY_SPARE, "");
+    calm_idle(simulation, 5 * LEASE_MS);
+    assert_true(members_are(simulation, "VVVs-"));
+    simulation_close(simulation);
+}
+
 /* Who is active */
 
 static void the_highest_priority_is_active_once_it_has_been_fit_for_a_while(struct trial *trial)
@@ -493,6 +504,7 @@ int main(void)
         EXAMPLE(mistaken_additions_are_refused),
         EXAMPLE(an_observer_serves_reads_and_never_makes_a_majority),
         EXAMPLE(a_spare_replaces_a_node_that_stays_dead_but_not_one_in_maintenance),
+        EXAMPLE(a_spare_replaces_no_node_that_answers_each_heartbeat),
         PROPERTY(the_highest_priority_is_active_once_it_has_been_fit_for_a_while, 3),
         EXAMPLE(a_node_in_maintenance_is_not_left_active_and_serves_no_reads),
         PROPERTY(the_history_gives_each_failovers_cause_and_duration, 3),
