@@ -114,6 +114,16 @@ int cairn_cluster_failover(struct cairn *client, const char *to, struct cairn_no
                status, err);
 }
 
+/* The active takes an unknown id for a repeat, so a typing mistake has to show here. */
+static int check_is_member(struct errand *errand, const struct survey *survey,
+                           struct cairn_error *err)
+{
+    if (cairn_find_member(find_active(survey)->status, errand->id) != NULL)
+        return CAIRN_OK;
+    return error_set(err, CAIRN_INVALID_ARGUMENT, "the cluster has no node %s",
+                     QUOTED_STRING(errand->id));
+}
+
 int cairn_cluster_add_member(struct cairn *client, const struct cairn_add_member_request *request,
                              struct cairn_node_status **status, struct cairn_error *err)
 {
@@ -125,18 +135,11 @@ int cairn_cluster_add_member(struct cairn *client, const struct cairn_add_member
     body.http_address = text(request->http_address);
     body.replaces = text(request->replaces);
     body.duty = (Pb__Duty)request->duty;
-    return run(client, (struct errand){PB__REQUEST__OPERATION_ADD_MEMBER, .body = &body.base},
+    return run(client,
+               (struct errand){PB__REQUEST__OPERATION_ADD_MEMBER, &body.base,
+                               body.replaces.len > 0 ? check_is_member : NULL,
+                               .id = request->replaces},
                status, err);
-}
-
-/* The active takes an unknown id for a repeat, so a typing mistake has to show here. */
-static int check_is_member(struct errand *errand, const struct survey *survey,
-                           struct cairn_error *err)
-{
-    if (cairn_find_member(find_active(survey)->status, errand->id) != NULL)
-        return CAIRN_OK;
-    return error_set(err, CAIRN_INVALID_ARGUMENT, "the cluster has no node %s",
-                     QUOTED_STRING(errand->id));
 }
 
 int cairn_cluster_remove_member(struct cairn *client, const char *id,

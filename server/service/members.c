@@ -70,6 +70,18 @@ static bool is_same_socket(const char *address, ProtobufCBinaryData other, struc
            address_same_socket(&first, &second);
 }
 
+static int check_is_at(struct admin_call *admin, int node, ProtobufCBinaryData peer_address)
+{
+    const struct seat *seat = &admin->node->roster->seats[node];
+
+    if (is_same_socket(seat->peer_address, peer_address, admin->call.arena))
+        return 0;
+    return error_set(admin->call.err, CAIRN_EXISTS,
+                     "%s is a member already, with the peer address %s. To move it, start it at "
+                     "its new addresses, or remove it first",
+                     seat->id, seat->peer_address);
+}
+
 static int check_is_new(struct admin_call *admin, const struct membership *membership,
                         const Peer__Seat *seat)
 {
@@ -79,6 +91,10 @@ static int check_is_new(struct admin_call *admin, const struct membership *membe
     if (seat_count(membership->nodes) == MAX_MEMBERS)
         return error_set(admin->call.err, CAIRN_LIMIT_EXCEEDED, "a cluster has at most %d members",
                          MAX_MEMBERS);
+    if (is_same_socket((const char *)arena_copy(arena, from_pb(seat->client_address)).data,
+                       seat->peer_address, arena))
+        return error_set(admin->call.err, CAIRN_INVALID_ARGUMENT,
+                         "a node needs one address for clients, and another for its peers");
     FOR_EACH_SEAT (membership->nodes, node) {
         const struct seat *taken = &admin->node->roster->seats[node];
 
@@ -119,7 +135,8 @@ static int set_replaced(struct admin_call *admin, struct membership *next, int n
                          roster_id(admin->node->roster, node), QUOTED(from_pb(id)));
     if (next->members[replaced].duty == DUTY_VOTER && member->duty != DUTY_VOTER)
         return error_set(admin->call.err, CAIRN_INVALID_ARGUMENT,
-                         "%s is a voter, so only a voter can replace it", QUOTED(from_pb(id)));
+                         "%s is a voter, so only a voter can replace it; give --role voter",
+                         QUOTED(from_pb(id)));
     if (member->replaces != 0 || membership_is_leaving(next, node) ||
         membership_is_leaving(next, replaced))
         return error_set(admin->call.err, CAIRN_WRONG_STATE,
@@ -151,7 +168,8 @@ static int add(struct admin_call *admin, struct membership *next)
                          QUOTED(from_pb(request->id)));
     }
     next->members[node].duty = (enum duty)request->duty;
-    return set_replaced(admin, next, node);
+    TRY(set_replaced(admin, next, node));
+    return check_is_at(admin, node, request->peer_address);
 }
 
 int admin_add_member(struct admin_call *admin)

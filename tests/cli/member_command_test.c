@@ -50,10 +50,12 @@ static void mistakes_are_refused_with_their_cause(void **state)
     expect_failure(*state, SCRIPT "cairn admin member add n4 --role boss", 2, "observer or spare");
     expect_failure(*state, "cairn admin member remove n9", 1, "no node \"n9\"");
     expect_failure(*state, SCRIPT "cairn admin member replace n9 n4", 1, "no node \"n9\"");
+    expect_failure(*state, SCRIPT "cairn admin member replace n9 n2", 1, "no node \"n9\"");
     expect_failure(*state, SCRIPT "cairn admin member replace n1 n2", 1, "would only remove");
     expect_failure(*state, SCRIPT "cairn admin member add n4 --client-address 127.0.0.1:$PORT", 1,
                    "is n1, not \"n4\"");
     expect_failure(*state, "cairn admin maintenance on n9", 1, "no node \"n9\"");
+    expect_failure(*state, "cairn admin maintenance of n2", 2, "on or off, not \"of\"");
     expect_failure(*state, "cairn admin read-only yes", 2, "on or off");
 }
 

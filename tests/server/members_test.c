@@ -287,6 +287,8 @@ static void mistaken_additions_are_refused(struct trial *trial)
         {"n4", "a:1", "", 3, CAIRN_INVALID_ARGUMENT, "no such duty"},
         {"N2", "a:1", "", 0, CAIRN_EXISTS, "has a node n2"},
         {"n4", "N2.invalid:2", "", 0, CAIRN_EXISTS, "an address of n2"},
+        {"n4", "n4.invalid:2", "", 0, CAIRN_INVALID_ARGUMENT, "another for its peers"},
+        {"n2", "a:1", "", 0, CAIRN_EXISTS, "a member already"},
         {"n4", "a:1", "n9", 0, CAIRN_INVALID_ARGUMENT, "no node \"n9\""},
         {"n4", "a:1", "n2", PB__DUTY__DUTY_SPARE, CAIRN_INVALID_ARGUMENT, "only a voter"},
         {"n2", "a:1", "n2", 0, CAIRN_INVALID_ARGUMENT, "start it empty"},

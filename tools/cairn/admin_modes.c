@@ -67,7 +67,7 @@ static int await_return(struct cairn *client, const struct cairn_member *member,
 
 static int run_maintenance(struct invocation *invocation)
 {
-    bool id_is_first = !is_switch(invocation->operands[0]);
+    bool id_is_first = !is_switch(invocation->operands[0]) && is_switch(invocation->operands[1]);
     const char *id = invocation->operands[!id_is_first];
     struct cairn_node_status *status;
     struct cairn_error err;
