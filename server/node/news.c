@@ -30,10 +30,10 @@ static const char *change_of(const struct membership *old, const struct membersh
         return membership_has_joined(old, node) ? "has yet to join" : NULL;
     if (membership_votes(old, node) && !membership_votes(next, node))
         return "has a new data directory, and has lost its vote";
-    if (!membership_has_joined(old, node))
-        return membership_votes(next, node) ? "has caught up, and votes" : "has caught up";
     if (!membership_votes(old, node) && membership_votes(next, node))
-        return is->replaces == 0 ? "has been rebuilt, and votes again" : "votes";
+        return "has caught up, and votes";
+    if (!membership_has_joined(old, node))
+        return "has caught up";
     if (was->duty == DUTY_SPARE && is->replaces != 0)
         return "is no longer a spare, and will take the place of a voter";
     if (was->in_maintenance != is->in_maintenance)

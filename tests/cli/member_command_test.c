@@ -21,6 +21,7 @@ static void a_node_is_added_changes_its_role_and_is_removed(void **state)
                          "cairn fs ls / --nearest --endpoints 127.0.0.1:$((PORT + 5))\n"
                          "cairn admin status --json | jq -r '.members[3].role'\n"
                          "cairn admin member add n4 --json | brief\n"
+                         "await grep -q 'n4 has caught up, and votes' n4.log\n"
                          "cairn admin doctor --json | jq -r '.findings[] | select(.severity != "
                          "\"note\") | .check' | grep -e voters -e controller || true\n"
                          "cairn admin member remove n4 | tr -s ' ' | cut -d ' ' -f 1,3 | xargs\n"
