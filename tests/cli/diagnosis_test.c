@@ -142,7 +142,7 @@ static void each_fault_of_the_cluster_is_one_finding(void **state)
     assert_shows(patient.subscription.heard_ms -= DAY_MS, "subscription \"a\\x0ab\" is stuck");
     assert_shows(patient.subscription.lag_bytes = 5 * 1024 * MIB, "it holds 5.0G of log");
     assert_shows(patient.subscription.expired = true, "has expired");
-    patient.failovers[1].time_ms = NOW_MS;
+    patient.failovers[1] = (struct cairn_failover){.cause = "deposed", .time_ms = NOW_MS};
     assert_shows(patient.failovers[2].time_ms = NOW_MS, "W failovers -: there have been 3");
 }
 

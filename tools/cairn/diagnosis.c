@@ -237,8 +237,8 @@ static void check_subscription(const struct visit *visit,
 
 static void check_history(const struct visit *visit, const struct cairn_failovers *history)
 {
-    static const char *const unplanned[] = {"silence",     "exit",         "fault",
-                                            "no_majority", "stalled_disk", "full_disk"};
+    static const char *const unplanned[] = {"silence", "exit",         "fault",    "no_majority",
+                                            "deposed", "stalled_disk", "full_disk"};
     size_t count = 0;
 
     for (size_t i = 0; i < history->count; i++)
