@@ -6,6 +6,7 @@
 #include "client/wire.h"
 
 #define RETRY_PAUSE_MS 20
+#define MAX_WITNESSES 8
 
 static struct receiver receiver_for(Pb__Request__OperationCase operation,
                                     struct cairn_node_report *node, struct arena *arena)
@@ -77,7 +78,7 @@ static struct survey *ask_addresses(struct cairn *client, struct arena *arena)
     struct endpoint_list *addresses = ARENA_NEW(arena, struct endpoint_list);
 
     client_get_addresses(client, addresses);
-    answers->report.count = addresses->count;
+    *answers = (struct survey){.report.count = addresses->count};
     for (size_t i = 0; i < addresses->count; i++)
         answers->nodes[i] = (struct cairn_node_report){.address = addresses->items[i].text};
     ask_status(client, answers, arena);
@@ -99,7 +100,7 @@ static bool knows_better(const struct cairn_node_status *status,
 /* The status that says who the members are: the best informed of the first cluster that answers. */
 static const struct cairn_node_status *choose_witness(const struct survey *answers)
 {
-    const struct cairn_node_status *best = NULL;
+    const struct cairn_node_status *best = answers->witness;
 
     for (size_t i = 0; i < answers->report.count; i++) {
         const struct cairn_node_status *status = answers->nodes[i].status;
@@ -160,13 +161,31 @@ static void disown_strangers(struct survey *survey, const char *cluster_id)
     }
 }
 
+/* Fills `members` with the witness's, and asks those that `answers` lacks. */
+static void ask_members(struct cairn *client, const struct cairn_node_status *witness,
+                        const struct survey *answers, struct survey *members)
+{
+    members->witness = witness;
+    members->report = (struct cairn_report){members->nodes, witness->member_count};
+    for (size_t i = 0; i < witness->member_count; i++) {
+        const struct cairn_member *member = &witness->members[i];
+        const struct cairn_node_report *answer = find_answer(answers, member, witness->cluster_id);
+
+        members->nodes[i] =
+            answer != NULL ? *answer : (struct cairn_node_report){.address = member->address};
+        members->nodes[i].id = member->id;
+    }
+    ask_status(client, members, owned_arena(members));
+    disown_strangers(members, witness->cluster_id);
+}
+
 int survey_take(struct cairn *client, struct survey **survey, struct cairn_error *err)
 {
     *survey = NULL;
     TRY(client_check_may_block(client, err));
 
     struct survey *members = owned_create(sizeof *members);
-    const struct survey *answers = ask_addresses(client, owned_arena(members));
+    struct survey *answers = ask_addresses(client, owned_arena(members));
     const struct cairn_node_status *witness = choose_witness(answers);
     if (witness == NULL) {
         int rc = explain_silence(answers, err);
@@ -174,20 +193,12 @@ int survey_take(struct cairn *client, struct survey **survey, struct cairn_error
         return rc;
     }
 
-    members->witness = witness;
-    members->report = (struct cairn_report){members->nodes, witness->member_count};
-    for (size_t i = 0; i < witness->member_count; i++) {
-        const struct cairn_member *member = &witness->members[i];
-        const struct cairn_node_report *answer = find_answer(answers, member, witness->cluster_id);
-
-        if (answer != NULL)
-            members->nodes[i] = *answer;
-        else
-            members->nodes[i].address = member->address;
-        members->nodes[i].id = member->id;
+    /* A node that has been removed, or lags, has an old list. It leads to one that knows better. */
+    for (int round = 0; round < MAX_WITNESSES && witness != members->witness; round++) {
+        ask_members(client, witness, answers, members);
+        witness = choose_witness(members);
+        *answers = *members;
     }
-    ask_status(client, members, owned_arena(members));
-    disown_strangers(members, witness->cluster_id);
     *survey = members;
     return CAIRN_OK;
 }
