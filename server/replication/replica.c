@@ -11,6 +11,7 @@ static void keep_seats(struct replica *replica)
 
     if (replica_membership(replica)->nodes != 0)
         roster->members = replica_membership(replica)->nodes;
+    roster->is_dismissed = replica_is_dismissed(replica);
     roster->kept = 0;
     for (size_t i = 0; i < COUNT_OF(named); i++)
         roster->kept |= named[i] != NO_NODE ? ONLY_SEAT(named[i]) : 0;

@@ -45,8 +45,9 @@ struct roster {
     int self;
     struct seat seats[ROSTER_SEATS];
     uint64_t count;
-    seat_set members; /* Those to keep links to. The configuration's, until it is told better. */
-    seat_set kept;    /* These are not given away either. */
+    seat_set members;  /* Those to keep links to. The configuration's, until it is told better. */
+    seat_set kept;     /* These are not given away either. */
+    bool is_dismissed; /* Then it keeps links to nobody: its id may have passed to another node. */
 };
 
 void roster_init(struct roster *roster, const struct config *config, int self);

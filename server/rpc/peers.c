@@ -63,6 +63,37 @@ static int check_certified(const struct incoming *link, const Peer__Hello *hello
     return CAIRN_DENIED;
 }
 
+static bool is_void(const struct incoming *link)
+{
+    return link->version != link->peers->owner->roster.seats[link->from].version;
+}
+
+static struct rpc_stream *way_back(const struct peers *peers, int to, Peer__LinkKind kind)
+{
+    const struct incoming *link = peers->incoming[to][kind];
+
+    return link != NULL && !is_void(link) ? link->stream : NULL;
+}
+
+/* Two servers with one id would take its seat from each other for ever. The one in touch keeps it.
+ */
+static int check_is_no_twin(const struct peers *peers, const Peer__Hello *hello,
+                            struct cairn_error *err)
+{
+    const struct roster *roster = &peers->owner->roster;
+    int node = roster_find(roster, from_pb(hello->from->id));
+
+    if (node == NO_NODE || hello->kind == PEER__LINK_KIND__CONTROLLER)
+        return 0;
+    const struct seat *seat = &roster->seats[node];
+    if (bytes_equal(from_pb(hello->from->peer_address), bytes_of_string(seat->peer_address)) ||
+        way_back(peers, node, PEER__LINK_KIND__CONTROL) == NULL ||
+        dialer_stream(&peers->outgoing[node][PEER__LINK_KIND__CONTROL]) == NULL)
+        return 0;
+    return error_set(err, CAIRN_DENIED, "another %s is running, at %s; stop one of the two",
+                     seat->id, seat->peer_address);
+}
+
 static int greet(struct incoming *link, const Peer__Message *message, struct cairn_error *err)
 {
     struct peers *peers = link->peers;
@@ -72,6 +103,7 @@ static int greet(struct incoming *link, const Peer__Message *message, struct cai
         return error_set(err, CAIRN_INVALID_ARGUMENT, "a link must start with a Hello");
     TRY(check_hello(peers->owner, message->hello, err));
     TRY(check_certified(link, message->hello, err));
+    TRY(check_is_no_twin(peers, message->hello, err));
     /* A controller may have read an older configuration than its server. */
     int from = roster_enlist(roster, message->hello->from,
                              message->hello->kind == PEER__LINK_KIND__CONTROLLER ? SOURCE_LIST
@@ -84,11 +116,6 @@ static int greet(struct incoming *link, const Peer__Message *message, struct cai
     link->version = roster->seats[from].version;
     link->kind = message->hello->kind;
     return 0;
-}
-
-static bool is_void(const struct incoming *link)
-{
-    return link->version != link->peers->owner->roster.seats[link->from].version;
 }
 
 static void on_message(void *context, struct bytes bytes)
@@ -168,19 +195,13 @@ void peers_tick(struct peers *peers)
             end(link, NULL);
     FOR_EACH_SEAT (~ONLY_SEAT(roster->self), node) {
         const struct incoming *control = peers->incoming[node][PEER__LINK_KIND__CONTROL];
-        bool is_wanted = (roster->members & ONLY_SEAT(node)) != 0 || control != NULL;
+        bool is_wanted =
+            !roster->is_dismissed && ((roster->members & ONLY_SEAT(node)) != 0 || control != NULL);
 
         for (int kind = 0; kind < NODE_LINK_KINDS; kind++)
             dialer_tick(&peers->outgoing[node][kind], peers->owner, node, (Peer__LinkKind)kind,
                         is_wanted);
     }
-}
-
-static struct rpc_stream *way_back(const struct peers *peers, int to, Peer__LinkKind kind)
-{
-    const struct incoming *link = peers->incoming[to][kind];
-
-    return link != NULL && !is_void(link) ? link->stream : NULL;
 }
 
 static struct rpc_stream *stream_for(const struct peers *peers, int to,

@@ -48,6 +48,24 @@ static void a_node_can_be_added_before_it_runs(void **state)
                   " It is added, and joins once it is started\nstatus 0\n");
 }
 
+static void an_id_passes_to_another_host_only_once_it_is_free(void **state)
+{
+    expect_output(*state,
+                  SCRIPT
+                  "rm -r dev/n4 n4.log; run_n4\n"
+                  "cairn admin member add n4 --role observer > /dev/null\n"
+                  "sed \"s/= n4/= twin/; s/:$((PORT + 5))/:$((PORT + 7))/; "
+                  "s/:$((PORT + 6))/:$((PORT + 8))/\" dev/more.ini > dev/twin.ini\n"
+                  "cairn server --config dev/twin.ini --node n4 2> twin.log & twin=$!\n"
+                  "await grep -q 'another n4 is running' twin.log\n"
+                  "cairn admin member remove n4 > /dev/null\n"
+                  "await grep -q 'no member of the cluster' n4.log\n"
+                  "cairn admin member add n4 --role observer --config dev/twin.ini --json |\n"
+                  "  jq -r \".members[3] | .state, .address == \\\"127.0.0.1:$((PORT + 7))\\\"\"\n"
+                  "cairn admin member remove n4 > /dev/null; stop TERM $n4; stop TERM $twin",
+                  "following\ntrue\nstatus 0\nstatus 0\n");
+}
+
 static void mistakes_are_refused_with_their_cause(void **state)
 {
     expect_failure(*state, "cairn admin member add n9", 2, "--client-address and --peer-address");
@@ -119,6 +137,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_node_is_added_changes_its_role_and_is_removed),
         cmocka_unit_test(a_node_can_be_added_before_it_runs),
+        cmocka_unit_test(an_id_passes_to_another_host_only_once_it_is_free),
         cmocka_unit_test(mistakes_are_refused_with_their_cause),
         cmocka_unit_test(maintenance_moves_the_active_and_the_history_says_so),
         cmocka_unit_test(read_only_refuses_changes_until_it_is_off),
