@@ -48,8 +48,12 @@ static void it_never_formats_over_lost_data(void **state)
 {
     start_dev(*state, "--port $PORT --nodes 1");
     expect_output(*state, ROLES "; ls dev/n1", "active\ndata\nserver.log\nserver.pid\n");
-    expect_failure(*state, "cairn controller --config dev/cluster.ini --node n1", 0,
-                   "needs no controller");
+    /* It needs no controller, but may grow to need one before its file is changed. */
+    expect_output(*state,
+                  "source \"$SOURCE/tests/cli/feed.sh\"\n"
+                  "cairn controller --config dev/cluster.ini --node n1 2> said &\n"
+                  "await grep -q 'its server is healthy' said; stop TERM $!",
+                  "status 0\n");
     assert_int_equal(stop_dev(*state, SIGTERM), 0);
     expect_failure(*state, "mv dev/cluster.ini .; cairn dev --dir dev --port $PORT", 1,
                    "no cluster.ini");

@@ -1,6 +1,4 @@
 /* `cairn server` and `cairn controller`. */
-#include <stdio.h>
-
 #include "server/server.h"
 #include "tools/cairn/commands.h"
 #include "tools/cairn/node_choice.h"
@@ -31,17 +29,9 @@ static int run_server(struct invocation *invocation)
     return run_daemon(invocation, server_run);
 }
 
-static int control_if_needed(const struct config *config, int node, struct cairn_error *err)
-{
-    if (config->node_count > 1)
-        return controller_run(config, node, err);
-    fputs("cairn: one node needs no controller: its server becomes active by itself\n", stderr);
-    return 0;
-}
-
 static int run_controller(struct invocation *invocation)
 {
-    return run_daemon(invocation, control_if_needed);
+    return run_daemon(invocation, controller_run);
 }
 
 const struct command server_command = {
