@@ -12,6 +12,7 @@
 #include "client/hold.h"
 #include "client/watcher.h"
 #include "client/wire.h"
+#include "proto/frozen.h"
 
 #define SAVE_IDLE_POSITION_MS 10000
 #define MOVE_HOLD_MS 1000
@@ -269,6 +270,8 @@ static bool can_get_over(const struct mirror *mirror, int rc)
 
     if (rc == CAIRN_EXPIRED)
         return !mirror->needs_listing;
+    if (rc == CAIRN_READ_ONLY)
+        return waits && error_says_frozen(mirror->err);
     return rc == CAIRN_LEASE_HELD || (waits && rc >= CAIRN_NOT_ACTIVE && rc < CAIRN_IO);
 }
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <utlist.h>
 
+#include "proto/frozen.h"
 #include "proto/message.h"
 #include "proto/protocol.h"
 #include "server/namespace/sessions.h"
@@ -66,9 +67,7 @@ static int plan(const struct writing *writing, const struct operation *operation
     if (replica_membership(&writing->service->node->replica)->is_read_only &&
         !operation->spares_namespace)
         return tasks_refuse(writing->service, caller,
-                            error_set(call->err, CAIRN_READ_ONLY,
-                                      "the namespace is frozen, until `cairn admin read-only off`"),
-                            call->err);
+                            error_set(call->err, CAIRN_READ_ONLY, FROZEN_WORDS), call->err);
     draft_begin_edit(call->draft, call->user->name, writing->time_ms);
     int rc = tasks_run(writing->service, caller, operation, call);
     CHECK(rc == 0 || !call->draft->has_changed || operation->works_in_parts);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/check.h"
+#include "proto/frozen.h"
 #include "tests/cli/shell.h"
 #include "tests/support/test.h"
 
@@ -232,6 +233,19 @@ static void it_waits_for_a_cluster_that_is_down(void **state)
     start(2);
 }
 
+static void it_waits_for_a_target_that_is_frozen(void **state)
+{
+    expect_output(*state,
+                  FEED
+                  "on a fs mkdir /thaw; cairn mirror --from $a --to $b /thaw 2> said &\n"
+                  "await grep -q 'as of' said; on b admin read-only on > /dev/null\n"
+                  "on a fs touch /thaw/late; await grep -q 'waiting: .* is frozen' said\n"
+                  "once a b /thaw --as /other 2>&1 || true; on b fs mkdir /other 2>&1 || true\n"
+                  "on b admin read-only off > /dev/null\n"
+                  "await on b fs stat /thaw/late > /dev/null; stop INT $!",
+                  "cairn: " FROZEN_WORDS "\ncairn: " FROZEN_WORDS "\nstatus 0\n");
+}
+
 static void restart_after(const struct shell *shell, size_t index, const char *line)
 {
     assert_int_equal(stop_dev(&clusters[index], SIGINT), 0);
@@ -275,6 +289,7 @@ int main(void)
         cmocka_unit_test(a_dump_names_the_origin_of_what_was_mirrored),
         cmocka_unit_test(refusals_say_what_to_do),
         cmocka_unit_test(it_waits_for_a_cluster_that_is_down),
+        cmocka_unit_test(it_waits_for_a_target_that_is_frozen),
         cmocka_unit_test(validate_names_and_mends_what_differs),
         cmocka_unit_test(the_clusters_then_stop_cleanly),
     };

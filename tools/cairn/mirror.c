@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "proto/frozen.h"
 #include "tools/cairn/commands.h"
 #include "tools/cairn/interrupt.h"
 #include "tools/cairn/timestamp.h"
@@ -212,6 +213,8 @@ static int report_failure(const struct cairn_error *err)
     bool is_of_source =
         bytes_start_with(bytes_of_string(err->message), bytes_of_string(CAIRN_SOURCE_FAILED));
 
+    if (error_says_frozen(err))
+        return report_error(err);
     switch (err->code) {
     case CAIRN_WRONG_STATE:
     case CAIRN_NOT_EMPTY:

@@ -3,6 +3,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "proto/frozen.h"
+
 /* Any other code is a refusal whose message says it all. */
 static const struct consequence {
     enum cairn_code code;
@@ -74,7 +76,7 @@ int report_error(const struct cairn_error *err)
 {
     struct consequence consequence = consequence_of(err->code);
 
-    if (consequence.next_step == NULL)
+    if (consequence.next_step == NULL || error_says_frozen(err))
         return report(consequence.status, "%s", err->message);
     return report_with_next_step(err, consequence.next_step);
 }
