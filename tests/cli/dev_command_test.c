@@ -23,6 +23,17 @@ static void a_second_run_keeps_the_data_and_the_users_edits(void **state)
     expect_output(*state, "cairn fs ls /; tail -1 dev/cluster.ini", "kept\n# mine\n");
 }
 
+static void a_second_run_goes_by_the_members_that_are_left(void **state)
+{
+    start_dev(*state, "--port $PORT");
+    expect_output(*state, "cairn admin member remove n1 > /dev/null", "");
+    assert_int_equal(stop_dev(*state, SIGINT), 0);
+    expect_output(*state,
+                  "source \"$SOURCE/tests/cli/feed.sh\"; cairn dev --dir dev > said &\n"
+                  "await grep -q Ctrl-C said; stop INT $!; grep -c 'kill -9' said || true",
+                  "status 0\n0\n");
+}
+
 static void the_children_die_with_it(void **state)
 {
     start_dev(*state, "--port $PORT");
@@ -109,6 +120,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(a_second_run_keeps_the_data_and_the_users_edits),
+        TEST(a_second_run_goes_by_the_members_that_are_left),
         TEST(the_children_die_with_it),
         TEST(it_leaves_another_cluster_alone),
         TEST(it_never_formats_over_lost_data),

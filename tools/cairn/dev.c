@@ -31,6 +31,7 @@ struct dev {
     bool is_stopping;
     uint64_t start_deadline_ms;
     char active_id[NODE_ID_SIZE];
+    size_t voters; /* That were up when it became ready. */
 };
 
 static void block_signals(struct dev *dev)
@@ -106,9 +107,18 @@ static int start_processes(struct dev *dev, struct cairn_error *err)
 struct census {
     size_t unformatted;
     size_t formatted;
-    size_t settled; /* Active or standby, and with a controller if it needs one. */
+    size_t unsettled; /* Members, which need not be the configuration's nodes any more. */
+    size_t voters;
     bool has_active;
 };
+
+static bool is_settled(const struct dev *dev, const struct cairn_node_status *status)
+{
+    if (status->role == CAIRN_OBSERVER || status->role == CAIRN_SPARE)
+        return true;
+    return (status->role == CAIRN_ACTIVE || status->role == CAIRN_STANDBY) &&
+           (status->has_controller || dev->dir.config.node_count == 1);
+}
 
 static struct census take_census(struct dev *dev, struct cairn *client)
 {
@@ -119,12 +129,12 @@ static struct census take_census(struct dev *dev, struct cairn *client)
     cairn_cluster_status(client, &cluster, &unanswered);
     for (size_t i = 0; cluster != NULL && i < cluster->count; i++) {
         const struct cairn_node_status *status = cluster->nodes[i].status;
+        census.unsettled += status == NULL || !is_settled(dev, status);
         if (status == NULL)
             continue;
         census.unformatted += status->role == CAIRN_UNFORMATTED;
         census.formatted += status->role != CAIRN_UNFORMATTED;
-        census.settled += (status->role == CAIRN_ACTIVE || status->role == CAIRN_STANDBY) &&
-                          (status->has_controller || cluster->count == 1);
+        census.voters += status->role == CAIRN_ACTIVE || status->role == CAIRN_STANDBY;
         if (status->role == CAIRN_ACTIVE) {
             census.has_active = true;
             snprintf(dev->active_id, sizeof dev->active_id, "%s", status->id);
@@ -161,10 +171,10 @@ static int await_active(struct dev *dev, struct cairn *client, struct cairn_erro
 
     for (;;) {
         struct census census = take_census(dev, client);
+        dev->voters = census.voters;
         if (!census.has_active)
             settle_deadline_ms = clock_now_ms() + SETTLE_TIMEOUT_MS;
-        else if (census.settled == dev->dir.config.node_count ||
-                 clock_now_ms() > settle_deadline_ms)
+        else if (census.unsettled == 0 || clock_now_ms() > settle_deadline_ms)
             return 0;
         TRY(keep_waiting(dev, "an active, which takes a majority of nodes with their data", err));
     }
@@ -226,7 +236,7 @@ static void print_next_steps(const struct dev *dev, const char *endpoints)
     if (dev_port_of(config->nodes[0].client_address) != DEV_DEFAULT_PORT)
         printf("  export CAIRN_ENDPOINTS=%s\n", endpoints);
     printf("  %s fs load /usr /usr\n", cairn);
-    if (active >= 0 && config->node_count >= 3)
+    if (active >= 0 && dev->voters >= 3)
         printf("  kill -9 %d    # the active's server\n", dev->children[active].pid);
     printf("  %s fs ls -l /usr\n", cairn);
     printf("  %s admin status\n", cairn);
