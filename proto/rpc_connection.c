@@ -53,6 +53,13 @@ struct rpc_connection *rpc_connection_of(grpc_call *call, const struct rpc_serve
     return (struct rpc_connection *)kept->value;
 }
 
+static bool is_resumed(grpc_auth_context *context)
+{
+    const grpc_auth_property *reused = find_property(context, GRPC_SSL_SESSION_REUSED_PROPERTY);
+
+    return reused != NULL && strcmp(reused->value, "true") == 0;
+}
+
 static int check_certificate(struct rpc_connection *connection, grpc_call *call,
                              struct cairn_error *err)
 {
@@ -65,9 +72,10 @@ static int check_certificate(struct rpc_connection *connection, grpc_call *call,
     for (size_t i = 0; i < COUNT_OF(parts) && (part = find_property(context, parts[i])) != NULL;
          i++)
         buffer_append(&chain, bytes_of(part->value, part->value_length));
-    int rc = tls_check_pem(connection->tls, buffer_bytes(&chain),
-                           &(struct tls_expectation){.role = connection->role},
-                           &connection->identity, err);
+    const struct tls_expectation expected = {.role = connection->role,
+                                             .is_resumed = is_resumed(context)};
+    int rc =
+        tls_check_pem(connection->tls, buffer_bytes(&chain), &expected, &connection->identity, err);
     buffer_free(&chain);
     grpc_auth_context_release(context);
     return rc;

@@ -109,9 +109,10 @@ struct rpc_guard *rpc_guard_create(const char *address, const struct rpc_securit
         .lock = PTHREAD_MUTEX_INITIALIZER,
     };
     (void)address_parse(address, &guard->address, &no_host);
-    guard->expected =
-        (struct tls_expectation){security->is_not_a_node ? TLS_CALLED_OTHER : TLS_CALLED_NODE,
-                                 guard->address.host, guard->node};
+    guard->expected = (struct tls_expectation){.role = security->is_not_a_node ? TLS_CALLED_OTHER
+                                                                               : TLS_CALLED_NODE,
+                                               .host = guard->address.host,
+                                               .node = guard->node};
     return guard;
 }
 

@@ -10,6 +10,8 @@
 /* RSA of 2,048 bits or its like, and no SHA-1. */
 #define SECURITY_LEVEL 2
 
+#define MAX_KEPT_INTERMEDIATES 64
+
 #define REFUSE(err, ...) error_set(err, CAIRN_DENIED, __VA_ARGS__)
 
 static int refuse_expired(uint64_t end_ms, bool is_of_ca, struct cairn_error *err)
@@ -64,24 +66,38 @@ static void note_grounds(const certificates *path, struct tls_identity *identity
     fingerprint(sk_X509_value(path, sk_X509_num(path) - 1), identity->anchor);
 }
 
-/* A trusted CA need not be a root, so that one branch of a company's tree can be trusted alone. */
-static int verify(const struct trust *trust, certificates *chain, enum tls_role role,
-                  struct tls_identity *identity, struct cairn_error *err)
+static void keep_intermediates(certificates *kept, const certificates *path)
 {
+    for (int i = 1; i < sk_X509_num(path) - 1; i++)
+        CHECK(X509_add_cert(kept, sk_X509_value(path, i),
+                            X509_ADD_FLAG_UP_REF | X509_ADD_FLAG_NO_DUP) == 1);
+    while (sk_X509_num(kept) > MAX_KEPT_INTERMEDIATES)
+        X509_free(sk_X509_shift(kept));
+}
+
+/* A trusted CA need not be a root, so that one branch of a company's tree can be trusted alone. */
+static int verify(const struct trust *trust, certificates *chain,
+                  const struct tls_expectation *expected, struct tls_identity *identity,
+                  struct cairn_error *err)
+{
+    certificates *untrusted = expected->is_resumed ? trust->intermediates : chain;
     X509_STORE_CTX *verifier = X509_STORE_CTX_new();
-    int purpose = role >= TLS_CALLED_NODE ? X509_PURPOSE_SSL_SERVER : X509_PURPOSE_SSL_CLIENT;
+    int purpose =
+        expected->role >= TLS_CALLED_NODE ? X509_PURPOSE_SSL_SERVER : X509_PURPOSE_SSL_CLIENT;
     int rc = 0;
 
-    CHECK(X509_STORE_CTX_init(verifier, NULL, sk_X509_value(chain, 0), chain) == 1);
+    CHECK(X509_STORE_CTX_init(verifier, NULL, sk_X509_value(chain, 0), untrusted) == 1);
     CHECK(X509_STORE_CTX_set_purpose(verifier, purpose) == 1);
     X509_STORE_CTX_set0_trusted_stack(verifier, trust->cas);
     X509_STORE_CTX_set_flags(verifier, X509_V_FLAG_PARTIAL_CHAIN);
     X509_STORE_CTX_set_depth(verifier, TLS_MAX_CHAIN - 2); /* It counts intermediates. */
     X509_VERIFY_PARAM_set_auth_level(X509_STORE_CTX_get0_param(verifier), SECURITY_LEVEL);
-    if (X509_verify_cert(verifier) == 1)
+    if (X509_verify_cert(verifier) == 1) {
         note_grounds(X509_STORE_CTX_get0_chain(verifier), identity);
-    else
-        rc = explain(verifier, role, err);
+        keep_intermediates(trust->intermediates, X509_STORE_CTX_get0_chain(verifier));
+    } else {
+        rc = explain(verifier, expected->role, err);
+    }
     X509_STORE_CTX_free(verifier);
     return rc;
 }
@@ -166,7 +182,7 @@ int check_chain(const struct trust *trust, certificates *chain,
 
     int rc = check_holder(trust, &holder, expected, err);
     if (rc == 0)
-        rc = verify(trust, chain, expected->role, identity, err);
+        rc = verify(trust, chain, expected, identity, err);
     if (rc == 0)
         rc = check_grounds(trust, identity, err);
     if (rc == 0 && expected->host != NULL && !certificate_names_host(certificate, expected->host))

@@ -8,7 +8,8 @@
 struct trust {
     certificates *cas;
     const struct denials *denials;
-    const char *cluster; /* NULL for any. */
+    const char *cluster;         /* NULL for any. */
+    certificates *intermediates; /* Of chains that passed lately. A check adds to them. */
 };
 
 /* Fails with CAIRN_DENIED. `chain` is NULL if it could not be parsed. */

@@ -37,7 +37,7 @@ struct tls {
 
     pthread_mutex_t lock; /* For the rest. */
     struct watched ca_file, certificate_file, key_file, denied_file;
-    certificates *cas;
+    certificates *cas, *intermediates;
     struct key_pair pair;
     struct denials denials;
     struct tls_expiry expiry;
@@ -48,7 +48,7 @@ struct tls {
 
 static struct trust trust_of(const struct tls *tls, certificates *cas)
 {
-    return (struct trust){cas, &tls->denials, tls->cluster};
+    return (struct trust){cas, &tls->denials, tls->cluster, tls->intermediates};
 }
 
 /* Taking up what has changed */
@@ -58,13 +58,14 @@ static int vet(struct tls *tls, certificates *cas, const struct key_pair *pair,
                struct tls_expiry *expiry, struct cairn_error *err)
 {
     const struct trust trust = trust_of(tls, cas);
-    struct tls_expectation as_caller = {tls->node != NULL ? TLS_CALLING_NODE : TLS_USER, NULL,
-                                        tls->node};
+    struct tls_expectation as_caller = {.role = tls->node != NULL ? TLS_CALLING_NODE : TLS_USER,
+                                        .node = tls->node};
     struct tls_identity self;
     int rc = check_chain(&trust, pair->chain, &as_caller, &self, err);
 
     for (size_t i = 0; rc == 0 && i < tls->hosts.count; i++) {
-        struct tls_expectation as_called = {TLS_CALLED_NODE, tls->hosts.names[i], tls->node};
+        struct tls_expectation as_called = {
+            .role = TLS_CALLED_NODE, .host = tls->hosts.names[i], .node = tls->node};
         rc = check_chain(&trust, pair->chain, &as_called, &self, err);
     }
     *expiry = self.expiry;
@@ -252,6 +253,7 @@ static int open_for(const struct node_config *node, const struct tls_files *file
         .node = node != NULL ? must_strdup(node->id) : NULL,
         .logs_changes = who != NULL,
         .lock = PTHREAD_MUTEX_INITIALIZER,
+        .intermediates = sk_X509_new_null(),
         .ca_file = {.path = must_strdup(files->ca)},
         .certificate_file = {.path = copy_or_null(files->certificate)},
         .key_file = {.path = copy_or_null(files->key)},
@@ -316,6 +318,7 @@ void tls_close(struct tls *tls)
         return;
     denials_free(&tls->denials);
     key_pair_free(&tls->pair);
+    certificates_free(tls->intermediates);
     certificates_free(tls->cas);
     free(tls->denied_file.path);
     free(tls->key_file.path);

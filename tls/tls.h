@@ -86,6 +86,7 @@ struct tls_expectation {
     enum tls_role role;
     const char *host; /* That was called: a name or an IP address. Otherwise NULL. */
     const char *node; /* NULL for any. */
+    bool is_resumed;  /* Such a session has kept the certificate, but not its intermediates. */
 };
 
 /* In upper case, with no leading zero. */

@@ -35,29 +35,45 @@ static int setup(void **state)
     return 0;
 }
 
-/* The name that FILE.pem proves to one who trusts CA.pem, or the reason why it proves none. */
+static struct cairn_error err;
+
+static int trust(const struct shell *shell, const char *ca, struct tls **tls)
+{
+    char *ca_path = must_format("%s/%s.pem", shell->dir, ca);
+    char *denied = must_format("%s/denied", shell->dir);
+    int rc = tls_open(&(struct tls_files){ca_path, .denied = denied}, "test", NULL, tls, &err);
+
+    free(denied);
+    free(ca_path);
+    return rc;
+}
+
+/* The name that FILE.pem proves, or the reason why it proves none. */
+static const char *present(const struct shell *shell, struct tls *tls, const char *file,
+                           struct tls_expectation expected)
+{
+    static struct tls_identity identity;
+    char *path = must_format("%s/%s.pem", shell->dir, file);
+    struct buffer chain = {0};
+
+    assert_ok(pem_read_file(path, false, &chain, &err), &err);
+    int rc = tls_check_pem(tls, buffer_bytes(&chain), &expected, &identity, &err);
+    buffer_free(&chain);
+    free(path);
+    return rc == 0 ? identity.name : err.message;
+}
+
+/* The same, to one who trusts CA.pem and has met nobody yet. */
 static const char *judge(void **state, const char *ca, const char *file,
                          struct tls_expectation expected)
 {
-    static struct tls_identity identity;
-    static struct cairn_error err;
-    const struct shell *shell = *state;
-    char *ca_path = must_format("%s/%s.pem", shell->dir, ca);
-    char *denied = must_format("%s/denied", shell->dir);
-    char *path = must_format("%s/%s.pem", shell->dir, file);
-    struct buffer chain = {0};
     struct tls *tls;
 
-    assert_ok(pem_read_file(path, false, &chain, &err), &err);
-    int rc = tls_open(&(struct tls_files){ca_path, .denied = denied}, "test", NULL, &tls, &err);
-    if (rc == 0)
-        rc = tls_check_pem(tls, buffer_bytes(&chain), &expected, &identity, &err);
+    if (trust(*state, ca, &tls) != 0)
+        return err.message;
+    const char *verdict = present(*state, tls, file, expected);
     tls_close(tls);
-    buffer_free(&chain);
-    free(path);
-    free(denied);
-    free(ca_path);
-    return rc == 0 ? identity.name : err.message;
+    return verdict;
 }
 
 #define assert_proves(file, expected, name) \
@@ -127,6 +143,19 @@ static void one_branch_of_a_company_can_be_trusted_alone(void **state)
     assert_contains(judge(state, "branch", "sam", user), "is not from a trusted CA");
 }
 
+static void a_resumed_session_has_the_intermediates_of_the_first(void **state)
+{
+    const struct tls_expectation resumed = {.role = TLS_USER, .is_resumed = true};
+    struct tls *tls;
+
+    assert_ok(trust(*state, "root", &tls), &err);
+    assert_contains(present(*state, tls, "alone", resumed), "is not from a trusted CA");
+    assert_string_equal(present(*state, tls, "zoe", user), "Zoë");
+    assert_string_equal(present(*state, tls, "alone", resumed), "Zoë");
+    assert_contains(present(*state, tls, "alone", user), "is not from a trusted CA");
+    tls_close(tls);
+}
+
 static void a_serial_is_denied_however_it_is_written(void **state)
 {
     expect_output(*state, "printf '\\357\\273\\277# lost\\r\\n\\r\\n 00:0a:0b # Zoë\\r\\n' >denied",
@@ -152,6 +181,7 @@ int main(void)
         cmocka_unit_test(a_server_must_name_the_host_that_was_called),
         cmocka_unit_test(a_chain_must_be_whole_and_sound),
         cmocka_unit_test(one_branch_of_a_company_can_be_trusted_alone),
+        cmocka_unit_test(a_resumed_session_has_the_intermediates_of_the_first),
         cmocka_unit_test(a_serial_is_denied_however_it_is_written),
     };
 
