@@ -41,7 +41,7 @@ static void make_bad_certificates(struct cluster *cluster)
         "cairn admin cert issue --node n2 --out $out \"$@\"; }\n"
         "issue bad/expired --valid 1s; issue bad/denied\n"
         "for f in bad/denied/tls/client.pem bad/denied/tls/node-n2.pem; do cairn admin cert deny "
-        "$f; done\n"
+        "$f 2>&1; done\n"
         "mkdir other; cp cluster.ini other; export CAIRN_CONFIG=other/cluster.ini\n"
         "cairn admin cert new-ca; issue bad/foreign\n"
         "while openssl x509 -in bad/expired/tls/node-n2.pem -checkend 0; do sleep .05; done");
