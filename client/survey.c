@@ -140,7 +140,9 @@ find_answer(const struct survey *answers, const struct cairn_member *member, con
 
     for (size_t i = 0; i < answers->report.count; i++) {
         const struct cairn_node_report *answer = &answers->nodes[i];
-        if (is_member(answer->status, member->id, cluster_id))
+        /* A removed node's id may have passed to another. */
+        if (is_member(answer->status, member->id, cluster_id) &&
+            answer->status->role != CAIRN_REMOVED)
             return answer;
         if (strcmp(answer->address, member->address) == 0)
             at_its_address = answer;

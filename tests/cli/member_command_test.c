@@ -62,8 +62,10 @@ static void an_id_passes_to_another_host_only_once_it_is_free(void **state)
                   "await grep -q 'no member of the cluster' n4.log\n"
                   "cairn admin member add n4 --role observer --config dev/twin.ini --json |\n"
                   "  jq -r \".members[3] | .state, .address == \\\"127.0.0.1:$((PORT + 7))\\\"\"\n"
+                  "cairn admin status --json | jq \".members[3].address == \\\"127.0.0.1:$((PORT + "
+                  "7))\\\"\"\n"
                   "cairn admin member remove n4 > /dev/null; stop TERM $n4; stop TERM $twin",
-                  "following\ntrue\nstatus 0\nstatus 0\n");
+                  "following\ntrue\ntrue\nstatus 0\nstatus 0\n");
 }
 
 static void mistakes_are_refused_with_their_cause(void **state)
