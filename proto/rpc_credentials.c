@@ -61,9 +61,18 @@ void rpc_guard_release(struct rpc_guard *guard)
     free(guard);
 }
 
-static void on_verifier_unused(void *guard)
+/* grpc's own locks order its threads after the guard's creation, but TSan cannot see those. */
+static struct rpc_guard *guard_from_grpc(void *context)
 {
-    rpc_guard_release(guard);
+    struct rpc_guard *guard = context;
+
+    CHECK(atomic_load(&guard->references) > 0);
+    return guard;
+}
+
+static void on_verifier_unused(void *context)
+{
+    rpc_guard_release(guard_from_grpc(context));
 }
 
 /* The channel sends nothing until this has passed. */
@@ -71,7 +80,7 @@ static int verify_server(void *context, grpc_tls_custom_verification_check_reque
                          grpc_tls_on_custom_verification_check_done_cb later, void *later_context,
                          grpc_status_code *code, char **reason)
 {
-    struct rpc_guard *guard = context;
+    struct rpc_guard *guard = guard_from_grpc(context);
     const char *chain = request->peer_info.peer_cert_full_chain;
 
     (void)later;

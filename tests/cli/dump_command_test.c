@@ -87,8 +87,10 @@ static void damage_is_reported_after_all_that_can_be_printed(void **state)
     expect_failure(*state, FLIP "cp image bad; flip bad 110; cairn admin dump bad >rows", 1,
                    "bad is damaged at byte");
     expect_output(*state, "cairn admin dump image | diff - rows", "");
-    expect_failure(*state, "head -c 400 image >bad; cairn admin dump bad >rows", 1,
-                   "has 400 bytes");
+    expect_output(*state,
+                  "head -c -20 image >bad; cairn admin dump bad >rows 2>said || echo $?\n"
+                  "grep -c \"has $(wc -c <bad) bytes\" said",
+                  "1\n1\n");
     expect_output(*state, "head -2 rows | cut -d, -f1", "{\"path\":\"/\"\n{\"path\":\"/a\"\n");
 
     expect_failure(*state, "cairn admin dump dev/n1/data/identity", 1, "neither an image");
