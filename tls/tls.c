@@ -19,6 +19,12 @@
 
 #define LOOK_PERIOD_MS 200
 
+/* OpenSSL would free its state at exit, while grpc's threads may still be in a handshake. */
+__attribute__((constructor)) static void keep_openssl_to_the_end(void)
+{
+    CHECK(OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, NULL) == 1);
+}
+
 struct watched {
     char *path;  /* May be NULL. */
     ino_t inode; /* These two are as it was last read. */
