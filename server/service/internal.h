@@ -38,6 +38,7 @@ struct service {
     size_t waiter_count;
 
     size_t uncommitted_cost;
+    uint64_t quickest_commit_ms, quickest_until_ms; /* Lately. */
     struct buffer last_user;
     uint64_t shared_until_ms; /* Another than `last_user` has called lately. */
     size_t turn_cost;         /* The most, in this slice. */
@@ -75,6 +76,9 @@ void service_deliver(struct service *service);
 
 void limits_add_bytes(struct service *service, struct tenant *tenant, size_t bytes);
 void limits_remove_bytes(struct service *service, struct tenant *tenant, size_t bytes);
+
+/* A write that was planned then has committed. */
+void limits_note_commit(struct service *service, uint64_t planned_ms);
 
 /* Has more than one user called lately? */
 bool limits_are_shared(const struct service *service);

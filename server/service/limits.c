@@ -10,9 +10,12 @@
 
 /* While several users share the node, one with more than the first of these on its way to a commit
  * waits until all together have less than the second. That bounds what is ahead of a light user's
- * write, in the log, on the network and in the standbys' queues. */
+ * write, in the log, on the network and in the standbys' queues. The second grows by as much for
+ * each millisecond that even the quickest commit takes, or a slow disk would leave the loop idle.
+ */
 #define MODEST_UNCOMMITTED_COST 64
-#define SHARED_UNCOMMITTED_COST 512
+#define SHARED_UNCOMMITTED_COST 128
+#define COMMIT_MEMORY_MS 1000
 #define SHARED_FOR_MS 60000
 
 #define MAX_PIN_WAIT_MS 1000
@@ -175,10 +178,22 @@ static const struct limit *check_sessions(struct service *service, const struct 
     return namespace->sessions.total >= config->max_sessions ? &all_sessions : NULL;
 }
 
+void limits_note_commit(struct service *service, uint64_t planned_ms)
+{
+    uint64_t now_ms = service->node->replica.progress.now_ms;
+
+    if (now_ms - planned_ms > service->quickest_commit_ms && now_ms < service->quickest_until_ms)
+        return;
+    service->quickest_commit_ms = now_ms - planned_ms;
+    service->quickest_until_ms = now_ms + COMMIT_MEMORY_MS;
+}
+
 static bool crowds_commits(const struct service *service, const struct tenant *tenant)
 {
     return tenant->uncommitted_cost >= MODEST_UNCOMMITTED_COST &&
-           service->uncommitted_cost >= SHARED_UNCOMMITTED_COST && limits_are_shared(service);
+           service->uncommitted_cost >=
+               SHARED_UNCOMMITTED_COST * (1 + service->quickest_commit_ms) &&
+           limits_are_shared(service);
 }
 
 bool limits_await_audit(const struct service *service, const struct caller *caller)

@@ -16,7 +16,7 @@
 struct held {
     struct caller *caller; /* NULL if nobody awaits the replies. */
     struct tenant *tenant;
-    uint64_t epoch, txid, arrived_ns;
+    uint64_t epoch, txid, arrived_ns, planned_ms;
     struct buffer replies;
     struct outcomes outcomes;
     size_t count, cost;
@@ -226,6 +226,7 @@ static void hold(struct service *service, const struct submission *submission,
     kept->caller = held->count > 0 ? held->caller : NULL;
     kept->tenant = tenant_retain(submission->tenant);
     kept->txid = store_txid(service->node->storage.store);
+    kept->planned_ms = service->node->replica.progress.now_ms;
     kept->arrived_ns = submission->arrived_ns;
     kept->tenant->uncommitted_cost += kept->cost;
     service->uncommitted_cost += kept->cost;
@@ -298,7 +299,9 @@ static void drop(struct service *service, struct held *held, enum fate fate)
     service->meter.held_replies -= held->count;
     limits_remove_bytes(service, held->tenant, size_of(held));
     tenants_release(&service->tenants, held->tenant);
-    if (fate != FATE_COMMITTED)
+    if (fate == FATE_COMMITTED)
+        limits_note_commit(service, held->planned_ms);
+    else
         outcomes_doubt(&held->outcomes);
     outcomes_publish(service, &held->outcomes, held->arrived_ns);
     outcomes_free(&held->outcomes);

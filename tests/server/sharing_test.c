@@ -173,7 +173,7 @@ static void little_is_ahead_of_a_light_users_write(struct trial *trial)
     struct solo *solo = open_shared(trial);
 
     size_t ahead = planned_while_nothing_commits(solo, "/shared");
-    assert_in_range(ahead, 250, 1000);
+    assert_in_range(ahead, 100, 500);
     start(solo, creates(trial, "light", "/light", 1));
     solo_idle(solo, 1);
     assert_int_equal(meter_of_solo(solo)->held_replies, ahead + 1);
@@ -190,6 +190,20 @@ static void little_is_ahead_of_a_light_users_write(struct trial *trial)
 }
 
 /* Limits */
+
+static void a_slower_disk_gets_more_writes_at_a_time(struct trial *trial)
+{
+    struct solo *solo = open_shared(trial);
+
+    solo_idle(solo, 2000);
+    solo->holds_syncs = true;
+    start(solo, creates(trial, "light", "/light", 1));
+    solo_idle(solo, 20);
+    solo->holds_syncs = false;
+    solo_idle(solo, 5);
+    assert_in_range(planned_while_nothing_commits(solo, "/slow"), 1500, 4000);
+    solo_close(solo);
+}
 
 static void connections_are_limited_for_each_user_and_in_all(struct trial *trial)
 {
@@ -344,20 +358,20 @@ static void the_meter_counts_a_write_once_it_has_committed(struct trial *trial)
     struct user_rate rates[2];
 
     solo->holds_syncs = true;
-    start(solo, creates(trial, "heavy", "/file", 400));
+    start(solo, creates(trial, "heavy", "/file", 100));
     start(solo, creates(trial, "heavy", "/file", 3));
     solo_idle(solo, 10);
-    assert_int_equal(meter->held_replies, 403);
+    assert_int_equal(meter->held_replies, 103);
     assert_int_equal(create->latencies.count, 0);
     solo->holds_syncs = false;
     solo_idle(solo, 1000);
-    assert_int_equal(create->results[CAIRN_OK], 400);
+    assert_int_equal(create->results[CAIRN_OK], 100);
     assert_int_equal(create->results[CAIRN_EXISTS], 3);
-    assert_int_equal(create->latencies.count, 403);
+    assert_int_equal(create->latencies.count, 103);
 
     assert_int_equal(meter_busiest_users(meter, solo->node.host.now_ms, rates, 2), 2);
     assert_string_equal(rates[0].name, "heavy");
-    assert_in_range((uintmax_t)rates[0].writes, 50, 403);
+    assert_in_range((uintmax_t)rates[0].writes, 12, 103);
     assert_int_equal(meter_busiest_users(meter, solo->node.host.now_ms + 120000, rates, 2), 0);
     solo_close(solo);
 }
@@ -383,6 +397,7 @@ int main(void)
         EXAMPLE(single_requests_get_the_share_of_a_batch),
         EXAMPLE(a_light_users_read_runs_in_the_next_turn_of_the_loop),
         EXAMPLE(little_is_ahead_of_a_light_users_write),
+        EXAMPLE(a_slower_disk_gets_more_writes_at_a_time),
         EXAMPLE(connections_are_limited_for_each_user_and_in_all),
         EXAMPLE(naming_another_user_spends_none_of_their_limits),
         EXAMPLE(sessions_are_limited_and_counted_again_after_a_restart),
