@@ -59,6 +59,9 @@ static void run(struct trial *trial, struct bytes input)
 static void save_example(void *context, const char *name)
 {
     struct trial *trial = context;
+
+    if (strstr(name, ".ini") == NULL)
+        return;
     struct bytes text = read_contents(trial, trial_format(trial, EXAMPLES_DIRECTORY "/%s", name));
     uint8_t *data = (uint8_t *)text.data;
 

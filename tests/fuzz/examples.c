@@ -206,6 +206,20 @@ static Pb__Batch *admin(struct trial *trial)
                  REQUEST(trial, FAILOVER));
 }
 
+static Pb__Batch *members(struct trial *trial)
+{
+    Pb__Request *add = PATH_REQUEST(trial, ADD_MEMBER, "n4");
+    Pb__Request *drain = PATH_REQUEST(trial, SET_MAINTENANCE, "n4");
+    Pb__Request *freeze = REQUEST(trial, SET_READ_ONLY);
+
+    add->add_member->address = string_to_pb("n4.invalid:1");
+    add->add_member->peer_address = string_to_pb("[fd00::4]:2");
+    add->add_member->replaces = string_to_pb("n1");
+    drain->set_maintenance->on = freeze->set_read_only->on = true;
+    return BATCH(trial, "", add, drain, freeze, REQUEST(trial, HISTORY), REQUEST(trial, HEALTH),
+                 PATH_REQUEST(trial, REMOVE_MEMBER, "n4"));
+}
+
 static Pb__Request *detailed_watch(struct trial *trial, const char *path)
 {
     Pb__Request *request = watch_request(trial, path, 0);
@@ -292,6 +306,7 @@ Pb__Batch *example_batch(const struct furnished *furnished, size_t index)
         subscriptions(trial),
         mirrors(furnished->solo),
         admin(trial),
+        members(trial),
     };
 
     return batches[index];

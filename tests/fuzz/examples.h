@@ -4,7 +4,7 @@
 
 #include "tests/server/solo.h"
 
-#define EXAMPLE_COUNT 13
+#define EXAMPLE_COUNT 14
 #define EXAMPLE_OF_READS 1
 
 struct furnished {
