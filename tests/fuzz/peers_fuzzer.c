@@ -41,10 +41,11 @@ static bool is_serving(const struct rig *rig)
 /* Packing reads all that the message points to. */
 static void send_message(struct host *host, int to, const Peer__Message *message)
 {
-    struct trial *trial = CONTAINER_OF(host, struct test_host, host)->trial;
+    const struct test_node *node = CONTAINER_OF(host, struct test_node, host.host);
 
-    assert_in_range(to, 0, NODE_COUNT - 1);
-    (void)packed(trial, &message->base);
+    assert_in_range(to, 0, ROSTER_SEATS - 1);
+    assert_true(roster_has(&node->roster, to));
+    (void)packed(node->host.trial, &message->base);
 }
 
 static void start(struct rig *rig)
