@@ -306,7 +306,7 @@ Pb__Batch *example_batch(const struct furnished *furnished, size_t index)
         subscriptions(trial),
         mirrors(furnished->solo),
         admin(trial),
-        members(trial),
+        [EXAMPLE_OF_MEMBERS] = members(trial),
     };
 
     return batches[index];

@@ -5,6 +5,7 @@
 #include "tests/server/solo.h"
 
 #define EXAMPLE_COUNT 14
+#define EXAMPLE_OF_MEMBERS (EXAMPLE_COUNT - 1)
 #define EXAMPLE_OF_READS 1
 
 struct furnished {

@@ -439,7 +439,8 @@ static void write_seeds(struct trial *trial)
     Input__Conversation seed;
     struct rig *rig;
 
-    for (size_t i = 0; i < EXAMPLE_COUNT; i++) {
+    /* One node's list of members would leave the rig out. It gets that example as requests. */
+    for (size_t i = 0; i < EXAMPLE_OF_MEMBERS; i++) {
         rig = begin_seed(trial, &seed, INPUT__CONVERSATION__ROLE__STANDBY);
         follow_example(rig, &seed, i);
         end_seed(rig, &seed);
