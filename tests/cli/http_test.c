@@ -85,13 +85,16 @@ static void bad_requests_are_refused_with_a_reason(void **state)
 }
 
 /* All of 127.0.0.0/8 is loopback, so another address is at hand. */
+/* A connection that has just closed still counts for a moment, and leaves a place when it goes. */
 static void one_address_cannot_take_every_connection(void **state)
 {
     expect_output(*state,
-                  HTTP "(for i in {1..32}; do\n"
-                       "    exec {fd}<> /dev/tcp/127.0.0.1/$((PORT + 2)); printf 'GET /' >&$fd\n"
+                  HTTP "(for i in {1..40}; do\n"
+                       "    exec {fd}<> /dev/tcp/127.0.0.1/$((PORT + 2))\n"
+                       "    (printf 'GET /' >&$fd) || true\n"
+                       "    ((i < 32)) || answer=$(status 1 /livez) || break\n"
                        "done 2> /dev/null\n"
-                       "status 1 /livez || true; status 1 /readyz --interface 127.0.0.2\n"
+                       "printf %s \"$answer\"; status 1 /readyz --interface 127.0.0.2\n"
                        "cairn fs mkdir /meanwhile)\n"
                        "await 1 /livez alive",
                   "000 200 ");
