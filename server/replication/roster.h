@@ -60,7 +60,7 @@ int seat_check(const Peer__Seat *seat, struct cairn_error *err);
 
 /* Finds or gives a seat for a node that has passed seat_check. A full roster gives away the one
  * that has gone unnamed for longest. */
-int roster_enlist(struct roster *roster, const Peer__Seat *seat, enum source source);
+int roster_enlist(struct roster *roster, const Peer__Seat *described, enum source source);
 
 /* It borrows from the roster. */
 Peer__Seat roster_describe(const struct roster *roster, int node);

@@ -69,7 +69,9 @@ static const struct operation operations[] = {
     ROW(HEALTH) = {OPERATION_ADMIN, .administer = admin_health},
 };
 
-const struct operation *operation_numbered(size_t index)
+const struct operation *operation_numbered(size_t number)
 {
-    return index < COUNT_OF(operations) && operations[index].kind != 0 ? &operations[index] : NULL;
+    bool is_known = number < COUNT_OF(operations) && operations[number].kind != 0;
+
+    return is_known ? &operations[number] : NULL;
 }
