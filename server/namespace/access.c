@@ -33,12 +33,17 @@ struct access access_get(struct view view, uint32_t id)
     return access;
 }
 
+uint32_t access_first_id(struct bytes encoded)
+{
+    return key_hash(TABLE_ACCESS, encoded) & HASH_MASK;
+}
+
 uint32_t access_intern(struct store *store, const struct access *access)
 {
     struct encoded_access space;
     struct bytes value = access_encode(&space, access);
 
-    for (uint32_t id = key_hash(TABLE_ACCESS, value) & HASH_MASK;; id++) {
+    for (uint32_t id = access_first_id(value);; id++) {
         struct key key_space;
         struct bytes key = id_key(&key_space, id);
         struct row row;

@@ -27,6 +27,9 @@ struct bytes access_encode(struct encoded_access *space, const struct access *ac
 /* The names borrow from the view. */
 struct access access_get(struct view view, uint32_t id);
 
+/* The id of an encoded access, unless another has taken it. */
+uint32_t access_first_id(struct bytes encoded);
+
 /* Returns the id, and writes the row if it is new. */
 uint32_t access_intern(struct store *store, const struct access *access);
 

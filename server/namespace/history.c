@@ -199,11 +199,18 @@ void pen_note(struct pen pen, struct bytes key)
 
 void pen_insert(struct pen pen, unsigned table, struct bytes key, struct bytes value)
 {
-    store_insert(pen.store, table, key, value);
+    if (pen.sink != NULL)
+        pen.sink->take(pen.sink, table, key, value);
+    else
+        store_insert(pen.store, table, key, value);
 }
 
 void pen_put(struct pen pen, unsigned table, struct bytes key, struct bytes value)
 {
+    if (pen.sink != NULL) {
+        pen_insert(pen, table, key, value);
+        return;
+    }
     save_old_row(pen, table, key);
     store_put(pen.store, table, key, value);
 }

@@ -77,10 +77,16 @@ void name_scan_close(struct name_scan *scan);
 
 /* Writing */
 
+/* Takes rows in place of a store, for a namespace that is built offline and in bulk. */
+struct row_sink {
+    void (*take)(struct row_sink *sink, unsigned table, struct bytes key, struct bytes value);
+};
+
 struct pen {
     struct store *store;
-    uint64_t holder_txid; /* 0 if no snapshot can see here. */
-    uint64_t since_txid;  /* When the directory was made. */
+    uint64_t holder_txid;  /* 0 if no snapshot can see here. */
+    uint64_t since_txid;   /* When the directory was made. */
+    struct row_sink *sink; /* If it has one it has nothing else, and writes only new rows. */
 };
 
 /* As the store_ calls of the same names. */
