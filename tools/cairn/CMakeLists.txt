@@ -2,7 +2,7 @@
 add_library(cairn_cli_formats STATIC
     acl_text.c escapes.c json_text.c lease_text.c mode.c ranges.c records.c step_json.c timestamp.c
     typed_line.c cluster_report.c diagnosis.c)
-target_link_libraries(cairn_cli_formats PUBLIC cairn_cli_common PRIVATE resolv)
+target_link_libraries(cairn_cli_formats PUBLIC cairn_cli_common)
 
 add_executable(cairn
     accounts.c admin.c candidates.c changes.c child.c command.c completion.c daemons.c dev.c

@@ -2,10 +2,10 @@
 
 #include <stdlib.h>
 
+#include "base/encoding.h"
 #include "base/text.h"
 #include "server/namespace/acl.h"
 #include "tools/cairn/acl_text.h"
-#include "tools/cairn/escapes.h"
 #include "tools/cairn/fs.h"
 
 enum column {

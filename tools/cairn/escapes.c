@@ -1,13 +1,10 @@
 #include "tools/cairn/escapes.h"
 
 #include <ctype.h>
-#include <resolv.h>
 #include <stdlib.h>
 #include <strings.h>
 
-#undef MIN /* resolv.h, which has the C library's base64, brings its own. */
-#undef MAX
-#include "base/check.h"
+#include "base/encoding.h"
 #include "base/text.h"
 #include "tools/common/output.h"
 
@@ -56,47 +53,16 @@ void escapes_undo(struct buffer *out, struct bytes text)
     }
 }
 
-char *base64_encode(struct bytes value)
-{
-    size_t room = (value.size + 2) / 3 * 4 + 1;
-    char *text = must_malloc(room);
-
-    CHECK(b64_ntop(value.data, value.size, text, room) >= 0);
-    return text;
-}
-
-bool base64_decode(struct buffer *out, const char *text)
-{
-    size_t room = strlen(text) + 1;
-    uint8_t *start = buffer_reserve(out, room);
-    int size = b64_pton(text, start, room);
-
-    buffer_end_at(out, start + MAX(size, 0));
-    return size >= 0;
-}
-
-static bool hex_decode(struct buffer *out, const char *text)
-{
-    for (; isxdigit((unsigned char)text[0]) && isxdigit((unsigned char)text[1]); text += 2) {
-        uint8_t byte = (uint8_t)strtoul((char[]){text[0], text[1], '\0'}, NULL, 16);
-        buffer_append(out, bytes_of(&byte, 1));
-    }
-    return *text == '\0';
-}
-
 void escapes_print_value(FILE *out, struct bytes value, enum encoding encoding)
 {
     if (encoding == ENCODING_TEXT || (encoding == ENCODING_FITTING && output_is_plain(value))) {
         fputc('"', out);
         escapes_print(out, value, "\"");
         fputc('"', out);
-    } else if (encoding == ENCODING_HEX) {
-        fputs("0x", out);
-        for (size_t i = 0; i < value.size; i++)
-            fprintf(out, "%02x", value.data[i]);
     } else {
-        char *text = base64_encode(value);
-        fprintf(out, "0s%s", text);
+        bool is_hex = encoding == ENCODING_HEX;
+        char *text = is_hex ? hex_encode(value) : base64_encode(value);
+        fprintf(out, "%s%s", is_hex ? "0x" : "0s", text);
         free(text);
     }
 }

@@ -31,8 +31,4 @@ json_t *escapes_with_value(json_t *object, struct bytes value);
 /* Appends a value in any encoding, or in text without its quotes. False if it is malformed. */
 bool escapes_parse_value(struct buffer *out, const char *text);
 
-/* Without the 0s. The caller frees the string. */
-char *base64_encode(struct bytes value);
-bool base64_decode(struct buffer *out, const char *text);
-
 #endif

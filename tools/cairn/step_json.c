@@ -2,9 +2,9 @@
 
 #include <jansson.h>
 
+#include "base/encoding.h"
 #include "base/text.h"
 #include "tools/cairn/acl_text.h"
-#include "tools/cairn/escapes.h"
 #include "tools/cairn/lease_text.h"
 #include "tools/cairn/mode.h"
 
