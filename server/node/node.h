@@ -40,6 +40,7 @@ struct node {
     struct namespace namespace;
     struct draft draft;
     struct upkeep upkeep;
+    struct datanodes *datanodes;
 
     bool is_leading;    /* It is active, and has applied all that came before its epoch. */
     uint64_t root_txid; /* It serves once this is committed: a new namespace needs a root first. */

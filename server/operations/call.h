@@ -31,6 +31,7 @@ struct call {
     struct host *host;
     const struct config *config;
     struct namespace *namespace;
+    struct datanodes *datanodes;
     struct view view;        /* A read's is at the commit point or its pin; a write's at the tip. */
     uint64_t committed_txid; /* And applied here. */
     struct draft *draft;     /* For a write, with its edit begun. */

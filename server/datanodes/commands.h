@@ -1,0 +1,31 @@
+/* What the active asks of DataNodes. Commands wait for a heartbeat, go out only under the lease,
+ * and are dropped when the node steps down. Ask only about committed rows. */
+#ifndef SERVER_DATANODES_COMMANDS_H
+#define SERVER_DATANODES_COMMANDS_H
+
+#include "server/datanodes/datanodes.h"
+
+#define MAX_DELETIONS_PER_HEARTBEAT 10000
+#define MAX_WAITING_DELETIONS 100000 /* For one DataNode, like the next. */
+#define MAX_WAITING_ERRANDS 1024     /* Copies and recoveries. */
+
+/* Marks the replica as REPLICA_DELETING, and has it deleted. Returns false, and does nothing, on
+ * any doubt: unless another DataNode's fresh volume has a good replica of this complete block, or
+ * if the replica's stamp is from a future that this cluster has lost. Call it from the healer's
+ * turn. */
+bool commands_delete(struct datanodes *datanodes, const struct block *block, struct volume *volume);
+
+/* Has `source` copy its replica to `targets`. Returns false if it has too much to do. */
+bool commands_copy(struct datanodes *datanodes, const struct block *block, struct datanode *source,
+                   struct volume *const *targets, size_t count);
+
+/* Of those that a DataNode has not yet been sent. */
+size_t commands_waiting_copies(const struct datanode *datanode);
+size_t commands_waiting_deletions(const struct datanode *datanode);
+
+/* Looks at every replica again, as when an operator has agreed to delete those in doubt. */
+void commands_reconsider(struct datanodes *datanodes);
+
+struct healer *datanodes_healer(const struct datanodes *datanodes);
+
+#endif
