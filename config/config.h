@@ -45,15 +45,28 @@ struct node_config {
     char id[NODE_ID_SIZE];
     char client_address[ADDRESS_SIZE]; /* HOST:PORT */
     char peer_address[ADDRESS_SIZE];
-    char http_address[ADDRESS_SIZE]; /* May be empty. */
-    char data_dir[CONFIG_PATH_SIZE]; /* Absolute. */
-    enum duty duty;                  /* At a format or an addition. From then on the log says. */
+    char http_address[ADDRESS_SIZE];   /* May be empty. */
+    char hadoop_address[ADDRESS_SIZE]; /* So may this. */
+    char data_dir[CONFIG_PATH_SIZE];   /* Absolute. */
+    enum duty duty;                    /* At a format or an addition. From then on the log says. */
     uint64_t priority;
 };
 
 struct network {
     uint8_t address[16]; /* IPv6, or IPv4 mapped into it. */
     unsigned prefix_bits;
+};
+
+struct network_list {
+    struct network networks[CONFIG_MAX_NETWORKS];
+    size_t count;
+};
+
+struct hadoop_config {
+    struct network_list client_networks, datanode_networks; /* Loopback too has to be listed. */
+    char nameservice[NODE_ID_SIZE];                         /* Empty for the cluster's name. */
+    uint64_t block_bytes, min_block_bytes, replication;
+    uint64_t heartbeat_ms, stale_after_ms, dead_after_ms; /* Of DataNodes. */
 };
 
 struct etcd_config {
@@ -71,8 +84,7 @@ struct etcd_config {
 
 struct config {
     char name[NODE_ID_SIZE];
-    struct network trusted_networks[CONFIG_MAX_NETWORKS];
-    size_t trusted_network_count;
+    struct network_list trusted_networks;
 
     char tls_dir[CONFIG_PATH_SIZE]; /* Empty for plaintext. */
 
@@ -110,6 +122,8 @@ struct config {
     uint64_t max_sessions, max_user_sessions;
     uint64_t max_bytes, max_user_bytes; /* In flight. */
 
+    struct hadoop_config hadoop;
+
     struct node_config nodes[CONFIG_MAX_NODES]; /* In the file's order. */
     size_t node_count;
 
@@ -141,7 +155,19 @@ int config_match_node(const struct config *config, struct bytes id);
 /* Could this be the id of a node? */
 bool config_is_name(struct bytes name);
 
+/* What Hadoop's clients call the cluster, as in hdfs://NAME/. */
+static inline const char *config_nameservice(const struct config *config)
+{
+    return config->hadoop.nameservice[0] != '\0' ? config->hadoop.nameservice : config->name;
+}
+
 struct sockaddr;
+struct in6_addr;
+
+/* Returns false unless it is an IP address. IPv4 is mapped into IPv6. */
+bool ip_of_socket(const struct sockaddr *address, struct in6_addr *ip);
+
+bool network_list_contains(const struct network_list *list, const struct in6_addr *ip);
 
 /* Is this a loopback address, or one in a trusted network? With TLS and no such network, any is. */
 bool config_trusts(const struct config *config, const struct sockaddr *address);

@@ -16,6 +16,7 @@ enum section {
     SECTION_ACCESS,
     SECTION_AUDIT,
     SECTION_LIMITS,
+    SECTION_HADOOP,
     SECTION_NODE,
     SECTION_COUNT
 };
@@ -59,9 +60,19 @@ enum key_id {
     KEY_USER_SESSIONS,
     KEY_IN_FLIGHT,
     KEY_USER_IN_FLIGHT,
+    KEY_CLIENT_NETWORKS,
+    KEY_DATANODE_NETWORKS,
+    KEY_NAMESERVICE,
+    KEY_BLOCK_SIZE,
+    KEY_MIN_BLOCK_SIZE,
+    KEY_REPLICATION,
+    KEY_DATANODE_HEARTBEAT,
+    KEY_STALE_AFTER,
+    KEY_DEAD_AFTER,
     KEY_CLIENT_ADDRESS,
     KEY_PEER_ADDRESS,
     KEY_HTTP_ADDRESS,
+    KEY_HADOOP_ADDRESS,
     KEY_DATA_DIR,
     KEY_ROLE,
     KEY_PRIORITY,
@@ -72,7 +83,7 @@ enum key_id {
 enum value_type {
     VALUE_NAME,      /* char[NODE_ID_SIZE] */
     VALUE_PRINCIPAL, /* char[PRINCIPAL_SIZE] */
-    VALUE_NETWORKS,  /* trusted_networks */
+    VALUE_NETWORKS,  /* struct network_list */
     VALUE_ENDPOINTS, /* etcd.endpoints */
     VALUE_COMMAND,   /* char[CONFIG_COMMAND_SIZE] */
     VALUE_PROXIES,   /* struct proxy_list */

@@ -23,17 +23,21 @@ static int check_lease(struct loader *loader)
                      quantity_format(DIMENSION_MILLISECONDS, least_ms).text);
 }
 
-static int check_writer_limits(struct loader *loader)
+/* Two sizes, or two durations, of one section. */
+static int check_order(struct loader *loader, enum key_id lesser, enum key_id greater)
 {
-    const struct config *config = loader->config;
-    const int *lines = loader->settings[SECTION_NAMESPACE].keys;
+    const char *config = (const char *)loader->config;
+    const int *lines = loader->settings[config_keys[lesser].section].keys;
+    enum dimension dimension =
+        config_keys[lesser].type == VALUE_SIZE ? DIMENSION_BYTES : DIMENSION_MILLISECONDS;
+    uint64_t low = *(const uint64_t *)(config + config_keys[lesser].offset);
+    uint64_t high = *(const uint64_t *)(config + config_keys[greater].offset);
 
-    if (config->writer_hard_limit_ms >= config->writer_soft_limit_ms)
+    if (low <= high)
         return 0;
-    return REFUSE_AT(loader, MAX(lines[KEY_WRITER_SOFT_LIMIT], lines[KEY_WRITER_HARD_LIMIT]),
-                     "a writer_hard_limit of %s is below the writer_soft_limit of %s",
-                     quantity_format(DIMENSION_MILLISECONDS, config->writer_hard_limit_ms).text,
-                     quantity_format(DIMENSION_MILLISECONDS, config->writer_soft_limit_ms).text);
+    return REFUSE_AT(loader, MAX(lines[lesser], lines[greater]), "a %s of %s is below the %s of %s",
+                     config_keys[greater].name, quantity_format(dimension, high).text,
+                     config_keys[lesser].name, quantity_format(dimension, low).text);
 }
 
 static int check_required_keys(struct loader *loader, size_t node)
@@ -60,17 +64,26 @@ static struct address node_address(const struct loader *loader, size_t node, enu
 
 static int check_address(struct loader *loader, size_t node, enum key_id id)
 {
+    const struct hadoop_config *hadoop = &loader->config->hadoop;
     struct address address = node_address(loader, node, id);
     int line = loader->nodes[node].keys[id];
 
-    if (address.is_numeric && !config_trusts(loader->config, (struct sockaddr *)&address.numeric))
+    if (id == KEY_HADOOP_ADDRESS && hadoop->client_networks.count == 0 &&
+        hadoop->datanode_networks.count == 0)
+        return REFUSE_AT(
+            loader, line,
+            "nobody may call hadoop_address; Hadoop's clients only claim a name, so list "
+            "the networks that you trust as client_networks and datanode_networks in [hadoop]");
+    if (id != KEY_HADOOP_ADDRESS && address.is_numeric &&
+        !config_trusts(loader->config, (struct sockaddr *)&address.numeric))
         return REFUSE_AT(loader, line,
                          "%s is neither loopback nor in trusted_networks; whoever reaches a node "
                          "can change anything, so name the networks that you trust in [cluster], "
                          "or use TLS",
                          address.host);
     for (size_t other = 0; other <= node; other++) {
-        for (enum key_id other_id = KEY_CLIENT_ADDRESS; other_id <= KEY_HTTP_ADDRESS; other_id++) {
+        for (enum key_id other_id = KEY_CLIENT_ADDRESS; other_id <= KEY_HADOOP_ADDRESS;
+             other_id++) {
             int taken_line = loader->nodes[other].keys[other_id];
             if (taken_line == 0 || taken_line >= line)
                 continue;
@@ -136,10 +149,13 @@ int loader_check_rules(struct loader *loader)
     TRY(check_voters(loader));
     TRY(check_lease(loader));
     TRY(loader_check_etcd(loader));
-    TRY(check_writer_limits(loader));
+    TRY(check_order(loader, KEY_WRITER_SOFT_LIMIT, KEY_WRITER_HARD_LIMIT));
+    TRY(check_order(loader, KEY_MIN_BLOCK_SIZE, KEY_BLOCK_SIZE));
+    TRY(check_order(loader, KEY_DATANODE_HEARTBEAT, KEY_STALE_AFTER));
+    TRY(check_order(loader, KEY_STALE_AFTER, KEY_DEAD_AFTER));
     for (size_t node = 0; node < loader->config->node_count; node++) {
         TRY(check_required_keys(loader, node));
-        for (enum key_id id = KEY_CLIENT_ADDRESS; id <= KEY_HTTP_ADDRESS; id++)
+        for (enum key_id id = KEY_CLIENT_ADDRESS; id <= KEY_HADOOP_ADDRESS; id++)
             if (loader->nodes[node].keys[id] != 0)
                 TRY(check_address(loader, node, id));
         TRY(check_directory(loader, node));

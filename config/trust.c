@@ -5,22 +5,33 @@
 
 #include "config/address.h"
 
+bool ip_of_socket(const struct sockaddr *address, struct in6_addr *ip)
+{
+    if (address->sa_family == AF_INET)
+        *ip = ip_from_v4(((const struct sockaddr_in *)address)->sin_addr);
+    else if (address->sa_family == AF_INET6)
+        *ip = ((const struct sockaddr_in6 *)address)->sin6_addr;
+    else
+        return false;
+    return true;
+}
+
+bool network_list_contains(const struct network_list *list, const struct in6_addr *ip)
+{
+    for (size_t i = 0; i < list->count; i++)
+        if (network_contains(&list->networks[i], ip))
+            return true;
+    return false;
+}
+
 bool config_trusts(const struct config *config, const struct sockaddr *address)
 {
     struct in6_addr ip;
 
-    if (config->tls_dir[0] != '\0' && config->trusted_network_count == 0)
+    if (config->tls_dir[0] != '\0' && config->trusted_networks.count == 0)
         return true;
-    if (address->sa_family == AF_INET)
-        ip = ip_from_v4(((const struct sockaddr_in *)address)->sin_addr);
-    else if (address->sa_family == AF_INET6)
-        ip = ((const struct sockaddr_in6 *)address)->sin6_addr;
-    else
-        return false;
-    for (size_t i = 0; i < config->trusted_network_count; i++)
-        if (network_contains(&config->trusted_networks[i], &ip))
-            return true;
-    return ip_is_loopback(&ip);
+    return ip_of_socket(address, &ip) &&
+           (network_list_contains(&config->trusted_networks, &ip) || ip_is_loopback(&ip));
 }
 
 static int check_resolved(const struct config *config, const char *text,

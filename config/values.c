@@ -53,9 +53,8 @@ static int set_command(struct loader *loader, char *field, const char *value)
     return 0;
 }
 
-static int set_networks(struct loader *loader, const char *value)
+static int set_networks(struct loader *loader, struct network_list *field, const char *value)
 {
-    struct config *config = loader->config;
     char *list = must_strdup(value);
     char *rest = list;
     int rc = 0;
@@ -63,11 +62,10 @@ static int set_networks(struct loader *loader, const char *value)
     for (const char *item; rc == 0 && (item = strsep(&rest, ", \t")) != NULL;) {
         if (*item == '\0')
             continue;
-        if (config->trusted_network_count == CONFIG_MAX_NETWORKS)
+        if (field->count == CONFIG_MAX_NETWORKS)
             rc = REFUSE(loader, "there are more than %d networks", CONFIG_MAX_NETWORKS);
         else
-            rc = network_parse(item, &config->trusted_networks[config->trusted_network_count++],
-                               loader->err);
+            rc = network_parse(item, &field->networks[field->count++], loader->err);
     }
     free(list);
     return rc;
@@ -176,7 +174,7 @@ static int set_field(struct loader *loader, const struct key *key, void *field, 
     case VALUE_PRINCIPAL:
         return set_principal(loader, field, value);
     case VALUE_NETWORKS:
-        return set_networks(loader, value);
+        return set_networks(loader, field, value);
     case VALUE_PROXIES:
         return proxy_list_parse(field, value, loader->err);
     case VALUE_ADDRESS:

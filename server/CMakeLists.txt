@@ -43,6 +43,7 @@ target_link_libraries(cairn_node PUBLIC cairn_config cairn_proto cairn_edit_pb c
                       PkgConfig::libxxhash PkgConfig::libzstd PkgConfig::lmdb PkgConfig::uuid)
 
 add_subdirectory(backup)
+add_subdirectory(hadoop)
 add_subdirectory(http)
 add_subdirectory(rpc)
 
@@ -50,4 +51,4 @@ cairn_schema(cairn_etcd_pb failover/etcd.proto etcd)
 
 add_library(cairn_server STATIC failover/etcd.c failover/fence.c
     controller_main.c server_main.c)
-target_link_libraries(cairn_server PRIVATE cairn_etcd_pb cairn_http cairn_transport cairn_rpc_standard)
+target_link_libraries(cairn_server PRIVATE cairn_etcd_pb cairn_hadoop cairn_http cairn_transport cairn_rpc_standard)

@@ -10,6 +10,7 @@
 #include "base/logger.h"
 #include "base/open_files.h"
 #include "proto/protocol.h"
+#include "server/hadoop/gateway.h"
 #include "server/http/http.h"
 #include "server/io/groups.h"
 #include "server/io/lock.h"
@@ -43,6 +44,7 @@ struct server {
     struct rescue rescue; /* Hears the peers while there is no node. */
     struct node *node;
     struct service *service;
+    struct gateway *gateway;
 
     struct peers peers;
     struct streams streams;
@@ -119,7 +121,7 @@ static int listen_on(struct server *server, struct rpc_server_options options,
     options.tls = server->links.tls;
     options.who = server->links.name;
     /* With no trusted network, there is TLS or the address is a loopback one. */
-    if (config->trusted_network_count > 0) {
+    if (config->trusted_networks.count > 0) {
         options.admit = is_trusted;
         options.admit_context = config;
     }
@@ -217,6 +219,7 @@ static int start(struct server *server, struct cairn_error *err)
 
     server->workers = workers_start(server->links.loop, wake_loop);
     server->service = service_create(server->node);
+    server->gateway = gateway_create(server->node, server->service);
     server->streams.service = server->service;
     server->unary = unary_create(server->service);
     server->health = health_create();
@@ -244,6 +247,7 @@ static void stop(struct server *server)
     if (server->service != NULL) {
         streams_close(&server->streams);
         unary_destroy(server->unary);
+        gateway_destroy(server->gateway);
         health_destroy(server->health);
         reflection_destroy(server->reflection);
         if (server->client_port != NULL)
@@ -265,6 +269,7 @@ static bool take_turn(struct server *server)
     workers_collect(server->workers);
     node_begin_turn(server->node);
     bool has_requests = service_step(server->service);
+    has_requests |= gateway_step(server->gateway);
     return node_end_turn(server->node) || has_requests;
 }
 

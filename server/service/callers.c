@@ -1,16 +1,10 @@
 #include "server/service/callers.h"
 
 #include "base/text.h"
-#include "proto/message.h"
 
-void callers_name(const struct config *config, const struct caller *caller,
+void callers_name(const struct config *config, struct bytes certified, struct bytes claimed,
                   struct submission *submission)
 {
-    struct bytes certified = bytes_of_string(caller->certified_name);
-    struct bytes claimed = {0};
-
-    if (submission->batch != NULL)
-        claimed = from_pb(submission->batch->user);
     if (claimed.size == 0)
         claimed = certified.size > 0 ? certified : bytes_of_string(config->anonymous_user);
     submission->user = claimed;

@@ -7,7 +7,7 @@
 #include "server/service/users.h"
 
 /* Sets the submission's `user` and `proxy`, whether or not the claim is allowed. */
-void callers_name(const struct config *config, const struct caller *caller,
+void callers_name(const struct config *config, struct bytes certified, struct bytes claimed,
                   struct submission *submission);
 
 /* As users_find, for the submission's user. Fails with CAIRN_DENIED if its proxy may not act so. */

@@ -103,6 +103,17 @@ int service_find_user(struct service *service, struct bytes name, struct user **
     return users_find(&service->users, name, user, err);
 }
 
+int service_find_claimed_user(struct service *service, struct bytes name, struct bytes proxy,
+                              struct user **user, struct cairn_error *err)
+{
+    struct submission claim = {0};
+
+    if (name.size > 0)
+        TRY(text_check("user's name", name, PRINCIPAL_MAX_SIZE, err));
+    callers_name(service->node->config, proxy, name, &claim);
+    return callers_find_user(&service->users, &claim, user, err);
+}
+
 const struct meter *service_meter(const struct service *service)
 {
     return &service->meter;
@@ -118,7 +129,10 @@ bool service_audits(const struct service *service, const struct operation *opera
 static void sign(struct service *service, const struct caller *caller,
                  struct submission *submission)
 {
-    callers_name(service->node->config, caller, submission);
+    const Pb__Batch *batch = submission->batch;
+
+    callers_name(service->node->config, bytes_of_string(caller->certified_name),
+                 batch != NULL ? from_pb(batch->user) : bytes_of(NULL, 0), submission);
     submission->arrived_ns = clock_now_ns();
     if (service->audit == NULL)
         return;
@@ -179,7 +193,7 @@ int service_submit(struct service *service, struct caller *caller, struct submis
         return 0;
     }
     sign(service, caller, submission);
-    submission->bytes = submission->arena.used;
+    submission->bytes += submission->arena.used;
     submission->tenant =
         tenants_find(&service->tenants, callers_accountable(&service->users, submission));
     caller->unanswered += submission->batch->n_requests;

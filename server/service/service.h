@@ -14,11 +14,21 @@
 #include "server/operations/task.h"
 #include "server/service/meter.h"
 
+/* Names a write of a client that has no session, as Hadoop's have none: see namespace/receipts.h.
+ */
+struct call_id {
+    bool is_set;
+    uint8_t client[16];
+    uint32_t number;
+};
+
 /* Requests that arrived together. */
 struct submission {
     struct arena arena; /* Holds the batch. */
     const Pb__Batch *batch;
-    uint64_t deadline_ms; /* Requests that have not started by then never do. */
+    uint64_t deadline_ms;   /* Requests that have not started by then never do. */
+    struct call_id call_id; /* Of a batch of one request. */
+    size_t bytes;           /* What the batch takes outside the arena. The service adds that. */
 
     /* The service's. */
     size_t next;
@@ -26,7 +36,6 @@ struct submission {
     struct bytes proxy;     /* Who claims to act for that user; empty if nobody does. */
     struct bytes signature; /* Both, and the address, as audit records have them. */
     struct tenant *tenant;
-    size_t bytes;
     uuid_t session;
     uint64_t read_ticket, arrived_ms, arrived_ns;
     struct submission *next_queued;
@@ -110,6 +119,10 @@ const struct meter *service_meter(const struct service *service);
 /* As users_find: a user's groups, and whether they are a superuser. */
 int service_find_user(struct service *service, struct bytes name, struct user **user,
                       struct cairn_error *err);
+
+/* The same, for the names that a submission might claim. Either may be empty. */
+int service_find_claimed_user(struct service *service, struct bytes name, struct bytes proxy,
+                              struct user **user, struct cairn_error *err);
 
 /* Runs a slice of requests and delivers what replies there are. Returns true if more could run. */
 bool service_step(struct service *service);

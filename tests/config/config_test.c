@@ -49,7 +49,7 @@ static void absent_keys_take_their_defaults(void **state)
 
     load(*state, NODE_1, &config);
     assert_string_equal(config.name, "cairn");
-    assert_int_equal(config.trusted_network_count, 0);
+    assert_int_equal(config.trusted_networks.count, 0);
     assert_int_equal(config.heartbeat_ms, 100);
     assert_int_equal(config.lease_ms, 600);
     assert_int_equal(config.checkpoint_log_bytes, 256 * MIB);
@@ -271,7 +271,7 @@ static void a_node_listens_only_where_it_trusts(void **state)
          "[cluster]\ntrusted_networks = 192.0.2.0/24\n" NODE_2("localhost:1", "192.0.2.1:2", "/d"),
          &config);
     assert_ok(config_check_listen(&config, 0, &err), &err);
-    config.trusted_network_count = 0;
+    config.trusted_networks.count = 0;
     assert_int_equal(config_check_listen(&config, 0, &err), CAIRN_INVALID_ARGUMENT);
     assert_contains(err.message, "will not listen at 192.0.2.1:2");
 }

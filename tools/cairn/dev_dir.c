@@ -45,13 +45,15 @@ static int sync_dir(const struct dev_dir *dir, struct cairn_error *err)
 static int write_config(const struct dev_dir *dir, struct dev_shape shape, struct cairn_error *err)
 {
     struct accounts accounts = {0};
-    char text[2048];
-    int size = snprintf(text, sizeof text,
-                        "# Written by the first `cairn dev` here. Later runs keep your changes.\n\n"
-                        "[cluster]\nname = dev\n\n"
-                        "[namespace]\n# So that grpcurl needs no cairn-user header.\n"
-                        "anonymous_user = %.255s\n",
-                        accounts_user(&accounts, geteuid()));
+    char text[4096];
+    int size =
+        snprintf(text, sizeof text,
+                 "# Written by the first `cairn dev` here. Later runs keep your changes.\n\n"
+                 "[cluster]\nname = dev\n\n"
+                 "[hadoop]\nclient_networks = 127.0.0.0/8\ndatanode_networks = 127.0.0.0/8\n\n"
+                 "[namespace]\n# So that grpcurl needs no cairn-user header.\n"
+                 "anonymous_user = %.255s\n",
+                 accounts_user(&accounts, geteuid()));
 
     accounts_free(&accounts);
     for (unsigned i = 0; i < shape.nodes; i++) {
@@ -59,8 +61,8 @@ static int write_config(const struct dev_dir *dir, struct dev_shape shape, struc
         size += snprintf(text + size, sizeof text - (size_t)size,
                          "\n[node n%u]\nclient_address = 127.0.0.1:%u\n"
                          "peer_address = 127.0.0.1:%u\nhttp_address = 127.0.0.1:%u\n"
-                         "data_dir = n%u/data\n",
-                         i + 1, port, port + 1, port + 2, i + 1);
+                         "hadoop_address = 127.0.0.1:%u\ndata_dir = n%u/data\n",
+                         i + 1, port, port + 1, port + 2, port + 3, i + 1);
         CHECK((size_t)size < sizeof text);
     }
     return local_write_file(dir->config_path, text, err);

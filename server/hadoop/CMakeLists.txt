@@ -1,0 +1,12 @@
+cairn_schemas(cairn_hadoop_pb hadoop
+    schemas/ha.proto
+)
+
+# Hadoop's methods in Cairn's terms, with no sockets.
+add_library(cairn_hadoop STATIC
+    exceptions.c
+    gateway.c
+    ha.c
+    tables.c
+)
+target_link_libraries(cairn_hadoop PUBLIC cairn_node cairn_hadoop_pb)

@@ -1,0 +1,12 @@
+/* The tables of methods: one for each subject. */
+#ifndef SERVER_HADOOP_TABLES_H
+#define SERVER_HADOOP_TABLES_H
+
+#include "server/hadoop/method.h"
+
+extern const struct hadoop_table hadoop_ha_table;
+
+/* All of those. Ends with NULL. */
+extern const struct hadoop_table *const hadoop_tables[];
+
+#endif
