@@ -1,6 +1,6 @@
-add_library(cairn_test_node STATIC damage.c message_text.c requests.c solo.c test_host.c test_node.c
-    tree_copy.c trial.c watching.c)
-target_link_libraries(cairn_test_node PUBLIC cairn_node cairn_test_support PkgConfig::cmocka)
+add_library(cairn_test_node STATIC damage.c hadoop_calls.c message_text.c requests.c solo.c test_host.c
+    test_node.c tree_copy.c trial.c watching.c)
+target_link_libraries(cairn_test_node PUBLIC cairn_hadoop cairn_test_support PkgConfig::cmocka)
 
 cairn_test(namespace_model_test unit cairn_test_node)
 target_sources(namespace_model_test PRIVATE

@@ -49,6 +49,7 @@ int test_node_open(struct test_node *node, struct cairn_error *err)
     roster_init(&node->roster, node->options.config, node->options.self);
     TRY(node_open(&node->host.host, &node->options, &node->node, err));
     node->service = service_create(node->node);
+    node->gateway = gateway_create(node->node, node->service);
     return 0;
 }
 
@@ -66,6 +67,7 @@ void test_node_crash(struct test_node *node)
 
     DL_FOREACH_SAFE (node->connections, connection, next)
         connection_close(connection);
+    gateway_destroy(node->gateway);
     test_host_drop_jobs(&node->host);
     service_destroy(node->service);
     node_close(node->node);
@@ -77,6 +79,7 @@ void test_node_step(struct test_node *node)
     test_host_collect(&node->host);
     node_begin_turn(node->node);
     service_step(node->service);
+    gateway_step(node->gateway);
     node_end_turn(node->node);
 }
 

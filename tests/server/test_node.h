@@ -2,7 +2,7 @@
 #ifndef TESTS_SERVER_TEST_NODE_H
 #define TESTS_SERVER_TEST_NODE_H
 
-#include "server/service/service.h"
+#include "server/hadoop/gateway.h"
 #include "tests/server/requests.h"
 #include "tests/server/test_host.h"
 
@@ -17,6 +17,7 @@ struct test_node {
     struct node_options options;
     struct node *node; /* NULL while it is down. */
     struct service *service;
+    struct gateway *gateway;
     struct roster roster;
     struct connection *connections;
 };
