@@ -26,7 +26,6 @@ static const struct route {
 };
 
 static const char *const headers[][2] = {
-    {"Allow", "GET, HEAD"},
     {"Cache-Control", "no-store"},
     {"Content-Security-Policy",
      "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
@@ -76,12 +75,21 @@ static int run(const struct route *route, struct visit *visit, struct guest *gue
                const char *method, struct cairn_error *err)
 {
     if (!method_only_reads(method))
-        return error_set(err, CAIRN_UNSUPPORTED, "this port only reads; use GET or HEAD");
+        return error_set(err, CAIRN_UNSUPPORTED, "this path is only for reading; use GET or HEAD");
     if (route->audience != FOR_ANYBODY)
         TRY(guest_admit(guest, visit, err));
     if (route->audience == FOR_THE_PAGE)
         TRY(guest_check_origin(visit, err));
     return route->handle(visit, err);
+}
+
+bool routes_send(struct MHD_Connection *connection, unsigned status, struct MHD_Response *response)
+{
+    for (size_t i = 0; i < COUNT_OF(headers); i++)
+        MHD_add_response_header(response, headers[i][0], headers[i][1]);
+    bool is_queued = MHD_queue_response(connection, status, response) == MHD_YES;
+    MHD_destroy_response(response);
+    return is_queued;
 }
 
 /* Takes `body`. */
@@ -92,11 +100,8 @@ static bool respond(const struct visit *visit, unsigned status, char *body, size
 
     CHECK(response != NULL);
     MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, visit->type);
-    for (size_t i = 0; i < COUNT_OF(headers); i++)
-        MHD_add_response_header(response, headers[i][0], headers[i][1]);
-    bool is_queued = MHD_queue_response(visit->connection, status, response) == MHD_YES;
-    MHD_destroy_response(response);
-    return is_queued;
+    MHD_add_response_header(response, MHD_HTTP_HEADER_ALLOW, "GET, HEAD");
+    return routes_send(visit->connection, status, response);
 }
 
 bool routes_answer(struct visit *visit, struct guest *guest, const char *method)

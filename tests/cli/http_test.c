@@ -78,7 +78,7 @@ static void bad_requests_are_refused_with_a_reason(void **state)
                        "    status 1 \"/api/directory?path=$path\"\n"
                        "    jq -r .error.code body; done\n"
                        "printf 'X: %070000d\\n' 1 2 > long; status 1 /livez -H @long || true",
-                  "405 this port only reads; use GET or HEAD\n"
+                  "405 this path is only for reading; use GET or HEAD\n"
                   "404 there is no \"/<b>\\x0a\\xff\" here; try /, /metrics, /livez or /readyz\n"
                   "400 INVALID_PATH\n400 INVALID_PATH\n404 NOT_FOUND\n400 INVALID_PATH\n"
                   "400 INVALID_PATH\n431 ");
