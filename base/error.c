@@ -23,6 +23,14 @@ static PRINTF_LIKE(3, 0) void describe(struct cairn_error *err, const char *caus
         message[invalid - (const uint8_t *)message] = '\0';
 }
 
+static int classify(struct cairn_error *err, enum cairn_code code, enum cairn_reason reason)
+{
+    err->code = code;
+    err->reason = reason;
+    err->step = 0;
+    return (int)code;
+}
+
 int error_set(struct cairn_error *err, enum cairn_code code, const char *format, ...)
 {
     va_list args;
@@ -30,9 +38,18 @@ int error_set(struct cairn_error *err, enum cairn_code code, const char *format,
     va_start(args, format);
     describe(err, NULL, format, args);
     va_end(args);
-    err->code = code;
-    err->step = 0;
-    return (int)code;
+    return classify(err, code, CAIRN_NO_REASON);
+}
+
+int error_set_because(struct cairn_error *err, enum cairn_code code, enum cairn_reason reason,
+                      const char *format, ...)
+{
+    va_list args;
+
+    va_start(args, format);
+    describe(err, NULL, format, args);
+    va_end(args);
+    return classify(err, code, reason);
 }
 
 int error_from_errno(struct cairn_error *err, const char *format, ...)
@@ -44,9 +61,7 @@ int error_from_errno(struct cairn_error *err, const char *format, ...)
     va_start(args, format);
     describe(err, cause, format, args);
     va_end(args);
-    err->code = CAIRN_IO;
-    err->step = 0;
-    return CAIRN_IO;
+    return classify(err, CAIRN_IO, CAIRN_NO_REASON);
 }
 
 int error_wrap(struct cairn_error *err, const char *format, ...)

@@ -10,6 +10,10 @@
 int error_set(struct cairn_error *err, enum cairn_code code, const char *format, ...)
     PRINTF_LIKE(3, 4);
 
+/* The same, with a reason. */
+int error_set_because(struct cairn_error *err, enum cairn_code code, enum cairn_reason reason,
+                      const char *format, ...) PRINTF_LIKE(4, 5);
+
 /* Fills `err` with "<format>: <what errno says>" and returns CAIRN_IO. */
 int error_from_errno(struct cairn_error *err, const char *format, ...) PRINTF_LIKE(2, 3);
 

@@ -28,6 +28,7 @@ struct outcome {
     const ProtobufCMessage *result; /* Of a success; of the type that the method returns. */
     unsigned step;                  /* Of a transaction that failed. */
     uint32_t retry_after_ms;        /* Of a refusal for overload; else 0. */
+    enum cairn_reason reason;
 };
 
 struct call {

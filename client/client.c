@@ -96,6 +96,7 @@ static void deliver(struct cairn *client, struct call *call)
         to->err->code = CAIRN_OK;
         to->err->message[0] = '\0';
         to->err->step = 0;
+        to->err->reason = CAIRN_NO_REASON;
         if (to->server != NULL)
             *to->server = call->server;
         (void)read_outcome(call, to->result, to->arena, to->err);

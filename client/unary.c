@@ -69,12 +69,15 @@ static Pb__Error *unpack_error(const struct rpc_status *status, struct arena *ar
 {
     const ProtobufCEnumValue *code = protobuf_c_enum_descriptor_get_value_by_name(
         &pb__code__descriptor, trailer_text(status, TRAILER_CODE, arena));
+    const ProtobufCEnumValue *reason = protobuf_c_enum_descriptor_get_value_by_name(
+        &pb__reason__descriptor, trailer_text(status, TRAILER_REASON, arena));
 
     if (code == NULL)
         return NULL;
     Pb__Error *error = ARENA_NEW(arena, Pb__Error);
     pb__error__init(error);
     error->code = code->value;
+    error->reason = reason != NULL ? reason->value : PB__REASON__NO_REASON;
     error->message = to_pb(arena_copy(arena, status->message));
     error->active_address = to_pb(arena_copy(arena, rpc_status_trailer(status, TRAILER_ACTIVE)));
     error->step = (uint32_t)strtoul(trailer_text(status, TRAILER_STEP, arena), NULL, 10);

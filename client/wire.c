@@ -55,6 +55,7 @@ struct outcome outcome_of_error(const Pb__Error *error)
     return (struct outcome){.code = (enum cairn_code)error->code,
                             .message = from_pb(error->message),
                             .step = error->step,
+                            .reason = (enum cairn_reason)error->reason,
                             .retry_after_ms = error->code == PB__CODE__UNAVAILABLE
                                                   ? MIN(error->retry_after_ms, MAX_RETRY_AFTER_MS)
                                                   : 0};
@@ -75,6 +76,7 @@ int wire_copy_failure(struct cairn_error *err, const struct outcome *failure)
 {
     err->code = failure->code;
     err->step = failure->step;
+    err->reason = failure->reason;
     wire_copy_message(err->message, sizeof err->message, failure->message);
     return (int)err->code;
 }

@@ -20,6 +20,7 @@
 #define HEADER_ACKNOWLEDGED "cairn-acknowledged"
 #define HEADER_STANDBY "cairn-standby"
 #define TRAILER_CODE "cairn-code"
+#define TRAILER_REASON "cairn-reason"
 #define TRAILER_ACTIVE "cairn-active"
 #define TRAILER_STEP "cairn-step"
 #define TRAILER_PUSHBACK "grpc-retry-pushback-ms"

@@ -43,6 +43,22 @@ enum cairn_code {
     CAIRN_DAMAGED = 65,
 };
 
+/* The numbers are those of `Reason` in cairn.proto. */
+enum cairn_reason {
+    CAIRN_NO_REASON = 0,
+    CAIRN_FILE_ON_PATH = 1,
+    CAIRN_FILE_AS_PARENT = 2,
+    CAIRN_SYMLINK_ON_PATH = 3,
+    CAIRN_RESERVED_NAME = 4,
+    CAIRN_NAMES_QUOTA = 5,
+    CAIRN_BYTES_QUOTA = 6,
+    CAIRN_IN_SNAPSHOT = 7,
+    CAIRN_FROZEN = 8,
+    CAIRN_SNAPSHOT_RULE = 9,
+    CAIRN_RECOVERING = 10,
+    CAIRN_NOT_REPLICATED = 11,
+};
+
 #define CAIRN_MESSAGE_SIZE 1024
 
 struct cairn_error {
@@ -50,6 +66,7 @@ struct cairn_error {
     /* Names the cause. UTF-8 on one line, with control characters escaped. */
     char message[CAIRN_MESSAGE_SIZE];
     unsigned step; /* Of a transaction: the one that failed, counting from 1. Otherwise 0. */
+    enum cairn_reason reason; /* Tells apart refusals that share a code. */
 };
 
 #endif

@@ -51,8 +51,10 @@ static void finish(struct unary_call *call, const struct rpc_status *status, str
 static void finish_with_error(struct unary_call *call, const Pb__Error *error)
 {
     enum cairn_code code = (enum cairn_code)error->code;
-    struct rpc_header trailers[4] = {{TRAILER_CODE, bytes_of_string(code_name(code))}};
+    struct rpc_header trailers[5] = {{TRAILER_CODE, bytes_of_string(code_name(code))}};
     struct rpc_status status = {code_grpc_status(code), from_pb(error->message), trailers, 1};
+    const ProtobufCEnumValue *reason =
+        protobuf_c_enum_descriptor_get_value(&pb__reason__descriptor, (int)error->reason);
     char step[16];
     char delay[16];
 
@@ -64,6 +66,9 @@ static void finish_with_error(struct unary_call *call, const Pb__Error *error)
     if (error->active_address.len > 0)
         trailers[status.trailer_count++] =
             (struct rpc_header){TRAILER_ACTIVE, from_pb(error->active_address)};
+    if (reason != NULL && error->reason != PB__REASON__NO_REASON)
+        trailers[status.trailer_count++] =
+            (struct rpc_header){TRAILER_REASON, bytes_of_string(reason->name)};
     if (error->step != 0)
         trailers[status.trailer_count++] = (struct rpc_header){TRAILER_STEP, bytes_of_string(step)};
     finish(call, &status, bytes_of(NULL, 0));
