@@ -1,5 +1,6 @@
 cairn_schemas(cairn_hadoop_pb hadoop
     schemas/ha.proto
+    schemas/hdfs.proto
 )
 
 # Hadoop's methods in Cairn's terms, with no sockets.
@@ -7,6 +8,7 @@ add_library(cairn_hadoop STATIC
     exceptions.c
     gateway.c
     ha.c
+    inodes.c
     tables.c
 )
 target_link_libraries(cairn_hadoop PUBLIC cairn_node cairn_hadoop_pb)

@@ -296,6 +296,7 @@ void service_pack_reply(const struct service *service, struct call *call, int rc
         error.code = (Pb__Code)rc;
         error.message = string_to_pb(call->err->message);
         error.step = call->err->step;
+        error.reason = (Pb__Reason)call->err->reason;
         if (rc == CAIRN_NOT_ACTIVE && target != NO_NODE)
             error.active_address = string_to_pb(node->roster->seats[target].client_address);
         reply.result_case = PB__REPLY__RESULT_ERROR;
