@@ -75,6 +75,43 @@ install_promtool() {
         die "cannot fetch it; have root run apt-get update, or put promtool on the PATH"
 }
 
+# install_jars NAME POM: all that the POM depends on, from Maven Central, in build-NAME/lib.
+install_jars() {
+    local dir=$root/build-$1 pom=$2
+
+    command -v javac >/dev/null || install_packages default-jdk-headless
+    command -v mvn >/dev/null || install_packages maven
+    ! cmp --silent "$pom" "$dir/pom.xml" || return 0
+    say "fetching the jars of $pom into $dir/lib"
+    rm -rf "${dir:?}/lib"
+    mvn --batch-mode --quiet --file "$pom" -DoutputDirectory="$dir/lib" \
+        org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies >&2
+    cp "$pom" "$dir/pom.xml"
+}
+
+# Hadoop's jars, and the tests' own classes beside them.
+install_hadoop() {
+    local dir=$root/build-hadoop sources=("$root"/tests/hadoop/java/*.java)
+
+    install_jars hadoop "$root/tests/hadoop/pom.xml"
+    ! sha256sum "${sources[@]}" | cmp --silent - "$dir/compiled" || return 0
+    rm -rf "$dir/classes"
+    javac -Xlint:all,-path,-classfile -Werror -proc:none -cp "$dir/lib/*" -d "$dir/classes" \
+        "${sources[@]}"
+    sha256sum "${sources[@]}" >"$dir/compiled"
+}
+
+# Debian's own Python is the one that has Debian's modules.
+run_python() {
+    PYTHONPATH=$root/tests/support /usr/bin/python3 -B "$@"
+}
+
+# run_python_tests FOLDER [UNITTEST_OPTION...]
+run_python_tests() {
+    run_python -m unittest discover --start-directory "$root/tests/$1" --pattern '*_test.py' \
+        --verbose "${@:2}"
+}
+
 # configure DIR [CMAKE_OPTION...]: a directory that is already configured keeps its generator.
 configure() {
     local dir=$1

@@ -1,4 +1,5 @@
 """A `cairn dev` cluster in a scratch directory, on free loopback ports."""
+import configparser
 import contextlib
 import json
 import os
@@ -16,6 +17,7 @@ CAIRN = ROOT / "build" / "cairn"
 NODES = ("n1", "n2", "n3")
 PATIENCE_S = 30
 PORTS_PER_NODE = 10
+HTTP_OFFSET, HADOOP_OFFSET = 2, 3
 
 
 def is_free(port: int) -> bool:
@@ -49,6 +51,20 @@ class DevCluster:
         for file in self.directory.glob("hosts/*/tls/node-*"):
             shutil.copy(file, self.directory / "tls")
         (self.directory / "unformatted").touch()
+
+    def configure(self, section: str, **settings: str) -> None:
+        """Changes its configuration while it does not run."""
+        if not self.config.exists():
+            with self.running():
+                pass
+        file = configparser.ConfigParser(interpolation=None)
+        file.read(self.config)
+        file.read_dict({section: settings})
+        with self.config.open("w") as out:
+            file.write(out)
+
+    def address(self, node: str, offset: int) -> str:
+        return f"127.0.0.1:{self.port + PORTS_PER_NODE * NODES.index(node) + offset}"
 
     @contextlib.contextmanager
     def running(self) -> Iterator["DevCluster"]:
