@@ -96,8 +96,8 @@ install_hadoop() {
     install_jars hadoop "$root/tests/hadoop/pom.xml"
     ! sha256sum "${sources[@]}" | cmp --silent - "$dir/compiled" || return 0
     rm -rf "$dir/classes"
-    javac -Xlint:all,-path,-classfile -Werror -proc:none -cp "$dir/lib/*" -d "$dir/classes" \
-        "${sources[@]}"
+    javac -Xlint:all,-path,-classfile -Werror -proc:none -cp "$dir/lib/*" -sourcepath "" \
+        -d "$dir/classes" "${sources[@]}"
     sha256sum "${sources[@]}" >"$dir/compiled"
 }
 

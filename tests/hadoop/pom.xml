@@ -9,6 +9,18 @@
   <properties>
     <hadoop.version>3.4.1</hadoop.version>
   </properties>
+  <!-- The versions that Hadoop is built with; Maven would otherwise pick others. -->
+  <dependencyManagement>
+    <dependencies>
+      <dependency>
+        <groupId>org.apache.hadoop</groupId>
+        <artifactId>hadoop-project</artifactId>
+        <version>${hadoop.version}</version>
+        <type>pom</type>
+        <scope>import</scope>
+      </dependency>
+    </dependencies>
+  </dependencyManagement>
   <dependencies>
     <dependency>
       <groupId>org.apache.hadoop</groupId>
@@ -36,6 +48,13 @@
       <artifactId>hadoop-hdfs</artifactId>
       <version>${hadoop.version}</version>
       <classifier>tests</classifier>
+    </dependency>
+    <!-- Only this has HDFS's contract options. -->
+    <dependency>
+      <groupId>org.apache.hadoop</groupId>
+      <artifactId>hadoop-hdfs</artifactId>
+      <version>${hadoop.version}</version>
+      <classifier>test-sources</classifier>
     </dependency>
     <dependency>
       <groupId>junit</groupId>

@@ -46,7 +46,7 @@ final class Host {
       int code = 1;
       try {
         code = host.obey(order.split("\0", -1));
-      } catch (Exception | AssertionError failure) {
+      } catch (Throwable failure) {
         failure.printStackTrace();
       }
       byte[] printed = output.toByteArray();
