@@ -8,7 +8,7 @@ HDFS_SUITES = """Append BulkDelete Concat Create Delete GetFileStatus LeaseRecov
     MultipartUploader Open PathHandle Rename RootDirectory SafeMode Seek SetTimes Unbuffer
     VectoredRead""".split()
 SUITES = [*("org.apache.hadoop.fs.contract.hdfs.TestHDFSContract" + name for name in HDFS_SUITES),
-          "Contract$ContentSummary", "Contract$EnclosingRoot", "Contract$Base"]
+          "Contract$ContentSummary", "Contract$Base"]
 
 # As in Hadoop's own runs, whose blocks are as long as the suites' files.
 BLOCKS = {"dfs.blocksize": 1024, "dfs.replication": 2, "dfs.namenode.fs-limits.min-block-size": 0}

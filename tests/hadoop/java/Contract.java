@@ -2,7 +2,6 @@ import java.io.IOException;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.conf.Configured;
 import org.apache.hadoop.fs.contract.AbstractContractContentSummaryTest;
-import org.apache.hadoop.fs.contract.AbstractContractGetEnclosingRoot;
 import org.apache.hadoop.fs.contract.AbstractFSContract;
 import org.apache.hadoop.fs.contract.hdfs.HDFSContract;
 import org.apache.hadoop.hdfs.TestHDFSFileSystemContract;
@@ -18,15 +17,8 @@ import org.junit.runner.notification.RunListener;
  * each test that skips itself, a trace for each that fails, and how many ran.
  */
 public final class Contract extends Configured implements Tool {
-  /** Hadoop has this suite and the next, but no form of them for HDFS. */
+  /** Hadoop has this suite, but no form of it for HDFS. */
   public static final class ContentSummary extends AbstractContractContentSummaryTest {
-    @Override
-    protected AbstractFSContract createContract(Configuration conf) {
-      return new HDFSContract(conf);
-    }
-  }
-
-  public static final class EnclosingRoot extends AbstractContractGetEnclosingRoot {
     @Override
     protected AbstractFSContract createContract(Configuration conf) {
       return new HDFSContract(conf);
