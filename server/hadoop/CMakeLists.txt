@@ -1,6 +1,11 @@
 cairn_schemas(cairn_hadoop_pb hadoop
+    schemas/access.proto
+    schemas/admin.proto
+    schemas/features.proto
+    schemas/files.proto
     schemas/ha.proto
     schemas/hdfs.proto
+    schemas/snapshots.proto
 )
 
 # Hadoop's methods in Cairn's terms, with no sockets.
