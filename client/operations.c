@@ -122,6 +122,10 @@ PLAIN_CALL(advance_subscription, written, WRITE(ADVANCE_SUBSCRIPTION))
 PLAIN_CALL(drop_subscription, written, WRITE(DROP_SUBSCRIPTION))
 OWNED_CALL(list_subscriptions, subscriptions, READ(LIST_SUBSCRIPTIONS))
 
+OWNED_CALL(list_datanodes, datanodes, READ(LIST_DATANODES))
+PLAIN_CALL(decommission, written, WRITE(DECOMMISSION))
+PLAIN_CALL(agree_to_delete, written, WRITE(AGREE_TO_DELETE))
+
 int cairn_list_mirrors(struct cairn *client, struct cairn_mirrors **result, struct cairn_error *err)
 {
     struct task task = READ(LIST_MIRRORS);

@@ -401,6 +401,34 @@ static void encode_node_digest(const struct cairn_node_digest_request *from, Pb_
     to->txid = from->txid;
 }
 
+/* DataNodes */
+
+static void encode_list_datanodes(const struct cairn_list_datanodes_request *from,
+                                  Pb__ListDatanodesRequest *to)
+{
+    to->summary_only = from->summary_only;
+    to->start_after = text(from->start_after);
+}
+
+static void encode_decommission(const struct cairn_decommission_request *from,
+                                Pb__DecommissionRequest *to)
+{
+    to->datanode = text(from->datanode);
+    to->cancel = from->cancel;
+}
+
+static void encode_agree_to_delete(const struct cairn_agree_to_delete_request *from,
+                                   Pb__AgreeToDeleteRequest *to)
+{
+    to->withdraw = from->withdraw;
+}
+
+static void encode_check_blocks(const struct cairn_check_blocks_request *from,
+                                Pb__CheckBlocksRequest *to)
+{
+    to->path = text(from->path);
+}
+
 /* Any one operation */
 
 static void encode_operation(Pb__Request__OperationCase operation, const void *from, void *to,
@@ -520,6 +548,18 @@ static void encode_operation(Pb__Request__OperationCase operation, const void *f
         break;
     case PB__REQUEST__OPERATION_DIGEST:
         encode_node_digest(from, to);
+        break;
+    case PB__REQUEST__OPERATION_LIST_DATANODES:
+        encode_list_datanodes(from, to);
+        break;
+    case PB__REQUEST__OPERATION_DECOMMISSION:
+        encode_decommission(from, to);
+        break;
+    case PB__REQUEST__OPERATION_AGREE_TO_DELETE:
+        encode_agree_to_delete(from, to);
+        break;
+    case PB__REQUEST__OPERATION_CHECK_BLOCKS:
+        encode_check_blocks(from, to);
         break;
     default:
         CHECK(((ProtobufCMessage *)to)->descriptor->n_fields == 0);

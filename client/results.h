@@ -21,7 +21,8 @@ struct result_type {
 /* NAME_result describes struct cairn_NAME and cairn_NAME_fn. */
 extern const struct result_type written_result, inode_result, listing_result, totals_result,
     acl_result, xattrs_result, snapshots_result, deleted_trees_result, node_status_result,
-    digest_result, failovers_result, health_result, subscriptions_result, mirrors_result;
+    digest_result, failovers_result, health_result, subscriptions_result, mirrors_result,
+    datanodes_result;
 
 /* For the library's own blocking calls: the result is a pointer to the message itself. */
 extern const struct result_type message_result;
@@ -30,6 +31,8 @@ extern const struct result_type message_result;
 bool convert_found(const ProtobufCMessage *message, struct cairn_found *page, struct arena *arena);
 bool convert_differences(const ProtobufCMessage *message, struct cairn_differences *page,
                          struct arena *arena);
+bool convert_checked_blocks(const ProtobufCMessage *message, struct cairn_checked_blocks *page,
+                            struct arena *arena);
 
 /* Fills an event for each of the page's. `cluster_id` is the origin of those that name none. */
 bool convert_events(const Pb__Changes *page, const char *cluster_id, struct cairn_event *events,

@@ -62,6 +62,14 @@ const struct method methods[] = {
     METHOD(ADMIN_SERVICE, "SetReadOnly", SET_READ_ONLY, STATUS),
     METHOD(ADMIN_SERVICE, "History", HISTORY, FAILOVERS),
     METHOD(ADMIN_SERVICE, "Health", HEALTH, HEALTH),
+    METHOD(ADMIN_SERVICE, "ListDatanodes", LIST_DATANODES, DATANODES),
+    METHOD(ADMIN_SERVICE, "Decommission", DECOMMISSION, WRITTEN),
+    METHOD(ADMIN_SERVICE, "AgreeToDelete", AGREE_TO_DELETE, WRITTEN),
+    METHOD(ADMIN_SERVICE, "SetBalancerBandwidth", SET_BALANCER_BANDWIDTH, WRITTEN),
+    METHOD(ADMIN_SERVICE, "ReportBadReplicas", REPORT_BAD_REPLICAS, WRITTEN),
+    METHOD(ADMIN_SERVICE, "CheckBlocks", CHECK_BLOCKS, CHECKED_BLOCKS),
+    METHOD(ADMIN_SERVICE, "ListMissingBlocks", LIST_MISSING_BLOCKS, MISSING_BLOCKS),
+    METHOD(ADMIN_SERVICE, "ListOpenFiles", LIST_OPEN_FILES, OPEN_FILES),
 };
 const size_t method_count = COUNT_OF(methods);
 
@@ -76,6 +84,7 @@ bool method_is_scan(const struct method *method)
 {
     return method->result == PB__REPLY__RESULT_FOUND ||
            method->result == PB__REPLY__RESULT_DIFFERENCES ||
+           method->result == PB__REPLY__RESULT_CHECKED_BLOCKS ||
            method->result == PB__REPLY__RESULT_CHANGES ||
            method->result == PB__REPLY__RESULT_LOG_PAGE;
 }

@@ -50,6 +50,7 @@ extern "C" {
 #include "cairn/acls.h"
 #include "cairn/admin.h"
 #include "cairn/client.h"
+#include "cairn/datanodes.h"
 #include "cairn/feed.h"
 #include "cairn/files.h"
 #include "cairn/leases.h"

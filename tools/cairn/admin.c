@@ -298,9 +298,9 @@ const struct command admin_command = {
     .name = "admin",
     .summary = "Inspect and manage a cluster",
     .example = "cairn admin status",
-    .subcommands =
-        SUBCOMMANDS(&status_command, &doctor_command, &format_command, &checkpoint_command,
-                    &failover_command, &history_command, &verify_command, &member_command,
-                    &cert_command, &maintenance_command, &read_only_command, &subscription_command,
-                    &backup_command, &restore_backup_command, &salvage_command, &dump_command),
+    .subcommands = SUBCOMMANDS(
+        &status_command, &doctor_command, &format_command, &checkpoint_command, &failover_command,
+        &history_command, &verify_command, &member_command, &cert_command, &maintenance_command,
+        &read_only_command, &subscription_command, &datanodes_command, &fsck_command,
+        &backup_command, &restore_backup_command, &salvage_command, &dump_command),
 };

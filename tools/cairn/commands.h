@@ -7,6 +7,8 @@
 extern const struct command admin_command;                               /* admin.c */
 extern const struct command backup_command;                              /* admin_backup.c */
 extern const struct command cert_command;                                /* admin_cert.c */
+extern const struct command datanodes_command;                           /* admin_datanodes.c */
+extern const struct command fsck_command;                                /* admin_fsck.c */
 extern const struct command dump_command;                                /* admin_dump.c */
 extern const struct command doctor_command;                              /* admin_doctor.c */
 extern const struct command history_command;                             /* admin_history.c */
