@@ -15,7 +15,7 @@ add_library(cairn_node STATIC
     io/trap.c io/twin.c io/workers.c
     mirror/entries.c mirror/merge.c mirror/mirror.c
     namespace/access.c namespace/acl.c namespace/apply_entry.c namespace/census.c
-    namespace/directories.c
+    namespace/apply_blocks.c namespace/blocks.c namespace/directories.c namespace/holds.c namespace/layout.c
     namespace/draft.c namespace/edit_reader.c namespace/entry_cache.c namespace/history.c
     namespace/inode.c namespace/key.c namespace/leases.c namespace/namespace.c namespace/reclaim.c
     namespace/registry.c namespace/sessions.c namespace/snapshots.c namespace/trash.c

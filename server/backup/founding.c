@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "server/io/lock.h"
 #include "server/namespace/tables.h"
@@ -139,6 +140,9 @@ static int take_over_rows(struct founding *founding, struct position start, stru
         TRY(empty_table(bench, dropped_tables[i], err));
     TRY(encode_members(founding, &members, err));
     store_next_txid(bench->store);
+    struct block_counters counters = block_counters_get(store_tip(bench->store));
+    block_counters_leap(&counters, clock_wall_ms());
+    block_counters_put(bench->store, &counters);
     store_put(bench->store, TABLE_CLUSTER, bytes_of_string(CLUSTER_MEMBERS),
               buffer_bytes(&members));
     store_mark(bench->store, start);

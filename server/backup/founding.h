@@ -3,6 +3,7 @@
  *
  * (1) Nothing of the old cluster can be taken for the new one's. The ids are new, no session or
  *     subscription is kept, and the log starts far above any txid that the old one gave out.
+ *     So do the ids and stamps of blocks.
  * (2) The directory gets `images` first and `identity` last. In between no server starts on it. */
 #ifndef SERVER_BACKUP_FOUNDING_H
 #define SERVER_BACKUP_FOUNDING_H

@@ -1,6 +1,7 @@
 #include "server/namespace/apply_entry.h"
 
 #include "server/namespace/edit_reader.h"
+#include "server/namespace/holds.h"
 #include "server/namespace/reclaim.h"
 #include "server/namespace/trash.h"
 #include "server/namespace/xattrs.h"
@@ -82,6 +83,12 @@ static void count_child(const struct applying *applying, const struct side *side
     directories_account(directories, side->place.directory_id, effect);
 }
 
+static void pass_holds(const struct applying *applying, const struct inode *before,
+                       const struct inode *after, bool is_copied)
+{
+    (void)holds_pass(&applying->namespace->blocks, before, after, is_copied);
+}
+
 static void make(const struct applying *applying, const struct side *after)
 {
     struct namespace *namespace = applying->namespace;
@@ -93,6 +100,7 @@ static void make(const struct applying *applying, const struct side *after)
         return;
     }
     inode_add(after->pen, after->place, inode);
+    pass_holds(applying, NULL, inode, false);
     if (inode->type == INODE_DIRECTORY)
         *directories_create(&namespace->directories, inode->id) =
             (struct directory){.parent_id = after->place.directory_id,
@@ -126,7 +134,8 @@ static void take_away(const struct applying *applying, const struct side *before
     const Edit__Trash *keep = applying->change->trash;
 
     count_child(applying, before, false);
-    inode_remove(before->pen, before->place, before->inode.id);
+    pass_holds(applying, &before->inode, NULL,
+               inode_remove(before->pen, before->place, before->inode.id));
     if (keep == NULL) {
         reclaim_inode(directories, before->pen, &before->inode);
         return;
@@ -143,7 +152,8 @@ static void take_away(const struct applying *applying, const struct side *before
 static void move(const struct applying *applying, const struct side *before,
                  const struct side *after)
 {
-    inode_move(before->pen, before->place, after->pen, after->place, &after->inode);
+    pass_holds(applying, &before->inode, &after->inode,
+               inode_move(before->pen, before->place, after->pen, after->place, &after->inode));
     count_child(applying, before, false);
     if (after->inode.type == INODE_DIRECTORY)
         directories_move(&applying->namespace->directories, after->inode.id,
@@ -157,11 +167,11 @@ static void update(const struct applying *applying, const struct side *before,
                    const struct side *after)
 {
     struct directories *directories = &applying->namespace->directories;
-    struct effect effect = {.added.bytes = after->inode.length,
-                            .removed.bytes = before->inode.length,
-                            .guards = before->inode.access_id != after->inode.access_id};
+    struct effect effect = effect_of_update(&before->inode, &after->inode);
 
-    inode_update(after->pen, after->place, &after->inode);
+    effect.guards = before->inode.access_id != after->inode.access_id;
+    pass_holds(applying, &before->inode, &after->inode,
+               inode_update(after->pen, after->place, &after->inode));
     if (after->inode.type != INODE_DIRECTORY) {
         directories_account(directories, after->place.directory_id, effect);
         return;

@@ -1,6 +1,7 @@
 #include "server/namespace/directories.h"
 
 #include "server/namespace/hash.h"
+#include "server/namespace/layout.h"
 #include "server/namespace/snapshots.h"
 #include "server/namespace/tables.h"
 
@@ -59,11 +60,20 @@ struct directory directory_get(struct sight sight, uint64_t id)
 struct totals totals_of(const struct inode *inode, const struct directory *directory)
 {
     if (inode->type != INODE_DIRECTORY)
-        return (struct totals){.files = 1, .bytes = inode->length};
+        return (struct totals){.files = 1,
+                               .bytes = inode->length,
+                               .overhead = inode_has_blocks(inode) ? layout_overhead(inode) : 0};
     struct totals totals = directory->below;
     totals.directories++;
     totals.snapshots += directory->snapshots;
     return totals;
+}
+
+struct effect effect_of_update(const struct inode *before, const struct inode *after)
+{
+    static const struct directory empty;
+
+    return (struct effect){.added = totals_of(after, &empty), .removed = totals_of(before, &empty)};
 }
 
 static struct open_directory *add_open(struct directories *directories, uint64_t id)
@@ -182,6 +192,7 @@ void directories_account(struct directories *directories, uint64_t id, struct ef
         directory->below.directories += effect.added.directories - effect.removed.directories;
         directory->below.bytes += effect.added.bytes - effect.removed.bytes;
         directory->below.snapshots += effect.added.snapshots - effect.removed.snapshots;
+        directory->below.overhead += effect.added.overhead - effect.removed.overhead;
         if (!effect.is_unseen)
             directory->changed_txid = txid;
         if (effect.guards)
@@ -212,7 +223,8 @@ uint64_t directories_find_excess(struct directories *directories, uint64_t id, u
                          directory->max_names - 1))
             return open->id;
         *is_of_bytes = true;
-        if (would_exceed(below->bytes, effect.added.bytes, effect.removed.bytes,
+        if (would_exceed(totals_space(*below), totals_space(effect.added),
+                         totals_space(effect.removed),
                          MIN(directory->max_bytes - 1, (uint64_t)INT64_MAX)))
             return open->id;
     }

@@ -8,11 +8,19 @@
 #define SERVER_NAMESPACE_DIRECTORIES_H
 
 #include "base/arena.h"
+#include "server/namespace/blocks.h"
 #include "server/namespace/inode.h"
 
 struct totals {
     uint64_t files, directories, bytes, snapshots;
+    uint64_t overhead; /* What files with blocks take up beyond `bytes`: see layout_overhead. */
 };
+
+/* What quotas of bytes limit. */
+static inline uint64_t totals_space(struct totals totals)
+{
+    return totals.bytes + totals.overhead;
+}
 
 struct directory {
     uint64_t parent_id; /* NO_DIRECTORY for the root, and for the top of a deleted tree. */
@@ -46,9 +54,13 @@ struct effect {
     bool is_unseen; /* No change to the live tree: it leaves changed_txid. */
 };
 
+/* Of a change to an inode that stays where it is. */
+struct effect effect_of_update(const struct inode *before, const struct inode *after);
+
 /* The rows that the present batch has used. */
 struct directories {
     struct store *store;
+    struct blocks *blocks;
     struct open_directory *by_id;
     struct arena arena;
     size_t count;

@@ -189,6 +189,7 @@ Edit__Entry draft_entry(struct draft *draft, const struct step *ancestors, size_
     entry.atime_offset_ms = (int64_t)(inode->atime_ms - draft->time_ms);
     entry.length = inode->length;
     entry.data = to_pb(inode->data);
+    entry.layout = to_pb(inode->layout);
     entry.xattrs_txid = inode->xattrs_txid;
     return entry;
 }

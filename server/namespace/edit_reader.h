@@ -52,6 +52,7 @@ static inline struct inode edit_entry_inode(const Edit__Entry *entry, uint64_t t
         .atime_ms = time_ms + (uint64_t)entry->atime_offset_ms,
         .length = entry->length,
         .data = from_pb(entry->data),
+        .layout = from_pb(entry->layout),
         .xattrs_txid = entry->xattrs_txid,
     };
 }

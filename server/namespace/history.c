@@ -175,14 +175,16 @@ static void keep_copy(struct pen pen, struct bytes copy_key, const struct row *r
     buffer_free(&value);
 }
 
-static void save_old_row(struct pen pen, unsigned table, struct bytes key)
+static bool save_old_row(struct pen pen, unsigned table, struct bytes key)
 {
     struct key space;
     struct row old;
 
-    if (pen.holder_txid != 0 && view_get(store_tip(pen.store), table, key, &old) &&
-        old.txid <= pen.holder_txid)
-        keep_copy(pen, history_key(&space, table, key, pen.holder_txid), &old, old.txid);
+    if (pen.holder_txid == 0 || !view_get(store_tip(pen.store), table, key, &old) ||
+        old.txid > pen.holder_txid)
+        return false;
+    keep_copy(pen, history_key(&space, table, key, pen.holder_txid), &old, old.txid);
+    return true;
 }
 
 void pen_note(struct pen pen, struct bytes key)
@@ -205,24 +207,44 @@ void pen_insert(struct pen pen, unsigned table, struct bytes key, struct bytes v
         store_insert(pen.store, table, key, value);
 }
 
-void pen_put(struct pen pen, unsigned table, struct bytes key, struct bytes value)
+bool pen_put(struct pen pen, unsigned table, struct bytes key, struct bytes value)
 {
     if (pen.sink != NULL) {
         pen_insert(pen, table, key, value);
-        return;
+        return false;
     }
-    save_old_row(pen, table, key);
+    bool is_copied = save_old_row(pen, table, key);
     store_put(pen.store, table, key, value);
+    return is_copied;
 }
 
-void pen_delete(struct pen pen, unsigned table, struct bytes key)
+bool pen_delete(struct pen pen, unsigned table, struct bytes key)
 {
-    save_old_row(pen, table, key);
+    bool is_copied = save_old_row(pen, table, key);
+
     store_delete(pen.store, table, key);
+    return is_copied;
+}
+
+/* Returns what it cost the mourner. */
+static size_t drop_copy(struct store *store, struct bytes copy_key, struct mourner mourner)
+{
+    uint64_t holder_txid;
+    struct row copy;
+    size_t cost = 0;
+
+    if (copy_key.data[0] == TABLE_ENTRIES &&
+        view_get(store_tip(store), TABLE_HISTORY, copy_key, &copy)) {
+        struct row entry = original_of(&copy, &holder_txid);
+        if (entry.txid != NOTE_TXID)
+            cost = mourner.note_drop(mourner.context, &entry);
+    }
+    store_delete(store, TABLE_HISTORY, copy_key);
+    return cost;
 }
 
 bool history_release(struct store *store, uint64_t holder_txid, uint64_t heir_txid, size_t *budget,
-                     struct bytes *cursor)
+                     struct bytes *cursor, struct mourner mourner)
 {
     struct key from_space;
     struct bytes from = held_key(&from_space, holder_txid, *cursor);
@@ -233,13 +255,15 @@ bool history_release(struct store *store, uint64_t holder_txid, uint64_t heir_tx
     for (struct row held; *budget > 0 && scan_next_within(&scan, holder, &held); --*budget) {
         struct reader since = reader_of(held.value);
         struct key space;
+        size_t cost = 0;
 
         *cursor = bytes_after(held.key, holder.size);
         if (take_varint(&since) <= heir_txid)
             store_put(store, TABLE_HELD, held_key(&space, heir_txid, *cursor), held.value);
         else
-            store_delete(store, TABLE_HISTORY, *cursor);
+            cost = drop_copy(store, *cursor, mourner);
         store_delete(store, TABLE_HELD, held.key);
+        *budget -= MIN(*budget - 1, cost);
     }
     scan_close(&scan);
     return *budget > 0;

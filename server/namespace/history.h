@@ -89,17 +89,23 @@ struct pen {
     struct row_sink *sink; /* If it has one it has nothing else, and writes only new rows. */
 };
 
-/* As the store_ calls of the same names. */
+/* As the store_ calls of the same names. The last two return whether they copied the old row. */
 void pen_insert(struct pen pen, unsigned table, struct bytes key, struct bytes value);
-void pen_put(struct pen pen, unsigned table, struct bytes key, struct bytes value);
-void pen_delete(struct pen pen, unsigned table, struct bytes key);
+bool pen_put(struct pen pen, unsigned table, struct bytes key, struct bytes value);
+bool pen_delete(struct pen pen, unsigned table, struct bytes key);
 
 /* Leaves a note for this key of TABLE_ENTRIES. */
 void pen_note(struct pen pen, struct bytes key);
 
+/* Hears of each copy of an entry that is dropped, and returns what that has cost it, in rows. */
+struct mourner {
+    size_t (*note_drop)(void *context, const struct row *entry);
+    void *context;
+};
+
 /* Hands on, or drops, a deleted snapshot's copies, at 1 of `*budget` each. `heir_txid` is 0 if
  * there is no older snapshot. `cursor` is empty at first. Returns true when none is left. */
 bool history_release(struct store *store, uint64_t holder_txid, uint64_t heir_txid, size_t *budget,
-                     struct bytes *cursor);
+                     struct bytes *cursor, struct mourner mourner);
 
 #endif

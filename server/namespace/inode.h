@@ -4,7 +4,7 @@
  * An entry's value is the type plus 4 times `xattrs_txid`, the id less the directory's, the access
  * id and the atime. All but a directory go on with the mtime less the atime, the length and the
  * data. A directory's mtime is in its own row, so that its entry changes only with its path or
- * access. */
+ * access. A file with blocks has the type 0, and its layout in place of the data. */
 #ifndef SERVER_NAMESPACE_INODE_H
 #define SERVER_NAMESPACE_INODE_H
 
@@ -34,6 +34,7 @@ struct inode {
     uint64_t atime_ms;
     uint64_t length;
     struct bytes data;    /* A file's content reference, or a symlink's target. Borrowed. */
+    struct bytes layout;  /* Of a file with blocks (layout.h), which has no data. Borrowed. */
     uint64_t xattrs_txid; /* When its extended attributes last changed; 0 if it never had any. */
     uint64_t txid;        /* When its entry was last written. Only read. */
 };
@@ -58,11 +59,12 @@ bool inode_get(struct sight sight, struct place place, struct inode *inode);
 /* The name borrows from the view. */
 bool inode_get_place(struct sight sight, uint64_t id, struct place *place);
 
-/* Each pen is that of the place's directory. A new place must be free. */
+/* Each pen is that of the place's directory. A new place must be free. The last three return
+ * whether a snapshot has kept a copy of the old entry. */
 void inode_add(struct pen pen, struct place place, const struct inode *inode);
-void inode_update(struct pen pen, struct place place, const struct inode *inode);
-void inode_move(struct pen from_pen, struct place from, struct pen to_pen, struct place to,
+bool inode_update(struct pen pen, struct place place, const struct inode *inode);
+bool inode_move(struct pen from_pen, struct place from, struct pen to_pen, struct place to,
                 const struct inode *inode);
-void inode_remove(struct pen pen, struct place place, uint64_t id);
+bool inode_remove(struct pen pen, struct place place, uint64_t id);
 
 #endif

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "proto/message.h"
+#include "server/namespace/apply_blocks.h"
 #include "server/namespace/apply_entry.h"
 #include "server/namespace/leases.h"
 #include "server/namespace/reclaim.h"
@@ -21,6 +22,7 @@ static void start_afresh(struct namespace *namespace)
     namespace->access_count = 0;
     namespace->last_inode_id = 0;
     census_forget(&namespace->sessions);
+    blocks_reset(&namespace->blocks);
     namespace->knows_mirror_paths = false;
     if (view_get(store_tip(namespace->store), TABLE_CLUSTER, bytes_of_string(CLUSTER_LAST_INODE),
                  &row)) {
@@ -31,8 +33,10 @@ static void start_afresh(struct namespace *namespace)
 
 void namespace_open(struct namespace *namespace, struct store *store)
 {
-    *namespace = (struct namespace){
-        .store = store, .cache = entry_cache_create(), .directories = {.store = store}};
+    *namespace = (struct namespace){.store = store,
+                                    .cache = entry_cache_create(),
+                                    .blocks = {.store = store},
+                                    .directories = {.store = store, .blocks = &namespace->blocks}};
     start_afresh(namespace);
 }
 
@@ -40,6 +44,7 @@ void namespace_close(struct namespace *namespace)
 {
     entry_cache_destroy(namespace->cache);
     directories_free(&namespace->directories);
+    blocks_free(&namespace->blocks);
     arena_free(&namespace->arena);
     free(namespace->access_ids);
     buffer_free(&namespace->mirror_paths);
@@ -138,7 +143,7 @@ void namespace_apply(struct namespace *namespace, const Edit__Batch *batch,
         reclaim_slice(&namespace->directories, change->reclaim->id, change->reclaim->count);
         break;
     case EDIT__KIND__RELEASE_HISTORY:
-        snapshots_release(store, change->reclaim->id, change->reclaim->count);
+        snapshots_release(&namespace->blocks, change->reclaim->id, change->reclaim->count);
         break;
     case EDIT__KIND__EXPIRE_TRASH:
         expire_trash(&namespace->directories, change->reclaim->id);
@@ -169,6 +174,13 @@ void namespace_apply(struct namespace *namespace, const Edit__Batch *batch,
         registry_apply(store, change);
         namespace->knows_mirror_paths &= change->mirror == NULL;
         break;
+    case EDIT__KIND__SET_POOL:
+    case EDIT__KIND__SET_BLOCK:
+    case EDIT__KIND__ADD_PAGE:
+    case EDIT__KIND__ISSUE_STAMP:
+    case EDIT__KIND__SWEEP_PAGES:
+        apply_blocks(&namespace->blocks, change);
+        break;
     default:
         CHECK(!"a change was validated");
     }
@@ -179,7 +191,8 @@ struct namespace_savepoint namespace_save(struct namespace *namespace)
     directories_save(&namespace->directories);
     entry_cache_set_tentative(namespace->cache, store_txid(namespace->store) + 1);
     return (struct namespace_savepoint){store_save(namespace->store), namespace->last_inode_id,
-                                        namespace->has_made_inodes};
+                                        namespace->has_made_inodes, namespace->blocks.counters,
+                                        namespace->blocks.has_new_counters};
 }
 
 void namespace_keep(struct namespace *namespace)
@@ -195,6 +208,9 @@ void namespace_roll_back(struct namespace *namespace, struct namespace_savepoint
     entry_cache_set_tentative(namespace->cache, 0);
     namespace->last_inode_id = savepoint.last_inode_id;
     namespace->has_made_inodes = savepoint.has_made_inodes;
+    namespace->blocks.counters = savepoint.block_counters;
+    namespace->blocks.has_new_counters = savepoint.has_new_block_counters;
+    blocks_drop_undone_events(&namespace->blocks);
     namespace->access_count = 0;
     namespace->knows_mirror_paths = false;
     namespace->undo_count++;
@@ -203,6 +219,7 @@ void namespace_roll_back(struct namespace *namespace, struct namespace_savepoint
 void namespace_end_batch(struct namespace *namespace)
 {
     directories_write(&namespace->directories);
+    blocks_end_batch(&namespace->blocks);
     if (namespace->has_made_inodes) {
         uint8_t value[VARINT_MAX_SIZE];
         size_t size = (size_t)(put_varint(value, namespace->last_inode_id) - value);

@@ -24,6 +24,7 @@ struct namespace
     struct buffer mirror_paths; /* Each behind its size. */
     bool knows_mirror_paths;
     struct census sessions;
+    struct blocks blocks;
 
     /* Of the batch that is being applied. */
     struct directories directories;
@@ -33,6 +34,7 @@ struct namespace
     struct arena arena;
 };
 
+/* It must not move while it is open. */
 void namespace_open(struct namespace *namespace, struct store *store);
 void namespace_close(struct namespace *namespace);
 
@@ -56,6 +58,8 @@ struct namespace_savepoint {
     struct store_savepoint store;
     uint64_t last_inode_id;
     bool has_made_inodes;
+    struct block_counters block_counters;
+    bool has_new_block_counters;
 };
 
 struct namespace_savepoint namespace_save(struct namespace *namespace);

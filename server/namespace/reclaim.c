@@ -1,5 +1,6 @@
 #include "server/namespace/reclaim.h"
 
+#include "server/namespace/holds.h"
 #include "server/namespace/leases.h"
 #include "server/namespace/tables.h"
 #include "server/namespace/xattrs.h"
@@ -38,10 +39,12 @@ static void reclaim_directory(struct directories *directories, uint64_t id, stru
     while (*budget > 0 && name_scan_next(&scan, &row) == FOUND_ROW &&
            inode_decode(tip, id, &row, &inode)) {
         last_name = entry_key_name(row.key, name.data);
-        inode_remove(pen, (struct place){id, last_name}, inode.id);
+        bool is_copied = inode_remove(pen, (struct place){id, last_name}, inode.id);
+        size_t block_rows = holds_pass(directories->blocks, &inode, NULL, is_copied);
         reclaim_inode(directories, pen, &inode);
         /* Extended attributes can be a great deal more to copy for a snapshot. */
-        *budget -= MIN(*budget, inode.xattrs_txid != 0 ? XATTRS_MAX_COUNT : 1U);
+        *budget -=
+            MIN(*budget, (uint32_t)block_rows + (inode.xattrs_txid != 0 ? XATTRS_MAX_COUNT : 1U));
     }
     name_scan_close(&scan);
     if (*budget == 0) {

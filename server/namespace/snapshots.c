@@ -1,5 +1,6 @@
 #include "server/namespace/snapshots.h"
 
+#include "server/namespace/holds.h"
 #include "server/namespace/tables.h"
 
 #define SEEK_COST 3 /* Of turning to the next snapshot, in copies. */
@@ -113,12 +114,24 @@ void snapshots_rename(struct store *store, struct place place, struct bytes new_
                      row.value);
 }
 
-void snapshots_release(struct store *store, uint64_t txid, size_t count)
+static size_t release_blocks(void *context, const struct row *entry)
 {
+    struct blocks *blocks = context;
+    struct inode inode;
+
+    return inode_decode(store_tip(blocks->store), NO_DIRECTORY, entry, &inode)
+               ? holds_pass(blocks, &inode, NULL, false)
+               : 0;
+}
+
+void snapshots_release(struct blocks *blocks, uint64_t txid, size_t count)
+{
+    struct mourner mourner = {release_blocks, blocks};
+    struct store *store = blocks->store;
     struct view tip = store_tip(store);
 
     for (struct row row; count > 0 && find_id(tip, TABLE_DROPPED, &txid, &row); txid++) {
-        if (history_release(store, txid, snapshots_newest(tip, txid), &count, &row.value))
+        if (history_release(store, txid, snapshots_newest(tip, txid), &count, &row.value, mourner))
             store_delete(store, TABLE_DROPPED, row.key);
         else
             store_put(store, TABLE_DROPPED, row.key, row.value);

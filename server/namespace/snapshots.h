@@ -29,6 +29,6 @@ void snapshots_delete(struct directories *directories, struct place place);
 void snapshots_rename(struct store *store, struct place place, struct bytes new_name);
 
 /* Releases up to `count` copies that deleted snapshots hold, from the one at `txid` on. */
-void snapshots_release(struct store *store, uint64_t txid, size_t count);
+void snapshots_release(struct blocks *blocks, uint64_t txid, size_t count);
 
 #endif

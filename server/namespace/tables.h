@@ -29,11 +29,16 @@ enum table {
     TABLE_SUBSCRIPTIONS = 19, /* name → a Subscription of edit.proto (registry.h) */
     TABLE_MIRRORS = 20,       /* hash of its path → a Mirror of edit.proto (registry.h) */
     TABLE_FAILOVERS = 21,     /* an epoch's lowest byte → the payload of its first batch */
+    TABLE_BLOCKS = 22,        /* block id → its stamp, length and state (blocks.h) */
+    TABLE_BLOCK_PAGES = 23,   /* page id → a part of a file's list of blocks (layout.h) */
+    TABLE_LOOSE_PAGES = 24,   /* id of a page that is to be freed or labelled (holds.h) */
 };
 
 /* Keys of TABLE_CLUSTER. */
 #define CLUSTER_MEMBERS "members"
 #define CLUSTER_LAST_INODE "last inode"
 #define CLUSTER_NEXT_RANK "next rank"
+#define CLUSTER_BLOCKS "blocks"
+#define CLUSTER_POOL "pool"
 
 #endif

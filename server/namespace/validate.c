@@ -1,6 +1,8 @@
 #include "server/namespace/validate.h"
 
+#include "proto/message.h"
 #include "server/namespace/access.h"
+#include "server/namespace/holds.h"
 #include "server/namespace/leases.h"
 #include "server/namespace/registry.h"
 #include "server/namespace/sessions.h"
@@ -18,13 +20,22 @@ static bool access_is_valid(const Edit__Access *access)
            access->group.len <= PRINCIPAL_MAX_SIZE && access->acl.len <= ACL_MAX_SIZE;
 }
 
+static bool layout_is_valid(const Edit__Entry *entry)
+{
+    struct layout layout;
+
+    return entry->type == INODE_FILE && entry->data.len == 0 &&
+           entry->layout.len <= LAYOUT_MAX_SIZE && layout_decode(from_pb(entry->layout), &layout);
+}
+
 static bool entry_is_valid(const Edit__Batch *batch, const Edit__Entry *entry)
 {
     return entry == NULL ||
            (is_known(&entry->base) && entry->directory <= batch->n_directories &&
             entry->name.len <= NAME_MAX_SIZE && entry->type >= INODE_FILE &&
             entry->type <= INODE_SYMLINK && entry->access < batch->n_accesses &&
-            entry->data.len <= DATA_MAX_SIZE && entry->id >= ROOT_ID && entry->id <= MAX_INODE_ID);
+            entry->data.len <= DATA_MAX_SIZE && entry->id >= ROOT_ID && entry->id <= MAX_INODE_ID &&
+            (entry->layout.len == 0 || layout_is_valid(entry)));
 }
 
 static bool entry_change_is_valid(const Edit__Change *change)
@@ -65,6 +76,27 @@ static bool mirror_is_valid(const Edit__Mirror *mirror)
            mirror->holder.len <= HOLDER_MAX_SIZE;
 }
 
+static bool pool_is_valid(const Edit__Pool *pool)
+{
+    return is_known(pool) && pool->cluster_id.len <= POOL_NAME_MAX_SIZE &&
+           pool->id.len <= POOL_NAME_MAX_SIZE;
+}
+
+static bool block_is_valid(const Edit__Block *block)
+{
+    return is_known(block) && block->id != 0 && block->state <= BLOCK_RECOVERING &&
+           block->length <= MAX_BLOCK_SIZE && block->replication <= MAX_REPLICATION &&
+           (block->state == BLOCK_RECOVERING || (block->recovery_stamp | block->source_id) == 0);
+}
+
+static bool page_is_valid(const Edit__Page *page)
+{
+    struct run run;
+
+    return is_known(page) && page->replication <= MAX_REPLICATION &&
+           run_decode(from_pb(page->run), &run) && run.count > 0 && run.previous_page_id < page->id;
+}
+
 bool change_is_valid(const Edit__Batch *batch, const Edit__Change *change)
 {
     const Edit__Session *session = change->session;
@@ -87,6 +119,7 @@ bool change_is_valid(const Edit__Batch *batch, const Edit__Change *change)
     case EDIT__KIND__RECLAIM:
     case EDIT__KIND__RELEASE_HISTORY:
     case EDIT__KIND__EXPIRE_TRASH:
+    case EDIT__KIND__SWEEP_PAGES:
         return is_known(change->reclaim);
     case EDIT__KIND__OPEN_LEASE:
     case EDIT__KIND__RENEW_LEASE:
@@ -103,6 +136,13 @@ bool change_is_valid(const Edit__Batch *batch, const Edit__Change *change)
     case EDIT__KIND__SET_MIRROR:
     case EDIT__KIND__DROP_MIRROR:
         return mirror_is_valid(change->mirror);
+    case EDIT__KIND__SET_POOL:
+        return pool_is_valid(change->pool);
+    case EDIT__KIND__SET_BLOCK:
+    case EDIT__KIND__ISSUE_STAMP:
+        return block_is_valid(change->block);
+    case EDIT__KIND__ADD_PAGE:
+        return page_is_valid(change->page);
     default:
         return false;
     }

@@ -1,5 +1,9 @@
 #include "server/operations/upkeep.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "proto/message.h"
 #include "server/namespace/sessions.h"
 #include "server/namespace/tables.h"
 #include "server/namespace/trash.h"
@@ -28,6 +32,28 @@ static uint64_t begin_edit(struct upkeep *upkeep)
     return upkeep->draft->time_ms;
 }
 
+/* DataNodes know a pool's directory by the shape of its name, which has an address in it. */
+static void add_pool(struct upkeep *upkeep)
+{
+    Edit__Change change = EDIT__CHANGE__INIT;
+    Edit__Pool pool = EDIT__POOL__INIT;
+    char cluster_id[sizeof "CID-" + UUID_STR_LEN] = "CID-";
+    char id[POOL_NAME_MAX_SIZE];
+    uuid_t chance;
+
+    upkeep->host->new_uuid(upkeep->host, chance);
+    uuid_unparse_lower(chance, cluster_id + strlen(cluster_id));
+    pool.namespace_id = 1 + key_hash(TABLE_CLUSTER, bytes_of(chance, sizeof chance)) % INT32_MAX;
+    pool.created_ms = upkeep->draft->time_ms;
+    (void)snprintf(id, sizeof id, "BP-%" PRIu64 "-0.0.0.0-%" PRIu64, pool.namespace_id,
+                   pool.created_ms);
+    pool.cluster_id = to_pb(bytes_of_string(cluster_id));
+    pool.id = to_pb(bytes_of_string(id));
+    change.kind = EDIT__KIND__SET_POOL;
+    change.pool = &pool;
+    draft_add(upkeep->draft, &change);
+}
+
 void upkeep_begin(struct upkeep *upkeep, struct draft *draft, struct host *host,
                   const struct config *config, const struct editlog *log, const char *superuser)
 {
@@ -47,6 +73,7 @@ void upkeep_begin(struct upkeep *upkeep, struct draft *draft, struct host *host,
     Edit__Entry entry = draft_entry(draft, &root, 0, &root, &access);
     change.after = &entry;
     draft_add(draft, &change);
+    add_pool(upkeep);
 }
 
 void upkeep_excuse_writers(struct upkeep *upkeep)
@@ -90,6 +117,11 @@ static uint64_t reclaim_trees(struct upkeep *upkeep)
 static uint64_t release_history(struct upkeep *upkeep)
 {
     return work_off(upkeep, TABLE_DROPPED, EDIT__KIND__RELEASE_HISTORY, &upkeep->release_from_txid);
+}
+
+static uint64_t sweep_pages(struct upkeep *upkeep)
+{
+    return work_off(upkeep, TABLE_LOOSE_PAGES, EDIT__KIND__SWEEP_PAGES, &upkeep->sweep_from_id);
 }
 
 static uint64_t expire_trash(struct upkeep *upkeep)
@@ -150,7 +182,7 @@ static uint64_t expire_subscriptions(struct upkeep *upkeep)
 void upkeep_step(struct upkeep *upkeep, bool is_frozen)
 {
     static uint64_t (*const chores[CHORE_COUNT])(struct upkeep *) = {
-        reclaim_trees, release_history, expire_trash,
+        reclaim_trees, release_history, sweep_pages,          expire_trash,
         expire_leases, expire_sessions, expire_subscriptions,
     };
     uint64_t now_ms = upkeep->host->now_ms(upkeep->host);

@@ -8,7 +8,7 @@
 #include "server/namespace/draft.h"
 
 #define SESSION_IDLE_MS ((uint64_t)10 * 60 * 1000)
-#define CHORE_COUNT 6
+#define CHORE_COUNT 7
 
 struct upkeep {
     struct draft *draft;
@@ -18,11 +18,12 @@ struct upkeep {
     uint64_t active_since_ms; /* On the wall clock. */
 
     uint64_t due_ms[CHORE_COUNT];
-    uint64_t reclaim_from_id, release_from_txid, lease_from_id;
+    uint64_t reclaim_from_id, release_from_txid, sweep_from_id, lease_from_id;
     uuid_t last_session;
 };
 
-/* Call on becoming active. Makes the root, owned by `superuser`, unless it is there. */
+/* Call on becoming active. Makes the root, owned by `superuser`, and the pool, unless they are
+ * there. */
 void upkeep_begin(struct upkeep *upkeep, struct draft *draft, struct host *host,
                   const struct config *config, const struct editlog *log, const char *superuser);
 

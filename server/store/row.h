@@ -10,7 +10,7 @@
 
 #include "base/codec.h"
 
-#define TABLE_COUNT 24U
+#define TABLE_COUNT 28U
 #define KEY_MAX_SIZE ((size_t)480)
 #define VALUE_MAX_SIZE ((size_t)1 << 20)
 

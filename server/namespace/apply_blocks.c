@@ -1,0 +1,56 @@
+#include "server/namespace/apply_blocks.h"
+
+#include "proto/message.h"
+#include "server/namespace/holds.h"
+
+static void note_issue(struct blocks *blocks, uint64_t *last, uint64_t issued)
+{
+    blocks->has_new_counters |= issued > *last;
+    *last = MAX(*last, issued);
+}
+
+static void set_block(struct blocks *blocks, const Edit__Block *edit)
+{
+    struct block block = {.id = edit->id,
+                          .stamp = edit->stamp,
+                          .length = edit->length,
+                          .state = (enum block_state)edit->state,
+                          .file_id = edit->file_id,
+                          .replication = edit->replication,
+                          .recovery_stamp = edit->recovery_stamp,
+                          .source_id = edit->source_id};
+
+    /* An imported block may have any id, which says nothing of what has been issued. */
+    if (holds_set_block(blocks, block))
+        note_issue(blocks, &blocks->counters.last_id, block.id);
+    note_issue(blocks, &blocks->counters.last_stamp, MAX(block.stamp, block.recovery_stamp));
+}
+
+static void add_page(struct blocks *blocks, const Edit__Page *page)
+{
+    struct label label = {page->file_id, page->replication, store_txid(blocks->store)};
+    struct run run;
+
+    (void)run_decode(from_pb(page->run), &run);
+    holds_add_page(blocks, page->id, label, &run);
+}
+
+static void set_pool(struct store *store, const Edit__Pool *pool)
+{
+    pool_put(store, &(struct pool){pool->namespace_id, pool->created_ms, from_pb(pool->cluster_id),
+                                   from_pb(pool->id)});
+}
+
+void apply_blocks(struct blocks *blocks, const Edit__Change *change)
+{
+    if (change->kind == EDIT__KIND__SET_POOL)
+        set_pool(blocks->store, change->pool);
+    else if (change->kind == EDIT__KIND__SET_BLOCK)
+        set_block(blocks, change->block);
+    else if (change->kind == EDIT__KIND__ADD_PAGE)
+        add_page(blocks, change->page);
+    else if (change->kind == EDIT__KIND__ISSUE_STAMP)
+        note_issue(blocks, &blocks->counters.last_stamp, change->block->stamp);
+    else
+        holds_sweep(blocks, change->reclaim->id, change->reclaim->count);
+}

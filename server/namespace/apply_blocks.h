@@ -1,0 +1,10 @@
+#ifndef SERVER_NAMESPACE_APPLY_BLOCKS_H
+#define SERVER_NAMESPACE_APPLY_BLOCKS_H
+
+#include "edit.pb-c.h"
+#include "server/namespace/blocks.h"
+
+/* Applies a change of a kind from SET_POOL to SWEEP_PAGES. */
+void apply_blocks(struct blocks *blocks, const Edit__Change *change);
+
+#endif
