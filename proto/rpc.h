@@ -217,4 +217,15 @@ struct rpc_stream *rpc_exchange_into_stream(struct rpc_exchange *exchange);
 void rpc_exchange_reply(struct rpc_exchange *exchange, const struct rpc_status *status,
                         struct bytes reply);
 
+#define RPC_MAX_LISTENERS 16
+
+/* Sockets that do not block, one for each address of a name. */
+struct rpc_listeners {
+    int fds[RPC_MAX_LISTENERS];
+    size_t count;
+};
+
+int rpc_listen(const char *address, struct rpc_listeners *listeners, struct cairn_error *err);
+void rpc_listeners_close(struct rpc_listeners *listeners);
+
 #endif

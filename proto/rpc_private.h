@@ -133,15 +133,6 @@ void rpc_review_streams(struct rpc_loop *loop);
 /* Fails with the reason if a server could not listen at `address`. grpc does not return one. */
 int rpc_check_bindable(const char *address, struct cairn_error *err);
 
-/* Sockets that do not block, one for each address of a name. */
-struct rpc_listeners {
-    int fds[16];
-    size_t count;
-};
-
-int rpc_listen(const char *address, struct rpc_listeners *listeners, struct cairn_error *err);
-void rpc_listeners_close(struct rpc_listeners *listeners);
-
 /* Returns false if the other end has no IP address. */
 bool rpc_peer_address(grpc_call *call, struct sockaddr_storage *address,
                       char text[RPC_IP_PORT_SIZE]);

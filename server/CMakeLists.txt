@@ -51,4 +51,4 @@ cairn_schema(cairn_etcd_pb failover/etcd.proto etcd)
 
 add_library(cairn_server STATIC failover/etcd.c failover/fence.c
     controller_main.c server_main.c)
-target_link_libraries(cairn_server PRIVATE cairn_etcd_pb cairn_hadoop cairn_http cairn_transport cairn_rpc_standard)
+target_link_libraries(cairn_server PRIVATE cairn_etcd_pb cairn_hadoop_rpc cairn_http cairn_transport cairn_rpc_standard)

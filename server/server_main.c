@@ -10,7 +10,7 @@
 #include "base/logger.h"
 #include "base/open_files.h"
 #include "proto/protocol.h"
-#include "server/hadoop/gateway.h"
+#include "server/hadoop/port.h"
 #include "server/http/http.h"
 #include "server/io/groups.h"
 #include "server/io/lock.h"
@@ -52,6 +52,7 @@ struct server {
     struct health *health;
     struct reflection *reflection;
     struct rpc_server *client_port, *peer_port;
+    struct hadoop_port *hadoop_port;
     struct http *http;
 };
 
@@ -226,6 +227,8 @@ static int start(struct server *server, struct cairn_error *err)
     server->reflection = reflection_create();
     TRY(service_open_audit(server->service, err));
     TRY(open_client_port(server, self, err));
+    TRY(hadoop_port_open(server->node, server->gateway, wake_loop, server->links.loop,
+                         &server->hadoop_port, err));
 
     uint64_t last_txid = server->node->replica.outline.last.txid;
     LOG_INFO(self->id, "serving clients at %s and peers at %s, from %s", self->client_address,
@@ -241,6 +244,7 @@ static int start(struct server *server, struct cairn_error *err)
 static void stop(struct server *server)
 {
     http_close(server->http);
+    hadoop_port_close(server->hadoop_port);
     peers_close(&server->peers);
     if (server->peer_port != NULL)
         rpc_server_stop(server->peer_port);
@@ -268,9 +272,11 @@ static bool take_turn(struct server *server)
 {
     workers_collect(server->workers);
     node_begin_turn(server->node);
+    hadoop_port_take_calls(server->hadoop_port);
     bool has_requests = service_step(server->service);
     has_requests |= gateway_step(server->gateway);
-    return node_end_turn(server->node) || has_requests;
+    has_requests |= node_end_turn(server->node);
+    return hadoop_port_flush(server->hadoop_port) || has_requests;
 }
 
 static void tick(struct server *server)
@@ -293,11 +299,13 @@ static void await_event(struct server *server)
 
     while (server->events_are_dense && clock_now_ns() < sleep_at_ns) {
         (void)sched_yield();
-        if (rpc_loop_poll(server->links.loop, 0)) {
+        bool has_calls = hadoop_port_poll(server->hadoop_port);
+        if (rpc_loop_poll(server->links.loop, 0) || has_calls) {
             server->events_are_dense = clock_now_ns() < sleep_at_ns;
             return;
         }
     }
+    hadoop_port_rest(server->hadoop_port);
     rpc_loop_poll(server->links.loop, TICK_MS);
     server->events_are_dense = clock_now_ns() < sleep_at_ns;
 }

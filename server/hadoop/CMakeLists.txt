@@ -5,6 +5,7 @@ cairn_schemas(cairn_hadoop_pb hadoop
     schemas/files.proto
     schemas/ha.proto
     schemas/hdfs.proto
+    schemas/rpc.proto
     schemas/snapshots.proto
 )
 
@@ -17,3 +18,10 @@ add_library(cairn_hadoop STATIC
     tables.c
 )
 target_link_libraries(cairn_hadoop PUBLIC cairn_node cairn_hadoop_pb)
+
+add_library(cairn_hadoop_framing STATIC framing.c)
+target_link_libraries(cairn_hadoop_framing PUBLIC cairn_proto cairn_hadoop_pb)
+
+pkg_check_modules(libuv REQUIRED IMPORTED_TARGET libuv)
+add_library(cairn_hadoop_rpc STATIC conversation.c doorbell.c port.c)
+target_link_libraries(cairn_hadoop_rpc PUBLIC cairn_hadoop cairn_hadoop_framing PRIVATE PkgConfig::libuv)
