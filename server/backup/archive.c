@@ -168,8 +168,7 @@ static int growing_open(struct growing *growing, char *path, struct cairn_error 
 
 static int growing_add(struct growing *growing, struct bytes bytes, struct cairn_error *err)
 {
-    TRY(file_write(&growing->file, growing->size, bytes, err));
-    file_start_sync(&growing->file);
+    TRY(file_write_out(&growing->file, growing->size, bytes, err));
     XXH3_64bits_update(growing->hash, bytes.data, bytes.size);
     growing->size += bytes.size;
     return 0;

@@ -57,8 +57,7 @@ static int write_block(struct image_writer *writer, struct cairn_error *err)
     put_u32(block + 8, (uint32_t)size);
     size += BLOCK_HEADER_SIZE;
     put_u64(block, XXH3_64bits(block + 8, size - 8));
-    TRY(file_write(&writer->file, writer->header.file_bytes, bytes_of(block, size), err));
-    file_start_sync(&writer->file);
+    TRY(file_write_out(&writer->file, writer->header.file_bytes, bytes_of(block, size), err));
     writer->header.file_bytes += size;
     return 0;
 }

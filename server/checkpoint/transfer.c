@@ -92,8 +92,7 @@ static int write_chunk(struct transfer *transfer, struct cairn_error *err)
 {
     if (transfer->offset == 0)
         TRY(file_open(&transfer->file, transfer->draft_path, FILE_CREATE, err));
-    TRY(file_write(&transfer->file, transfer->offset, buffer_bytes(&transfer->chunk), err));
-    file_start_sync(&transfer->file);
+    TRY(file_write_out(&transfer->file, transfer->offset, buffer_bytes(&transfer->chunk), err));
     transfer->offset += transfer->chunk.size;
     if (transfer->offset < transfer->size)
         return 0;

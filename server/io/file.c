@@ -86,15 +86,23 @@ int file_write(const struct file *file, uint64_t offset, struct bytes bytes,
     return 0;
 }
 
+int file_write_out(const struct file *file, uint64_t offset, struct bytes bytes,
+                   struct cairn_error *err)
+{
+    TRY(file_write(file, offset, bytes, err));
+    /* An error that this wait sees is not given to a later sync. */
+    if (sync_file_range(file->fd, 0, 0, SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE) != 0)
+        return failure(write_failure_code(errno), "write", file->path, err);
+    return 0;
+}
+
 int file_fill(const struct file *file, uint64_t offset, uint64_t end, struct cairn_error *err)
 {
     uint8_t *zeros = must_calloc(1, MIB);
     int rc = 0;
 
-    for (; rc == 0 && offset < end; offset += MIB) {
-        rc = file_write(file, offset, bytes_of(zeros, MIN(MIB, end - offset)), err);
-        file_start_sync(file);
-    }
+    for (; rc == 0 && offset < end; offset += MIB)
+        rc = file_write_out(file, offset, bytes_of(zeros, MIN(MIB, end - offset)), err);
     free(zeros);
     TRY(rc);
     TRY(file_sync(file, err));
@@ -106,11 +114,6 @@ int file_fill(const struct file *file, uint64_t offset, uint64_t end, struct cai
 int file_sync(const struct file *file, struct cairn_error *err)
 {
     return fdatasync(file->fd) == 0 ? 0 : error_from_errno(err, "cannot sync %s", file->path);
-}
-
-void file_start_sync(const struct file *file)
-{
-    (void)sync_file_range(file->fd, 0, 0, SYNC_FILE_RANGE_WRITE); /* file_sync reports errors. */
 }
 
 void file_drop_cache(const struct file *file)

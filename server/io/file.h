@@ -43,8 +43,10 @@ int file_fill(const struct file *file, uint64_t offset, uint64_t end, struct cai
 /* After a failure the file's unsynced contents are unknown: never try again. */
 int file_sync(const struct file *file, struct cairn_error *err);
 
-/* Starts to write out what is dirty, so that the final sync does not hold up other files'. */
-void file_start_sync(const struct file *file);
+/* As file_write, for a piece of a large file. It waits until the disk has the piece before, and
+ * hands it this one, so that other files' syncs queue behind little. It makes nothing durable. */
+int file_write_out(const struct file *file, uint64_t offset, struct bytes bytes,
+                   struct cairn_error *err);
 
 /* Drops the file's synced pages from the page cache. */
 void file_drop_cache(const struct file *file);

@@ -8,6 +8,9 @@
 #define FLUSH_RETRY_MS 500
 #define RECENT_MARKS ((size_t)1 << 15)
 
+#define SHARED_FOR_MS 60000
+#define SHARED_OVERLAY_DIVISOR 16
+
 const struct store_limits store_default_limits = {
     .overlay_bytes = 16 * MIB,
     .overlay_age_ms = 2000,
@@ -25,6 +28,7 @@ struct store {
     struct mark applied, flushed;
     size_t marked_bytes;    /* The first overlay's size at its last mark. */
     uint64_t first_mark_ms; /* When it got its first. */
+    uint64_t shared_until_ms;
 
     struct mark recent[RECENT_MARKS]; /* A ring, with rising txids. */
     size_t recent_first, recent_end;
@@ -191,6 +195,21 @@ static uint64_t last_txid_in(const struct overlay *overlay)
     return count > 0 ? marks[count - 1].position.txid : 0;
 }
 
+void store_note_sharing(struct store *store)
+{
+    store->shared_until_ms = store->host->now_ms(store->host) + SHARED_FOR_MS;
+}
+
+/* While no other overlay waits for a flush. */
+static bool is_due_early(const struct store *store)
+{
+    uint64_t now_ms = store->host->now_ms(store->host);
+
+    return now_ms - store->first_mark_ms >= store->limits.overlay_age_ms ||
+           (now_ms < store->shared_until_ms &&
+            store->marked_bytes >= store->limits.overlay_bytes / SHARED_OVERLAY_DIVISOR);
+}
+
 /* Only between batches, so that each overlay ends at a mark. */
 static void freeze_if_due(struct store *store)
 {
@@ -200,8 +219,7 @@ static void freeze_if_due(struct store *store)
         store->marked_bytes == 0)
         return;
     if (store->marked_bytes >= store->limits.overlay_bytes ||
-        (sources->overlay_count == 1 &&
-         store->host->now_ms(store->host) - store->first_mark_ms >= store->limits.overlay_age_ms))
+        (sources->overlay_count == 1 && is_due_early(store)))
         add_overlay(store);
 }
 

@@ -83,6 +83,10 @@ size_t store_unmarked_bytes(const struct store *store);
 /* While flushes are behind, start no further batch. */
 bool store_is_full(const struct store *store);
 
+/* More than one user is writing. A sync of the log waits for all that a flush has given the disk,
+ * so for a while flushes are small, as long as they keep up. That costs some throughput. */
+void store_note_sharing(struct store *store);
+
 /* Starts a flush if one is due. `safe_txid` is committed, and synced in the local log. */
 void store_step(struct store *store, uint64_t safe_txid);
 
