@@ -11,10 +11,17 @@ cairn_schemas(cairn_hadoop_pb hadoop
 
 # Hadoop's methods in Cairn's terms, with no sockets.
 add_library(cairn_hadoop STATIC
+    access.c
+    admin.c
+    changes.c
     exceptions.c
+    features.c
     gateway.c
     ha.c
     inodes.c
+    lookups.c
+    rows.c
+    snapshots.c
     tables.c
 )
 target_link_libraries(cairn_hadoop PUBLIC cairn_node cairn_hadoop_pb)

@@ -41,6 +41,11 @@ Hadoop__FileStatus *hadoop_file_status(struct hadoop_call *call, const Pb__Inode
         status->target = inode->target;
     } else {
         status->type = HADOOP__FILE_STATUS__TYPE__FILE;
+        /* Tools divide by these, so a file without blocks shows the defaults. */
+        status->replication = inode->replication != 0 ? inode->replication
+                                                      : (uint32_t)call->config->hadoop.replication;
+        status->block_size =
+            inode->block_size != 0 ? inode->block_size : call->config->hadoop.block_bytes;
     }
     return status;
 }

@@ -4,7 +4,13 @@
 
 #include "server/hadoop/method.h"
 
+extern const struct hadoop_table hadoop_access_table;
+extern const struct hadoop_table hadoop_admin_table;
+extern const struct hadoop_table hadoop_changes_table;
+extern const struct hadoop_table hadoop_features_table;
 extern const struct hadoop_table hadoop_ha_table;
+extern const struct hadoop_table hadoop_lookups_table;
+extern const struct hadoop_table hadoop_snapshots_table;
 
 /* All of those. Ends with NULL. */
 extern const struct hadoop_table *const hadoop_tables[];

@@ -7,7 +7,6 @@
 #include "server/operations/path.h"
 #include "server/operations/plan.h"
 
-#define MAX_SNAPSHOTS 65536
 #define PAGE_SNAPSHOTS 1000
 
 int snapshots_find_directory(struct call *call, ProtobufCBinaryData path, struct walk *walk)

@@ -5,6 +5,8 @@
 #include "server/namespace/snapshots.h"
 #include "server/operations/call.h"
 
+#define MAX_SNAPSHOTS 65536 /* Of one directory. */
+
 /* Finds a directory as it is now, and not in a snapshot. */
 int snapshots_find_directory(struct call *call, ProtobufCBinaryData path, struct walk *walk);
 
