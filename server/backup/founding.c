@@ -13,8 +13,8 @@
 #define IDENTITY_DRAFT IDENTITY_FILE ".draft"
 #define DELETES_IN_BATCH 1000
 
-static const enum table dropped_tables[] = {TABLE_SESSIONS, TABLE_REPLIES, TABLE_SUBSCRIPTIONS,
-                                            TABLE_FAILOVERS};
+static const enum table dropped_tables[] = {TABLE_SESSIONS, TABLE_REPLIES, TABLE_RECEIPTS,
+                                            TABLE_SUBSCRIPTIONS, TABLE_FAILOVERS};
 
 static char *path_of(const struct founding *founding, const char *name)
 {

@@ -222,7 +222,7 @@ static void on_done(struct hadoop_call *call, void *context)
 }
 
 static void start(struct conversation *conversation, const Hadoop__CallHeader *header,
-                  struct hadoop_call *call)
+                  struct hadoop_call *call, struct bytes packed)
 {
     struct open_call *open = ARENA_NEW(&call->arena, struct open_call);
     struct hadoop_errand errand = {
@@ -234,8 +234,9 @@ static void start(struct conversation *conversation, const Hadoop__CallHeader *h
     conversation->room = 0;
     conversation->call_count++;
     DL_APPEND(conversation->calls, open);
-    if (header->client_id.len == sizeof errand.id.client) {
+    if (call->method->is_at_most_once && header->client_id.len == sizeof errand.id.client) {
         errand.id.is_set = true;
+        errand.id.fingerprint = key_hash(0, packed);
         errand.id.number = (uint32_t)header->call_id;
         memcpy(errand.id.client, header->client_id.data, sizeof errand.id.client);
     }
@@ -284,6 +285,7 @@ static void take_call(struct conversation *conversation, const Hadoop__CallHeade
                       struct reader *frame)
 {
     struct switchboard *board = conversation->board;
+    struct bytes packed = frame->rest;
     const Hadoop__MethodHeader *named =
         frame_take(frame, &hadoop__method_header__descriptor, &board->arena);
 
@@ -297,7 +299,7 @@ static void take_call(struct conversation *conversation, const Hadoop__CallHeade
     struct hadoop_call *call = gateway_new_call(board->gateway, method, &conversation->origin);
     call->request = frame_take(frame, method->request, &call->arena);
     if (call->request != NULL) {
-        start(conversation, header, call);
+        start(conversation, header, call, packed);
         return;
     }
     gateway_cancel(call);

@@ -6,6 +6,7 @@
 #include "server/namespace/apply_blocks.h"
 #include "server/namespace/apply_entry.h"
 #include "server/namespace/leases.h"
+#include "server/namespace/receipts.h"
 #include "server/namespace/reclaim.h"
 #include "server/namespace/registry.h"
 #include "server/namespace/sessions.h"
@@ -181,6 +182,10 @@ void namespace_apply(struct namespace *namespace, const Edit__Batch *batch,
         break;
     case EDIT__KIND__REPLIES:
         sessions_apply_replies(store, change->session, time_ms);
+        break;
+    case EDIT__KIND__RECEIPT:
+    case EDIT__KIND__SWEEP_RECEIPTS:
+        receipts_apply(store, change, time_ms);
         break;
     case EDIT__KIND__SET_SUBSCRIPTION:
     case EDIT__KIND__DROP_SUBSCRIPTION:

@@ -32,6 +32,7 @@ enum table {
     TABLE_BLOCKS = 22,        /* block id → its stamp, length and state (blocks.h) */
     TABLE_BLOCK_PAGES = 23,   /* page id → a part of a file's list of blocks (layout.h) */
     TABLE_LOOSE_PAGES = 24,   /* id of a page that is to be freed or labelled (holds.h) */
+    TABLE_RECEIPTS = 26,      /* a call without a session → its reply (receipts.h) */
 };
 
 /* Keys of TABLE_CLUSTER. */

@@ -100,6 +100,7 @@ static bool page_is_valid(const Edit__Page *page)
 bool change_is_valid(const Edit__Batch *batch, const Edit__Change *change)
 {
     const Edit__Session *session = change->session;
+    const Edit__Receipt *receipt = change->receipt;
     const Edit__Snapshot *snapshot = change->snapshot;
 
     if (!is_known(change) || change->user >= batch->n_users ||
@@ -130,6 +131,11 @@ bool change_is_valid(const Edit__Batch *batch, const Edit__Change *change)
     case EDIT__KIND__REPLIES:
         return is_known(session) && session->id.len == sizeof(uuid_t) &&
                session->replies.len <= STORED_REPLIES_MAX_SIZE;
+    case EDIT__KIND__RECEIPT:
+    case EDIT__KIND__SWEEP_RECEIPTS:
+        return is_known(receipt) && receipt->key.len <= KEY_MAX_SIZE &&
+               (receipt->key.len > 0 || change->kind == EDIT__KIND__SWEEP_RECEIPTS) &&
+               receipt->reply.len <= STORED_REPLIES_MAX_SIZE;
     case EDIT__KIND__SET_SUBSCRIPTION:
     case EDIT__KIND__DROP_SUBSCRIPTION:
         return subscription_is_valid(change->subscription);

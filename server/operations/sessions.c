@@ -28,6 +28,18 @@ void plan_session_change(struct draft *draft, Edit__Kind kind, const uuid_t id,
     draft_add(draft, &change);
 }
 
+void plan_receipt_change(struct draft *draft, Edit__Kind kind, struct bytes key, struct bytes reply)
+{
+    Edit__Receipt receipt = EDIT__RECEIPT__INIT;
+    Edit__Change change = EDIT__CHANGE__INIT;
+
+    receipt.key = to_pb(key);
+    receipt.reply = to_pb(reply);
+    change.kind = kind;
+    change.receipt = &receipt;
+    draft_add(draft, &change);
+}
+
 /* The server picks the id, so a late copy of this request cannot revive a session that has ended.
  */
 int plan_open_session(struct call *call)

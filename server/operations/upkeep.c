@@ -18,6 +18,7 @@
 #define IDLE_PAUSE_MS 200
 #define SESSIONS_PAUSE_MS 10000
 #define SUBSCRIPTIONS_PAUSE_MS 1000
+#define RECEIPTS_PAUSE_MS 30000
 #define LEASES_PAUSE_MS 10000
 
 static struct view tip_of(const struct upkeep *upkeep)
@@ -173,6 +174,21 @@ static uint64_t expire_sessions(struct upkeep *upkeep)
     return BUSY_PAUSE_MS;
 }
 
+/* However long there has been no active, the clients that were waiting for one get time to retry.
+ */
+static uint64_t expire_receipts(struct upkeep *upkeep)
+{
+    struct receipt_cursor from = upkeep->receipts;
+    uint64_t now_ms = begin_edit(upkeep);
+
+    if (now_ms < upkeep->active_since_ms + RECEIPT_KEEP_MS / 5)
+        return RECEIPTS_PAUSE_MS;
+    if (receipts_look(tip_of(upkeep), &upkeep->receipts, now_ms))
+        plan_receipt_change(upkeep->draft, EDIT__KIND__SWEEP_RECEIPTS,
+                            bytes_of(from.key.data, from.size), bytes_of(NULL, 0));
+    return upkeep->receipts.size > 0 ? BUSY_PAUSE_MS : RECEIPTS_PAUSE_MS;
+}
+
 static uint64_t expire_subscriptions(struct upkeep *upkeep)
 {
     subscriptions_expire(upkeep->draft, upkeep->config, upkeep->log, begin_edit(upkeep));
@@ -182,8 +198,8 @@ static uint64_t expire_subscriptions(struct upkeep *upkeep)
 void upkeep_step(struct upkeep *upkeep, bool is_frozen)
 {
     static uint64_t (*const chores[CHORE_COUNT])(struct upkeep *) = {
-        reclaim_trees, release_history, sweep_pages,          expire_trash,
-        expire_leases, expire_sessions, expire_subscriptions,
+        reclaim_trees, release_history, sweep_pages,     expire_trash,
+        expire_leases, expire_sessions, expire_receipts, expire_subscriptions,
     };
     uint64_t now_ms = upkeep->host->now_ms(upkeep->host);
 

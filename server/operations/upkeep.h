@@ -6,9 +6,10 @@
 #include "config/config.h"
 #include "server/editlog/editlog.h"
 #include "server/namespace/draft.h"
+#include "server/namespace/receipts.h"
 
 #define SESSION_IDLE_MS ((uint64_t)10 * 60 * 1000)
-#define CHORE_COUNT 7
+#define CHORE_COUNT 8
 
 struct upkeep {
     struct draft *draft;
@@ -20,6 +21,7 @@ struct upkeep {
     uint64_t due_ms[CHORE_COUNT];
     uint64_t reclaim_from_id, release_from_txid, sweep_from_id, lease_from_id;
     uuid_t last_session;
+    struct receipt_cursor receipts;
 };
 
 /* Call on becoming active. Makes the root, owned by `superuser`, and the pool, unless they are

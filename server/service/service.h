@@ -14,20 +14,12 @@
 #include "server/operations/task.h"
 #include "server/service/meter.h"
 
-/* Names a write of a client that has no session, as Hadoop's have none: see namespace/receipts.h.
- */
-struct call_id {
-    bool is_set;
-    uint8_t client[16];
-    uint32_t number;
-};
-
 /* Requests that arrived together. */
 struct submission {
     struct arena arena; /* Holds the batch. */
     const Pb__Batch *batch;
     uint64_t deadline_ms;   /* Requests that have not started by then never do. */
-    struct call_id call_id; /* Of a batch of one request. */
+    struct call_id call_id; /* Of a lone write that has no session. */
     size_t bytes;           /* What the batch takes outside the arena. The service adds that. */
 
     /* The service's. */

@@ -34,6 +34,7 @@ struct writing {
 
     bool has_session, session_is_foreign;
     struct session session;
+    struct bytes receipt_key; /* Empty without a call id. */
 
     /* The replies from this offset on are of new writes with consecutive sequences, up to the
      * session's last, and are not in the log yet. */
@@ -75,6 +76,18 @@ static int plan(const struct writing *writing, const struct operation *operation
     return rc;
 }
 
+static int restore_reply(struct call *call, struct bytes packed)
+{
+    const Pb__Reply *first = message_unpack(&pb__reply__descriptor, packed, call->arena);
+
+    if (first == NULL) {
+        view_report_damage(call->view, "a stored reply cannot be read");
+        return error_set(call->err, CAIRN_DAMAGED, "a stored reply cannot be read");
+    }
+    call->reply = *first;
+    return 0;
+}
+
 /* Sets the call's reply to the one that this sequence got the first time. */
 static int repeat_reply(const struct writing *writing, struct call *call)
 {
@@ -89,13 +102,7 @@ static int repeat_reply(const struct writing *writing, struct call *call)
         return error_set(call->err, CAIRN_INVALID_ARGUMENT,
                          "sequence %" PRIu64 " came after %" PRIu64 ", and has not run", sequence,
                          writing->session.last_sequence);
-    const Pb__Reply *first = message_unpack(&pb__reply__descriptor, packed, call->arena);
-    if (first == NULL) {
-        view_report_damage(call->view, "a stored reply cannot be read");
-        return error_set(call->err, CAIRN_DAMAGED, "a stored reply cannot be read");
-    }
-    call->reply = *first;
-    return 0;
+    return restore_reply(call, packed);
 }
 
 static bool is_new_in_session(const struct writing *writing, uint64_t sequence)
@@ -157,7 +164,10 @@ static int run_write(struct writing *writing, const struct operation *operation,
     struct node *node = writing->service->node;
     uint64_t sequence = operation->kind == OPERATION_WRITE ? call->request->sequence : 0;
     bool is_new = is_new_in_session(writing, sequence);
-    bool runs = is_new || sequence == 0;
+    struct bytes receipt;
+    bool has_receipt = writing->receipt_key.size > 0 &&
+                       receipt_get(store_tip(node->storage.store), writing->receipt_key, &receipt);
+    bool runs = (is_new || sequence == 0) && !has_receipt;
 
     if (runs && !writing->has_room)
         return refuse_for_room(writing, call);
@@ -171,7 +181,9 @@ static int run_write(struct writing *writing, const struct operation *operation,
     call->active_since_ms = node->upkeep.active_since_ms;
     if (!is_new || sequence != writing->session.last_sequence + 1)
         record_replies(writing);
-    int rc = runs ? plan(writing, operation, call) : answer_without_running(writing, call);
+    int rc = runs          ? plan(writing, operation, call)
+             : has_receipt ? restore_reply(call, receipt)
+                           : answer_without_running(writing, call);
     if (rc < 0)
         return rc;
     /* A copy on another stream may have run, and been answered, while this one was in slices. */
@@ -183,6 +195,9 @@ static int run_write(struct writing *writing, const struct operation *operation,
         writing->session.last_sequence = sequence;
     }
     service_pack_reply(writing->service, call, rc, NO_NODE, &writing->held->replies);
+    if (runs && rc == 0 && writing->receipt_key.size > 0)
+        plan_receipt_change(call->draft, EDIT__KIND__RECEIPT, writing->receipt_key,
+                            buffer_bytes(&writing->held->replies));
     writing->held->count++;
     if (runs || rc != 0)
         outcomes_add(writing->service, &writing->held->outcomes, writing->submission->signature,
@@ -249,8 +264,11 @@ size_t writes_run(struct service *service, struct caller *caller, struct user *u
                               .has_room = replica_room(&node->replica) != ROOM_NOWHERE};
     uint64_t txid_before = store_txid(node->storage.store);
     size_t first = submission->next;
+    struct key key;
 
     find_session(&writing);
+    if (submission->call_id.is_set)
+        writing.receipt_key = receipt_key(&key, &submission->call_id, submission->user);
     while (submission->next < batch->n_requests && cost_of(&held) < service->turn_cost &&
            !draft_is_full(&node->draft)) {
         const Pb__Request *request = batch->requests[submission->next];
