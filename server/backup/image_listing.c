@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "server/backup/workbench.h"
 #include "server/namespace/tables.h"
 #include "server/store/loader.h"
 
@@ -15,7 +14,7 @@
      1U << TABLE_XATTRS)
 
 struct listing {
-    struct workbench bench;
+    struct workbench *bench;
     struct cairn_error damage; /* The first. */
     void *context;
     listed_inode_fn *visit;
@@ -81,7 +80,7 @@ static int open_store(struct listing *listing, const char *image_path, const cha
 
     int rc = load(listing, image_path, path, err);
     if (rc == 0)
-        rc = workbench_open(&listing->bench, path, err);
+        rc = workbench_open(listing->bench, path, err);
     path_discard(path);
     path_discard(lock_path);
     (void)rmdir(directory);
@@ -125,7 +124,7 @@ static void enter_directory(struct listing *listing, struct sight sight, uint64_
 /* Did the reads since the last call find all that they should? */
 static bool was_found(struct listing *listing)
 {
-    struct host *host = &listing->bench.host;
+    struct host *host = &listing->bench->host;
     bool is_sound = !host_has_fault(host);
 
     (void)put_off_damage(listing, (int)host->fault.code, &host->fault);
@@ -140,7 +139,7 @@ static int list_entry(struct listing *listing, struct sight sight, const struct 
     uint64_t directory_id = take_id(&key);
     struct directory directory;
     struct xattrs xattrs;
-    struct listed_inode listed = {.xattrs = &xattrs};
+    struct listed_inode listed = {.view = sight.view, .xattrs = &xattrs};
 
     if (directory_id != listing->directory_id)
         enter_directory(listing, sight, directory_id);
@@ -151,6 +150,7 @@ static int list_entry(struct listing *listing, struct sight sight, const struct 
         return 0;
     struct bytes name = entry_key_name(row->key, buffer_reserve(&listing->path, row->key.size));
     listed.path = bytes_of(listing->path.data, listing->path.size + name.size);
+    listed.place = (struct place){directory_id, name};
 
     struct access access = access_get(sight.view, listed.inode.access_id);
     listed.access = was_found(listing) ? &access : NULL;
@@ -165,7 +165,7 @@ static int list_entry(struct listing *listing, struct sight sight, const struct 
 
 static int list_entries(struct listing *listing, struct cairn_error *err)
 {
-    struct sight sight = present(store_tip(listing->bench.store));
+    struct sight sight = present(store_tip(listing->bench->store));
     struct scan scan;
     int rc = 0;
 
@@ -174,6 +174,8 @@ static int list_entries(struct listing *listing, struct cairn_error *err)
     for (struct row row; rc == 0 && scan_next(&scan, &row);)
         rc = list_entry(listing, sight, &row, err);
     scan_close(&scan);
+    buffer_free(&listing->path);
+    arena_free(&listing->arena);
     if (rc == 0 && !(was_found(listing) && listing->damage.code == CAIRN_OK))
         rc = (int)(*err = listing->damage).code;
     return rc;
@@ -182,18 +184,25 @@ static int list_entries(struct listing *listing, struct cairn_error *err)
 int image_list(const char *path, const char *scratch, void *context, listed_inode_fn *visit,
                struct cairn_error *err)
 {
-    struct listing listing = {.context = context, .visit = visit};
+    struct workbench bench;
+    struct listing listing = {.bench = &bench, .context = context, .visit = visit};
     char *directory = must_format("%s/cairn-dump-XXXXXX", scratch);
 
-    workbench_init(&listing.bench);
+    workbench_init(&bench);
     int rc = mkdtemp(directory) != NULL
                  ? open_store(&listing, path, directory, err)
                  : error_from_errno(err, "cannot make a directory in %s", scratch);
     if (rc == 0)
         rc = list_entries(&listing, err);
-    workbench_close(&listing.bench);
-    buffer_free(&listing.path);
-    arena_free(&listing.arena);
+    workbench_close(&bench);
     free(directory);
     return rc;
+}
+
+int workbench_list(struct workbench *bench, void *context, listed_inode_fn *visit,
+                   struct cairn_error *err)
+{
+    struct listing listing = {.bench = bench, .context = context, .visit = visit};
+
+    return list_entries(&listing, err);
 }

@@ -235,28 +235,55 @@ static int rebuild(struct replay *replay, const struct route *route, const char 
     return 0;
 }
 
+static int follow_route(const struct manifest *manifest, const struct route *route,
+                        struct workbench *bench, const char *store_path, struct restored *restored,
+                        struct cairn_error *err)
+{
+    struct replay replay = {.manifest = manifest, .limit = route->limit, .bench = bench};
+
+    int rc = rebuild(&replay, route, store_path, restored, err);
+    buffer_free(&replay.last_edits);
+    return rc;
+}
+
+static int find_route(const struct inspection *inspection, struct route *route,
+                      uint64_t *highest_txid, struct cairn_error *err)
+{
+    struct coverage whole = coverage_if_whole(inspection->manifest);
+
+    *highest_txid = whole.ranges[whole.count - 1].last.txid;
+    int rc = plan(inspection, &whole, route, err);
+    coverage_free(&whole);
+    inspect_rest(inspection);
+    return rc;
+}
+
 int point_in_time_restore(const struct inspection *inspection, struct moment limit,
                           const struct config *config, int self, struct restored *restored,
                           struct cairn_error *err)
 {
-    struct coverage whole = coverage_if_whole(inspection->manifest);
-    uint64_t highest_txid = whole.ranges[whole.count - 1].last.txid;
     struct route route = {.limit = limit};
     struct founding founding;
+    uint64_t highest_txid;
 
-    int rc = plan(inspection, &whole, &route, err);
-    coverage_free(&whole);
-    inspect_rest(inspection);
-    TRY(rc);
-
-    struct replay replay = {
-        .manifest = inspection->manifest, .limit = route.limit, .bench = &founding.bench};
-    rc = founding_begin(&founding, config, self, err);
+    TRY(find_route(inspection, &route, &highest_txid, err));
+    int rc = founding_begin(&founding, config, self, err);
     if (rc == 0)
-        rc = rebuild(&replay, &route, founding.store_path, restored, err);
+        rc = follow_route(inspection->manifest, &route, &founding.bench, founding.store_path,
+                          restored, err);
     if (rc == 0)
         rc = founding_finish(&founding, highest_txid, &restored->founded, err);
     founding_close(&founding);
-    buffer_free(&replay.last_edits);
     return rc;
+}
+
+int point_in_time_rebuild(const struct inspection *inspection, struct workbench *bench,
+                          const char *store_path, struct restored *restored,
+                          struct cairn_error *err)
+{
+    struct route route = {.limit = {NO_LIMIT, NO_LIMIT}};
+    uint64_t highest_txid;
+
+    TRY(find_route(inspection, &route, &highest_txid, err));
+    return follow_route(inspection->manifest, &route, bench, store_path, restored, err);
 }

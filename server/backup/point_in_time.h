@@ -28,4 +28,9 @@ int point_in_time_restore(const struct inspection *inspection, struct moment lim
                           const struct config *config, int self, struct restored *restored,
                           struct cairn_error *err);
 
+/* Opens `bench` on a new store at `store_path`, as at the end of the backup, and founds nothing. */
+int point_in_time_rebuild(const struct inspection *inspection, struct workbench *bench,
+                          const char *store_path, struct restored *restored,
+                          struct cairn_error *err);
+
 #endif

@@ -121,6 +121,13 @@ void file_drop_cache(const struct file *file)
     (void)posix_fadvise(file->fd, 0, 0, POSIX_FADV_DONTNEED);
 }
 
+const char *path_for_scratch(void)
+{
+    const char *given = getenv("TMPDIR");
+
+    return given != NULL && *given != '\0' ? given : "/var/tmp";
+}
+
 bool path_exists(const char *path)
 {
     /* On any other error the file may be there, and opening it will say what is wrong. */

@@ -53,6 +53,9 @@ void file_drop_cache(const struct file *file);
 
 bool path_exists(const char *path);
 
+/* For large temporary files: $TMPDIR, or else /var/tmp. */
+const char *path_for_scratch(void);
+
 /* These four are durable on return. */
 int path_rename(const char *from, const char *to, struct cairn_error *err);
 int path_link(const char *from, const char *to, struct cairn_error *err);

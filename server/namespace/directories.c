@@ -69,6 +69,20 @@ struct totals totals_of(const struct inode *inode, const struct directory *direc
     return totals;
 }
 
+static void shift_totals(struct totals *totals, struct totals added, struct totals removed)
+{
+    totals->files += added.files - removed.files;
+    totals->directories += added.directories - removed.directories;
+    totals->bytes += added.bytes - removed.bytes;
+    totals->snapshots += added.snapshots - removed.snapshots;
+    totals->overhead += added.overhead - removed.overhead;
+}
+
+void totals_add(struct totals *totals, struct totals added)
+{
+    shift_totals(totals, added, (struct totals){0});
+}
+
 struct effect effect_of_update(const struct inode *before, const struct inode *after)
 {
     static const struct directory empty;
@@ -188,11 +202,7 @@ void directories_account(struct directories *directories, uint64_t id, struct ef
     for (struct open_directory *open = id == NO_DIRECTORY ? NULL : open_directory(directories, id);
          open != NULL; open = climb(directories, open, &levels)) {
         struct directory *directory = change(directories, open, false);
-        directory->below.files += effect.added.files - effect.removed.files;
-        directory->below.directories += effect.added.directories - effect.removed.directories;
-        directory->below.bytes += effect.added.bytes - effect.removed.bytes;
-        directory->below.snapshots += effect.added.snapshots - effect.removed.snapshots;
-        directory->below.overhead += effect.added.overhead - effect.removed.overhead;
+        shift_totals(&directory->below, effect.added, effect.removed);
         if (!effect.is_unseen)
             directory->changed_txid = txid;
         if (effect.guards)
@@ -311,11 +321,32 @@ static void note_in_parent(struct directories *directories, struct open_director
         pen_note(pen, entry_key(&key, place.directory_id, place.name));
 }
 
-static void write_directory(struct directories *directories, struct open_directory *open)
+struct directory_value {
+    uint8_t data[FIELD_COUNT * VARINT_MAX_SIZE];
+};
+
+static struct bytes encode(struct directory_value *space, const struct directory *directory)
 {
     uint64_t fields[FIELD_COUNT];
-    uint8_t value[FIELD_COUNT * VARINT_MAX_SIZE];
-    uint8_t *end = value;
+    uint8_t *end = space->data;
+
+    memcpy(fields, directory, sizeof fields);
+    for (size_t i = 0; i < FIELD_COUNT; i++)
+        end = put_varint(end, fields[i]);
+    return bytes_of(space->data, (size_t)(end - space->data));
+}
+
+void directory_add(struct pen pen, uint64_t id, const struct directory *directory)
+{
+    struct directory_value value;
+    struct key key;
+
+    pen_insert(pen, TABLE_DIRECTORIES, id_key(&key, id), encode(&value, directory));
+}
+
+static void write_directory(struct directories *directories, struct open_directory *open)
+{
+    struct directory_value value;
     struct key space;
     struct bytes key = id_key(&space, open->id);
 
@@ -323,10 +354,7 @@ static void write_directory(struct directories *directories, struct open_directo
         pen_delete(pen_of(directories, open), TABLE_DIRECTORIES, key);
         return;
     }
-    memcpy(fields, &open->state.row, sizeof fields);
-    for (size_t i = 0; i < FIELD_COUNT; i++)
-        end = put_varint(end, fields[i]);
-    struct bytes encoded = bytes_of(value, (size_t)(end - value));
+    struct bytes encoded = encode(&value, &open->state.row);
     if (open->stored_txid == 0) {
         store_insert(directories->store, TABLE_DIRECTORIES, key, encoded);
         return;

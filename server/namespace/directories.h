@@ -47,6 +47,11 @@ struct directory directory_get(struct sight sight, uint64_t id);
 /* What an inode adds to its ancestors' totals. `directory` is its row, if it is one. */
 struct totals totals_of(const struct inode *inode, const struct directory *directory);
 
+void totals_add(struct totals *totals, struct totals added);
+
+/* Writes a new row as it is, for a namespace that is built in bulk. */
+void directory_add(struct pen pen, uint64_t id, const struct directory *directory);
+
 /* How a change bears on the directories above it. */
 struct effect {
     struct totals added, removed;

@@ -52,9 +52,6 @@ static int print_inode(void *records, const struct listed_inode *listed, struct 
 
 int dump_image(const char *path, struct records *records, struct cairn_error *err)
 {
-    const char *scratch = getenv("TMPDIR");
-
     records_begin(records, names, COLUMNS);
-    return image_list(path, scratch != NULL && *scratch != '\0' ? scratch : "/var/tmp", records,
-                      print_inode, err);
+    return image_list(path, path_for_scratch(), records, print_inode, err);
 }
