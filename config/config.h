@@ -67,6 +67,8 @@ struct hadoop_config {
     char nameservice[NODE_ID_SIZE];                         /* Empty for the cluster's name. */
     uint64_t block_bytes, min_block_bytes, replication;
     uint64_t heartbeat_ms, stale_after_ms, dead_after_ms; /* Of DataNodes. */
+    uint64_t startup_wait_ms;
+    char racks_file[CONFIG_PATH_SIZE]; /* Empty for one rack. */
 };
 
 struct etcd_config {

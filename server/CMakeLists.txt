@@ -6,6 +6,10 @@ add_library(cairn_node STATIC
     audit/audit.c audit/files.c audit/record.c
     checkpoint/checkpointer.c checkpoint/image.c checkpoint/images.c checkpoint/restore.c
     checkpoint/transfer.c
+    datanodes/commands.c datanodes/datanodes.c datanodes/deletion.c datanodes/id_queue.c
+    datanodes/placement.c datanodes/racks.c datanodes/recovery.c datanodes/registry.c
+    datanodes/replica_map.c datanodes/replicas.c datanodes/reports.c datanodes/review.c
+    datanodes/tags.c
     editlog/batch.c editlog/cursor.c editlog/editlog.c editlog/inspection.c editlog/recovery.c
     editlog/remains.c editlog/segment.c editlog/segments.c editlog/tail.c editlog/writer.c
     failover/controller.c failover/etcd_lock.c failover/orders.c failover/takeover.c
@@ -22,7 +26,7 @@ add_library(cairn_node STATIC
     namespace/registry.c namespace/sessions.c namespace/snapshots.c namespace/trash.c
     namespace/validate.c namespace/xattrs.c
     node/advice.c node/apply.c node/chores.c node/comparison.c node/failovers.c node/identity.c
-    node/news.c node/node.c node/vitals.c
+    node/news.c node/node.c node/racks_file.c node/vitals.c
     node/read_point.c node/readiness.c node/reconcile.c node/rescue.c node/scrub.c node/space.c
     node/storage.c node/survey.c node/verdict.c node/watchdog.c node/watermark.c
     operations/acls.c operations/attributes.c operations/call.c operations/create.c

@@ -5,9 +5,10 @@
 
 #include "server/datanodes/datanodes.h"
 
-#define MAX_DELETIONS_PER_HEARTBEAT 10000
+#define MAX_DELETIONS_PER_HEARTBEAT 2000
+#define MAX_MISSIONS_PER_HEARTBEAT 64
 #define MAX_WAITING_DELETIONS 100000 /* For one DataNode, like the next. */
-#define MAX_WAITING_ERRANDS 1024     /* Copies and recoveries. */
+#define MAX_WAITING_MISSIONS 1024    /* Copies and recoveries. */
 
 /* Marks the replica as REPLICA_DELETING, and has it deleted. Returns false, and does nothing, on
  * any doubt: unless another DataNode's fresh volume has a good replica of this complete block, or
@@ -25,6 +26,30 @@ size_t commands_waiting_deletions(const struct datanode *datanode);
 
 /* Looks at every replica again, as when an operator has agreed to delete those in doubt. */
 void commands_reconsider(struct datanodes *datanodes);
+
+struct deletion {
+    uint64_t block_id, stamp;
+};
+
+/* A copy to `volumes`, or a recovery of the replicas on them. */
+struct mission {
+    uint64_t block_id, stamp, length;
+    uint64_t recovery_stamp;                 /* 0 for a copy. */
+    uint64_t truncated_id, truncated_length; /* What a recovery that truncates is to make. */
+    struct volume *const *volumes;
+    size_t volume_count;
+};
+
+struct commands {
+    struct deletion *deletions;
+    struct mission *missions;
+    size_t deletion_count, mission_count;
+};
+
+/* Takes what a heartbeat's answer has room for, into `arena`. Call it only under the lease. Each
+ * deletion is judged once more. */
+struct commands commands_take(struct datanodes *datanodes, const struct datanodes_turn *turn,
+                              struct datanode *datanode, struct arena *arena);
 
 struct healer *datanodes_healer(const struct datanodes *datanodes);
 

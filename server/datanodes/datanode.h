@@ -3,9 +3,8 @@
 #define SERVER_DATANODES_DATANODE_H
 
 #include <netinet/in.h>
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+
+#include "base/bytes.h"
 
 #define MAX_DATANODES 16384
 #define MAX_VOLUMES 64 /* Of one DataNode. */
@@ -40,7 +39,9 @@ struct volume {
     uint64_t replica_count; /* As reported, whatever their condition. */
     uint64_t doubted_count; /* Of those, the ones that wait for an operator's agreement. */
 
+    uint32_t promised_blocks;   /* Placed here since the last heartbeat, and not yet received. */
     uint32_t tag, expected_tag; /* See tags.h. */
+    uint64_t serial;            /* No other volume has had it. */
 };
 
 /* What a DataNode says of itself. All of its text is printable ASCII. */
@@ -87,5 +88,14 @@ struct datanode {
 
     uint64_t balancer_bandwidth; /* Bytes a second, for the next heartbeat to send; or 0. */
 };
+
+/* Is it printable ASCII, that fits a field of `size` bytes with its NUL? */
+static inline bool datanode_text_fits(struct bytes text, size_t size)
+{
+    for (size_t i = 0; i < text.size; i++)
+        if (text.data[i] < ' ' || text.data[i] > '~')
+            return false;
+    return text.size < size;
+}
 
 #endif

@@ -27,8 +27,8 @@ struct datanodes_turn {
     struct namespace *namespace;
     uint64_t committed_txid; /* And applied here. */
     const uint8_t *cluster_id;
-    bool is_leading;
-    bool is_frozen; /* By an operator: nothing is copied or deleted. */
+    uint64_t leading_epoch; /* 0 unless it is active, and has applied all before its epoch. */
+    bool is_frozen;         /* By an operator: nothing is copied or deleted. */
 };
 
 /* Does a slice of what is due. Returns true if there is more to do at once. */
@@ -40,11 +40,11 @@ bool datanodes_are_heard(const struct datanodes *datanodes);
 
 /* Replicas */
 
-/* Of a replica, given its block. The first three can be read. */
+/* Of a replica, given its block. A reader is offered the first kind that there is. */
 enum condition {
-    REPLICA_GOOD,     /* Finalized, with the block's stamp, and its length if that is fixed. */
-    REPLICA_WRITING,  /* Or expected, or in recovery, while the block is not complete. */
-    REPLICA_AHEAD,    /* Of a complete block, with a later stamp than this node has heard of. */
+    REPLICA_GOOD,     /* Finalized, with the stamp and length of a block that is not open. */
+    REPLICA_WRITING,  /* Or expected. While the block is open, all that are not known to be bad. */
+    REPLICA_AHEAD,    /* With a later stamp than its block, which is not open. */
     REPLICA_CORRUPT,  /* Reported as bad, or with an older stamp or the wrong length. */
     REPLICA_DELETING, /* Its DataNode has been told, or is about to be. */
 };
@@ -65,8 +65,8 @@ void datanodes_replicas(const struct datanodes *datanodes, const struct block *b
                         struct locations *replicas);
 
 /* Those to offer a reader at `reader_ip`, which may be NULL: the nearest first, and stale and
- * decommissioned DataNodes last. If none can be read it gives the corrupt ones, and returns false.
- * A pipeline's keep their order of storage, so that all readers see one length. */
+ * decommissioned DataNodes last. If there are only corrupt ones it gives those, and returns false.
+ */
 bool datanodes_locate(struct datanodes *datanodes, const struct block *block, const char *reader_ip,
                       struct locations *locations);
 
@@ -120,6 +120,14 @@ bool datanodes_recovery_has_lapsed(const struct datanodes *datanodes, const stru
 /* Every DataNode, dead ones too, has an index below this. One that is free gives NULL. */
 size_t datanodes_index_limit(const struct datanodes *datanodes);
 struct datanode *datanodes_at(const struct datanodes *datanodes, size_t index);
+
+/* The first at or after `*index`, which it then passes. NULL at the end. */
+struct datanode *datanodes_next(const struct datanodes *datanodes, size_t *index);
+
+/* The body may `continue`, but not `break`. */
+#define FOR_EACH_DATANODE(datanodes, name)                                        \
+    for (size_t name##_next = 0; name##_next < datanodes_index_limit(datanodes);) \
+        for (struct datanode * name; ((name) = datanodes_next(datanodes, &name##_next)) != NULL;)
 
 /* These return NULL if there is none. `name` is a host name or an address, with or without the
  * port for data. */

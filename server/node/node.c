@@ -7,6 +7,7 @@
 #include "proto/protocol.h"
 #include "server/node/apply.h"
 #include "server/node/chores.h"
+#include "server/node/racks_file.h"
 #include "server/node/verdict.h"
 #include "server/node/vitals.h"
 #include "server/replication/steward.h"
@@ -152,10 +153,16 @@ static int open_once(struct host *host, const struct node_options *options, stru
     node->started_ms = host->now_ms(host);
     node->imaged_ms = node->started_ms;
     node->started_wall_ms = host->wall_ms(host);
+    node->datanodes = datanodes_create(host, node->config);
     int rc = storage_open(&node->storage, host, node->config, node->self, options->limits, err);
+    if (rc == 0)
+        rc = racks_file_open(host, node->config->hadoop.racks_file, node->datanodes,
+                             &node->racks_file, err);
     if (rc == 0)
         rc = start_replica(node, err);
     if (rc != 0) {
+        racks_file_close(node->racks_file);
+        datanodes_destroy(node->datanodes);
         storage_close(&node->storage);
         free(node);
         return rc;
@@ -214,6 +221,8 @@ void node_close(struct node *node)
     transfer_free(&node->transfer);
     scrub_stop(&node->scrub);
     checkpointer_stop(&node->checkpointer);
+    racks_file_close(node->racks_file);
+    datanodes_destroy(node->datanodes);
     draft_free(&node->draft);
     namespace_close(&node->namespace);
     replica_free(&node->replica);
@@ -426,6 +435,25 @@ void node_amend(struct node *node, const struct membership *membership)
         replica_amend(&node->replica, membership);
 }
 
+struct datanodes_turn node_datanodes_turn(struct node *node)
+{
+    return (struct datanodes_turn){
+        .namespace = &node->namespace,
+        .committed_txid = node_readable_txid(node),
+        .cluster_id = node->replica.promise.cluster_id,
+        .leading_epoch = node->is_leading ? node->replica.promise.epoch : 0,
+        .is_frozen = replica_membership(&node->replica)->is_read_only,
+    };
+}
+
+static bool tend_datanodes(struct node *node)
+{
+    struct datanodes_turn turn = node_datanodes_turn(node);
+
+    racks_file_step(node->racks_file);
+    return datanodes_turn(node->datanodes, &turn);
+}
+
 bool node_end_turn(struct node *node)
 {
     if (host_has_fault(node->host))
@@ -446,7 +474,8 @@ bool node_end_turn(struct node *node)
     news_step(&node->news, &node->replica);
     vitals_step(node);
     report_to_controller(node);
+    bool has_blocks_to_tend = tend_datanodes(node);
     store_rest(node->storage.store);
     chores_step(node);
-    return has_sealed || can_apply(node);
+    return has_sealed || has_blocks_to_tend || can_apply(node);
 }

@@ -11,6 +11,7 @@
 
 #include "server/checkpoint/checkpointer.h"
 #include "server/checkpoint/transfer.h"
+#include "server/datanodes/datanodes.h"
 #include "server/node/comparison.h"
 #include "server/node/news.h"
 #include "server/node/read_point.h"
@@ -41,6 +42,7 @@ struct node {
     struct draft draft;
     struct upkeep upkeep;
     struct datanodes *datanodes;
+    struct racks_file *racks_file;
 
     bool is_leading;    /* It is active, and has applied all that came before its epoch. */
     uint64_t root_txid; /* It serves once this is committed: a new namespace needs a root first. */
@@ -107,6 +109,9 @@ void node_begin_turn(struct node *node);
 
 /* Returns true if there is more to do at once. */
 bool node_end_turn(struct node *node);
+
+/* Where it stands now, for a call from a DataNode. */
+struct datanodes_turn node_datanodes_turn(struct node *node);
 
 /* Questions (readiness.c) */
 

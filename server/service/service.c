@@ -267,6 +267,7 @@ struct call service_begin_call(struct service *service, const Pb__Request *reque
         .cluster_id = service->node->replica.promise.cluster_id,
         .budget = SLICE_BUDGET,
         .namespace = &service->node->namespace,
+        .datanodes = service->node->datanodes,
         .arena = &service->arena,
         .reply = PB__REPLY__INIT,
         .err = &service->error,

@@ -1,0 +1,217 @@
+/* Commands for the blocks whose committed rows are in recovery. Every node keeps the list, so that
+ * a new active can send them again. */
+#include <stdlib.h>
+#include <utlist.h>
+
+#include "server/datanodes/internal.h"
+
+#define ATTEMPT_HEARTBEATS 30
+/* The DataNodes refuse a stamp that they have seen, so a command that is sent again may be void. */
+#define INHERITED_HEARTBEATS 3
+#define SLICE_RECOVERIES 32
+
+struct recovery {
+    uint64_t block_id, stamp;
+    unsigned attempts;
+    bool is_inherited;
+    bool is_sent;
+    uint64_t due_ms; /* To be sent; or, once it has been, to have ended. */
+    uint32_t primary_index;
+    UT_hash_handle hh;
+    struct recovery *prev, *next; /* Among those not sent. */
+};
+
+static struct recovery *find(const struct datanodes *datanodes, uint64_t block_id)
+{
+    struct recovery *recovery;
+
+    HASH_FIND(hh, datanodes->recoveries, &block_id, sizeof block_id, recovery);
+    return recovery;
+}
+
+static void unlist(struct datanodes *datanodes, struct recovery *recovery)
+{
+    if (!recovery->is_sent)
+        DL_DELETE(datanodes->unsent_recoveries, recovery);
+    recovery->is_sent = true;
+}
+
+static void send_soon(struct datanodes *datanodes, struct recovery *recovery)
+{
+    unlist(datanodes, recovery);
+    recovery->is_sent = false;
+    recovery->due_ms = 0;
+    DL_PREPEND(datanodes->unsent_recoveries, recovery);
+}
+
+static void drop(struct datanodes *datanodes, struct recovery *recovery)
+{
+    unlist(datanodes, recovery);
+    HASH_DEL(datanodes->recoveries, recovery);
+    free(recovery);
+}
+
+void recovery_free(struct datanodes *datanodes)
+{
+    struct recovery *recovery = datanodes->recoveries;
+
+    HASH_CLEAR(hh, datanodes->recoveries);
+    for (struct recovery *next; recovery != NULL; recovery = next) {
+        next = recovery->hh.next;
+        free(recovery);
+    }
+}
+
+void recovery_review(struct datanodes *datanodes, uint64_t block_id, const struct block *block)
+{
+    struct recovery *recovery = find(datanodes, block_id);
+
+    if (block == NULL || block->state != BLOCK_RECOVERING) {
+        if (recovery != NULL)
+            drop(datanodes, recovery);
+        return;
+    }
+    if (recovery == NULL) {
+        recovery = must_malloc(sizeof *recovery);
+        *recovery = (struct recovery){.block_id = block_id, .is_sent = true};
+        HASH_ADD(hh, datanodes->recoveries, block_id, sizeof block_id, recovery);
+    } else if (recovery->stamp == block->recovery_stamp) {
+        return;
+    }
+    recovery->stamp = block->recovery_stamp;
+    recovery->is_inherited = block->recovery_stamp <= datanodes->inherited_stamp;
+    send_soon(datanodes, recovery);
+}
+
+void recovery_inherit(const struct review *review)
+{
+    struct datanodes *datanodes = review->datanodes;
+
+    datanodes->inherited_stamp = block_counters_get(review->view).last_stamp;
+    for (struct recovery *recovery = datanodes->recoveries; recovery != NULL;
+         recovery = recovery->hh.next) {
+        recovery->is_inherited = true;
+        send_soon(datanodes, recovery);
+    }
+}
+
+/* A recovery that finds no replica with the block's stamp ends by dropping the block. So unless one
+ * is known to have it, all that might must be there to be asked. */
+enum prospect datanodes_recovery_prospect(const struct datanodes *datanodes,
+                                          const struct block *block)
+{
+    struct run run = replica_map_find(&datanodes->map, block->id);
+    bool has_lost = false;
+    bool has_any = false;
+
+    for (size_t i = 0; i < run.count; i++) {
+        const struct held *held = &run.items[i];
+
+        has_lost |= held_is_lost(datanodes, held);
+        if (held_volume(datanodes, held) == NULL || held->is_condemned)
+            continue;
+        if (held->stamp >= block->stamp)
+            return RECOVERY_POSSIBLE;
+        has_any = true;
+    }
+    if (has_lost || !datanodes->are_heard || !registry_has_reported(datanodes, true))
+        return RECOVERY_UNSURE;
+    return has_any ? RECOVERY_POSSIBLE : RECOVERY_POINTLESS;
+}
+
+bool datanodes_recovery_has_lapsed(const struct datanodes *datanodes, const struct block *block)
+{
+    const struct recovery *recovery = find(datanodes, block->id);
+
+    if (recovery == NULL)
+        return block->recovery_stamp <= datanodes->inherited_stamp;
+    if (recovery->stamp != block->recovery_stamp || !recovery->is_sent)
+        return false;
+    const struct datanode *primary = datanodes_at(datanodes, recovery->primary_index);
+    return datanodes_now_ms(datanodes) >= recovery->due_ms || primary == NULL ||
+           primary->liveness != DATANODE_LIVE;
+}
+
+/* Puts those on live DataNodes first, and returns how many they are. Each one that is asked and
+ * silent costs a timeout, so the others are left out if enough of these have the block's stamp. */
+static size_t list_participants(const struct datanodes *datanodes, const struct block *block,
+                                struct volume **volumes, size_t *count)
+{
+    struct locations replicas;
+    size_t live_count = 0;
+    size_t current_count = 0;
+
+    datanodes_replicas(datanodes, block, &replicas);
+    *count = 0;
+    for (const struct location *at = replicas.items; at < replicas.items + replicas.count; at++) {
+        if (at->condition == REPLICA_DELETING)
+            continue;
+        volumes[(*count)++] = at->volume;
+        if (at->volume->datanode->liveness != DATANODE_LIVE)
+            continue;
+        volumes[*count - 1] = volumes[live_count];
+        volumes[live_count++] = at->volume;
+        current_count += at->stamp >= block->stamp;
+    }
+    if (current_count > 1)
+        *count = live_count;
+    return live_count;
+}
+
+static bool order(const struct review *review, struct recovery *recovery, const struct block *block)
+{
+    struct datanodes *datanodes = review->datanodes;
+    struct volume *volumes[MAX_LOCATIONS];
+    struct block source = *block;
+
+    if (block->source_id != 0 && !block_get(review->view, block->source_id, &source))
+        return false;
+    if (datanodes_recovery_prospect(datanodes, &source) != RECOVERY_POSSIBLE)
+        return false;
+    struct mission mission = {.block_id = source.id,
+                              .stamp = source.stamp,
+                              .length = source.length,
+                              .recovery_stamp = block->recovery_stamp,
+                              .truncated_id = block->source_id != 0 ? block->id : 0,
+                              .truncated_length = block->length,
+                              .volumes = volumes};
+    size_t live_count = list_participants(datanodes, &source, volumes, &mission.volume_count);
+    if (live_count == 0)
+        return false;
+    struct datanode *primary = volumes[recovery->attempts++ % live_count]->datanode;
+    recovery->primary_index = primary->index;
+    return commands_add_mission(primary, &mission);
+}
+
+static uint64_t patience_ms(const struct hadoop_config *config, const struct recovery *recovery)
+{
+    if (recovery->is_inherited)
+        return INHERITED_HEARTBEATS * config->heartbeat_ms;
+    return MAX(ATTEMPT_HEARTBEATS * config->heartbeat_ms, config->stale_after_ms);
+}
+
+bool recovery_step(const struct review *review)
+{
+    struct datanodes *datanodes = review->datanodes;
+    struct block block;
+
+    for (size_t i = 0; i < SLICE_RECOVERIES; i++) {
+        struct recovery *recovery = datanodes->unsent_recoveries;
+        if (recovery == NULL || recovery->due_ms > datanodes_now_ms(datanodes))
+            return false;
+        if (!block_get(review->view, recovery->block_id, &block) ||
+            block.state != BLOCK_RECOVERING) {
+            drop(datanodes, recovery);
+            continue;
+        }
+        unlist(datanodes, recovery);
+        recovery->stamp = block.recovery_stamp;
+        recovery->is_sent = order(review, recovery, &block);
+        recovery->due_ms = datanodes_now_ms(datanodes) +
+                           (recovery->is_sent ? patience_ms(datanodes->config, recovery)
+                                              : datanodes->config->heartbeat_ms);
+        if (!recovery->is_sent)
+            DL_APPEND(datanodes->unsent_recoveries, recovery);
+    }
+    return true;
+}
