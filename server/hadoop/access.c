@@ -4,7 +4,6 @@
 #include "server/namespace/xattrs.h"
 
 #define ACTION(name) PB__SET_ACL_REQUEST__ACTION__##name
-#define STICKY_BIT 01000U
 
 static int check_access(struct hadoop_call *call)
 {
@@ -104,7 +103,7 @@ static int answer_acl(struct hadoop_call *call, const Pb__Reply *reply)
     const Pb__Acl *acl = reply->acl;
     status->owner = acl->owner;
     status->group = acl->group;
-    status->is_sticky = (acl->mode & STICKY_BIT) != 0;
+    status->is_sticky = (acl->mode & MODE_STICKY) != 0;
     status->permission = hadoop_permission(call, acl->mode);
     for (size_t i = 0; i < acl->n_entries; i++) {
         const Pb__AclEntry *found = acl->entries[i];

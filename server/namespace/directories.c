@@ -66,6 +66,7 @@ struct totals totals_of(const struct inode *inode, const struct directory *direc
     struct totals totals = directory->below;
     totals.directories++;
     totals.snapshots += directory->snapshots;
+    totals.snapshottable += directory->allows_snapshots;
     return totals;
 }
 
@@ -76,6 +77,7 @@ static void shift_totals(struct totals *totals, struct totals added, struct tota
     totals->bytes += added.bytes - removed.bytes;
     totals->snapshots += added.snapshots - removed.snapshots;
     totals->overhead += added.overhead - removed.overhead;
+    totals->snapshottable += added.snapshottable - removed.snapshottable;
 }
 
 void totals_add(struct totals *totals, struct totals added)

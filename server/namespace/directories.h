@@ -14,6 +14,7 @@
 struct totals {
     uint64_t files, directories, bytes, snapshots;
     uint64_t overhead; /* What files with blocks take up beyond `bytes`: see layout_overhead. */
+    uint64_t snapshottable; /* Directories that allow snapshots. */
 };
 
 /* What quotas of bytes limit. */
@@ -40,6 +41,11 @@ struct directory {
     uint64_t snapshots;
     uint64_t allows_snapshots;
 };
+
+static inline bool directory_is_snapshottable(const struct directory *directory)
+{
+    return directory->allows_snapshots != 0 || directory->snapshots > 0;
+}
 
 /* Sees the rows as of the last batch that has ended. */
 struct directory directory_get(struct sight sight, uint64_t id);

@@ -80,10 +80,13 @@ static void apply_settings(const struct applying *applying)
     const Edit__Settings *settings = applying->change->settings;
     uint64_t id = applying->change->after->id;
     struct directory *directory = directories_change(directories, id);
+    struct effect above = {.added.snapshottable = settings->allows_snapshots != 0,
+                           .removed.snapshottable = directory->allows_snapshots};
 
     directory->max_names = settings->max_names;
     directory->max_bytes = settings->max_bytes;
-    directory->allows_snapshots = settings->allows_snapshots;
+    directory->allows_snapshots = settings->allows_snapshots != 0;
+    directories_account(directories, directory->parent_id, above);
     directories_account(directories, id, (struct effect){0});
 }
 

@@ -6,7 +6,7 @@
 #include "server/namespace/inode.h"
 
 #define XATTRS_MAX_COUNT 32
-#define XATTR_MAX_SIZE ((size_t)16384) /* Name and value. */
+#define XATTR_MAX_SIZE ((size_t)16384) /* Name and value, without "user." or "trusted.". */
 
 struct xattr {
     struct bytes name, value;

@@ -164,9 +164,9 @@ int plan_set_acl(struct call *call)
     struct acl acl;
     struct walk walk;
 
-    TRY(read_entries(request, &given, call->err));
     TRY(call_find(call, request->path, &walk));
     TRY(call_require_owner(call, &walk));
+    TRY(read_entries(request, &given, call->err));
     struct inode inode = plan_last_inode(call, &walk);
     struct access access = access_get(call->view, inode.access_id);
 

@@ -1,5 +1,8 @@
 /* Setting an inode's attributes, and a directory's settings. */
+#include "base/text.h"
+#include "proto/message.h"
 #include "server/operations/handlers.h"
+#include "server/operations/path.h"
 #include "server/operations/plan.h"
 
 int plan_set_attributes(struct call *call)
@@ -22,6 +25,8 @@ int plan_set_attributes(struct call *call)
     if (sets_times)
         TRY(call_require(call, &walk, MAY_WRITE));
     TRY(plan_attributes(call, attributes, &inode, &access));
+    if (attributes->group.len > 0)
+        TRY(plan_require_member(call, from_pb(attributes->group)));
     if (sets_access || sets_times)
         plan_update_last(call, &walk, &inode, &access, NULL);
     return call_written(call, inode.id);
@@ -83,6 +88,22 @@ int plan_set_quota(struct call *call)
     return change_settings(call, &walk, &settings);
 }
 
+static int check_hdfs_rules(struct call *call, const struct walk *walk, bool allow)
+{
+    struct directory directory = call_directory(call, walk->sight, walk_last(walk)->inode.id);
+    size_t ancestors = walk->count - 1;
+
+    if (!allow && directory.snapshots > 0)
+        return error_set(call->err, CAIRN_HAS_SNAPSHOTS, "%s has snapshots; delete them first",
+                         QUOTED(path_shown(walk->path)));
+    if (allow && (directory.below.snapshottable > 0 ||
+                  plan_find_snapshottable(call, walk, ancestors) < ancestors))
+        return error_set_because(call->err, CAIRN_WRONG_STATE, CAIRN_SNAPSHOT_RULE,
+                                 "snapshots are allowed above or below %s, and may not nest",
+                                 QUOTED(path_shown(walk->path)));
+    return 0;
+}
+
 int plan_allow_snapshots(struct call *call)
 {
     const Pb__AllowSnapshotsRequest *request = call->request->allow_snapshots;
@@ -90,6 +111,8 @@ int plan_allow_snapshots(struct call *call)
     struct walk walk;
 
     TRY(find_settings(call, request->path, "allow snapshots", &walk, &settings));
+    if (request->as_hdfs)
+        TRY(check_hdfs_rules(call, &walk, request->allow));
     settings.allows_snapshots = request->allow;
     return change_settings(call, &walk, &settings);
 }

@@ -91,14 +91,25 @@ struct reader call_mirror_paths(struct call *call)
                                          : namespace_mirror_paths(call->namespace));
 }
 
+/* Where there can be no snapshot, ".snapshot" is only a name that cannot be made. */
+static bool leads_to_snapshots(struct call *call, const struct walk *walk)
+{
+    const struct inode *last = &walk_last(walk)->inode;
+
+    if (!path_is_within(walk->rest, bytes_of_string("/" SNAPSHOTS_NAME)) ||
+        last->type != INODE_DIRECTORY)
+        return false;
+    struct directory directory = call_directory(call, walk->sight, last->id);
+    return directory_is_snapshottable(&directory);
+}
+
 int call_check_writable(struct call *call, const struct walk *walk)
 {
     size_t bytes = 0;
 
-    if (bytes_start_with(walk->rest, bytes_of_string("/" SNAPSHOTS_NAME "/")) &&
-        walk_last(walk)->inode.type == INODE_DIRECTORY)
-        return error_set(call->err, CAIRN_READ_ONLY, "%s is in a snapshot, which can only be read",
-                         QUOTED(walk->path));
+    if (leads_to_snapshots(call, walk))
+        return error_set_because(call->err, CAIRN_READ_ONLY, CAIRN_IN_SNAPSHOT,
+                                 "%s is in a snapshot, which can only be read", QUOTED(walk->path));
     for (struct reader mirrors = call_mirror_paths(call); mirrors.rest.size > 0;)
         if (path_is_within(walk->path, take_sized(&mirrors)))
             return error_set(call->err, CAIRN_READ_ONLY,
@@ -134,6 +145,11 @@ int call_find(struct call *call, ProtobufCBinaryData path, struct walk *walk)
 int call_find_directory(struct call *call, ProtobufCBinaryData path, struct walk *walk)
 {
     TRY(call_find(call, path, walk));
+    return call_expect_directory(call, walk);
+}
+
+int call_expect_directory(struct call *call, const struct walk *walk)
+{
     if (walk_last(walk)->inode.type != INODE_DIRECTORY)
         return error_set(call->err, CAIRN_NOT_DIRECTORY, "%s is not a directory",
                          QUOTED(walk->path));

@@ -82,6 +82,9 @@ int call_walk(struct call *call, ProtobufCBinaryData path, struct walk *walk);
 int call_find(struct call *call, ProtobufCBinaryData path, struct walk *walk);
 int call_find_directory(struct call *call, ProtobufCBinaryData path, struct walk *walk);
 
+/* Fails unless the walk's last inode is one. */
+int call_expect_directory(struct call *call, const struct walk *walk);
+
 /* These fail with CAIRN_DENIED. The first two are about the walk's last inode. */
 int call_require(struct call *call, const struct walk *walk, unsigned rights);
 int call_require_owner(struct call *call, const struct walk *walk);

@@ -40,14 +40,16 @@ static int check_place(struct call *call, const struct creation *creation, const
     struct effect effect = {.added = totals_of(&creation->inode, &(struct directory){0})};
     size_t ancestors = walk->count;
 
+    /* As in HDFS, only a new file needs its rights before it is told what is in its way. */
+    if (!walk_found(walk) || creation->inode.type == INODE_FILE)
+        TRY(plan_check_arrival(call, walk));
     if (walk_found(walk)) {
         TRY(check_replacement(call, creation, walk));
         effect.removed = plan_weigh_last(call, walk);
         ancestors--;
     } else {
-        if (!creation->parents || walk_last(walk)->inode.type != INODE_DIRECTORY)
+        if (!creation->parents)
             TRY(plan_expect_parent(walk, call->err));
-        TRY(call_require(call, walk, MAY_WRITE | MAY_SEARCH));
         effect.added.directories += path_depth(walk->rest) - 1;
     }
     TRY(path_check_new(walk->path, call->err));
@@ -75,15 +77,19 @@ static void inherit(struct call *call, const struct access *parent, enum inode_t
         access->mode &= ~umask;
 }
 
+static uint32_t parent_mode(uint32_t mode)
+{
+    return (mode & 0777) | OWNER_WRITE_AND_SEARCH;
+}
+
 static void make_parents(struct call *call, struct walk *walk, const struct access *inherited,
                          uint32_t mode, uint32_t umask)
 {
-    uint64_t now_ms = call->draft->time_ms;
-    struct inode parent = {.type = INODE_DIRECTORY, .mtime_ms = now_ms, .atime_ms = now_ms};
+    struct inode parent = {.type = INODE_DIRECTORY, .mtime_ms = call->draft->time_ms};
     struct access access = {.owner = call->user->name, .group = inherited->group, .mode = mode};
 
-    inherit(call, inherited, INODE_DIRECTORY, umask, &access);
-    access.mode |= OWNER_WRITE_AND_SEARCH;
+    if (!acl_inherit(inherited, true, call->arena, &access))
+        access.mode = parent_mode(mode & ~umask);
     for (size_t missing = path_depth(walk->rest); missing > 1; missing--)
         plan_add_next(call, walk, parent, &access, NULL);
 }
@@ -102,7 +108,8 @@ static int plan_creation(struct call *call, const struct creation *creation)
                             .group = inherited.group,
                             .mode = inode.type == INODE_FILE ? 0666 : 0777};
 
-    inode.mtime_ms = inode.atime_ms = call->draft->time_ms;
+    inode.mtime_ms = call->draft->time_ms;
+    inode.atime_ms = is_directory ? 0 : inode.mtime_ms;
     TRY(plan_attributes(call, creation->attributes, &inode, &access));
     if (walk_found(&walk) && is_directory && last->inode.type == INODE_DIRECTORY &&
         !creation->exclusive)
@@ -113,7 +120,8 @@ static int plan_creation(struct call *call, const struct creation *creation)
     if (walk_found(&walk))
         plan_remove_last(call, &walk, false);
     else if (creation->parents)
-        make_parents(call, &walk, &inherited, is_directory ? access.mode : inherited.mode,
+        make_parents(call, &walk, &inherited,
+                     is_directory ? access.mode : parent_mode(inherited.mode),
                      is_directory ? umask : 0);
     inherit(call, &inherited, inode.type, umask, &access);
     plan_add_next(call, &walk, inode, &access, NULL);

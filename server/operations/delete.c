@@ -15,8 +15,6 @@ static int check_type(struct call *call, const struct walk *walk)
     const Pb__DeleteRequest *request = call->request->delete_;
     bool is_directory = walk_last(walk)->inode.type == INODE_DIRECTORY;
 
-    if (walk->count == 1)
-        return error_set(call->err, CAIRN_INVALID_ARGUMENT, "the root cannot be deleted");
     if (request->only_directory && !is_directory)
         return error_set(call->err, CAIRN_NOT_DIRECTORY, "%s is not a directory",
                          QUOTED(walk->path));
@@ -30,12 +28,16 @@ int plan_delete(struct call *call)
     const Pb__DeleteRequest *request = call->request->delete_;
     struct walk walk;
 
-    TRY(call_find(call, request->path, &walk));
+    TRY(call_walk(call, request->path, &walk));
+    TRY(plan_check_removal(call, &walk));
+    TRY(walk_expect_found(&walk, call->err));
     const struct inode inode = walk_last(&walk)->inode;
     TRY(check_type(call, &walk));
-    TRY(plan_check_removal(call, &walk));
-    TRY(request->recursive ? subtree_require(call, walk.sight, &inode, walk.path, DEMAND_DELETE)
-                           : plan_expect_empty(call, &walk));
+    TRY(subtree_require(call, walk.sight, &inode, walk.path, DEMAND_DELETE));
+    if (!request->recursive)
+        TRY(plan_expect_empty(call, &walk));
+    if (walk.count == 1)
+        return error_set(call->err, CAIRN_INVALID_ARGUMENT, "the root cannot be deleted");
     TRY(plan_expect_unanchored(call, &walk));
     plan_remove_last(call, &walk, request->recursive && !request->purge);
     return call_written(call, inode.id);

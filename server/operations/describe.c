@@ -33,6 +33,10 @@ size_t describe(struct describer *describer, struct sight sight, const struct in
         out->mtime_ms = directory.mtime_ms;
         if (user_may(describer->call->user, sight.view, inode, MAY_READ))
             out->children = directory.children;
+        if (describer->tells_snapshots && sight.as_of == 0) {
+            out->allows_snapshots = directory.allows_snapshots != 0;
+            out->snapshots = (uint32_t)directory.snapshots;
+        }
     } else if (inode->type == INODE_SYMLINK) {
         out->target = to_pb(inode->data);
     } else if (inode->data.size > 0 &&

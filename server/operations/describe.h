@@ -11,6 +11,7 @@
 /* Remembers the last access that it read, which the next inode probably shares. */
 struct describer {
     struct call *call;
+    bool tells_snapshots; /* Whether a directory allows them, and how many it has. */
     bool has_access;
     uint32_t access_id;
     struct access access;

@@ -1,12 +1,16 @@
 /* What has changed in a directory between two of its snapshots.
  *
  * The tour goes through the newer tree, into the directories that the older one has too, and looks
- * only at the names that the history has. Its path is relative to the directory. */
+ * only at the names that the history has. Its path is relative to the directory.
+ *
+ * HDFS goes through the older tree instead. For its kind of report the two change places, so that
+ * "newer" below means older, and what is found is inverted as need be. */
 #include "base/text.h"
 #include "proto/message.h"
 #include "server/operations/describe.h"
 #include "server/operations/handlers.h"
 #include "server/operations/path.h"
+#include "server/operations/plan.h"
 #include "server/operations/snapshots.h"
 #include "server/operations/subtree.h"
 
@@ -14,11 +18,15 @@
 #define LEVEL_COST 4
 #define BYTES_PER_COST 64
 
+#define KIND(name) PB__DIFFERENCE__KIND__##name
+
 struct diff {
     struct call *call;
     struct tour *tour;
     uint64_t root_id;
     struct sight from, to;
+    struct span span;
+    bool as_hdfs, is_inverted;
     Pb__Differences *page;
 };
 
@@ -33,10 +41,13 @@ static void report(struct diff *diff, Pb__Difference__Kind kind, struct bytes pa
 {
     Pb__Difference *difference = call_append(diff->call, &pb__difference__descriptor,
                                              &diff->page->differences, &diff->page->n_differences);
+    bool swaps_paths = diff->is_inverted && kind == KIND(RENAMED);
 
+    if (diff->is_inverted && (kind == KIND(CREATED) || kind == KIND(DELETED)))
+        kind = kind == KIND(CREATED) ? KIND(DELETED) : KIND(CREATED);
     difference->kind = kind;
-    difference->path = relative(diff->call, path);
-    difference->old_path = relative(diff->call, old_path);
+    difference->path = relative(diff->call, swaps_paths ? old_path : path);
+    difference->old_path = relative(diff->call, swaps_paths ? path : old_path);
 }
 
 static void report_here(struct diff *diff, Pb__Difference__Kind kind)
@@ -49,15 +60,23 @@ static void compare(struct diff *diff, const struct inode *old, const struct ino
 {
     struct inode before = inode_with_mtime(diff->call, diff->from, old);
     struct inode after = inode_with_mtime(diff->call, diff->to, new);
-    bool is_directory = new->type == INODE_DIRECTORY;
-    struct directory later =
-        is_directory ? directory_get(diff->to, new->id) : (struct directory){0};
 
-    if (!inodes_match(&before, &after) ||
-        (is_directory && directory_get(diff->from, old->id).children != later.children))
-        report_here(diff, PB__DIFFERENCE__KIND__MODIFIED);
-    if (is_directory)
-        tour_enter_changes(diff->tour, new, &later, diff->from.as_of);
+    if (diff->as_hdfs) {
+        before.mtime_ms = after.mtime_ms;
+        before.atime_ms = after.atime_ms;
+    }
+    if (new->type != INODE_DIRECTORY) {
+        if (!inodes_match(&before, &after))
+            report_here(diff, KIND(MODIFIED));
+        return;
+    }
+    struct directory then = directory_get(diff->from, old->id);
+    struct directory now = directory_get(diff->to, new->id);
+    tour_enter_changes(diff->tour, new, diff->as_hdfs ? &then : &now, diff->span.from_txid);
+    if (!inodes_match(&before, &after) || then.children != now.children) {
+        tour_mark(diff->tour);
+        report_here(diff, KIND(MODIFIED));
+    }
 }
 
 static bool locate(const struct diff *diff, struct sight sight, uint64_t id, struct bytes *path)
@@ -88,16 +107,17 @@ static bool is_toured(const struct diff *diff, uint64_t id)
     return true;
 }
 
-/* A rename is reported where it arrives, unless that is below a directory reported as created. */
+/* A rename is reported where it arrives, unless that is below a directory reported as created. HDFS
+ * reports no rename then. */
 static void report_departure(struct diff *diff, const struct inode *old)
 {
     struct bytes new_path;
     struct bytes old_path;
 
-    if (!locate(diff, diff->to, old->id, &new_path))
-        report_here(diff, PB__DIFFERENCE__KIND__DELETED);
+    if (!locate(diff, diff->to, old->id, &new_path) || (diff->as_hdfs && !is_toured(diff, old->id)))
+        report_here(diff, KIND(DELETED));
     else if (!is_toured(diff, old->id) && locate(diff, diff->from, old->id, &old_path))
-        report(diff, PB__DIFFERENCE__KIND__RENAMED, new_path, old_path);
+        report(diff, KIND(RENAMED), new_path, old_path);
 }
 
 static void report_arrival(struct diff *diff, const struct inode *new)
@@ -108,10 +128,10 @@ static void report_arrival(struct diff *diff, const struct inode *new)
 
     if (!locate(diff, diff->from, new->id, &old_path) ||
         !inode_get_place(diff->from, new->id, &place) || !inode_get(diff->from, place, &old)) {
-        report_here(diff, PB__DIFFERENCE__KIND__CREATED);
+        report_here(diff, KIND(CREATED));
         return;
     }
-    report(diff, PB__DIFFERENCE__KIND__RENAMED, buffer_bytes(&diff->tour->path), old_path);
+    report(diff, KIND(RENAMED), buffer_bytes(&diff->tour->path), old_path);
     compare(diff, &old, new);
 }
 
@@ -130,6 +150,10 @@ static int visit(void *context, struct bytes name, const struct inode *unknown)
         compare(diff, &old, &new);
         return 0;
     }
+    if (diff->as_hdfs && (was || is) && tour_mark(diff->tour))
+        report(diff, KIND(MODIFIED),
+               bytes_of(diff->tour->path.data, tour_level(diff->tour)->path_size),
+               bytes_of(NULL, 0));
     if (was)
         report_departure(diff, &old);
     if (is)
@@ -137,42 +161,92 @@ static int visit(void *context, struct bytes name, const struct inode *unknown)
     return 0;
 }
 
+/* One end of the diff, as a snapshot of the walk's last directory. The walk's step `keeper` has the
+ * snapshot called `name`. */
+static int find_end(struct call *call, const struct walk *walk, size_t keeper,
+                    ProtobufCBinaryData name, struct snapshot *end)
+{
+    struct walker walker = call_walker(call);
+    struct walk to_keeper = {
+        .path = walk_prefix(walk, keeper + 1), .steps = walk->steps, .count = keeper + 1};
+    uint64_t id = walk_last(walk)->inode.id;
+    struct place place;
+    struct bytes path;
+
+    TRY(snapshots_find(call, &to_keeper, from_pb(name), end));
+    struct sight sight = {call->view, end->txid};
+    if (end->root.id == id ||
+        (spell_path(&walker, sight, end->root.id, id, &path) &&
+         inode_get_place(sight, id, &place) && inode_get(sight, place, &end->root)))
+        return 0;
+    return error_set_because(call->err, CAIRN_NOT_FOUND, CAIRN_SNAPSHOT_RULE,
+                             "%s is not in the snapshot %s", QUOTED(walk->path),
+                             QUOTED(from_pb(name)));
+}
+
+static int find_ends(struct call *call, const struct walk *walk, struct snapshot *from,
+                     struct snapshot *to)
+{
+    const Pb__DiffSnapshotsRequest *request = call->request->diff_snapshots;
+    size_t keeper =
+        request->as_hdfs ? plan_find_snapshottable(call, walk, walk->count) : walk->count - 1;
+
+    if (keeper == walk->count)
+        return error_set_because(call->err, CAIRN_NOT_FOUND, CAIRN_SNAPSHOT_RULE,
+                                 "neither %s nor a directory above it allows snapshots",
+                                 QUOTED(path_shown(walk->path)));
+    *from = *to = (struct snapshot){.root = walk_last(walk)->inode};
+    if (request->from.len > 0 || !request->as_hdfs)
+        TRY(find_end(call, walk, keeper, request->from, from));
+    return request->to.len > 0 ? find_end(call, walk, keeper, request->to, to) : 0;
+}
+
+static uint64_t moment_of(const struct snapshot *end)
+{
+    return end->txid != 0 ? end->txid : UINT64_MAX;
+}
+
 int scan_diff(struct call *call)
 {
     const Pb__DiffSnapshotsRequest *request = call->request->diff_snapshots;
     struct task *task = call->task;
-    struct snapshot from;
+    struct snapshot ends[2] = {0};
     struct walk walk;
 
     TRY(call_pin(call));
     TRY(snapshots_find_directory(call, request->path, &walk));
     TRY(call_require(call, &walk, MAY_READ | MAY_SEARCH));
-    struct snapshot to = {.root = walk_last(&walk)->inode};
-    TRY(snapshots_find(call, &walk, from_pb(request->from), &from));
-    if (request->to.len > 0)
-        TRY(snapshots_find(call, &walk, from_pb(request->to), &to));
-    if (to.txid != 0 && to.txid < from.txid)
+    TRY(find_ends(call, &walk, &ends[0], &ends[1]));
+    bool is_backward = moment_of(&ends[1]) < moment_of(&ends[0]);
+    if (is_backward && !request->as_hdfs)
         return error_set(call->err, CAIRN_INVALID_ARGUMENT,
                          "the snapshot %s is older than %s; name the older one first",
                          QUOTED(from_pb(request->to)), QUOTED(from_pb(request->from)));
 
-    struct diff diff = {call,
-                        &task->tour,
-                        from.root.id,
-                        {call->view, from.txid},
-                        {call->view, to.txid},
-                        call_result(call)};
+    bool is_inverted = request->as_hdfs && !is_backward;
+    const struct snapshot *from = &ends[is_inverted];
+    const struct snapshot *to = &ends[!is_inverted];
+    struct diff diff = {
+        .call = call,
+        .tour = &task->tour,
+        .root_id = from->root.id,
+        .from = {call->view, from->txid},
+        .to = {call->view, to->txid},
+        .span = {moment_of(&ends[is_backward]), moment_of(&ends[!is_backward])},
+        .as_hdfs = request->as_hdfs,
+        .is_inverted = is_inverted,
+        .page = call_result(call),
+    };
     if (task->stage == 0) {
-        TRY(subtree_require(call, diff.from, &from.root, walk.path, DEMAND_READ));
-        TRY(subtree_require(call, diff.to, &to.root, walk.path, DEMAND_READ));
+        TRY(subtree_require(call, diff.from, &from->root, walk.path, DEMAND_READ));
+        TRY(subtree_require(call, diff.to, &to->root, walk.path, DEMAND_READ));
         task->stage++;
         tour_begin(diff.tour, bytes_of(NULL, 0));
-        compare(&diff, &from.root, &to.root);
+        if (from->txid != to->txid)
+            compare(&diff, &from->root, &to->root);
     }
-    struct itinerary itinerary = {.sight = diff.to,
-                                  .span = {from.txid, to.txid != 0 ? to.txid : UINT64_MAX},
-                                  .context = &diff,
-                                  .visit = visit};
+    struct itinerary itinerary = {
+        .sight = diff.to, .span = diff.span, .context = &diff, .visit = visit};
     TRY(tour_run(diff.tour, &itinerary, &call->budget));
     diff.page->more = !tour_is_over(diff.tour);
     diff.page->txid = call->view.txid;

@@ -76,22 +76,50 @@ static void note_denied(struct search *search)
     page->denied[page->n_denied++] = copy_path(call);
 }
 
+static void add_match(struct search *search, const struct inode *inode)
+{
+    struct call *call = search->call;
+    Pb__Found *page = search->page;
+    Pb__Inode *out = call_append(call, &pb__inode__descriptor, &page->inodes, &page->n_inodes);
+
+    out->name = copy_path(call);
+    out->type = (Pb__InodeType)inode->type;
+    if (!search->request->paths_only)
+        spend(&call->budget,
+              describe(&search->describer, search->sight, inode, out) / BYTES_PER_COST);
+}
+
+/* The totals say which directories are worth entering. */
+static void visit_for_snapshots(struct search *search, struct bytes name, const struct inode *inode)
+{
+    struct call *call = search->call;
+    struct tour *tour = &call->task->tour;
+
+    if (inode->type != INODE_DIRECTORY || search->sight.as_of != 0)
+        return;
+    struct directory directory = directory_get(search->sight, inode->id);
+    spend(&call->budget, 1);
+    if (directory.allows_snapshots && user_owns(call->user, call->view, inode) &&
+        matches(search, name, inode, tour->depth))
+        add_match(search, inode);
+    if (directory.below.snapshottable > 0)
+        tour_enter(tour, inode);
+}
+
 static int visit(void *context, struct bytes name, const struct inode *inode)
 {
     struct search *search = context;
     struct call *call = search->call;
     struct tour *tour = &call->task->tour;
-    Pb__Found *page = search->page;
 
-    call->task->count++;
-    if (matches(search, name, inode, tour->depth)) {
-        Pb__Inode *out = call_append(call, &pb__inode__descriptor, &page->inodes, &page->n_inodes);
-        out->name = copy_path(call);
-        out->type = (Pb__InodeType)inode->type;
-        if (!search->request->paths_only)
-            spend(&call->budget,
-                  describe(&search->describer, search->sight, inode, out) / BYTES_PER_COST);
+    /* It is not counted, which would tell the sizes of directories that the user may not list. */
+    if (search->request->allowing_snapshots) {
+        visit_for_snapshots(search, name, inode);
+        return 0;
     }
+    call->task->count++;
+    if (matches(search, name, inode, tour->depth))
+        add_match(search, inode);
     if (inode->type != INODE_DIRECTORY || !is_at_most(tour->depth + 1, search->request->depth))
         return 0;
     if (user_may(call->user, call->view, inode, MAY_READ | MAY_SEARCH))
@@ -125,7 +153,7 @@ int scan_find(struct call *call)
         .call = call,
         .request = request,
         .sight = walk.sight,
-        .describer = {.call = call},
+        .describer = {.call = call, .tells_snapshots = request->allowing_snapshots},
         .page = call_result(call),
     };
     struct itinerary itinerary = {.sight = walk.sight, .context = &search, .visit = visit};

@@ -51,7 +51,7 @@ static int check_depth(struct bytes path, size_t depth, size_t limit, struct cai
     return 0;
 }
 
-int path_check_spelling(struct bytes *path, struct cairn_error *err)
+static int check_spelling(struct bytes *path, bool limits_names, struct cairn_error *err)
 {
     struct bytes given = *path;
 
@@ -68,21 +68,43 @@ int path_check_spelling(struct bytes *path, struct cairn_error *err)
             return invalid(given, "it holds \"//\"", err);
         if (is_dots(name))
             return invalid(given, "it holds \".\" or \"..\"", err);
-        TRY(check_size(name, err));
+        if (limits_names)
+            TRY(check_size(name, err));
     }
     return 0;
 }
 
-int path_check(struct bytes *path, struct cairn_error *err)
+int path_check_spelling(struct bytes *path, struct cairn_error *err)
+{
+    return check_spelling(path, true, err);
+}
+
+static int check_whole(struct bytes *path, bool limits_names, struct cairn_error *err)
 {
     if (path->size > PATH_MAX_SIZE)
         return error_set(err, CAIRN_LIMIT_EXCEEDED, "a path has %zu bytes; the limit is %zu",
                          path->size, PATH_MAX_SIZE);
-    TRY(path_check_spelling(path, err));
+    TRY(check_spelling(path, limits_names, err));
     /* Each level takes two bytes or more, so nearly every path is spared the count. */
     return path->size / 2 > PATH_MAX_DEPTH
                ? check_depth(*path, path_depth(*path), PATH_MAX_DEPTH, err)
                : 0;
+}
+
+int path_check(struct bytes *path, struct cairn_error *err)
+{
+    return check_whole(path, true, err);
+}
+
+int path_check_to_follow(struct bytes *path, struct cairn_error *err)
+{
+    return check_whole(path, false, err);
+}
+
+static int reserved(struct bytes path, const char *what, struct cairn_error *err)
+{
+    return error_set_because(err, CAIRN_INVALID_PATH, CAIRN_RESERVED_NAME,
+                             "%s is not a valid path: %s is reserved", QUOTED(path), what);
 }
 
 int path_check_new(struct bytes path, struct cairn_error *err)
@@ -91,10 +113,11 @@ int path_check_new(struct bytes path, struct cairn_error *err)
 
     for (struct bytes rest = path; rest.size > 0; depth++) {
         struct bytes name = path_take_name(&rest);
+        TRY(check_size(name, err));
         if (bytes_equal(name, bytes_of_string(SNAPSHOTS_NAME)))
-            return invalid(path, "the name \".snapshot\" is reserved", err);
+            return reserved(path, "the name \".snapshot\"", err);
         if (depth == 0 && bytes_equal(name, bytes_of_string(".reserved")))
-            return invalid(path, "\"/.reserved\" is reserved", err);
+            return reserved(path, "\"/.reserved\"", err);
     }
     TRY(check_depth(path, depth, NEW_PATH_MAX_DEPTH, err));
     if (path.size > NEW_PATH_MAX_CHARACTERS &&
@@ -115,11 +138,12 @@ size_t path_depth(struct bytes path)
 
 int name_check_new(struct bytes name, struct cairn_error *err)
 {
+    bool is_reserved = bytes_equal(name, bytes_of_string(SNAPSHOTS_NAME));
+
     TRY(name_check(name, err));
-    if (name.size == 0 || is_dots(name) || path_depth(name) > 0 ||
-        bytes_equal(name, bytes_of_string(SNAPSHOTS_NAME)))
-        return error_set(err, CAIRN_INVALID_ARGUMENT,
-                         "%s is not a valid name: it is empty or reserved, or holds \"/\"",
-                         QUOTED(name));
+    if (name.size == 0 || is_dots(name) || path_depth(name) > 0 || is_reserved)
+        return error_set_because(
+            err, CAIRN_INVALID_ARGUMENT, is_reserved ? CAIRN_RESERVED_NAME : CAIRN_NO_REASON,
+            "%s is not a valid name: it is empty or reserved, or holds \"/\"", QUOTED(name));
     return 0;
 }

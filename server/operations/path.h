@@ -21,6 +21,9 @@ int path_check(struct bytes *path, struct cairn_error *err);
 /* The same, without the limits on its size and depth. */
 int path_check_spelling(struct bytes *path, struct cairn_error *err);
 
+/* As path_check, for a path that is only followed: a name that is too long is then just missing. */
+int path_check_to_follow(struct bytes *path, struct cairn_error *err);
+
 /* The further rules for a checked path that is about to be made. */
 int path_check_new(struct bytes path, struct cairn_error *err);
 

@@ -28,17 +28,22 @@ static int set_owner(struct call *call, struct bytes owner, struct access *acces
     return call_require_superuser(call, "give an inode to another owner");
 }
 
+int plan_require_member(struct call *call, struct bytes group)
+{
+    if (call->user->is_superuser || user_is_in(call->user, group))
+        return 0;
+    return error_set(call->err, CAIRN_DENIED,
+                     "permission denied: the user %s is not in the group %s",
+                     QUOTED(call->user->name), QUOTED(group));
+}
+
 static int set_group(struct call *call, struct bytes group, struct access *access)
 {
     TRY(text_check("group's name", group, PRINCIPAL_MAX_SIZE, call->err));
     if (group.size == 0 || bytes_equal(group, access->group))
         return 0;
     access->group = group;
-    if (call->user->is_superuser || user_is_in(call->user, group))
-        return 0;
-    return error_set(call->err, CAIRN_DENIED,
-                     "permission denied: the user %s is not in the group %s",
-                     QUOTED(call->user->name), QUOTED(group));
+    return plan_require_member(call, group);
 }
 
 static int set_time(uint64_t time_ms, uint64_t *field, struct cairn_error *err)
@@ -77,21 +82,35 @@ int plan_expect_parent(const struct walk *walk, struct cairn_error *err)
     struct walk parent = *walk;
     const uint8_t *last_slash = memrchr(walk->rest.data, '/', walk->rest.size);
 
-    if (walk_last(walk)->inode.type != INODE_DIRECTORY)
-        return walk_expect_found(walk, err);
+    TRY(walk_expect_passable(walk, CAIRN_FILE_AS_PARENT, err));
     parent.rest.size = (size_t)(last_slash - walk->rest.data);
     parent.path.size = (size_t)(last_slash - walk->path.data);
     return walk_expect_found(&parent, err);
 }
 
+int plan_check_arrival(struct call *call, const struct walk *walk)
+{
+    const struct step *last = walk_last(walk);
+
+    TRY(walk_expect_passable(walk, CAIRN_FILE_AS_PARENT, call->err));
+    if (!walk_found(walk))
+        return call_require(call, walk, MAY_WRITE | MAY_SEARCH);
+    if (walk->count == 1)
+        return 0;
+    return user_require(call->user, call->view, &last[-1].inode, MAY_WRITE | MAY_SEARCH,
+                        bytes_of(walk->path.data, walk->path.size - 1 - last->name.size),
+                        call->err);
+}
+
 int plan_check_removal(struct call *call, const struct walk *walk)
 {
     const struct step *last = walk_last(walk);
-    const struct inode *parent = &last[-1].inode;
 
-    TRY(user_require(call->user, call->view, parent, MAY_WRITE | MAY_SEARCH,
-                     bytes_of(walk->path.data, walk->path.size - 1 - last->name.size), call->err));
-    if (user_is_stuck_in(call->user, call->view, parent) &&
+    TRY(walk_expect_passable(walk, CAIRN_FILE_ON_PATH, call->err));
+    if (path_depth(walk->rest) <= 1)
+        TRY(plan_check_arrival(call, walk));
+    if (walk_found(walk) && walk->count > 1 &&
+        user_is_stuck_in(call->user, call->view, &last[-1].inode) &&
         !user_owns(call->user, call->view, &last->inode))
         return error_set(call->err, CAIRN_DENIED,
                          "permission denied: the user %s does not own %s, which is in a sticky "
@@ -103,6 +122,16 @@ int plan_check_removal(struct call *call, const struct walk *walk)
 struct totals plan_weigh_last(struct call *call, const struct walk *walk)
 {
     return directories_weigh(&call->namespace->directories, &walk_last(walk)->inode);
+}
+
+size_t plan_find_snapshottable(struct call *call, const struct walk *walk, size_t count)
+{
+    for (size_t i = count; i-- > 0;) {
+        struct directory directory = call_directory(call, walk->sight, walk->steps[i].inode.id);
+        if (directory_is_snapshottable(&directory))
+            return i;
+    }
+    return count;
 }
 
 int plan_expect_unanchored(struct call *call, const struct walk *walk)
@@ -156,8 +185,9 @@ int plan_check_quotas(struct call *call, const struct walk *walk, size_t first, 
         return plan_refuse_length(call, effect.added.bytes);
     while (end > 1 && walk->steps[end - 1].inode.id != id)
         end--;
-    return error_set(
-        call->err, CAIRN_QUOTA_EXCEEDED, "this would take %s over its quota of %" PRIu64 " %s",
+    return error_set_because(
+        call->err, CAIRN_QUOTA_EXCEEDED, is_of_bytes ? CAIRN_BYTES_QUOTA : CAIRN_NAMES_QUOTA,
+        "this would take %s over its quota of %" PRIu64 " %s",
         QUOTED(path_shown(walk_prefix(walk, end))), max - 1, is_of_bytes ? "bytes" : "names");
 }
 

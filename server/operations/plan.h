@@ -13,6 +13,9 @@ int text_check(const char *what, struct bytes text, size_t limit, struct cairn_e
 int plan_attributes(struct call *call, const Pb__Attributes *attributes, struct inode *inode,
                     struct access *access);
 
+/* Fails with CAIRN_DENIED unless the user is in the group, or is a superuser. */
+int plan_require_member(struct call *call, struct bytes group);
+
 /* Checks the entries of a whole ACL, and gives it to `access`. */
 int plan_whole_acl(struct call *call, Pb__AclEntry *const *entries, size_t count,
                    struct access *access);
@@ -26,8 +29,15 @@ Edit__Change plan_xattr_changes(struct call *call, const struct xattrs *from,
 /* Fails unless the next thing missing from the walk is its last name, in a directory. */
 int plan_expect_parent(const struct walk *walk, struct cairn_error *err);
 
-/* May the user take the walk's last inode, which is not the root, out of its directory? */
+/* May the user take what the walk's path names out of its directory, if both are there? As in HDFS,
+ * a missing entry needs the same rights on its directory. */
 int plan_check_removal(struct call *call, const struct walk *walk);
+
+/* May the user put something at the walk's path? That takes wx on the nearest ancestor. */
+int plan_check_arrival(struct call *call, const struct walk *walk);
+
+/* The last of the walk's first `count` steps that allows snapshots or has any; else `count`. */
+size_t plan_find_snapshottable(struct call *call, const struct walk *walk, size_t count);
 
 /* Fails if the walk's last inode, or anything below it, has snapshots or is a mirror. */
 int plan_expect_unanchored(struct call *call, const struct walk *walk);

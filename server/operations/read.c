@@ -14,11 +14,15 @@
 
 int read_stat(struct call *call)
 {
-    struct describer describer = {.call = call};
+    struct describer describer = {.call = call, .tells_snapshots = true};
     struct lease lease;
     struct walk walk;
 
+    if (call->request->stat->rights > (MAY_READ | MAY_WRITE | MAY_SEARCH))
+        return error_set(call->err, CAIRN_INVALID_ARGUMENT, "rights are a number from 0 to 7");
     TRY(call_find(call, call->request->stat->path, &walk));
+    if (call->request->stat->rights != 0)
+        TRY(call_require(call, &walk, call->request->stat->rights));
     const struct inode *inode = &walk_last(&walk)->inode;
     Pb__Inode *result = call_result(call);
     describe(&describer, walk.sight, inode, result);
@@ -91,7 +95,7 @@ int read_list(struct call *call)
 {
     const Pb__ListRequest *request = call->request->list;
     struct bytes after = from_pb(request->start_after);
-    struct page page = {.describer = {.call = call}};
+    struct page page = {.describer = {.call = call, .tells_snapshots = true}};
     struct name_scan scan;
     struct walk walk;
 
@@ -100,10 +104,13 @@ int read_list(struct call *call)
     const struct inode *inode = &walk_last(&walk)->inode;
     page.listing = call_result(call);
     if (inode->type != INODE_DIRECTORY) {
+        page.listing->total = 1;
         add_entry(&page, walk.sight, bytes_of(NULL, 0), inode);
         return 0;
     }
     TRY(call_require(call, &walk, MAY_READ | MAY_SEARCH));
+    struct directory directory = directory_get(walk.sight, inode->id);
+    page.listing->total = walk_is_at_snapshots(&walk) ? directory.snapshots : directory.children;
 
     if (call->task->txid != 0 && call->task->txid == walk.sight.as_of)
         after = buffer_bytes(&call->task->tour.path);

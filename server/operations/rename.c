@@ -3,6 +3,7 @@
 #include "server/operations/handlers.h"
 #include "server/operations/path.h"
 #include "server/operations/plan.h"
+#include "server/operations/subtree.h"
 
 static int check_replacement(struct call *call, const struct walk *source,
                              const struct walk *destination)
@@ -25,29 +26,45 @@ static int check_replacement(struct call *call, const struct walk *source,
     return plan_expect_unanchored(call, destination);
 }
 
-/* In the order in which HDFS's rename2 checks. */
-static int check_rename(struct call *call, const struct walk *source,
+static int check_rights(struct call *call, const struct walk *source,
                         const struct walk *destination)
 {
-    if (source->count == 1)
-        return error_set(call->err, CAIRN_INVALID_ARGUMENT, "the root cannot be renamed");
+    TRY(plan_check_removal(call, source));
+    if (call->request->rename->as_delete && walk_found(source))
+        TRY(subtree_require(call, source->sight, &walk_last(source)->inode, source->path,
+                            DEMAND_DELETE));
+    return plan_check_arrival(call, destination);
+}
+
+static int check_nesting(struct call *call, const struct walk *source,
+                         const struct walk *destination)
+{
+    size_t ancestors = destination->count - walk_found(destination);
+
+    if (plan_weigh_last(call, source).snapshottable == 0 ||
+        plan_find_snapshottable(call, destination, ancestors) == ancestors)
+        return 0;
+    return error_set_because(call->err, CAIRN_WRONG_STATE, CAIRN_SNAPSHOT_RULE,
+                             "snapshots are allowed at or below %s, and above %s, and may not nest",
+                             QUOTED(source->path), QUOTED(destination->path));
+}
+
+/* In the order in which HDFS's rename2 checks. */
+static int check_destination(struct call *call, const struct walk *source,
+                             const struct walk *destination)
+{
     if (bytes_equal(source->path, destination->path))
         return error_set(call->err, CAIRN_EXISTS, "%s is both the source and the destination",
                          QUOTED(source->path));
-    if (bytes_start_with(destination->path, source->path) &&
-        destination->path.data[source->path.size] == '/')
+    if (path_is_within(destination->path, source->path))
         return error_set(call->err, CAIRN_INVALID_ARGUMENT, "%s cannot be moved into itself, to %s",
                          QUOTED(source->path), QUOTED(destination->path));
     if (destination->path.size == 0)
         return error_set(call->err, CAIRN_INVALID_ARGUMENT, "the root cannot be replaced");
-    TRY(plan_check_removal(call, source));
-    if (walk_found(destination)) {
-        TRY(check_replacement(call, source, destination));
-    } else {
-        TRY(plan_expect_parent(destination, call->err));
-        TRY(call_require(call, destination, MAY_WRITE | MAY_SEARCH));
-    }
-    TRY(plan_expect_unanchored(call, source));
+    TRY(walk_found(destination) ? check_replacement(call, source, destination)
+                                : plan_expect_parent(destination, call->err));
+    if (call->request->rename->as_hdfs)
+        TRY(check_nesting(call, source, destination));
     return path_check_new(destination->path, call->err);
 }
 
@@ -67,15 +84,41 @@ static int check_quotas(struct call *call, const struct walk *source,
     return plan_check_quotas(call, destination, shared, end, effect);
 }
 
+static int find_destination(struct call *call, const struct walk *source, struct walk *destination)
+{
+    const Pb__RenameRequest *request = call->request->rename;
+
+    TRY(call_walk(call, request->destination, destination));
+    TRY(walk_expect_passable(destination, CAIRN_FILE_AS_PARENT, call->err));
+    if (!request->into_directory || source->path.size == 0 || !walk_found(destination) ||
+        walk_last(destination)->inode.type != INODE_DIRECTORY)
+        return 0;
+    const uint8_t *slash = memrchr(source->path.data, '/', source->path.size);
+    struct bytes name = bytes_after(source->path, (size_t)(slash - source->path.data));
+    ProtobufCBinaryData path = {.len = destination->path.size + name.size};
+
+    path.data = arena_alloc(call->arena, path.len);
+    bytes_copy(bytes_copy(path.data, destination->path), name);
+    return call_walk(call, path, destination);
+}
+
 int plan_rename(struct call *call)
 {
     const Pb__RenameRequest *request = call->request->rename;
     struct walk source;
     struct walk destination;
 
-    TRY(call_find(call, request->source, &source));
-    TRY(call_walk(call, request->destination, &destination));
-    TRY(check_rename(call, &source, &destination));
+    TRY(call_walk(call, request->source, &source));
+    TRY(walk_expect_passable(&source, CAIRN_FILE_ON_PATH, call->err));
+    TRY(find_destination(call, &source, &destination));
+    TRY(check_rights(call, &source, &destination));
+    TRY(walk_expect_found(&source, call->err));
+    if (source.count == 1)
+        return error_set(call->err, CAIRN_INVALID_ARGUMENT, "the root cannot be renamed");
+    TRY(plan_expect_unanchored(call, &source));
+    if (request->into_directory && bytes_equal(source.path, destination.path))
+        return call_written(call, walk_last(&source)->inode.id);
+    TRY(check_destination(call, &source, &destination));
     TRY(check_quotas(call, &source, &destination));
 
     if (walk_found(&destination))

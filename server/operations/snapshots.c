@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "proto/message.h"
 #include "server/namespace/tables.h"
+#include "server/operations/describe.h"
 #include "server/operations/handlers.h"
 #include "server/operations/path.h"
 #include "server/operations/plan.h"
@@ -29,36 +30,49 @@ int snapshots_find(struct call *call, const struct walk *walk, struct bytes name
 {
     TRY(name_check(name, call->err));
     if (!snapshot_get(call->view, place_in(walk, name), snapshot))
-        return error_set(call->err, CAIRN_NOT_FOUND, "%s has no snapshot %s",
-                         QUOTED(path_shown(walk->path)), QUOTED(name));
+        return error_set_because(call->err, CAIRN_NOT_FOUND, CAIRN_SNAPSHOT_RULE,
+                                 "%s has no snapshot %s", QUOTED(path_shown(walk->path)),
+                                 QUOTED(name));
     return 0;
+}
+
+static int require_leave(struct call *call, const struct walk *walk, bool binds_superuser)
+{
+    if ((call->user->is_superuser && !binds_superuser) ||
+        call_directory(call, walk->sight, walk_last(walk)->inode.id).allows_snapshots)
+        return 0;
+    return error_set_because(call->err, CAIRN_DENIED, CAIRN_SNAPSHOT_RULE,
+                             "permission denied: the superuser has not allowed snapshots of %s",
+                             QUOTED(path_shown(walk->path)));
 }
 
 int snapshots_require_manager(struct call *call, const struct walk *walk)
 {
     TRY(call_require_owner(call, walk));
-    if (call->user->is_superuser ||
-        call_directory(call, walk->sight, walk_last(walk)->inode.id).allows_snapshots)
-        return 0;
-    return error_set(call->err, CAIRN_DENIED,
-                     "permission denied: the superuser has not allowed snapshots of %s",
-                     QUOTED(path_shown(walk->path)));
+    return require_leave(call, walk, false);
 }
 
-static int find_managed(struct call *call, ProtobufCBinaryData path, struct walk *walk)
+/* In HDFS's order. `new_name` may be NULL. */
+static int find_managed(struct call *call, ProtobufCBinaryData path,
+                        const ProtobufCBinaryData *new_name, bool binds_superuser,
+                        struct walk *walk)
 {
-    TRY(snapshots_find_directory(call, path, walk));
-    return snapshots_require_manager(call, walk);
+    TRY(call_find(call, path, walk));
+    TRY(call_require_owner(call, walk));
+    if (new_name != NULL)
+        TRY(name_check_new(from_pb(*new_name), call->err));
+    TRY(call_expect_directory(call, walk));
+    return require_leave(call, walk, binds_superuser);
 }
 
 static int expect_free(struct call *call, const struct walk *walk, struct bytes name)
 {
     struct snapshot snapshot;
 
-    TRY(name_check_new(name, call->err));
     if (snapshot_get(call->view, place_in(walk, name), &snapshot))
-        return error_set(call->err, CAIRN_EXISTS, "%s already has a snapshot %s",
-                         QUOTED(path_shown(walk->path)), QUOTED(name));
+        return error_set_because(call->err, CAIRN_EXISTS, CAIRN_SNAPSHOT_RULE,
+                                 "%s already has a snapshot %s", QUOTED(path_shown(walk->path)),
+                                 QUOTED(name));
     return 0;
 }
 
@@ -81,12 +95,12 @@ int plan_create_snapshot(struct call *call)
     const Pb__CreateSnapshotRequest *request = call->request->create_snapshot;
     struct walk walk;
 
-    TRY(find_managed(call, request->path, &walk));
+    TRY(find_managed(call, request->path, &request->name, request->as_hdfs, &walk));
     TRY(expect_free(call, &walk, from_pb(request->name)));
     if (call_directory(call, walk.sight, walk_last(&walk)->inode.id).snapshots >= MAX_SNAPSHOTS)
-        return error_set(call->err, CAIRN_LIMIT_EXCEEDED,
-                         "%s has no room for another snapshot; the limit is %d",
-                         QUOTED(path_shown(walk.path)), MAX_SNAPSHOTS);
+        return error_set_because(call->err, CAIRN_LIMIT_EXCEEDED, CAIRN_SNAPSHOT_RULE,
+                                 "%s has no room for another snapshot; the limit is %d",
+                                 QUOTED(path_shown(walk.path)), MAX_SNAPSHOTS);
     return change_snapshot(call, &walk, EDIT__KIND__CREATE_SNAPSHOT, request->name,
                            (ProtobufCBinaryData){0});
 }
@@ -97,7 +111,7 @@ int plan_delete_snapshot(struct call *call)
     struct snapshot snapshot;
     struct walk walk;
 
-    TRY(find_managed(call, request->path, &walk));
+    TRY(find_managed(call, request->path, NULL, false, &walk));
     TRY(snapshots_find(call, &walk, from_pb(request->name), &snapshot));
     return change_snapshot(call, &walk, EDIT__KIND__DELETE_SNAPSHOT, request->name,
                            (ProtobufCBinaryData){0});
@@ -109,7 +123,7 @@ int plan_rename_snapshot(struct call *call)
     struct snapshot snapshot;
     struct walk walk;
 
-    TRY(find_managed(call, request->path, &walk));
+    TRY(find_managed(call, request->path, &request->new_name, false, &walk));
     TRY(snapshots_find(call, &walk, from_pb(request->name), &snapshot));
     TRY(expect_free(call, &walk, from_pb(request->new_name)));
     return change_snapshot(call, &walk, EDIT__KIND__RENAME_SNAPSHOT, request->name,
@@ -120,6 +134,7 @@ int read_snapshots(struct call *call)
 {
     const Pb__ListSnapshotsRequest *request = call->request->list_snapshots;
     Pb__Snapshots *page = call_result(call);
+    struct describer describer = {.call = call};
     struct name_scan scan;
     struct walk walk;
     struct row row;
@@ -140,6 +155,8 @@ int read_snapshots(struct call *call)
         out->name = to_pb(entry_key_name(row.key, arena_alloc(call->arena, row.key.size)));
         out->txid = snapshot.txid;
         out->time_ms = snapshot.time_ms;
+        out->root = call_new(call, &pb__inode__descriptor);
+        describe(&describer, (struct sight){call->view, snapshot.txid}, &snapshot.root, out->root);
     }
     name_scan_close(&scan);
     return 0;

@@ -10,6 +10,7 @@ struct level {
     struct inode directory;
     bool only_changes; /* Visit only the names that may have changed, and pass no inodes. */
     bool is_crowded;
+    bool is_marked;   /* The visitor's. */
     uint64_t twin_id; /* If not 0: visit the names that this one has now, and pass no inodes. */
     size_t path_size; /* The tour's. */
 };
@@ -58,6 +59,15 @@ static inline bool tour_is_over(const struct tour *tour)
 static inline const struct level *tour_level(const struct tour *tour)
 {
     return &tour->levels[tour->depth - 1];
+}
+
+/* Marks the innermost directory. Returns false if it was marked already. */
+static inline bool tour_mark(struct tour *tour)
+{
+    bool was_marked = tour_level(tour)->is_marked;
+
+    tour->levels[tour->depth - 1].is_marked = true;
+    return !was_marked;
 }
 
 static inline void spend(size_t *budget, size_t cost)

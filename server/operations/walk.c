@@ -4,10 +4,12 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "server/namespace/key.h"
 #include "server/namespace/snapshots.h"
 #include "server/operations/path.h"
 
 #define BY_ID_PREFIX "/.reserved/.inodes/"
+#define RAW_PREFIX "/.reserved/raw"
 
 bool spell_path(const struct walker *walker, struct sight sight, uint64_t top_id, uint64_t id,
                 struct bytes *path)
@@ -36,6 +38,8 @@ static bool look_up(const struct walker *walker, struct walk *walk, struct step 
     struct place place = {directory->id, next->name};
     struct snapshot snapshot;
 
+    if (next->name.size > NAME_MAX_SIZE)
+        return false;
     if (walk->sight.as_of != 0)
         return inode_get(walk->sight, place, &next->inode);
     if (walk->snapshots_step != 0) {
@@ -56,7 +60,7 @@ static bool look_up(const struct walker *walker, struct walk *walk, struct step 
 static int walk_from_root(const struct walker *walker, struct bytes path, struct walk *walk,
                           struct cairn_error *err)
 {
-    TRY(walker->is_literal ? path_check_spelling(&path, err) : path_check(&path, err));
+    TRY(walker->is_literal ? path_check_spelling(&path, err) : path_check_to_follow(&path, err));
     size_t depth = path_depth(path);
     struct step *steps = arena_alloc(walker->arena, (1 + depth) * sizeof *steps);
 
@@ -133,6 +137,8 @@ int walk_path(const struct walker *walker, struct bytes path, struct walk *walk,
     if (!walker->is_literal && bytes_start_with(path, bytes_of_string(BY_ID_PREFIX)) &&
         text_is_valid(path))
         TRY(spell_out_id(walker, &path, err));
+    else if (!walker->is_literal && path_is_within(path, bytes_of_string(RAW_PREFIX)))
+        path = path_shown(bytes_after(path, strlen(RAW_PREFIX)));
     return walk_from_root(walker, path, walk, err);
 }
 
@@ -145,14 +151,25 @@ struct bytes walk_prefix(const struct walk *walk, size_t count)
     return bytes_of(walk->path.data, size);
 }
 
+int walk_expect_passable(const struct walk *walk, enum cairn_reason reason, struct cairn_error *err)
+{
+    enum inode_type type = walk_last(walk)->inode.type;
+
+    if (walk_found(walk) || type == INODE_DIRECTORY)
+        return 0;
+    return error_set_because(err, CAIRN_NOT_DIRECTORY,
+                             type == INODE_SYMLINK ? CAIRN_SYMLINK_ON_PATH : reason,
+                             "%s is not a directory",
+                             QUOTED(bytes_of(walk->path.data, walk->path.size - walk->rest.size)));
+}
+
 int walk_expect_found(const struct walk *walk, struct cairn_error *err)
 {
     if (walk_found(walk))
         return 0;
-    struct bytes found = bytes_of(walk->path.data, walk->path.size - walk->rest.size);
-    if (walk_last(walk)->inode.type != INODE_DIRECTORY)
-        return error_set(err, CAIRN_NOT_DIRECTORY, "%s is not a directory", QUOTED(found));
+    TRY(walk_expect_passable(walk, CAIRN_FILE_ON_PATH, err));
 
+    struct bytes found = bytes_of(walk->path.data, walk->path.size - walk->rest.size);
     struct bytes rest = walk->rest;
     found.size += 1 + path_take_name(&rest).size;
     if (rest.size == 0)

@@ -45,6 +45,11 @@ bool spell_path(const struct walker *walker, struct sight sight, uint64_t top_id
 /* Fails with CAIRN_NOT_FOUND, or CAIRN_NOT_DIRECTORY, unless the whole path exists. */
 int walk_expect_found(const struct walk *walk, struct cairn_error *err);
 
+/* Fails with CAIRN_NOT_DIRECTORY if the path goes on below a file, for which `reason` is given, or
+ * below a symlink. */
+int walk_expect_passable(const struct walk *walk, enum cairn_reason reason,
+                         struct cairn_error *err);
+
 static inline bool walk_found(const struct walk *walk)
 {
     return walk->rest.size == 0;

@@ -8,6 +8,8 @@
 #include "server/operations/path.h"
 #include "server/operations/plan.h"
 
+#define MAX_NAMES_ASKED 64
+
 static bool is_in(struct bytes name, const char *prefix)
 {
     return name.size > strlen(prefix) && bytes_start_with(name, bytes_of_string(prefix));
@@ -31,15 +33,14 @@ static int absent(struct call *call, const struct walk *walk, struct bytes name)
                      QUOTED(path_shown(walk->path)), QUOTED(name));
 }
 
-static int find_for_change(struct call *call, ProtobufCBinaryData path, struct bytes name,
-                           struct walk *walk, struct xattrs *xattrs)
+static int find_for_change(struct call *call, ProtobufCBinaryData path, struct walk *walk,
+                           struct xattrs *xattrs)
 {
-    TRY(check_name(call, name));
     TRY(call_find(call, path, walk));
     const struct inode *inode = &walk_last(walk)->inode;
-    if (inode->type == INODE_DIRECTORY && user_is_stuck_in(call->user, call->view, inode))
-        return call_require_owner(call, walk); /* Which fails. */
-    TRY(call_require(call, walk, MAY_WRITE));
+    bool is_sticky = inode->type == INODE_DIRECTORY &&
+                     (access_get(call->view, inode->access_id).mode & MODE_STICKY) != 0;
+    TRY(is_sticky ? call_require_owner(call, walk) : call_require(call, walk, MAY_WRITE));
     xattrs_get(walk->sight, inode, call->arena, xattrs);
     return 0;
 }
@@ -64,12 +65,15 @@ static int change_xattr(struct call *call, const struct walk *walk, struct xattr
 
 int plan_check_xattr(struct call *call, struct xattr xattr)
 {
-    TRY(check_name(call, xattr.name));
-    if (xattr.name.size + xattr.value.size > XATTR_MAX_SIZE)
+    const uint8_t *dot = xattr.name.size > 0 ? memchr(xattr.name.data, '.', xattr.name.size) : NULL;
+    size_t prefix_size = dot != NULL ? (size_t)(dot + 1 - xattr.name.data) : 0;
+    size_t size = xattr.name.size - prefix_size + xattr.value.size;
+
+    if (size > XATTR_MAX_SIZE)
         return error_set(call->err, CAIRN_LIMIT_EXCEEDED,
                          "the extended attribute has %zu bytes with its name; the limit is %zu",
-                         xattr.name.size + xattr.value.size, XATTR_MAX_SIZE);
-    return 0;
+                         size, XATTR_MAX_SIZE);
+    return check_name(call, xattr.name);
 }
 
 static void add_xattr(struct call *call, Edit__Change *change, struct xattr xattr, bool removes)
@@ -105,8 +109,8 @@ int plan_set_xattr(struct call *call)
     struct xattrs xattrs = {0};
     struct walk walk;
 
-    TRY(find_for_change(call, request->path, xattr.name, &walk, &xattrs));
     TRY(plan_check_xattr(call, xattr));
+    TRY(find_for_change(call, request->path, &walk, &xattrs));
     bool exists = xattrs_find(&xattrs, xattr.name) != NULL;
     if (exists && request->only_create)
         return error_set(call->err, CAIRN_EXISTS, "%s already has the extended attribute %s",
@@ -127,29 +131,44 @@ int plan_remove_xattr(struct call *call)
     struct xattrs xattrs = {0};
     struct walk walk;
 
-    TRY(find_for_change(call, request->path, xattr.name, &walk, &xattrs));
+    TRY(check_name(call, xattr.name));
+    TRY(find_for_change(call, request->path, &walk, &xattrs));
     if (xattrs_find(&xattrs, xattr.name) == NULL)
         return absent(call, &walk, xattr.name);
     return change_xattr(call, &walk, xattr, true);
 }
 
+static struct bytes name_asked(const Pb__GetXattrsRequest *request, size_t index)
+{
+    return from_pb(index == 0 ? request->name : request->more_names[index - 1]);
+}
+
 int read_xattrs(struct call *call)
 {
-    struct bytes name = from_pb(call->request->get_xattrs->name);
+    const Pb__GetXattrsRequest *request = call->request->get_xattrs;
+    size_t asked =
+        request->name.len > 0 || request->n_more_names > 0 ? 1 + request->n_more_names : 0;
     Pb__Xattrs *result = call_result(call);
     struct xattrs xattrs;
     struct walk walk;
 
-    if (name.size > 0)
-        TRY(check_name(call, name));
-    TRY(call_find(call, call->request->get_xattrs->path, &walk));
+    if (asked > MAX_NAMES_ASKED)
+        return error_set(call->err, CAIRN_LIMIT_EXCEEDED,
+                         "%zu extended attributes are named; the limit is %d", asked,
+                         MAX_NAMES_ASKED);
+    for (size_t i = 0; i < asked; i++)
+        TRY(check_name(call, name_asked(request, i)));
+    TRY(call_find(call, request->path, &walk));
     TRY(call_require(call, &walk, MAY_READ));
     xattrs_get(walk.sight, &walk_last(&walk)->inode, call->arena, &xattrs);
-    for (const struct xattr *xattr = xattrs.items; xattr < xattrs.items + xattrs.count; xattr++) {
-        if (name.size > 0 ? !bytes_equal(xattr->name, name)
-                          : !user_sees_xattr(call->user, xattr->name))
-            continue;
+    for (size_t i = 0; i < asked; i++) {
+        const struct xattr *xattr = xattrs_find(&xattrs, name_asked(request, i));
+        if (xattr == NULL)
+            return absent(call, &walk, name_asked(request, i));
         describe_xattr(call, *xattr, &result->xattrs, &result->n_xattrs);
     }
-    return name.size > 0 && result->n_xattrs == 0 ? absent(call, &walk, name) : 0;
+    for (size_t i = 0; asked == 0 && i < xattrs.count; i++)
+        if (user_sees_xattr(call->user, xattrs.items[i].name))
+            describe_xattr(call, xattrs.items[i], &result->xattrs, &result->n_xattrs);
+    return 0;
 }

@@ -67,8 +67,9 @@ static int plan(const struct writing *writing, const struct operation *operation
 
     if (replica_membership(&writing->service->node->replica)->is_read_only &&
         !operation->spares_namespace)
-        return tasks_refuse(writing->service, caller,
-                            error_set(call->err, CAIRN_READ_ONLY, FROZEN_WORDS), call->err);
+        return tasks_refuse(
+            writing->service, caller,
+            error_set_because(call->err, CAIRN_READ_ONLY, CAIRN_FROZEN, FROZEN_WORDS), call->err);
     draft_begin_edit(call->draft, call->user->name, writing->time_ms);
     int rc = tasks_run(writing->service, caller, operation, call);
     CHECK(rc == 0 || !call->draft->has_changed || operation->works_in_parts);

@@ -70,7 +70,7 @@ static void an_extended_attribute_has_at_most_16384_bytes_and_255_in_its_name(st
 {
     struct solo *solo = open_with_file(trial);
     const char *name = trial_format(trial, "user.%s", trial_repeat(trial, "n", 250));
-    const char *value = trial_repeat(trial, "v", 16384 - 255 + 1);
+    const char *value = trial_repeat(trial, "v", 16384 - 250 + 1);
 
     solo_do(solo, set_xattr_request(trial, "/file", name, value + 1));
     assert_call_refused(solo, set_xattr_request(trial, "/file", name, value), CAIRN_LIMIT_EXCEEDED,

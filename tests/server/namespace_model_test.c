@@ -64,6 +64,7 @@ static void concede(const struct model *model, Pb__Reply *expected, const Pb__Re
     switch (actual->result_case) {
     case PB__REPLY__RESULT_ERROR:
         expected->error->message = actual->error->message;
+        expected->error->reason = actual->error->reason;
         break;
     case PB__REPLY__RESULT_WRITTEN:
         expected->written->txid = actual->written->txid;

@@ -84,10 +84,10 @@ int answer_set_acl(struct model *model, const Pb__Request *request, Pb__Reply *r
     bool strips = set->action == ACTION(REMOVE_DEFAULT) || set->action == ACTION(REMOVE_ALL);
     struct lookup lookup;
 
-    if (strips != (set->n_entries == 0))
-        return CAIRN_INVALID_ARGUMENT;
     TRY(model_find(model, set->path, TO_WRITE, &lookup));
     TRY(model_require_owner(model, lookup.last));
+    if (strips != (set->n_entries == 0))
+        return CAIRN_INVALID_ARGUMENT;
     struct model_attributes attributes = lookup.last->attributes;
 
     if (strips)

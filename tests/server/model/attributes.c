@@ -46,6 +46,8 @@ int answer_set_attributes(struct model *model, const Pb__Request *request, Pb__R
         TRY(model_require_owner(model, lookup.last));
     if (sets_times)
         TRY(model_require(model, lookup.last, W));
+    if (given->group.len > 0 && !model_is_member(model->user, text_of(model->trial, given->group)))
+        TRY(model_require_superuser(model));
     TRY(apply_attributes(model, given, &lookup.last->attributes));
     if (sets_access || sets_times)
         model_note_change(model, lookup.last);
@@ -86,7 +88,7 @@ static int find_for_change(struct model *model, ProtobufCBinaryData path, size_t
     TRY(model_find(model, path, TO_WRITE, &lookup));
     *inode = lookup.last;
     if (model_is_directory(*inode) && model_is_sticky(*inode))
-        TRY(model_require_owner(model, *inode));
+        return model_require_owner(model, *inode);
     return model_require(model, *inode, W);
 }
 
@@ -126,22 +128,27 @@ int answer_remove_xattr(struct model *model, const Pb__Request *request, Pb__Rep
 int answer_get_xattrs(struct model *model, const Pb__Request *request, Pb__Reply *reply)
 {
     const Pb__GetXattrsRequest *get = request->get_xattrs;
-    bool wants_all = get->name.len == 0;
-    size_t wanted = wants_all ? 0 : model_slot(model, model_xattr_names, get->name);
+    size_t slots[COUNT_OF(model_xattr_names)];
+    size_t count = 0;
     struct lookup lookup;
 
-    if (!wants_all)
-        TRY(check_visible(model, wanted));
+    for (; get->name.len > 0 && count <= get->n_more_names; count++) {
+        slots[count] = model_slot(model, model_xattr_names,
+                                  count == 0 ? get->name : get->more_names[count - 1]);
+        TRY(check_visible(model, slots[count]));
+    }
     TRY(model_find(model, get->path, TO_READ, &lookup));
     TRY(model_require(model, lookup.last, R));
-    for (size_t slot = 0; slot < COUNT_OF(model_xattr_names); slot++) {
-        const char *value = lookup.last->attributes.xattrs[slot];
-
-        if (value == NULL || check_visible(model, slot) != 0 || !(wants_all || slot == wanted))
-            continue;
+    const char **values = lookup.last->attributes.xattrs;
+    for (size_t slot = 0; get->name.len == 0 && slot < COUNT_OF(model_xattr_names); slot++)
+        if (values[slot] != NULL && check_visible(model, slot) == 0)
+            slots[count++] = slot;
+    for (size_t i = 0; i < count; i++) {
+        if (values[slots[i]] == NULL)
+            return CAIRN_NO_XATTR;
         Pb__Xattr *xattr = APPEND(model->trial, reply->xattrs, xattrs, xattr);
-        xattr->name = string_to_pb(model_xattr_names[slot]);
-        xattr->value = string_to_pb(value);
+        xattr->name = string_to_pb(model_xattr_names[slots[i]]);
+        xattr->value = string_to_pb(values[slots[i]]);
     }
-    return wants_all || reply->xattrs->n_xattrs > 0 ? 0 : CAIRN_NO_XATTR;
+    return 0;
 }

@@ -16,7 +16,6 @@ static struct model_attributes plain_attributes(const struct model *model,
     struct model_attributes attributes = {.owner = model->user->name,
                                           .group = parent->attributes.group,
                                           .mtime_ms = model->now_ms,
-                                          .atime_ms = model->now_ms,
                                           .data = ""};
 
     clear_acl(attributes.acl);
@@ -63,7 +62,8 @@ static struct model_inode *make_parents(struct model *model, const struct lookup
         parent =
             model_make(model, parent, lookup->missing[i], PB__INODE_TYPE__DIRECTORY, &attributes);
         inherit(parent, umask);
-        parent->attributes.acl[SLOT_OWNER] |= W | X;
+        if (parent->attributes.default_acl[SLOT_OWNER] == NO_ENTRY)
+            model_set_mode(&parent->attributes, (model_mode(&parent->attributes) & 0777) | 0300);
     }
     return parent;
 }
@@ -108,16 +108,20 @@ static int grant(struct model *model, const struct wish *wish, Pb__Reply *reply)
         model, exists && lookup.last != model->root ? lookup.last->parent : lookup.last,
         wish->type == PB__INODE_TYPE__FILE ? 0666 : 0777);
 
+    attributes.atime_ms = is_mkdir ? 0 : model->now_ms;
     attributes.length = wish->length;
     attributes.data = text_of(model->trial, wish->data);
     TRY(apply_attributes(model, wish->given, &attributes));
     if (exists && is_mkdir && model_is_directory(lookup.last) && !wish->exclusive)
         return written(reply, lookup.last);
+    if (!exists || wish->type == PB__INODE_TYPE__FILE)
+        TRY(model_check_arrival(model, &lookup));
     TRY(exists ? clear_place(model, wish, &lookup) : check_free_place(model, wish, &lookup));
 
     struct model_inode *parent =
-        is_mkdir ? make_parents(model, &lookup, model_mode(&attributes), umask_of(wish))
-                 : make_parents(model, &lookup, model_mode(&lookup.last->attributes), 0);
+        is_mkdir
+            ? make_parents(model, &lookup, model_mode(&attributes), umask_of(wish))
+            : make_parents(model, &lookup, (model_mode(&lookup.last->attributes) & 0777) | 0300, 0);
     struct model_inode *inode = model_make(model, parent, lookup.missing[lookup.missing_count - 1],
                                            wish->type, &attributes);
     inherit(inode, umask_of(wish));
@@ -166,37 +170,6 @@ static int check_replacement(struct model *model, const struct model_inode *move
     return old->children != NULL ? CAIRN_NOT_EMPTY : expect_no_snapshots(old);
 }
 
-int answer_rename(struct model *model, const Pb__Request *request, Pb__Reply *reply)
-{
-    struct lookup from;
-    struct lookup to;
-
-    TRY(model_find(model, request->rename->source, TO_WRITE, &from));
-    TRY(model_look_up(model, request->rename->destination, TO_WRITE, &to));
-    struct model_inode *moved = from.last;
-    struct model_inode *old = to.missing_count == 0 ? to.last : NULL;
-    if (old == moved && moved != model->root)
-        return CAIRN_EXISTS;
-    if (model_is_within(to.last, moved) || old == model->root)
-        return CAIRN_INVALID_ARGUMENT;
-    TRY(model_check_removal(model, moved));
-    TRY(old != NULL ? check_replacement(model, moved, old, request->rename->overwrite)
-                    : model_check_parent(model, &to, false));
-    TRY(expect_no_snapshots(moved));
-    TRY(model_check_new_names(&to));
-
-    struct model_inode *parent = old != NULL ? old->parent : to.last;
-    struct weight gain = model_weigh(moved);
-    gain.names -= model_weigh(old).names;
-    gain.bytes -= model_weigh(old).bytes;
-    TRY(model_check_quotas(parent, gain, moved));
-    if (old != NULL)
-        model_delete(model, old, false);
-    model_detach(model, moved);
-    model_attach(model, moved, parent, old != NULL ? old->name : to.missing[0]);
-    return written(reply, moved);
-}
-
 static int check_emptying(const struct model *model, struct model_inode *top)
 {
     FOR_EACH_INODE (top, inode) {
@@ -208,21 +181,91 @@ static int check_emptying(const struct model *model, struct model_inode *top)
     return 0;
 }
 
+static bool is_blocked(const struct lookup *lookup)
+{
+    return lookup->missing_count > 0 && !model_is_directory(lookup->last);
+}
+
+static int check_departure(const struct model *model, const struct lookup *lookup)
+{
+    if (lookup->missing_count > 0)
+        return lookup->missing_count == 1 ? model_check_arrival(model, lookup) : 0;
+    return lookup->last != model->root ? model_check_removal(model, lookup->last) : 0;
+}
+
+static int look_up_both(struct model *model, const Pb__RenameRequest *rename, struct lookup *from,
+                        struct lookup *to)
+{
+    TRY(model_look_up(model, rename->source, TO_WRITE, from));
+    if (is_blocked(from))
+        return CAIRN_NOT_DIRECTORY;
+    TRY(model_look_up(model, rename->destination, TO_WRITE, to));
+    if (is_blocked(to))
+        return CAIRN_NOT_DIRECTORY;
+    if (!rename->into_directory || from->path[0] == '\0' || to->missing_count > 0 ||
+        !model_is_directory(to->last))
+        return 0;
+    const char *inside = trial_format(model->trial, "%s%s", to->path, strrchr(from->path, '/'));
+    return model_look_up(model, string_to_pb(inside), TO_WRITE, to);
+}
+
+int answer_rename(struct model *model, const Pb__Request *request, Pb__Reply *reply)
+{
+    const Pb__RenameRequest *rename = request->rename;
+    struct lookup from;
+    struct lookup to;
+
+    TRY(look_up_both(model, rename, &from, &to));
+    TRY(check_departure(model, &from));
+    if (rename->as_delete && from.missing_count == 0)
+        TRY(check_emptying(model, from.last));
+    TRY(model_check_arrival(model, &to));
+    if (from.missing_count > 0)
+        return CAIRN_NOT_FOUND;
+    struct model_inode *moved = from.last;
+    struct model_inode *old = to.missing_count == 0 ? to.last : NULL;
+    if (moved == model->root)
+        return CAIRN_INVALID_ARGUMENT;
+    TRY(expect_no_snapshots(moved));
+    if (old == moved)
+        return rename->into_directory ? written(reply, moved) : CAIRN_EXISTS;
+    if (model_is_within(to.last, moved) || old == model->root)
+        return CAIRN_INVALID_ARGUMENT;
+    TRY(old != NULL ? check_replacement(model, moved, old, rename->overwrite)
+                    : model_check_parent(model, &to, false));
+    struct model_inode *parent = old != NULL ? old->parent : to.last;
+    if (rename->as_hdfs && model_count_allowing_snapshots(moved) > 0 &&
+        model_snapshottable_above(parent) != NULL)
+        return CAIRN_WRONG_STATE;
+    TRY(model_check_new_names(&to));
+
+    struct weight gain = model_weigh(moved);
+    gain.names -= model_weigh(old).names;
+    gain.bytes -= model_weigh(old).bytes;
+    TRY(model_check_quotas(parent, gain, moved));
+    if (old != NULL)
+        model_delete(model, old, false);
+    model_detach(model, moved);
+    model_attach(model, moved, parent, old != NULL ? old->name : to.missing[0]);
+    return written(reply, moved);
+}
+
 int answer_delete(struct model *model, const Pb__Request *request, Pb__Reply *reply)
 {
     const Pb__DeleteRequest *delete = request->delete_;
     struct lookup lookup;
 
+    TRY(model_look_up(model, delete->path, TO_WRITE, &lookup));
+    TRY(check_departure(model, &lookup));
     TRY(model_find(model, delete->path, TO_WRITE, &lookup));
     struct model_inode *inode = lookup.last;
-    if (inode == model->root)
-        return CAIRN_INVALID_ARGUMENT;
     if (model_is_directory(inode) ? delete->only_file : delete->only_directory)
         return model_is_directory(inode) ? CAIRN_IS_DIRECTORY : CAIRN_NOT_DIRECTORY;
-    TRY(model_check_removal(model, inode));
+    TRY(check_emptying(model, inode));
     if (inode->children != NULL && !delete->recursive)
         return CAIRN_NOT_EMPTY;
-    TRY(check_emptying(model, inode));
+    if (inode == model->root)
+        return CAIRN_INVALID_ARGUMENT;
     TRY(expect_no_snapshots(inode));
     model_delete(model, inode, delete->recursive && !delete->purge);
     return written(reply, inode);

@@ -284,6 +284,9 @@ static void fill_symlink(const struct aim *aim, Pb__Request *request)
 static void fill_rename(const struct aim *aim, Pb__Request *request)
 {
     request->rename->overwrite = one_in(aim->trial, 2);
+    request->rename->into_directory = one_in(aim->trial, 4);
+    request->rename->as_delete = one_in(aim->trial, 6);
+    request->rename->as_hdfs = one_in(aim->trial, 3);
     request->rename->destination = one_in(aim->trial, 5)
                                        ? take_aim(aim->model, is_any, ITSELF).path
                                        : take_aim(aim->model, is_directory, NEW_BELOW).path;
@@ -409,10 +412,12 @@ static void fill_truncate(const struct aim *aim, Pb__Request *request)
 static void fill_allow_snapshots(const struct aim *aim, Pb__Request *request)
 {
     request->allow_snapshots->allow = !one_in(aim->trial, 5);
+    request->allow_snapshots->as_hdfs = one_in(aim->trial, 3);
 }
 
 static void fill_create_snapshot(const struct aim *aim, Pb__Request *request)
 {
+    request->create_snapshot->as_hdfs = one_in(aim->trial, 6);
     request->create_snapshot->name = string_to_pb(PICK(aim->trial, model_snapshot_names));
 }
 
@@ -468,10 +473,19 @@ static void fill_list(const struct aim *aim, Pb__Request *request)
     request->list->limit = (uint32_t)roll(aim->trial, 4);
 }
 
+static void fill_stat(const struct aim *aim, Pb__Request *request)
+{
+    request->stat->rights = one_in(aim->trial, 4) ? (uint32_t)roll(aim->trial, 8) : 0;
+}
+
 static void fill_get_xattrs(const struct aim *aim, Pb__Request *request)
 {
+    if (!one_in(aim->trial, 3))
+        return;
+    request->get_xattrs->name = string_to_pb(PICK(aim->trial, model_xattr_names));
     if (one_in(aim->trial, 3))
-        request->get_xattrs->name = string_to_pb(PICK(aim->trial, model_xattr_names));
+        *PUSH(aim->trial, request->get_xattrs, more_names) =
+            string_to_pb(PICK(aim->trial, model_xattr_names));
 }
 
 static void fill_list_snapshots(const struct aim *aim, Pb__Request *request)
@@ -482,7 +496,9 @@ static void fill_list_snapshots(const struct aim *aim, Pb__Request *request)
 
 static void fill_diff_snapshots(const struct aim *aim, Pb__Request *request)
 {
-    request->diff_snapshots->from = snapshot_name(aim);
+    request->diff_snapshots->as_hdfs = one_in(aim->trial, 2);
+    if (!request->diff_snapshots->as_hdfs || !one_in(aim->trial, 4))
+        request->diff_snapshots->from = snapshot_name(aim);
     if (one_in(aim->trial, 2))
         request->diff_snapshots->to = snapshot_name(aim);
 }
@@ -507,6 +523,7 @@ static void fill_find(const struct aim *aim, Pb__Request *request)
     find->name = string_to_pb(one_in(trial, 3) ? PICK(trial, patterns) : "");
     find->ignore_case = one_in(trial, 2);
     find->paths_only = one_in(trial, 3);
+    find->allowing_snapshots = one_in(trial, 6);
     if (one_in(trial, 4))
         find->type = (Pb__InodeType)(1 + roll(trial, 3));
     if (one_in(trial, 6))
@@ -554,7 +571,7 @@ static const struct generator clearing[] = {
 };
 
 static const struct generator reads[] = {
-    {OP(STAT), 4, is_any, NULL, ANY_TIME, false},
+    {OP(STAT), 4, is_any, fill_stat, ANY_TIME, false},
     {OP(LIST), 4, is_directory, fill_list, ANY_TIME, false},
     {OP(USAGE), 3, is_directory, NULL, ANY_TIME, false},
     {OP(GET_ACL), 2, is_any, NULL, ANY_TIME, false},

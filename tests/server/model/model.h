@@ -211,6 +211,8 @@ int model_find_directory(struct model *model, ProtobufCBinaryData path, enum int
 
 /* For a path that does not exist: may the user put something there? */
 int model_check_parent(const struct model *model, const struct lookup *lookup, bool makes_parents);
+/* Only the rights, and for any path. */
+int model_check_arrival(const struct model *model, const struct lookup *lookup);
 int model_check_new_names(const struct lookup *lookup);
 
 /* permissions.c: the checks give 0 or CAIRN_DENIED */
@@ -226,7 +228,17 @@ int model_require_owner(const struct model *model, const struct model_inode *ino
 int model_require_superuser(const struct model *model);
 int model_check_removal(const struct model *model, const struct model_inode *inode);
 
+/* snapshots.c */
+
+size_t model_count_snapshots(const struct model_inode *directory);
+bool model_is_snapshottable(const struct model_inode *directory);
+/* The nearest such directory from `inode` up, or NULL. */
+struct model_inode *model_snapshottable_above(struct model_inode *inode);
+size_t model_count_allowing_snapshots(struct model_inode *top);
+
 /* reads.c */
+
+void model_describe(const struct model *model, const struct model_inode *inode, Pb__Inode *out);
 
 /* Its Inode.txid. */
 struct stamp model_last_change(const struct model_inode *inode);

@@ -68,8 +68,8 @@ int model_look_up(struct model *model, ProtobufCBinaryData path, enum intent int
         if (!can_descend || !descend(lookup, name, intent))
             lookup->missing[lookup->missing_count++] = name;
     }
-    if (intent == TO_WRITE && model_is_directory(lookup->last) && lookup->missing_count > 1 &&
-        is_same(lookup->missing[0], ".snapshot"))
+    if (intent == TO_WRITE && model_is_directory(lookup->last) && lookup->missing_count > 0 &&
+        is_same(lookup->missing[0], ".snapshot") && model_is_snapshottable(lookup->last))
         return CAIRN_READ_ONLY;
     return 0;
 }
@@ -99,6 +99,13 @@ int model_check_parent(const struct model *model, const struct lookup *lookup, b
     if (lookup->missing_count > 1 && !makes_parents)
         return CAIRN_NOT_FOUND;
     return model_require(model, lookup->last, W | X);
+}
+
+int model_check_arrival(const struct model *model, const struct lookup *lookup)
+{
+    if (lookup->missing_count > 0)
+        return model_check_parent(model, lookup, true);
+    return lookup->last->parent != NULL ? model_require(model, lookup->last->parent, W | X) : 0;
 }
 
 int model_check_new_names(const struct lookup *lookup)

@@ -4,7 +4,7 @@
 
 #include "tests/server/model/answers.h"
 
-static void describe(const struct model *model, const struct model_inode *inode, Pb__Inode *out)
+void model_describe(const struct model *model, const struct model_inode *inode, Pb__Inode *out)
 {
     const struct model_attributes *attributes = &inode->attributes;
 
@@ -21,6 +21,10 @@ static void describe(const struct model *model, const struct model_inode *inode,
     if (model_require(model, inode, R) != 0)
         out->content = string_to_pb("");
     out->children = model_require(model, inode, R) == 0 ? model_count_children(inode) : 0;
+    if (model_is_within(inode, model->root)) {
+        out->allows_snapshots = inode->allows_snapshots;
+        out->snapshots = (uint32_t)model_count_snapshots(inode);
+    }
     out->has_acl =
         attributes->acl[SLOT_MASK] != NO_ENTRY || attributes->default_acl[SLOT_OWNER] != NO_ENTRY;
 }
@@ -40,7 +44,8 @@ int answer_stat(struct model *model, const Pb__Request *request, Pb__Reply *repl
     struct lookup lookup;
 
     TRY(model_find(model, request->stat->path, TO_READ, &lookup));
-    describe(model, lookup.last, reply->inode);
+    TRY(model_require(model, lookup.last, (int)request->stat->rights));
+    model_describe(model, lookup.last, reply->inode);
     reply->inode->is_open = lookup.snapshot == NULL && lookup.last->lease.holder != NULL;
     model->stat_stamp = lookup.snapshot == NULL
                             ? model_last_change(lookup.last)
@@ -57,7 +62,7 @@ static void offer_entry(struct model *model, const Pb__ListRequest *list, Pb__Li
     if (listing->more)
         return;
     Pb__Inode *entry = APPEND(model->trial, listing, entries, inode);
-    describe(model, inode, entry);
+    model_describe(model, inode, entry);
     entry->name = string_to_pb(name);
 }
 
@@ -68,11 +73,13 @@ int answer_list(struct model *model, const Pb__Request *request, Pb__Reply *repl
     TRY(model_find(model, request->list->path, TO_READ, &lookup));
     const struct model_inode *inode = lookup.last;
     if (!model_is_directory(inode)) {
-        describe(model, inode, APPEND(model->trial, reply->listing, entries, inode));
+        reply->listing->total = 1;
+        model_describe(model, inode, APPEND(model->trial, reply->listing, entries, inode));
         return 0;
     }
     TRY(model_require(model, inode, R | X));
     if (lookup.snapshotted != NULL && lookup.snapshot == NULL) {
+        reply->listing->total = model_count_snapshots(inode);
         for (size_t i = 0; i < COUNT_OF(model_snapshot_names); i++)
             if (inode->snapshots[i].root != NULL)
                 offer_entry(model, request->list, reply->listing, inode->snapshots[i].root,
@@ -81,6 +88,7 @@ int answer_list(struct model *model, const Pb__Request *request, Pb__Reply *repl
     }
     for (const struct model_inode *child = inode->children; child != NULL; child = child->next)
         offer_entry(model, request->list, reply->listing, child, child->name);
+    reply->listing->total = model_count_children(inode);
     model->may_promise_more = lookup.snapshot != NULL && reply->listing->n_entries > 0;
     return 0;
 }
@@ -158,19 +166,24 @@ static void search(struct model *model, const Pb__FindRequest *find,
                    Pb__Found *found)
 {
     const char *shown = path[0] == '\0' ? "/" : path;
+    bool is_own_snapshottable = inode->allows_snapshots && model_is_within(inode, model->root) &&
+                                model_require_owner(model, inode) == 0;
 
-    found->scanned++;
-    if (passes(model, find, inode, shown, depth)) {
+    found->scanned += !find->allowing_snapshots;
+    if (passes(model, find, inode, shown, depth) &&
+        (is_own_snapshottable || !find->allowing_snapshots)) {
         Pb__Inode *out = APPEND(model->trial, found, inodes, inode);
 
         out->name = string_to_pb(shown);
         out->type = inode->type;
         if (!find->paths_only)
-            describe(model, inode, out);
+            model_describe(model, inode, out);
+        if (!find->allowing_snapshots)
+            out->allows_snapshots = out->snapshots = 0;
     }
     if (!model_is_directory(inode) || !is_at_most(depth + 1, find->depth))
         return;
-    if (model_require(model, inode, R | X) != 0) {
+    if (!find->allowing_snapshots && model_require(model, inode, R | X) != 0) {
         *PUSH(model->trial, found, denied) = string_to_pb(shown);
         return;
     }

@@ -4,13 +4,51 @@
 
 const char *const model_snapshot_names[] = {"é", "s", "s1"};
 
+size_t model_count_snapshots(const struct model_inode *directory)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < COUNT_OF(directory->snapshots); i++)
+        count += directory->snapshots[i].root != NULL;
+    return count;
+}
+
+bool model_is_snapshottable(const struct model_inode *directory)
+{
+    return directory->allows_snapshots || model_count_snapshots(directory) > 0;
+}
+
+struct model_inode *model_snapshottable_above(struct model_inode *inode)
+{
+    while (inode != NULL && !model_is_snapshottable(inode))
+        inode = inode->parent;
+    return inode;
+}
+
+size_t model_count_allowing_snapshots(struct model_inode *top)
+{
+    size_t count = 0;
+
+    FOR_EACH_INODE (top, inode)
+        count += inode->allows_snapshots;
+    return count;
+}
+
 int expect_no_snapshots(struct model_inode *top)
 {
     FOR_EACH_INODE (top, inode)
-        for (size_t i = 0; i < COUNT_OF(inode->snapshots); i++)
-            if (inode->snapshots[i].root != NULL)
-                return CAIRN_HAS_SNAPSHOTS;
+        if (model_count_snapshots(inode) > 0)
+            return CAIRN_HAS_SNAPSHOTS;
     return 0;
+}
+
+static int check_hdfs_rules(struct model_inode *directory, bool allow)
+{
+    if (!allow)
+        return model_count_snapshots(directory) > 0 ? CAIRN_HAS_SNAPSHOTS : 0;
+    bool nests = model_count_allowing_snapshots(directory) > directory->allows_snapshots ||
+                 model_snapshottable_above(directory->parent) != NULL;
+    return nests ? CAIRN_WRONG_STATE : 0;
 }
 
 int answer_allow_snapshots(struct model *model, const Pb__Request *request, Pb__Reply *reply)
@@ -19,6 +57,8 @@ int answer_allow_snapshots(struct model *model, const Pb__Request *request, Pb__
 
     TRY(model_require_superuser(model));
     TRY(model_find_directory(model, request->allow_snapshots->path, TO_WRITE, &lookup));
+    if (request->allow_snapshots->as_hdfs)
+        TRY(check_hdfs_rules(lookup.last, request->allow_snapshots->allow));
     lookup.last->allows_snapshots = request->allow_snapshots->allow;
     model_note_change_in(model, lookup.last);
     return written(reply, lookup.last);
@@ -35,6 +75,8 @@ static int find_managed(struct model *model, ProtobufCBinaryData path,
 {
     struct lookup lookup;
 
+    TRY(model_find(model, path, TO_WRITE, &lookup));
+    TRY(model_require_owner(model, lookup.last));
     TRY(model_find_directory(model, path, TO_WRITE, &lookup));
     *directory = lookup.last;
     return require_manager(model, *directory);
@@ -51,6 +93,8 @@ int answer_create_snapshot(struct model *model, const Pb__Request *request, Pb__
     struct model_inode *directory;
 
     TRY(find_managed(model, request->create_snapshot->path, &directory));
+    if (request->create_snapshot->as_hdfs && !directory->allows_snapshots)
+        return CAIRN_DENIED;
     struct model_snapshot *snapshot = named(model, directory, request->create_snapshot->name);
     if (snapshot->root != NULL)
         return CAIRN_EXISTS;
@@ -101,6 +145,8 @@ int answer_list_snapshots(struct model *model, const Pb__Request *request, Pb__R
         listed->name = string_to_pb(model_snapshot_names[i]);
         listed->txid = snapshot->txid;
         listed->time_ms = snapshot->time_ms;
+        listed->root = new_message(model->trial, &pb__inode__descriptor);
+        model_describe(model, snapshot->root, listed->root);
     }
     return 0;
 }
@@ -173,6 +219,73 @@ static void report_departure(const struct diff *diff, const struct model_inode *
                model_path(model, diff->from, old));
 }
 
+/* HDFS's diff goes down the older tree, which is `from` here whichever way it is asked for. */
+
+static bool is_reached(const struct diff *diff, const struct model_inode *old)
+{
+    while (old != NULL && model_by_id(diff->to, old->id) != NULL)
+        old = old->parent;
+    return old == NULL;
+}
+
+static bool has_entry(const struct model_inode *directory, const struct model_inode *entry)
+{
+    const struct model_inode *namesake = model_child(directory, entry->name);
+
+    return namesake != NULL && namesake->id == entry->id;
+}
+
+static void report_as_hdfs(const struct diff *diff, const struct model_inode *old, bool is_backward)
+{
+    struct model *model = diff->model;
+    const struct model_inode *new = model_by_id(diff->to, old->id);
+    const char *path = model_path(model, diff->from, old);
+    struct model_attributes timeless = new->attributes;
+    const struct model_inode *entry;
+
+    timeless.mtime_ms = old->attributes.mtime_ms;
+    timeless.atime_ms = old->attributes.atime_ms;
+    bool differs = !attributes_match(&old->attributes, &timeless);
+    DL_FOREACH (old->children, entry) {
+        const struct model_inode *moved = model_by_id(diff->to, entry->id);
+        const char *was = model_path(model, diff->from, entry);
+
+        if (has_entry(new, entry))
+            continue;
+        differs = true;
+        const char *is = moved != NULL ? model_path(model, diff->to, moved) : NULL;
+        if (is != NULL)
+            report(diff, KIND(RENAMED), is_backward ? was : is, is_backward ? is : was);
+        else
+            report(diff, is_backward ? KIND(CREATED) : KIND(DELETED), was, "");
+    }
+    DL_FOREACH (new->children, entry) {
+        const struct model_inode *origin = model_by_id(diff->from, entry->id);
+
+        differs |= !has_entry(old, entry);
+        if (origin == NULL || !is_reached(diff, origin))
+            report(diff, is_backward ? KIND(DELETED) : KIND(CREATED),
+                   trial_format(model->trial, "%s/%s", path, entry->name), "");
+    }
+    if (differs)
+        report(diff, KIND(MODIFIED), path, "");
+}
+
+/* `end` starts as the directory is now. */
+static int find_end(struct model *model, struct model_inode *keeper, ProtobufCBinaryData name,
+                    struct model_snapshot *end)
+{
+    if (name.len == 0)
+        return 0;
+    const struct model_snapshot *snapshot = named(model, keeper, name);
+    if (snapshot->root == NULL || model_by_id(snapshot->root, end->root->id) == NULL)
+        return CAIRN_NOT_FOUND;
+    *end = (struct model_snapshot){
+        .root = model_copy(model, model_by_id(snapshot->root, end->root->id)),
+        .txid = snapshot->txid};
+    return 0;
+}
+
 int answer_diff_snapshots(struct model *model, const Pb__Request *request, Pb__Reply *reply)
 {
     const Pb__DiffSnapshotsRequest *asked = request->diff_snapshots;
@@ -180,18 +293,28 @@ int answer_diff_snapshots(struct model *model, const Pb__Request *request, Pb__R
 
     TRY(model_find_directory(model, asked->path, TO_READ, &lookup));
     TRY(model_require(model, lookup.last, R | X));
-    struct model_snapshot now = {.root = model_copy(model, lookup.last), .txid = UINT64_MAX};
-    const struct model_snapshot *from = named(model, lookup.last, asked->from);
-    const struct model_snapshot *to =
-        asked->to.len > 0 ? named(model, lookup.last, asked->to) : &now;
-    if (from->root == NULL || to->root == NULL)
+    struct model_inode *keeper =
+        asked->as_hdfs ? model_snapshottable_above(lookup.last) : lookup.last;
+    struct model_snapshot from = {.root = model_copy(model, lookup.last), .txid = UINT64_MAX};
+    struct model_snapshot to = from;
+    if (keeper == NULL)
         return CAIRN_NOT_FOUND;
-    if (to->txid < from->txid)
+    TRY(find_end(model, keeper, asked->from, &from));
+    TRY(find_end(model, keeper, asked->to, &to));
+    bool is_backward = to.txid < from.txid;
+    if (is_backward && !asked->as_hdfs)
         return CAIRN_INVALID_ARGUMENT;
-    TRY(model_require_readable_tree(model, from->root));
-    TRY(model_require_readable_tree(model, to->root));
+    TRY(model_require_readable_tree(model, from.root));
+    TRY(model_require_readable_tree(model, to.root));
 
-    struct diff diff = {model, from->root, to->root, reply->differences};
+    struct diff diff = {model, is_backward ? to.root : from.root, is_backward ? from.root : to.root,
+                        reply->differences};
+    if (asked->as_hdfs) {
+        FOR_EACH_INODE (diff.from, old)
+            if (is_reached(&diff, old))
+                report_as_hdfs(&diff, old, is_backward);
+        return 0;
+    }
     FOR_EACH_INODE (diff.to, new)
         if (!is_within_created(&diff, new->parent))
             report_arrival(&diff, new);
