@@ -10,6 +10,8 @@ add_library(cairn_node STATIC
     datanodes/placement.c datanodes/racks.c datanodes/recovery.c datanodes/registry.c
     datanodes/replica_map.c datanodes/replicas.c datanodes/reports.c datanodes/review.c
     datanodes/tags.c
+    datanodes/assessment.c datanodes/backlog.c datanodes/copies.c datanodes/departures.c
+    datanodes/healer.c datanodes/surplus.c
     editlog/batch.c editlog/cursor.c editlog/editlog.c editlog/inspection.c editlog/recovery.c
     editlog/remains.c editlog/segment.c editlog/segments.c editlog/tail.c editlog/writer.c
     failover/controller.c failover/etcd_lock.c failover/orders.c failover/takeover.c
@@ -19,7 +21,7 @@ add_library(cairn_node STATIC
     io/trap.c io/twin.c io/workers.c
     mirror/entries.c mirror/merge.c mirror/mirror.c
     namespace/access.c namespace/acl.c namespace/apply_entry.c namespace/census.c
-    namespace/apply_blocks.c namespace/blocks.c namespace/directories.c namespace/holds.c namespace/layout.c
+    namespace/apply_blocks.c namespace/blocks.c namespace/datanode_rows.c namespace/directories.c namespace/holds.c namespace/layout.c
     namespace/draft.c namespace/edit_reader.c namespace/entry_cache.c namespace/history.c
     namespace/inode.c namespace/key.c namespace/leases.c namespace/namespace.c
     namespace/receipts.c namespace/reclaim.c

@@ -5,6 +5,7 @@
 #include "proto/message.h"
 #include "server/namespace/apply_blocks.h"
 #include "server/namespace/apply_entry.h"
+#include "server/namespace/datanode_rows.h"
 #include "server/namespace/leases.h"
 #include "server/namespace/receipts.h"
 #include "server/namespace/reclaim.h"
@@ -203,6 +204,11 @@ void namespace_apply(struct namespace *namespace, const Edit__Batch *batch,
     case EDIT__KIND__ISSUE_STAMP:
     case EDIT__KIND__SWEEP_PAGES:
         apply_blocks(&namespace->blocks, change);
+        break;
+    case EDIT__KIND__SET_DEPARTURE:
+    case EDIT__KIND__DROP_DEPARTURE:
+    case EDIT__KIND__SET_AGREEMENT:
+        datanode_rows_apply(store, change);
         break;
     default:
         CHECK(!"a change was validated");

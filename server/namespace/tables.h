@@ -33,12 +33,15 @@ enum table {
     TABLE_BLOCK_PAGES = 23,   /* page id → a part of a file's list of blocks (layout.h) */
     TABLE_LOOSE_PAGES = 24,   /* id of a page that is to be freed or labelled (holds.h) */
     TABLE_RECEIPTS = 26,      /* a call without a session → its reply (receipts.h) */
+    TABLE_DEPARTURES = 27,    /* a DataNode's id → a Departure of edit.proto (datanode_rows.h) */
 };
 
 /* Keys of TABLE_CLUSTER. */
 #define CLUSTER_MEMBERS "members"
 #define CLUSTER_LAST_INODE "last inode"
 #define CLUSTER_NEXT_RANK "next rank"
+#define CLUSTER_AGREEMENT "agreement"
+#define CLUSTER_DATANODES_TXID "datanodes txid"
 #define CLUSTER_BLOCKS "blocks"
 #define CLUSTER_POOL "pool"
 

@@ -2,6 +2,7 @@
 
 #include "proto/message.h"
 #include "server/namespace/access.h"
+#include "server/namespace/datanode_rows.h"
 #include "server/namespace/holds.h"
 #include "server/namespace/leases.h"
 #include "server/namespace/registry.h"
@@ -97,6 +98,14 @@ static bool page_is_valid(const Edit__Page *page)
            run_decode(from_pb(page->run), &run) && run.count > 0 && run.previous_page_id < page->id;
 }
 
+static bool departure_is_valid(const Edit__Departure *departure)
+{
+    return is_known(departure) && departure->id.len > 0 &&
+           departure->id.len <= DEPARTURE_TEXT_MAX_SIZE &&
+           departure->host.len <= DEPARTURE_TEXT_MAX_SIZE &&
+           departure->ip.len <= DEPARTURE_TEXT_MAX_SIZE;
+}
+
 bool change_is_valid(const Edit__Batch *batch, const Edit__Change *change)
 {
     const Edit__Session *session = change->session;
@@ -142,6 +151,11 @@ bool change_is_valid(const Edit__Batch *batch, const Edit__Change *change)
     case EDIT__KIND__SET_MIRROR:
     case EDIT__KIND__DROP_MIRROR:
         return mirror_is_valid(change->mirror);
+    case EDIT__KIND__SET_DEPARTURE:
+    case EDIT__KIND__DROP_DEPARTURE:
+        return departure_is_valid(change->departure);
+    case EDIT__KIND__SET_AGREEMENT:
+        return is_uuid_or_empty(change->agreed_cluster);
     case EDIT__KIND__SET_POOL:
         return pool_is_valid(change->pool);
     case EDIT__KIND__SET_BLOCK:

@@ -22,5 +22,6 @@ void task_end(struct task *task, struct store *store)
     tour_free(&task->check);
     tour_free(&task->tour);
     free(task->passed);
+    free(task->notes);
     *task = (struct task){0};
 }

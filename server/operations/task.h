@@ -41,6 +41,7 @@ struct task {
     uint64_t count, txid, arrival_txid;
     uint64_t last_page_ms;
     bool has_written;
+    void *notes; /* From malloc, for what has no field here. */
 };
 
 /* Returns false if too many scans are running. */

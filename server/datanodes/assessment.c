@@ -1,0 +1,87 @@
+#include "server/datanodes/assessment.h"
+
+/* A block that asks for more replicas than there are DataNodes must make do with this many. */
+#define ENOUGH_REPLICAS 3
+
+void troubles_count(struct troubles *troubles, unsigned set, int step)
+{
+    for (unsigned trouble = 0; set >> trouble != 0; trouble++)
+        if (set >> trouble & 1)
+            troubles->of[trouble] += (uint64_t)step;
+}
+
+struct fleet fleet_of(const struct datanodes *datanodes)
+{
+    size_t limit = datanodes_index_limit(datanodes);
+    struct fleet fleet = {0};
+    uint32_t last_rack = 0;
+
+    for (size_t i = 0; i < limit; i++) {
+        const struct datanode *datanode = datanodes_at(datanodes, i);
+
+        if (datanode == NULL || datanode->liveness == DATANODE_DEAD ||
+            datanode->service != IN_SERVICE)
+            continue;
+        fleet.spans_racks |= fleet.count++ > 0 && datanode->rack_number != last_rack;
+        last_rack = datanode->rack_number;
+    }
+    return fleet;
+}
+
+static void count_replicas(struct assessment *assessment)
+{
+    const struct location *first = assessment->replicas.items;
+    uint32_t last_rack = 0;
+
+    for (const struct location *at = first; at < first + assessment->replicas.count; at++) {
+        const struct datanode *datanode = at->volume->datanode;
+
+        assessment->is_changing |= at->condition == REPLICA_AHEAD;
+        if (replica_stays(at)) {
+            assessment->spans_racks |= assessment->good++ > 0 && datanode->rack_number != last_rack;
+            assessment->sure += at->volume->is_fresh && datanode->liveness == DATANODE_LIVE;
+            last_rack = datanode->rack_number;
+        } else {
+            assessment->leaving += at->condition == REPLICA_GOOD;
+            assessment->corrupt += at->condition == REPLICA_CORRUPT;
+        }
+    }
+}
+
+static unsigned find_troubles(const struct assessment *assessment, struct fleet fleet,
+                              uint32_t replication)
+{
+    unsigned troubles = assessment->corrupt > 0 ? TROUBLE(CORRUPT) : 0;
+
+    if (assessment->good + assessment->leaving == 0 && !assessment->is_changing)
+        return troubles | TROUBLE(MISSING) | (replication == 1 ? TROUBLE(MISSING_UNREPLICATED) : 0);
+    if (assessment->good < replication)
+        return troubles | TROUBLE(UNDER_REPLICATED) |
+               (assessment->good <= 1 ? TROUBLE(ENDANGERED) : 0);
+    if (assessment->good > replication)
+        troubles |= TROUBLE(OVER_REPLICATED);
+    if (replication > 1 && fleet.spans_racks && !assessment->spans_racks)
+        troubles |= TROUBLE(MISPLACED);
+    return troubles;
+}
+
+void assess(const struct datanodes *datanodes, struct fleet fleet, const struct block *block,
+            struct assessment *assessment)
+{
+    /* The replicas' array is large, and need not be cleared. */
+    assessment->good = assessment->leaving = assessment->sure = 0;
+    assessment->corrupt = assessment->troubles = 0;
+    assessment->spans_racks = assessment->is_changing = false;
+    datanodes_replicas(datanodes, block, &assessment->replicas);
+    count_replicas(assessment);
+    if (block->state == BLOCK_COMPLETE)
+        assessment->troubles = find_troubles(assessment, fleet, block->replication);
+}
+
+bool assessment_is_safe(const struct assessment *assessment, struct fleet fleet,
+                        const struct block *block)
+{
+    return block->state == BLOCK_COMPLETE && !assessment->is_changing &&
+           (assessment->troubles & TROUBLE(MISPLACED)) == 0 &&
+           assessment->sure >= MIN(block->replication, MAX(fleet.count, ENOUGH_REPLICAS));
+}
