@@ -32,8 +32,8 @@ enum table {
     TABLE_BLOCKS = 22,        /* block id → its stamp, length and state (blocks.h) */
     TABLE_BLOCK_PAGES = 23,   /* page id → a part of a file's list of blocks (layout.h) */
     TABLE_LOOSE_PAGES = 24,   /* id of a page that is to be freed or labelled (holds.h) */
+    TABLE_DEPARTURES = 25,    /* a DataNode's id → a Departure of edit.proto (datanode_rows.h) */
     TABLE_RECEIPTS = 26,      /* a call without a session → its reply (receipts.h) */
-    TABLE_DEPARTURES = 27,    /* a DataNode's id → a Departure of edit.proto (datanode_rows.h) */
 };
 
 /* Keys of TABLE_CLUSTER. */
