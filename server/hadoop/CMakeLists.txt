@@ -5,6 +5,7 @@ cairn_schemas(cairn_hadoop_pb hadoop
     schemas/files.proto
     schemas/ha.proto
     schemas/hdfs.proto
+    schemas/inotify.proto
     schemas/rpc.proto
     schemas/snapshots.proto
 )
@@ -19,6 +20,7 @@ add_library(cairn_hadoop STATIC
     gateway.c
     ha.c
     inodes.c
+    inotify.c
     lookups.c
     rows.c
     snapshots.c

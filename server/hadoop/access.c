@@ -89,6 +89,18 @@ static bool is_in_mode(const Pb__Acl *acl, const Pb__AclEntry *entry)
     return entry->type != PB__ACL_ENTRY__TYPE__GROUP || !has_mask;
 }
 
+void hadoop_add_acl_entry(struct hadoop_call *call, const Pb__AclEntry *found,
+                          Hadoop__AclEntry ***entries, size_t *count)
+{
+    Hadoop__AclEntry *entry = hadoop_append(call, &hadoop__acl_entry__descriptor, entries, count);
+
+    entry->type = (Hadoop__AclEntry__Type)(found->type - PB__ACL_ENTRY__TYPE__USER);
+    entry->is_default = found->is_default;
+    entry->permissions = found->permissions;
+    entry->has_name = found->name.len > 0;
+    entry->name = found->name;
+}
+
 static int answer_acl(struct hadoop_call *call, const Pb__Reply *reply)
 {
     Hadoop__AclResponse *response = call->response;
@@ -105,18 +117,9 @@ static int answer_acl(struct hadoop_call *call, const Pb__Reply *reply)
     status->group = acl->group;
     status->is_sticky = (acl->mode & MODE_STICKY) != 0;
     status->permission = hadoop_permission(call, acl->mode);
-    for (size_t i = 0; i < acl->n_entries; i++) {
-        const Pb__AclEntry *found = acl->entries[i];
-        if (is_in_mode(acl, found))
-            continue;
-        Hadoop__AclEntry *entry = hadoop_append(call, &hadoop__acl_entry__descriptor,
-                                                &status->entries, &status->n_entries);
-        entry->type = (Hadoop__AclEntry__Type)(found->type - PB__ACL_ENTRY__TYPE__USER);
-        entry->is_default = found->is_default;
-        entry->permissions = found->permissions;
-        entry->has_name = found->name.len > 0;
-        entry->name = found->name;
-    }
+    for (size_t i = 0; i < acl->n_entries; i++)
+        if (!is_in_mode(acl, acl->entries[i]))
+            hadoop_add_acl_entry(call, acl->entries[i], &status->entries, &status->n_entries);
     return HADOOP_ANSWERED;
 }
 
@@ -209,24 +212,28 @@ static int get_xattrs(struct hadoop_call *call)
     return HADOOP_ASK;
 }
 
+void hadoop_add_xattr(struct hadoop_call *call, const Pb__Xattr *found, Hadoop__Xattr ***xattrs,
+                      size_t *count)
+{
+    Hadoop__Xattr *xattr = hadoop_append(call, &hadoop__xattr__descriptor, xattrs, count);
+    struct bytes name = from_pb(found->name);
+
+    for (size_t space = 0; space < COUNT_OF(prefixes); space++) {
+        if (!bytes_start_with(name, bytes_of_string(prefixes[space])))
+            continue;
+        xattr->space = (Hadoop__Xattr__Space)space;
+        xattr->name = to_pb(bytes_after(name, strlen(prefixes[space])));
+    }
+    xattr->has_value = found->value.len > 0;
+    xattr->value = found->value;
+}
+
 static int answer_xattrs(struct hadoop_call *call, const Pb__Reply *reply)
 {
     Hadoop__XattrsResponse *response = call->response;
 
-    for (size_t i = 0; i < reply->xattrs->n_xattrs; i++) {
-        const Pb__Xattr *found = reply->xattrs->xattrs[i];
-        struct bytes name = from_pb(found->name);
-        Hadoop__Xattr *xattr =
-            hadoop_append(call, &hadoop__xattr__descriptor, &response->xattrs, &response->n_xattrs);
-        for (size_t space = 0; space < COUNT_OF(prefixes); space++) {
-            if (!bytes_start_with(name, bytes_of_string(prefixes[space])))
-                continue;
-            xattr->space = (Hadoop__Xattr__Space)space;
-            xattr->name = to_pb(bytes_after(name, strlen(prefixes[space])));
-        }
-        xattr->has_value = found->value.len > 0;
-        xattr->value = found->value;
-    }
+    for (size_t i = 0; i < reply->xattrs->n_xattrs; i++)
+        hadoop_add_xattr(call, reply->xattrs->xattrs[i], &response->xattrs, &response->n_xattrs);
     return HADOOP_ANSWERED;
 }
 

@@ -115,8 +115,14 @@ static int throw_standby(struct hadoop_call *call, struct bytes cause)
 
 bool hadoop_is_observer(const struct node *node)
 {
-    return replica_membership(&node->replica)->members[node->self].duty == DUTY_OBSERVER &&
-           !node->is_leading;
+    const struct membership *membership = replica_membership(&node->replica);
+    bool has_observers = false;
+
+    FOR_EACH_SEAT (membership->nodes, seat)
+        has_observers |= membership->members[seat].duty == DUTY_OBSERVER;
+    return node->replica.role == ROLE_STANDBY && node_known_active(node) != NO_NODE &&
+           node_may_read_as_standby(node) &&
+           (!has_observers || membership->members[node->self].duty == DUTY_OBSERVER);
 }
 
 int hadoop_require_active(struct hadoop_call *call)
@@ -208,8 +214,6 @@ static int take_error(struct running_call *running, const Pb__Error *error)
         running->awaits_active = awaits_election(call);
         if (running->awaits_active)
             return HADOOP_WAIT;
-        if (running->errand.accepts_observer && hadoop_is_observer(call->node))
-            return throw_words(call, OBSERVER_RETRY_ON_ACTIVE_EXCEPTION, words);
         return throw_standby(call, words);
     case CAIRN_OUTCOME_UNKNOWN:
         /* This makes the client ask another node, which is safe only if it can run twice or that
@@ -218,6 +222,8 @@ static int take_error(struct running_call *running, const Pb__Error *error)
             return throw_words(call, IO_EXCEPTION, words);
         return throw_words(call, STANDBY_EXCEPTION, words);
     case CAIRN_UNAVAILABLE:
+        if (running->errand.accepts_observer && hadoop_is_observer(call->node))
+            return throw_words(call, OBSERVER_RETRY_ON_ACTIVE_EXCEPTION, words);
         if (error->retry_after_ms == 0 || now_ms(call) >= call->started_ms + OVERLOAD_PATIENCE_MS)
             return throw_words(call, RETRIABLE_EXCEPTION, words);
         running->ask_again_ms = now_ms(call) + error->retry_after_ms;
@@ -278,7 +284,7 @@ static int ask(struct running_call *running)
     batch->requests[batch->n_requests++] = &running->request;
     batch->user =
         call->acts_as_superuser ? string_to_pb(node_superuser(call->node)) : to_pb(origin->user);
-    batch->standby = running->errand.accepts_observer;
+    batch->standby = running->errand.accepts_observer && hadoop_is_observer(call->node);
     submission->batch = batch;
     submission->bytes = call->arena.used;
     if (call->method->is_at_most_once)

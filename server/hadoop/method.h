@@ -109,7 +109,8 @@ void *hadoop_prepare(struct hadoop_call *call, Pb__Request__OperationCase operat
 int hadoop_throw(struct hadoop_call *call, const char *exception, const char *format, ...)
     PRINTF_LIKE(3, 4);
 
-/* Is it a node that clients should send their reads to, though it is not active? */
+/* Should clients send it their reads? Observers get them, or the standbys of a cluster with none.
+ */
 bool hadoop_is_observer(const struct node *node);
 
 /* For a `begin` that answers by itself. Each returns 0, HADOOP_THROWN or HADOOP_WAIT. */

@@ -32,6 +32,12 @@ ProtobufCBinaryData hadoop_join(struct hadoop_call *call, const struct bytes *pa
 #define HADOOP_JOIN(call, ...) \
     hadoop_join(call, (struct bytes[]){__VA_ARGS__}, COUNT_OF(((struct bytes[]){__VA_ARGS__})))
 
+/* These two (access.c) append to a repeated field, and borrow from what they are given. */
+void hadoop_add_acl_entry(struct hadoop_call *call, const Pb__AclEntry *found,
+                          Hadoop__AclEntry ***entries, size_t *count);
+void hadoop_add_xattr(struct hadoop_call *call, const Pb__Xattr *found, Hadoop__Xattr ***xattrs,
+                      size_t *count);
+
 /* An `answer` for a Verdict. */
 int hadoop_answer_true(struct hadoop_call *call, const Pb__Reply *reply);
 

@@ -9,7 +9,9 @@ extern const struct hadoop_table hadoop_admin_table;
 extern const struct hadoop_table hadoop_changes_table;
 extern const struct hadoop_table hadoop_features_table;
 extern const struct hadoop_table hadoop_ha_table;
+extern const struct hadoop_table hadoop_inotify_table;
 extern const struct hadoop_table hadoop_lookups_table;
+extern const struct hadoop_table hadoop_observers_table;
 extern const struct hadoop_table hadoop_snapshots_table;
 
 /* All of those. Ends with NULL. */

@@ -260,6 +260,24 @@ static void start_syncs(struct node *node)
 }
 
 /* For a message that the replica has accepted. */
+void node_ask_to_lead(struct node *node)
+{
+    Peer__Empty wish = PEER__EMPTY__INIT;
+    int active = node_known_active(node);
+
+    if (active != NO_NODE && active != node->self)
+        replica_send(&node->replica, active, PEER__MESSAGE__BODY_WISH_TO_LEAD, &wish);
+}
+
+static void hear_wish(struct node *node, int from, uint64_t epoch)
+{
+    struct replica *replica = &node->replica;
+
+    if (node_read_readiness(node) == READY && epoch == replica->promise.epoch &&
+        replica->successor == NO_NODE && replica_could_succeed(replica, from))
+        replica_hand_over(replica, from, CAUSE(REQUEST));
+}
+
 static void pass_on(struct node *node, int from, const Peer__Message *message)
 {
     switch (message->body_case) {
@@ -269,6 +287,9 @@ static void pass_on(struct node *node, int from, const Peer__Message *message)
     case PEER__MESSAGE__BODY_READ_QUESTION:
         if (node_read_readiness(node) == READY)
             read_point_answer(&node->replica, from, message, node_readable_txid(node));
+        break;
+    case PEER__MESSAGE__BODY_WISH_TO_LEAD:
+        hear_wish(node, from, message->epoch);
         break;
     case PEER__MESSAGE__BODY_IMAGE_OFFER:
         if (storage_can_take_image(&node->storage))

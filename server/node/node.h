@@ -105,6 +105,9 @@ void node_format(struct node *node);
 /* If node_may_amend: as replica_amend, after the edits that have been planned. */
 void node_amend(struct node *node, const struct membership *membership);
 
+/* Asks the active, if one is known, to hand over to it. That may not hear, or not agree. */
+void node_ask_to_lead(struct node *node);
+
 void node_begin_turn(struct node *node);
 
 /* Returns true if there is more to do at once. */
@@ -142,6 +145,7 @@ enum readiness node_write_readiness(struct node *node);
 int node_check_room(const struct node *node, struct cairn_error *err);
 
 bool node_is_in_maintenance(const struct node *node);
+bool node_may_read_as_standby(const struct node *node);
 
 /* For a read that a standby may serve. It took `ticket` from `read_point` when it arrived. */
 enum readiness node_standby_readiness(struct node *node, uint64_t ticket, uint64_t arrived_ms);

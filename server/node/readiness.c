@@ -82,7 +82,7 @@ bool node_is_in_maintenance(const struct node *node)
     return replica_membership(&node->replica)->members[node->self].in_maintenance;
 }
 
-static bool may_read_as_standby(const struct node *node)
+bool node_may_read_as_standby(const struct node *node)
 {
     return !node->comparison.is_in_dispute && !node_is_in_maintenance(node) &&
            replica_membership(&node->replica)->members[node->self].duty != DUTY_SPARE;
@@ -90,7 +90,7 @@ static bool may_read_as_standby(const struct node *node)
 
 enum readiness node_standby_readiness(struct node *node, uint64_t ticket, uint64_t arrived_ms)
 {
-    if (host_has_fault(node->host) || !may_read_as_standby(node))
+    if (host_has_fault(node->host) || !node_may_read_as_standby(node))
         return NOT_ACTIVE;
     if (read_point_is_reached(&node->read_point, ticket, node_readable_txid(node)))
         return READY;
@@ -120,7 +120,7 @@ bool node_can_feed(const struct node *node)
 {
     return !host_has_fault(node->host) && node_known_active(node) != NO_NODE &&
            node->replica.progress.now_ms < node->feed_asked_ms + MAX_FEED_LAG_MS &&
-           (node->replica.role == ROLE_ACTIVE || may_read_as_standby(node));
+           (node->replica.role == ROLE_ACTIVE || node_may_read_as_standby(node));
 }
 
 bool node_may_amend(const struct node *node)

@@ -4,6 +4,8 @@ add_library(cairn_cli_formats STATIC
     typed_line.c cluster_report.c diagnosis.c)
 target_link_libraries(cairn_cli_formats PUBLIC cairn_cli_common)
 
+pkg_check_modules(libxml2 REQUIRED IMPORTED_TARGET GLOBAL libxml-2.0)
+
 add_executable(cairn
     accounts.c admin.c candidates.c changes.c child.c command.c completion.c daemons.c dev.c
     dev_dir.c fs.c fs_access.c fs_acl.c fs_batch.c fs_create.c fs_find.c fs_inspect.c fs_lease.c
@@ -17,7 +19,8 @@ target_sources(cairn PRIVATE
 target_sources(cairn PRIVATE
     admin_doctor.c admin_history.c admin_member.c admin_modes.c config_check.c member_list.c)
 target_sources(cairn PRIVATE admin_cert.c authority.c certificate_text.c handout.c init.c)
-target_sources(cairn PRIVATE admin_datanodes.c admin_fsck.c troubles_text.c)
+target_sources(cairn PRIVATE admin_datanodes.c admin_fsck.c admin_hadoop_config.c troubles_text.c)
 target_link_libraries(cairn PRIVATE
-    cairn_backup cairn_bench cairn_cli_common cairn_cli_formats cairn_server PkgConfig::uuid)
+    cairn_backup cairn_bench cairn_cli_common cairn_cli_formats cairn_server
+    PkgConfig::libxml2 PkgConfig::uuid)
 set_target_properties(cairn PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

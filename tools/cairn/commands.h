@@ -11,6 +11,7 @@ extern const struct command datanodes_command;                           /* admi
 extern const struct command fsck_command;                                /* admin_fsck.c */
 extern const struct command dump_command;                                /* admin_dump.c */
 extern const struct command doctor_command;                              /* admin_doctor.c */
+extern const struct command hadoop_config_command;                       /* admin_hadoop_config.c */
 extern const struct command history_command;                             /* admin_history.c */
 extern const struct command member_command;                              /* admin_member.c */
 extern const struct command maintenance_command, read_only_command;      /* admin_modes.c */
