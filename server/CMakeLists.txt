@@ -37,6 +37,7 @@ add_library(cairn_node STATIC
     operations/restore.c operations/sessions.c operations/snapshots.c operations/subscriptions.c
     operations/subtree.c operations/task.c operations/tour.c operations/upkeep.c operations/user.c
     operations/walk.c operations/writers.c operations/xattrs.c
+    operations/datanode_status.c operations/fleet.c operations/fsck.c
     replication/active.c replication/election.c replication/format.c replication/membership.c
     replication/outline.c replication/replica.c replication/roster.c replication/standby.c
     replication/standings.c replication/steward.c replication/succession.c

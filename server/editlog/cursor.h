@@ -25,7 +25,7 @@ struct log_cursor {
     struct job job;
     /* The job's, while it fetches. */
     uint64_t wanted_txid;
-    struct extent extent;
+    struct log_extent extent;
     struct buffer batches;
     uint64_t serial, offset; /* Where they end on the disk, */
     struct position end;     /* and in the log. */

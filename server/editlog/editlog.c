@@ -288,21 +288,21 @@ struct bytes editlog_read_recent(const struct editlog *log, uint64_t txid, size_
                : bytes_of(NULL, 0);
 }
 
-bool editlog_locate(const struct editlog *log, uint64_t txid, struct extent *extent)
+bool editlog_locate(const struct editlog *log, uint64_t txid, struct log_extent *extent)
 {
     const struct segment *segment = segments_find(&log->segments, txid);
 
     if (segment == NULL || txid < log->lost_txid)
         return false;
-    *extent =
-        (struct extent){log->directory, segment->serial, segments_end_of(&log->segments, segment)};
+    *extent = (struct log_extent){log->directory, segment->serial,
+                                  segments_end_of(&log->segments, segment)};
     return true;
 }
 
 void editlog_give_up(struct editlog *log, uint64_t txid, uint64_t stored_txid,
                      const struct cairn_error *cause)
 {
-    struct extent extent;
+    struct log_extent extent;
 
     CHECK(txid < stored_txid && editlog_locate(log, txid, &extent));
     LOG_ERROR(log->host->name, "%s", cause->message);

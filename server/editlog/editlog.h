@@ -68,14 +68,14 @@ void editlog_give_up(struct editlog *log, uint64_t txid, uint64_t stored_txid,
                      const struct cairn_error *cause);
 
 /* A segment's part of the log. */
-struct extent {
+struct log_extent {
     const char *directory; /* The log's. */
     uint64_t serial;
     uint64_t end_txid; /* UINT64_MAX in the last. */
 };
 
 /* Finds the batch after `txid`. Returns false if the log starts later. */
-bool editlog_locate(const struct editlog *log, uint64_t txid, struct extent *extent);
+bool editlog_locate(const struct editlog *log, uint64_t txid, struct log_extent *extent);
 
 /* The batch must follow editlog_last. */
 void editlog_append(struct editlog *log, const struct batch *batch);

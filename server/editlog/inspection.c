@@ -8,7 +8,7 @@ static int run_slice(struct job *job, struct cairn_error *err)
 {
     struct log_inspection *inspection = CONTAINER_OF(job, struct log_inspection, job);
     struct segment_reader *reader = &inspection->reader;
-    const struct extent *extent = &inspection->extent;
+    const struct log_extent *extent = &inspection->extent;
     struct frame frame;
 
     if (!file_is_open(&reader->file)) {
@@ -25,7 +25,7 @@ static int run_slice(struct job *job, struct cairn_error *err)
 
 static void start_next_segment(struct log_inspection *inspection)
 {
-    struct extent *extent = &inspection->extent;
+    struct log_extent *extent = &inspection->extent;
 
     log_inspection_stop(inspection);
     inspection->txid = MAX(inspection->txid, editlog_start_txid(inspection->log));

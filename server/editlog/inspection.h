@@ -17,7 +17,7 @@ struct log_inspection {
     struct job job;
     /* The job's, while it runs. */
     uint64_t txid; /* Read so far. */
-    struct extent extent;
+    struct log_extent extent;
     struct segment_reader reader;
 };
 

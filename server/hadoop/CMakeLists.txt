@@ -3,6 +3,7 @@ cairn_schemas(cairn_hadoop_pb hadoop
     schemas/admin.proto
     schemas/features.proto
     schemas/files.proto
+    schemas/fleet.proto
     schemas/ha.proto
     schemas/hdfs.proto
     schemas/inotify.proto
@@ -17,6 +18,7 @@ add_library(cairn_hadoop STATIC
     changes.c
     exceptions.c
     features.c
+    fleet.c
     gateway.c
     ha.c
     inodes.c

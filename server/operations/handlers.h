@@ -62,6 +62,18 @@ int plan_advance_subscription(struct call *call);
 int plan_drop_subscription(struct call *call);
 int read_subscriptions(struct call *call);
 
+/* fleet.c */
+int read_datanodes(struct call *call);
+int plan_decommission(struct call *call);
+int plan_agree_to_delete(struct call *call);
+int plan_set_balancer_bandwidth(struct call *call);
+int plan_report_bad_replicas(struct call *call);
+
+/* fsck.c */
+int scan_check_blocks(struct call *call);
+int read_missing_blocks(struct call *call);
+int read_open_files(struct call *call);
+
 /* sessions.c */
 int plan_open_session(struct call *call);
 int plan_close_session(struct call *call);

@@ -30,7 +30,7 @@ static const char *image_path(struct solo *solo, const struct image_header *imag
 
 static const char *segment_after(struct solo *solo, uint64_t txid)
 {
-    struct extent extent;
+    struct log_extent extent;
 
     assert_true(editlog_locate(storage_of(solo)->log, txid, &extent));
     return data_path(solo, trial_format(solo->trial, "log/%012" PRIu64 ".log", extent.serial));

@@ -14,7 +14,7 @@ static bool is_needed_segment(const struct storage *storage, uint64_t serial)
 {
     uint64_t txid =
         MIN(storage->images.older.mark.position.txid, store_flushed(storage->store).position.txid);
-    struct extent first;
+    struct log_extent first;
 
     return serial > 0 && (!editlog_locate(storage->log, txid, &first) || serial >= first.serial);
 }
