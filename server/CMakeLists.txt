@@ -36,6 +36,8 @@ add_library(cairn_node STATIC
     operations/path.c operations/pattern.c operations/plan.c operations/read.c operations/rename.c
     operations/restore.c operations/sessions.c operations/snapshots.c operations/subscriptions.c
     operations/subtree.c operations/task.c operations/tour.c operations/upkeep.c operations/user.c
+    operations/block_file.c operations/locate.c operations/pipelines.c operations/recovery.c
+    operations/reshape.c
     operations/walk.c operations/writers.c operations/xattrs.c
     operations/datanode_status.c operations/fleet.c operations/fsck.c
     replication/active.c replication/election.c replication/format.c replication/membership.c

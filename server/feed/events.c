@@ -177,6 +177,7 @@ static Pb__Inode *describe_side(struct scope *scope, struct side side, uint64_t 
     out->mtime_ms = time_ms + (uint64_t)entry->mtime_offset_ms;
     out->atime_ms = time_ms + (uint64_t)entry->atime_offset_ms;
     out->length = entry->length;
+    describe_layout(&(struct inode){.layout = from_pb(entry->layout)}, out);
     if (entry->type == INODE_SYMLINK)
         out->target = entry->data;
     else if (entry->data.len > 0 && scope_allows(scope, entry->access, MAY_READ))

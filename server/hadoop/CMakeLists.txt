@@ -1,6 +1,7 @@
 cairn_schemas(cairn_hadoop_pb hadoop
     schemas/access.proto
     schemas/admin.proto
+    schemas/blocks.proto
     schemas/features.proto
     schemas/files.proto
     schemas/fleet.proto
@@ -16,6 +17,7 @@ add_library(cairn_hadoop STATIC
     access.c
     admin.c
     changes.c
+    contents.c
     exceptions.c
     features.c
     fleet.c
@@ -23,10 +25,12 @@ add_library(cairn_hadoop STATIC
     ha.c
     inodes.c
     inotify.c
+    located.c
     lookups.c
     rows.c
     snapshots.c
     tables.c
+    writing.c
 )
 target_link_libraries(cairn_hadoop PUBLIC cairn_node cairn_hadoop_pb)
 

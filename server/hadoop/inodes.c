@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "server/hadoop/exceptions.h"
+#include "server/hadoop/located.h"
 
 /* HDFS has the sticky bit, and no set-user-id or set-group-id. */
 #define HDFS_MODE_BITS 01777U
@@ -41,6 +42,8 @@ Hadoop__FileStatus *hadoop_file_status(struct hadoop_call *call, const Pb__Inode
         status->target = inode->target;
     } else {
         status->type = HADOOP__FILE_STATUS__TYPE__FILE;
+        if (inode->blocks != NULL)
+            status->locations = hadoop_located_blocks(call, inode);
         /* Tools divide by these, so a file without blocks shows the defaults. */
         status->replication = inode->replication != 0 ? inode->replication
                                                       : (uint32_t)call->config->hadoop.replication;

@@ -6,7 +6,7 @@
 #include "hdfs.pb-c.h"
 #include "server/hadoop/method.h"
 
-/* All of a status but its locations. */
+/* It has locations if the inode has its blocks. */
 Hadoop__FileStatus *hadoop_file_status(struct hadoop_call *call, const Pb__Inode *inode);
 
 Hadoop__Permission *hadoop_permission(struct hadoop_call *call, uint32_t mode);

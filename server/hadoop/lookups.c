@@ -1,6 +1,7 @@
 /* ClientProtocol: statuses, listings and totals. */
 #include "base/text.h"
 #include "files.pb-c.h"
+#include "server/hadoop/located.h"
 #include "server/hadoop/rows.h"
 
 /* A batched listing's limits, which are HDFS's. It ends with the page that reaches the second. */
@@ -19,6 +20,7 @@ static int stat_with_locations(struct hadoop_call *call)
     Pb__StatRequest *stat = hadoop_prepare(call, PB__REQUEST__OPERATION_STAT);
 
     stat->path = hadoop_path(call);
+    stat->locate = hadoop_locate(call);
     return HADOOP_ASK;
 }
 
@@ -124,7 +126,7 @@ static int ask_page(struct hadoop_call *call, ProtobufCBinaryData path,
 
     list->path = path;
     list->start_after = start_after;
-    (void)with_locations;
+    list->locate = with_locations ? hadoop_locate(call) : NULL;
     return HADOOP_ASK;
 }
 

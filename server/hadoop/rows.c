@@ -42,6 +42,12 @@ int hadoop_answer_true(struct hadoop_call *call, const Pb__Reply *reply)
     return HADOOP_ANSWERED;
 }
 
+int hadoop_answer_is_done(struct hadoop_call *call, const Pb__Reply *reply)
+{
+    ((Hadoop__Verdict *)call->response)->result = !reply->written->is_pending;
+    return HADOOP_ANSWERED;
+}
+
 int hadoop_answer_empty(struct hadoop_call *call)
 {
     TRY(hadoop_require_active(call));

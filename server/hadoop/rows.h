@@ -41,6 +41,9 @@ void hadoop_add_xattr(struct hadoop_call *call, const Pb__Xattr *found, Hadoop__
 /* An `answer` for a Verdict. */
 int hadoop_answer_true(struct hadoop_call *call, const Pb__Reply *reply);
 
+/* The same, but false while the write is pending. */
+int hadoop_answer_is_done(struct hadoop_call *call, const Pb__Reply *reply);
+
 /* A `begin` for a method whose empty response only the active may give. */
 int hadoop_answer_empty(struct hadoop_call *call);
 /* The same, and only to the superuser. */

@@ -11,5 +11,7 @@ const struct hadoop_table *const hadoop_tables[] = {
     &hadoop_snapshots_table,
     &hadoop_inotify_table,
     &hadoop_observers_table,
+    &hadoop_contents_table,
+    &hadoop_writing_table,
     NULL,
 };

@@ -7,6 +7,7 @@
 extern const struct hadoop_table hadoop_access_table;
 extern const struct hadoop_table hadoop_admin_table;
 extern const struct hadoop_table hadoop_changes_table;
+extern const struct hadoop_table hadoop_contents_table;
 extern const struct hadoop_table hadoop_features_table;
 extern const struct hadoop_table hadoop_fleet_table;
 extern const struct hadoop_table hadoop_ha_table;
@@ -14,6 +15,7 @@ extern const struct hadoop_table hadoop_inotify_table;
 extern const struct hadoop_table hadoop_lookups_table;
 extern const struct hadoop_table hadoop_observers_table;
 extern const struct hadoop_table hadoop_snapshots_table;
+extern const struct hadoop_table hadoop_writing_table;
 
 /* All of those. Ends with NULL. */
 extern const struct hadoop_table *const hadoop_tables[];

@@ -52,6 +52,7 @@ static struct side side_of(const struct applying *applying, const Edit__Entry *e
     struct side side = {place_of(batch, entry), apply_inode_of(applying, entry), {0}, false};
 
     side.pen = directories_pen(&applying->namespace->directories, side.place.directory_id);
+    side.pen.is_for_blocks = inode_has_blocks(&side.inode);
     if (entry->directory != 0)
         side.in_sticky =
             batch->accesses[batch->directories[entry->directory - 1]->access]->mode & MODE_STICKY;
@@ -171,7 +172,7 @@ static void update(const struct applying *applying, const struct side *before,
 
     effect.guards = before->inode.access_id != after->inode.access_id;
     pass_holds(applying, &before->inode, &after->inode,
-               inode_update(after->pen, after->place, &after->inode));
+               inode_update(before->pen, after->place, &after->inode));
     if (after->inode.type != INODE_DIRECTORY) {
         directories_account(directories, after->place.directory_id, effect);
         return;

@@ -57,6 +57,15 @@ bool block_get(struct view view, uint64_t id, struct block *block)
            decode(view, id, row.value, block);
 }
 
+bool block_get_listed(struct view view, uint64_t id, struct block *block)
+{
+    if (block_get(view, id, block))
+        return true;
+    view_report_damage(view, "a file's block is missing");
+    *block = (struct block){0};
+    return false;
+}
+
 void block_scan_open(struct scan *scan, struct view view, uint64_t from_id)
 {
     struct key key;

@@ -40,6 +40,9 @@ static inline bool block_is_open(const struct block *block)
 
 bool block_get(struct view view, uint64_t id, struct block *block);
 
+/* For a block that something holds. If it is missing, this reports damage and gives zeros. */
+bool block_get_listed(struct view view, uint64_t id, struct block *block);
+
 /* The blocks in the order of their ids, from `from_id` on. End it with scan_close. */
 void block_scan_open(struct scan *scan, struct view view, uint64_t from_id);
 bool block_scan_next(struct scan *scan, struct block *block);

@@ -1,6 +1,7 @@
 #include "server/namespace/history.h"
 
 #include "base/buffer.h"
+#include "server/namespace/snapshots.h"
 #include "server/namespace/tables.h"
 
 #define HOLDER_SIZE ((size_t)8)
@@ -183,8 +184,12 @@ static bool save_old_row(struct pen pen, unsigned table, struct bytes key)
     if (pen.holder_txid == 0 || !view_get(store_tip(pen.store), table, key, &old) ||
         old.txid > pen.holder_txid)
         return false;
-    keep_copy(pen, history_key(&space, table, key, pen.holder_txid), &old, old.txid);
-    return true;
+    struct bytes copy_key = history_key(&space, table, key, pen.holder_txid);
+    if (pen.is_for_blocks && table == TABLE_ENTRIES)
+        pen.holder_txid = snapshots_find_witness(store_tip(pen.store), &old, pen.holder_txid);
+    if (pen.holder_txid != 0)
+        keep_copy(pen, copy_key, &old, old.txid);
+    return pen.holder_txid != 0;
 }
 
 void pen_note(struct pen pen, struct bytes key)
@@ -226,25 +231,21 @@ bool pen_delete(struct pen pen, unsigned table, struct bytes key)
     return is_copied;
 }
 
-/* Returns what it cost the mourner. */
-static size_t drop_copy(struct store *store, struct bytes copy_key, struct mourner mourner)
+static uint64_t choose_heir(struct view tip, struct bytes copy_key, uint64_t heir_txid,
+                            struct executor executor, size_t *budget)
 {
     uint64_t holder_txid;
     struct row copy;
-    size_t cost = 0;
 
-    if (copy_key.data[0] == TABLE_ENTRIES &&
-        view_get(store_tip(store), TABLE_HISTORY, copy_key, &copy)) {
-        struct row entry = original_of(&copy, &holder_txid);
-        if (entry.txid != NOTE_TXID)
-            cost = mourner.note_drop(mourner.context, &entry);
-    }
-    store_delete(store, TABLE_HISTORY, copy_key);
-    return cost;
+    if (copy_key.data[0] != TABLE_ENTRIES || !view_get(tip, TABLE_HISTORY, copy_key, &copy))
+        return heir_txid;
+    struct row entry = original_of(&copy, &holder_txid);
+    return entry.txid == NOTE_TXID ? heir_txid
+                                   : executor.bequeath(executor.context, &entry, heir_txid, budget);
 }
 
 bool history_release(struct store *store, uint64_t holder_txid, uint64_t heir_txid, size_t *budget,
-                     struct bytes *cursor, struct mourner mourner)
+                     struct bytes *cursor, struct executor executor)
 {
     struct key from_space;
     struct bytes from = held_key(&from_space, holder_txid, *cursor);
@@ -252,18 +253,20 @@ bool history_release(struct store *store, uint64_t holder_txid, uint64_t heir_tx
     struct scan scan;
 
     scan_open(&scan, store_tip(store), TABLE_HELD, from);
-    for (struct row held; *budget > 0 && scan_next_within(&scan, holder, &held); --*budget) {
+    for (struct row held; *budget > 0 && scan_next_within(&scan, holder, &held);) {
         struct reader since = reader_of(held.value);
         struct key space;
-        size_t cost = 0;
 
+        --*budget;
         *cursor = bytes_after(held.key, holder.size);
-        if (take_varint(&since) <= heir_txid)
-            store_put(store, TABLE_HELD, held_key(&space, heir_txid, *cursor), held.value);
+        uint64_t chosen =
+            choose_heir(store_tip(store), *cursor, take_varint(&since) <= heir_txid ? heir_txid : 0,
+                        executor, budget);
+        if (chosen != 0)
+            store_put(store, TABLE_HELD, held_key(&space, chosen, *cursor), held.value);
         else
-            cost = drop_copy(store, *cursor, mourner);
+            store_delete(store, TABLE_HISTORY, *cursor);
         store_delete(store, TABLE_HELD, held.key);
-        *budget -= MIN(*budget - 1, cost);
     }
     scan_close(&scan);
     return *budget > 0;

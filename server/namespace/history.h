@@ -11,7 +11,9 @@
  * for its size gets no more notes for them: it is "crowded", and a diff reads it through.
  *
  * TABLE_HELD lists the copies by holder. When a snapshot is deleted each of its copies passes to
- * the snapshot before it, or goes if that one is too old to see it. */
+ * the snapshot before it, or goes if that one is too old to see it. That snapshot may be of another
+ * directory, which costs only a row. But a copy that holds blocks is kept only for one that has
+ * the file, since DataNodes' disks wait for it. */
 #ifndef SERVER_NAMESPACE_HISTORY_H
 #define SERVER_NAMESPACE_HISTORY_H
 
@@ -86,6 +88,7 @@ struct pen {
     struct store *store;
     uint64_t holder_txid;  /* 0 if no snapshot can see here. */
     uint64_t since_txid;   /* When the directory was made. */
+    bool is_for_blocks;    /* The entry that it replaces holds blocks. */
     struct row_sink *sink; /* If it has one it has nothing else, and writes only new rows. */
 };
 
@@ -97,15 +100,17 @@ bool pen_delete(struct pen pen, unsigned table, struct bytes key);
 /* Leaves a note for this key of TABLE_ENTRIES. */
 void pen_note(struct pen pen, struct bytes key);
 
-/* Hears of each copy of an entry that is dropped, and returns what that has cost it, in rows. */
-struct mourner {
-    size_t (*note_drop)(void *context, const struct row *entry);
+/* Has the last word on a copy of an entry. It returns the snapshot that is to hold it, or 0 to have
+ * it dropped, and takes what that has cost from `*budget`. `heir_txid` is the usual choice. */
+struct executor {
+    uint64_t (*bequeath)(void *context, const struct row *entry, uint64_t heir_txid,
+                         size_t *budget);
     void *context;
 };
 
 /* Hands on, or drops, a deleted snapshot's copies, at 1 of `*budget` each. `heir_txid` is 0 if
  * there is no older snapshot. `cursor` is empty at first. Returns true when none is left. */
 bool history_release(struct store *store, uint64_t holder_txid, uint64_t heir_txid, size_t *budget,
-                     struct bytes *cursor, struct mourner mourner);
+                     struct bytes *cursor, struct executor executor);
 
 #endif

@@ -4,10 +4,7 @@
 
 static bool get_held(struct blocks *blocks, uint64_t id, struct block *block)
 {
-    if (block_get(store_tip(blocks->store), id, block))
-        return true;
-    view_report_damage(store_tip(blocks->store), "a file's block is missing");
-    return false;
+    return block_get_listed(store_tip(blocks->store), id, block);
 }
 
 /* 0 if it is a copy of none. */
@@ -36,8 +33,11 @@ static void claim_block(struct blocks *blocks, uint64_t id, struct label label, 
         return;
     struct block block = old;
     block.holds += holds;
-    block.file_id = label.file_id;
-    block.replication = label.replication;
+    /* An open block leads to the file that is writing it, whatever others list it. */
+    if (!block_is_open(&block) || block.file_id == label.file_id) {
+        block.file_id = label.file_id;
+        block.replication = label.replication;
+    }
     blocks_put(blocks, &old, &block);
 }
 

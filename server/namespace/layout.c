@@ -35,15 +35,6 @@ struct bytes run_encode(uint8_t space[RUN_MAX_SIZE], const struct run *run)
     return bytes_of(space, (size_t)(put_run(space, run) - space));
 }
 
-uint64_t run_length(const struct run *run)
-{
-    uint64_t length = 0;
-
-    for (size_t i = 0; i < run->count; i++)
-        length += run->extents[i].length;
-    return length;
-}
-
 bool layout_decode(struct bytes encoded, struct layout *layout)
 {
     struct reader reader = reader_of(encoded);
@@ -69,11 +60,39 @@ struct bytes layout_encode(uint8_t space[LAYOUT_MAX_SIZE], const struct layout *
     return bytes_of(space, (size_t)(end - space));
 }
 
+struct bytes layout_keep(const struct layout *layout, struct arena *arena)
+{
+    uint8_t space[LAYOUT_MAX_SIZE];
+
+    return arena_copy(arena, layout_encode(space, layout));
+}
+
 void layout_of(const struct inode *inode, struct layout *layout)
 {
     if (inode != NULL && inode_has_blocks(inode) && layout_decode(inode->layout, layout))
         return;
     memset(layout, 0, offsetof(struct layout, tail.extents));
+}
+
+bool layout_pop(struct view view, struct layout *layout)
+{
+    struct block_page page;
+
+    CHECK(layout->tail.count > 0);
+    layout->is_writing = false;
+    layout->block_count--;
+    if (--layout->tail.count > 0 || layout->tail.previous_page_id == 0)
+        return false;
+    (void)block_page_get(view, layout->tail.previous_page_id, &page);
+    layout->tail = page.run;
+    return page.holds > 1;
+}
+
+void layout_freeze(struct view view, struct layout *layout)
+{
+    if (layout->is_writing && layout_last(layout)->length == 0)
+        (void)layout_pop(view, layout);
+    layout->is_writing = false;
 }
 
 uint64_t layout_overhead(const struct inode *inode)

@@ -66,16 +66,22 @@ bool layout_decode(struct bytes encoded, struct layout *layout);
 struct bytes run_encode(uint8_t space[RUN_MAX_SIZE], const struct run *run);
 struct bytes layout_encode(uint8_t space[LAYOUT_MAX_SIZE], const struct layout *layout);
 
+struct bytes layout_keep(const struct layout *layout, struct arena *arena);
+
 /* All zeros for an inode that has none. */
 void layout_of(const struct inode *inode, struct layout *layout);
-
-uint64_t run_length(const struct run *run);
 
 /* NULL if the file has no block. */
 static inline struct extent *layout_last(struct layout *layout)
 {
     return layout->tail.count > 0 ? &layout->tail.extents[layout->tail.count - 1] : NULL;
 }
+
+/* Drops the last block. Returns true if that uncovers a page which something else holds too. */
+bool layout_pop(struct view view, struct layout *layout);
+
+/* Makes it that of a closed file, with the bytes that were known. */
+void layout_freeze(struct view view, struct layout *layout);
 
 /* How much more than its length a file takes up: the other replicas, and the rest of a block that
  * is being written. */

@@ -2,6 +2,7 @@
 
 #include "server/namespace/holds.h"
 #include "server/namespace/leases.h"
+#include "server/namespace/snapshots.h"
 #include "server/namespace/tables.h"
 #include "server/namespace/xattrs.h"
 
@@ -23,6 +24,21 @@ void reclaim_inode(struct directories *directories, struct pen pen, const struct
     store_insert(pen.store, TABLE_DETACHED, id_key(&key, inode->id), bytes_of(NULL, 0));
 }
 
+/* Returns about how many rows it took. */
+static uint32_t reclaim_entry(struct directories *directories, struct pen pen, struct place place,
+                              const struct inode *inode)
+{
+    /* Extended attributes can be a great deal more to copy for a snapshot. */
+    size_t cost = inode->xattrs_txid != 0 ? XATTRS_MAX_COUNT : 1U;
+
+    pen.is_for_blocks = inode_has_blocks(inode);
+    if (pen.is_for_blocks && pen.holder_txid != 0)
+        cost += WITNESS_COST;
+    cost += holds_pass(directories->blocks, inode, NULL, inode_remove(pen, place, inode->id));
+    reclaim_inode(directories, pen, inode);
+    return (uint32_t)cost;
+}
+
 /* Goes on from the last name, so as not to step again over the entries that it has deleted. */
 static void reclaim_directory(struct directories *directories, uint64_t id, struct bytes last_name,
                               uint32_t *budget)
@@ -39,12 +55,8 @@ static void reclaim_directory(struct directories *directories, uint64_t id, stru
     while (*budget > 0 && name_scan_next(&scan, &row) == FOUND_ROW &&
            inode_decode(tip, id, &row, &inode)) {
         last_name = entry_key_name(row.key, name.data);
-        bool is_copied = inode_remove(pen, (struct place){id, last_name}, inode.id);
-        size_t block_rows = holds_pass(directories->blocks, &inode, NULL, is_copied);
-        reclaim_inode(directories, pen, &inode);
-        /* Extended attributes can be a great deal more to copy for a snapshot. */
-        *budget -=
-            MIN(*budget, (uint32_t)block_rows + (inode.xattrs_txid != 0 ? XATTRS_MAX_COUNT : 1U));
+        uint32_t cost = reclaim_entry(directories, pen, (struct place){id, last_name}, &inode);
+        *budget -= MIN(*budget, cost);
     }
     name_scan_close(&scan);
     if (*budget == 0) {

@@ -4,6 +4,8 @@
 #include "server/namespace/tables.h"
 
 #define SEEK_COST 3 /* Of turning to the next snapshot, in copies. */
+#define MAX_STRANGERS 64
+#define MAX_CLIMB 4096 /* A bound on the work; a tree can be made deeper, by renames. */
 
 struct snapshot snapshot_decode(uint64_t directory_id, const struct row *row)
 {
@@ -48,6 +50,37 @@ uint64_t snapshots_newest(struct view view, uint64_t txid)
     return find_id(view, TABLE_SNAPSHOT_TXIDS, &countdown, NULL) ? UINT64_MAX - countdown : 0;
 }
 
+/* Outside the snapshot's tree the way up either breaks off or ends at the root. */
+static bool may_be_below(struct sight sight, uint64_t top_id, uint64_t id, size_t *climbs)
+{
+    struct place place = {.directory_id = id};
+
+    while (place.directory_id != top_id && ++*climbs < MAX_CLIMB)
+        if (!inode_get_place(sight, place.directory_id, &place))
+            return false;
+    return true;
+}
+
+uint64_t snapshots_find_witness(struct view view, const struct row *entry, uint64_t txid)
+{
+    struct reader key = reader_of(entry->key);
+    uint64_t directory_id = take_id(&key);
+    size_t climbs = 0;
+    struct row row;
+
+    for (uint64_t countdown = UINT64_MAX - txid, strangers = 0;
+         find_id(view, TABLE_SNAPSHOT_TXIDS, &countdown, &row) &&
+         UINT64_MAX - countdown >= entry->txid;
+         countdown++) {
+        struct sight sight = {view, UINT64_MAX - countdown};
+        struct reader top = reader_of(row.value);
+        if (strangers++ == MAX_STRANGERS ||
+            may_be_below(sight, take_varint(&top), directory_id, &climbs))
+            return sight.as_of;
+    }
+    return 0;
+}
+
 static void count_snapshot(struct directories *directories, uint64_t id, bool arrives)
 {
     struct directory *directory = directories_change(directories, id);
@@ -76,7 +109,8 @@ void snapshots_create(struct directories *directories, const struct inode *direc
     end = put_varint(end, directory->xattrs_txid);
     store_insert(store, TABLE_SNAPSHOTS, entry_key(&key, directory->id, name),
                  bytes_of(value, (size_t)(end - value)));
-    store_insert(store, TABLE_SNAPSHOT_TXIDS, txid_key(&key, txid), bytes_of(NULL, 0));
+    store_insert(store, TABLE_SNAPSHOT_TXIDS, txid_key(&key, txid),
+                 bytes_of(value, (size_t)(put_varint(value, directory->id) - value)));
 }
 
 static bool take_row(struct store *store, struct place place, struct row *row)
@@ -114,24 +148,33 @@ void snapshots_rename(struct store *store, struct place place, struct bytes new_
                      row.value);
 }
 
-static size_t release_blocks(void *context, const struct row *entry)
+static uint64_t bequeath(void *context, const struct row *entry, uint64_t heir_txid, size_t *budget)
 {
     struct blocks *blocks = context;
+    struct view tip = store_tip(blocks->store);
     struct inode inode;
+    size_t cost = 0;
 
-    return inode_decode(store_tip(blocks->store), NO_DIRECTORY, entry, &inode)
-               ? holds_pass(blocks, &inode, NULL, false)
-               : 0;
+    if (!inode_decode(tip, NO_DIRECTORY, entry, &inode) || !inode_has_blocks(&inode))
+        return heir_txid;
+    if (heir_txid != 0) {
+        heir_txid = snapshots_find_witness(tip, entry, heir_txid);
+        cost += WITNESS_COST;
+    }
+    if (heir_txid == 0)
+        cost += holds_pass(blocks, &inode, NULL, false);
+    *budget -= MIN(*budget, cost);
+    return heir_txid;
 }
 
 void snapshots_release(struct blocks *blocks, uint64_t txid, size_t count)
 {
-    struct mourner mourner = {release_blocks, blocks};
+    struct executor executor = {bequeath, blocks};
     struct store *store = blocks->store;
     struct view tip = store_tip(store);
 
     for (struct row row; count > 0 && find_id(tip, TABLE_DROPPED, &txid, &row); txid++) {
-        if (history_release(store, txid, snapshots_newest(tip, txid), &count, &row.value, mourner))
+        if (history_release(store, txid, snapshots_newest(tip, txid), &count, &row.value, executor))
             store_delete(store, TABLE_DROPPED, row.key);
         else
             store_put(store, TABLE_DROPPED, row.key, row.value);

@@ -22,6 +22,14 @@ bool snapshot_get(struct view view, struct place place, struct snapshot *snapsho
  */
 uint64_t snapshots_newest(struct view view, uint64_t txid);
 
+/* What the next call may cost, in rows. */
+#define WITNESS_COST 32U
+
+/* The newest snapshot, not above `txid`, that has this row of TABLE_ENTRIES in its tree; 0 if there
+ * is none. The row must have lasted till then. After some dozens of other trees' snapshots it gives
+ * up, and returns the next. */
+uint64_t snapshots_find_witness(struct view view, const struct row *entry, uint64_t txid);
+
 /* The snapshot is of the present txid, and must be its edit's only change. */
 void snapshots_create(struct directories *directories, const struct inode *directory,
                       struct bytes name, uint64_t time_ms);

@@ -19,7 +19,7 @@ enum table {
     TABLE_LEASES = 9,          /* inode id → who has it open (leases.h) */
     TABLE_HOLDERS = 10,        /* user, holder → its last renewal, and how many leases it has */
     TABLE_SNAPSHOTS = 11,      /* directory id, name → the snapshot (snapshots.h) */
-    TABLE_SNAPSHOT_TXIDS = 12, /* each snapshot's txid, the newest first */
+    TABLE_SNAPSHOT_TXIDS = 12, /* each snapshot's txid, the newest first → its directory's id */
     TABLE_DROPPED = 13,      /* txid of a deleted snapshot → the last copy that it has released */
     TABLE_HISTORY = 14,      /* rows that snapshots need (history.h) */
     TABLE_HELD = 15,         /* holder, key in TABLE_HISTORY → the first txid that needs it */

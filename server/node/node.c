@@ -374,7 +374,7 @@ static void start_leading_if_ready(struct node *node)
     node->is_leading = true;
     memset(node->sealed_txids, 0, sizeof node->sealed_txids);
     upkeep_begin(&node->upkeep, &node->draft, node->host, node->config, node->storage.log,
-                 node_superuser(node));
+                 node->datanodes, node_superuser(node));
     node->root_txid = store_txid(node->storage.store);
     LOG_INFO(node->host->name, "active in epoch %" PRIu64 ", from txid %" PRIu64,
              node->replica.promise.epoch, node->replica.first_txid);

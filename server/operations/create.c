@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "proto/message.h"
 #include "server/namespace/acl.h"
+#include "server/operations/block_file.h"
 #include "server/operations/handlers.h"
 #include "server/operations/path.h"
 #include "server/operations/plan.h"
@@ -13,7 +14,7 @@
 struct creation {
     ProtobufCBinaryData path;
     const Pb__Attributes *attributes;
-    bool parents, overwrite, exclusive;
+    bool parents, overwrite, only_overwrite, exclusive;
     struct inode inode;
     struct bytes holder;
 };
@@ -50,6 +51,8 @@ static int check_place(struct call *call, const struct creation *creation, const
     } else {
         if (!creation->parents)
             TRY(plan_expect_parent(walk, call->err));
+        if (creation->only_overwrite)
+            return walk_expect_found(walk, call->err);
         effect.added.directories += path_depth(walk->rest) - 1;
     }
     TRY(path_check_new(walk->path, call->err));
@@ -128,7 +131,7 @@ static int plan_creation(struct call *call, const struct creation *creation)
     if (creation->holder.size > 0)
         writer_change_lease(call->draft, EDIT__KIND__OPEN_LEASE, walk_last(&walk)->inode.id,
                             creation->holder);
-    return call_written(call, walk_last(&walk)->inode.id);
+    return writer_answer_opened(call, &walk_last(&walk)->inode);
 }
 
 int plan_mkdir(struct call *call)
@@ -153,6 +156,7 @@ int plan_create(struct call *call)
         .attributes = request->attributes,
         .parents = request->parents,
         .overwrite = request->overwrite,
+        .only_overwrite = request->only_overwrite,
         .inode = {.type = INODE_FILE, .length = request->length, .data = from_pb(request->content)},
         .holder = from_pb(request->holder),
     };
@@ -160,6 +164,8 @@ int plan_create(struct call *call)
     TRY(text_check("content reference", creation.inode.data, DATA_MAX_SIZE, call->err));
     if (creation.holder.size > 0)
         TRY(writer_check_holder(creation.holder, call->err));
+    if (request->layout != NULL)
+        TRY(layout_plan(call, request->layout, &creation.inode));
     return plan_creation(call, &creation);
 }
 

@@ -2,6 +2,7 @@
 
 #include "proto/message.h"
 #include "server/namespace/acl.h"
+#include "server/namespace/layout.h"
 
 #define FIXED_BYTES 48
 
@@ -12,6 +13,15 @@ const struct access *describer_access(struct describer *describer, const struct 
     describer->has_access = true;
     describer->access_id = inode->access_id;
     return &describer->access;
+}
+
+void describe_layout(const struct inode *inode, Pb__Inode *out)
+{
+    struct layout layout;
+
+    layout_of(inode, &layout);
+    out->replication = layout.replication;
+    out->block_size = layout.block_size;
 }
 
 size_t describe(struct describer *describer, struct sight sight, const struct inode *inode,
@@ -39,6 +49,8 @@ size_t describe(struct describer *describer, struct sight sight, const struct in
         }
     } else if (inode->type == INODE_SYMLINK) {
         out->target = to_pb(inode->data);
+    } else if (inode_has_blocks(inode)) {
+        describe_layout(inode, out);
     } else if (inode->data.size > 0 &&
                user_may(describer->call->user, sight.view, inode, MAY_READ)) {
         out->content = to_pb(inode->data);
@@ -97,5 +109,6 @@ bool inodes_match(const struct inode *a, const struct inode *b)
 {
     return a->access_id == b->access_id && a->mtime_ms == b->mtime_ms &&
            a->atime_ms == b->atime_ms && a->length == b->length &&
-           a->xattrs_txid == b->xattrs_txid && bytes_equal(a->data, b->data);
+           a->xattrs_txid == b->xattrs_txid && bytes_equal(a->data, b->data) &&
+           bytes_equal(a->layout, b->layout);
 }

@@ -25,6 +25,9 @@ size_t describe(struct describer *describer, struct sight sight, const struct in
                 Pb__Inode *out);
 
 /* These three make what they give in the call's arena. The first two append to a repeated field. */
+/* Only its replication and its block size. */
+void describe_layout(const struct inode *inode, Pb__Inode *out);
+
 void describe_acl(struct call *call, const struct access *access, Pb__AclEntry ***entries,
                   size_t *count);
 void describe_xattr(struct call *call, struct xattr xattr, Pb__Xattr ***xattrs, size_t *count);

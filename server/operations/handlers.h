@@ -43,6 +43,22 @@ int plan_close(struct call *call);
 int plan_recover_lease(struct call *call);
 int plan_truncate(struct call *call);
 
+/* pipelines.c */
+int plan_add_block(struct call *call);
+int plan_abandon_block(struct call *call);
+int plan_sync_file(struct call *call);
+int plan_complete_file(struct call *call);
+int plan_new_stamp(struct call *call);
+int plan_extend_pipeline(struct call *call);
+int plan_update_pipeline(struct call *call);
+
+/* recovery.c */
+int plan_end_recovery(struct call *call);
+
+/* reshape.c */
+int plan_concat(struct call *call);
+int plan_set_replication(struct call *call);
+
 /* snapshots.c */
 int plan_create_snapshot(struct call *call);
 int plan_delete_snapshot(struct call *call);

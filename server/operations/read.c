@@ -1,21 +1,32 @@
 /* Stat, List and Usage. */
 #include "proto/message.h"
+#include "server/namespace/layout.h"
 #include "server/namespace/leases.h"
 #include "server/namespace/snapshots.h"
 #include "server/namespace/tables.h"
 #include "server/operations/describe.h"
 #include "server/operations/handlers.h"
+#include "server/operations/locate.h"
 #include "server/operations/path.h"
 #include "server/operations/subtree.h"
 
 #define DEFAULT_PAGE_ENTRIES 1000U
 #define MAX_PAGE_ENTRIES 10000U
 #define MAX_PAGE_BYTES MIB
+#define MAX_PAGE_REPLICAS 1000U
+
+static bool is_open(struct sight sight, const struct inode *inode)
+{
+    struct lease lease;
+
+    return inode->type == INODE_FILE && sight.as_of == 0 &&
+           lease_get(sight.view, inode->id, &lease);
+}
 
 int read_stat(struct call *call)
 {
     struct describer describer = {.call = call, .tells_snapshots = true};
-    struct lease lease;
+    const Pb__Locate *locate = call->request->stat->locate;
     struct walk walk;
 
     if (call->request->stat->rights > (MAY_READ | MAY_WRITE | MAY_SEARCH))
@@ -27,29 +38,40 @@ int read_stat(struct call *call)
     Pb__Inode *result = call_result(call);
     describe(&describer, walk.sight, inode, result);
     result->txid = call_last_change(call, &walk);
-    result->is_open = inode->type == INODE_FILE && walk.sight.as_of == 0 &&
-                      lease_get(call->view, inode->id, &lease);
-    return 0;
+    result->is_open = is_open(walk.sight, inode);
+    if (locate == NULL || inode->type != INODE_FILE)
+        return 0;
+    TRY(call_require(call, &walk, MAY_READ));
+    return inode_has_blocks(inode)
+               ? locate_blocks(call, walk.sight, inode, locate, result, &(size_t){0})
+               : 0;
 }
 
 struct page {
     struct describer describer;
     Pb__Listing *listing;
-    size_t bytes;
+    size_t bytes, replicas;
 };
 
-static void add_entry(struct page *page, struct sight sight, struct bytes name,
-                      const struct inode *inode)
+static int add_entry(struct page *page, struct sight sight, struct bytes name,
+                     const struct inode *inode)
 {
+    struct call *call = page->describer.call;
+    const Pb__Locate *locate = call->request->list->locate;
     Pb__Listing *listing = page->listing;
-    Pb__Inode *entry = call_append(page->describer.call, &pb__inode__descriptor, &listing->entries,
-                                   &listing->n_entries);
+    Pb__Inode *entry =
+        call_append(call, &pb__inode__descriptor, &listing->entries, &listing->n_entries);
 
     entry->name = to_pb(name);
     page->bytes += name.size + describe(&page->describer, sight, inode, entry);
+    if (locate == NULL || !inode_has_blocks(inode) ||
+        !user_may(call->user, sight.view, inode, MAY_READ))
+        return 0;
+    entry->is_open = is_open(sight, inode);
+    return locate_blocks(call, sight, inode, locate, entry, &page->replicas);
 }
 
-static void add_row(struct page *page, const struct walk *walk, const struct row *row)
+static int add_row(struct page *page, const struct walk *walk, const struct row *row)
 {
     struct call *call = page->describer.call;
     uint64_t id = walk_last(walk)->inode.id;
@@ -58,10 +80,10 @@ static void add_row(struct page *page, const struct walk *walk, const struct row
 
     if (walk_is_at_snapshots(walk)) {
         struct snapshot snapshot = snapshot_decode(id, row);
-        add_entry(page, (struct sight){call->view, snapshot.txid}, name, &snapshot.root);
-    } else if (inode_decode(call->view, id, row, &inode)) {
-        add_entry(page, walk->sight, name, &inode);
+        return add_entry(page, (struct sight){call->view, snapshot.txid}, name, &snapshot.root);
     }
+    return inode_decode(call->view, id, row, &inode) ? add_entry(page, walk->sight, name, &inode)
+                                                     : 0;
 }
 
 /* In a snapshot, any number of newer names may lie before the next entry. Stepping over them takes
@@ -75,8 +97,9 @@ static int fill_page(struct page *page, const struct walk *walk, struct name_sca
     struct row row;
 
     for (enum finding found; (found = name_scan_next(scan, &row)) != FOUND_END;) {
-        if (found == FOUND_ROW && listing->n_entries < limit && page->bytes < MAX_PAGE_BYTES) {
-            add_row(page, walk, &row);
+        if (found == FOUND_ROW && listing->n_entries < limit && page->bytes < MAX_PAGE_BYTES &&
+            page->replicas < MAX_PAGE_REPLICAS) {
+            TRY(add_row(page, walk, &row));
         } else if (found == FOUND_GAP && call->budget > 0) {
             call->budget--;
         } else if (listing->n_entries > 0) {
@@ -105,8 +128,7 @@ int read_list(struct call *call)
     page.listing = call_result(call);
     if (inode->type != INODE_DIRECTORY) {
         page.listing->total = 1;
-        add_entry(&page, walk.sight, bytes_of(NULL, 0), inode);
-        return 0;
+        return add_entry(&page, walk.sight, bytes_of(NULL, 0), inode);
     }
     TRY(call_require(call, &walk, MAY_READ | MAY_SEARCH));
     struct directory directory = directory_get(walk.sight, inode->id);
@@ -139,6 +161,7 @@ int read_usage(struct call *call)
     result->files = totals.files;
     result->directories = totals.directories;
     result->bytes = totals.bytes;
+    result->space = totals_space(totals);
     if (directory.max_names != 0 || directory.max_bytes != 0)
         result->quota = describe_quota(call, directory.max_names, directory.max_bytes);
     return 0;

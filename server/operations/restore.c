@@ -7,6 +7,7 @@
  * is that of the live inode. */
 #include "base/text.h"
 #include "proto/message.h"
+#include "server/namespace/layout.h"
 #include "server/namespace/xattrs.h"
 #include "server/operations/describe.h"
 #include "server/operations/handlers.h"
@@ -68,26 +69,50 @@ static int check_xattr_changes(const struct restoring *restoring, const struct w
     return 0;
 }
 
+/* A file that was being written comes back closed, with the bytes that it was known to have. */
+static void freeze(struct call *call, struct inode *inode)
+{
+    struct layout layout;
+
+    layout_of(inode, &layout);
+    if (!layout.is_writing)
+        return;
+    layout_freeze(call->view, &layout);
+    inode->layout = layout_keep(&layout, call->arena);
+}
+
+/* The snapshot may list the open block, and nothing would be left to close it. */
+static int expect_no_open_block(struct call *call, const struct walk *walk)
+{
+    struct layout layout;
+
+    layout_of(&walk_last(walk)->inode, &layout);
+    if (layout.is_writing)
+        return error_set(
+            call->err, CAIRN_LEASE_HELD,
+            "a block of %s is being written; wait for its writer, or recover the lease",
+            QUOTED(walk->path));
+    return 0;
+}
+
 static int mend(const struct restoring *restoring, const struct walk *walk, const struct inode *old)
 {
     struct call *call = restoring->call;
     struct inode live = plan_last_inode(call, walk);
     struct inode wanted = inode_with_mtime(call, restoring->past, old);
     Edit__Change change = xattr_changes(restoring, old, &live);
-    struct lease lease;
 
     wanted.id = live.id;
     if (inodes_match(&live, &wanted) && change.n_xattrs == 0)
         return 0;
     TRY(require_owner(restoring, walk));
     TRY(check_xattr_changes(restoring, walk, &change));
-    TRY(plan_check_quotas(
-        call, walk, 0, walk->count - 1,
-        (struct effect){.added.bytes = wanted.length, .removed.bytes = live.length}));
+    TRY(expect_no_open_block(call, walk));
+    freeze(call, &wanted);
+    TRY(plan_check_quotas(call, walk, 0, walk->count - 1, effect_of_update(&live, &wanted)));
     plan_update_last(call, walk, &wanted, NULL, &change);
     /* Its writer was adding to another length. */
-    if (lease_get(call->view, live.id, &lease))
-        writer_change_lease(call->draft, EDIT__KIND__END_LEASE, live.id, bytes_of(NULL, 0));
+    writer_end_any_lease(call, live.id);
     return 0;
 }
 
@@ -96,9 +121,10 @@ static int remake(const struct restoring *restoring, struct walk *walk, const st
     struct call *call = restoring->call;
     struct inode inode = inode_with_mtime(call, restoring->past, old);
 
+    freeze(call, &inode);
     TRY(plan_expect_parent(walk, call->err));
     TRY(plan_check_quotas(call, walk, 0, walk->count,
-                          (struct effect){.added = totals_of(old, &(struct directory){0})}));
+                          (struct effect){.added = totals_of(&inode, &(struct directory){0})}));
     Edit__Change change = xattr_changes(restoring, old, NULL);
     inode.id = 0;
     plan_add_next(call, walk, inode, NULL, &change);
@@ -153,8 +179,9 @@ static int reconcile(const struct restoring *restoring, const struct inode *old)
         enter(restoring, &walk, old);
         return 0;
     }
-    return is_adding || old->length < walk_last(&walk)->inode.length ? mend(restoring, &walk, old)
-                                                                     : 0;
+    struct effect effect = effect_of_update(&walk_last(&walk)->inode, old);
+    bool shrinks = totals_space(effect.added) < totals_space(effect.removed);
+    return is_adding || shrinks ? mend(restoring, &walk, old) : 0;
 }
 
 static int visit(void *context, struct bytes name, const struct inode *inode)

@@ -7,6 +7,7 @@
 #include "server/namespace/sessions.h"
 #include "server/namespace/tables.h"
 #include "server/namespace/trash.h"
+#include "server/operations/recovery.h"
 #include "server/operations/sessions.h"
 #include "server/operations/subscriptions.h"
 #include "server/operations/writers.h"
@@ -56,11 +57,13 @@ static void add_pool(struct upkeep *upkeep)
 }
 
 void upkeep_begin(struct upkeep *upkeep, struct draft *draft, struct host *host,
-                  const struct config *config, const struct editlog *log, const char *superuser)
+                  const struct config *config, const struct editlog *log,
+                  struct datanodes *datanodes, const char *superuser)
 {
     Edit__Change change = EDIT__CHANGE__INIT;
 
-    *upkeep = (struct upkeep){.draft = draft, .host = host, .config = config, .log = log};
+    *upkeep = (struct upkeep){
+        .draft = draft, .host = host, .config = config, .log = log, .datanodes = datanodes};
     upkeep->active_since_ms = begin_edit(upkeep);
     if (draft->namespace->last_inode_id != 0)
         return;
@@ -139,6 +142,25 @@ static uint64_t expire_trash(struct upkeep *upkeep)
     return BUSY_PAUSE_MS;
 }
 
+static void expire_lease(struct upkeep *upkeep, uint64_t inode_id)
+{
+    struct user overseer = {.is_superuser = true};
+    struct arena arena = {0};
+    struct cairn_error err;
+    struct call call = {.user = &overseer,
+                        .host = upkeep->host,
+                        .config = upkeep->config,
+                        .namespace = upkeep->draft->namespace,
+                        .datanodes = upkeep->datanodes,
+                        .view = tip_of(upkeep),
+                        .draft = upkeep->draft,
+                        .arena = &arena,
+                        .err = &err};
+
+    writer_expire(&call, inode_id);
+    arena_free(&arena);
+}
+
 static uint64_t expire_leases(struct upkeep *upkeep)
 {
     uint64_t limit_ms = upkeep->config->writer_hard_limit_ms;
@@ -151,9 +173,8 @@ static uint64_t expire_leases(struct upkeep *upkeep)
             return MIN(limit_ms / 10, LEASES_PAUSE_MS);
         }
         if (writer_is_overdue(tip_of(upkeep), &lease, upkeep->active_since_ms, begin_edit(upkeep),
-                              limit_ms))
-            writer_change_lease(upkeep->draft, EDIT__KIND__END_LEASE, upkeep->lease_from_id,
-                                bytes_of(NULL, 0));
+                              lease_is_for_recovery(&lease) ? 0 : limit_ms))
+            expire_lease(upkeep, upkeep->lease_from_id);
     }
     return BUSY_PAUSE_MS;
 }

@@ -16,6 +16,7 @@ struct upkeep {
     struct host *host;
     const struct config *config;
     const struct editlog *log;
+    struct datanodes *datanodes;
     uint64_t active_since_ms; /* On the wall clock. */
 
     uint64_t due_ms[CHORE_COUNT];
@@ -27,7 +28,8 @@ struct upkeep {
 /* Call on becoming active. Makes the root, owned by `superuser`, and the pool, unless they are
  * there. */
 void upkeep_begin(struct upkeep *upkeep, struct draft *draft, struct host *host,
-                  const struct config *config, const struct editlog *log, const char *superuser);
+                  const struct config *config, const struct editlog *log,
+                  struct datanodes *datanodes, const char *superuser);
 
 /* Call while writes are refused. Nobody can renew a lease, so all are renewed, as by a failover. */
 void upkeep_excuse_writers(struct upkeep *upkeep);

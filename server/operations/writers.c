@@ -4,9 +4,13 @@
 
 #include "base/text.h"
 #include "proto/message.h"
+#include "server/operations/describe.h"
 #include "server/operations/handlers.h"
 #include "server/operations/path.h"
+#include "server/operations/pipelines.h"
 #include "server/operations/plan.h"
+#include "server/operations/recovery.h"
+#include "server/operations/reshape.h"
 
 int writer_check_holder(struct bytes name, struct cairn_error *err)
 {
@@ -24,6 +28,28 @@ bool writer_is_overdue(struct view view, const struct lease *lease, uint64_t act
     return now_ms >= MAX(renewed_ms, active_since_ms) + limit_ms;
 }
 
+int writer_check_length(uint64_t length, struct cairn_error *err)
+{
+    if (length > MAX_BLOCK_SIZE)
+        return error_set(err, CAIRN_LIMIT_EXCEEDED,
+                         "a block of %" PRIu64 " bytes is over the limit of 1 TiB", length);
+    return 0;
+}
+
+int writer_check_block(const Pb__Block *block, struct cairn_error *err)
+{
+    if (block == NULL)
+        return error_set(err, CAIRN_WRONG_STATE, "the request must name the open block");
+    return writer_check_length(block->length, err);
+}
+
+static int refuse_for_recovery(struct call *call, const struct walk *walk)
+{
+    return error_set_because(call->err, CAIRN_LEASE_HELD, CAIRN_RECOVERING,
+                             "the last block of %s is being recovered; try again shortly",
+                             QUOTED(walk->path));
+}
+
 int writer_expect_free(struct call *call, const struct walk *walk)
 {
     struct lease lease;
@@ -32,9 +58,22 @@ int writer_expect_free(struct call *call, const struct walk *walk)
         writer_is_overdue(call->view, &lease, call->active_since_ms, call->draft->time_ms,
                           call->config->writer_soft_limit_ms))
         return 0;
+    if (lease_is_for_recovery(&lease))
+        return refuse_for_recovery(call, walk);
     return error_set(call->err, CAIRN_LEASE_HELD,
                      "%s is open for writing; wait for its writer, or recover the lease",
                      QUOTED(walk->path));
+}
+
+/* For a file with blocks. What it changes stays, also if the request is refused. */
+static int take_from_overdue_writer(struct block_file *file)
+{
+    struct lease lease;
+
+    TRY(writer_expect_free(file->call, &file->walk));
+    if (lease_get(file->call->view, file->inode.id, &lease) && !recovery_take_over(file))
+        return refuse_for_recovery(file->call, &file->walk);
+    return 0;
 }
 
 void writer_change_lease(struct draft *draft, Edit__Kind kind, uint64_t inode_id,
@@ -50,7 +89,7 @@ void writer_change_lease(struct draft *draft, Edit__Kind kind, uint64_t inode_id
     draft_add(draft, &change);
 }
 
-static void end_any_lease(struct call *call, uint64_t inode_id)
+void writer_end_any_lease(struct call *call, uint64_t inode_id)
 {
     struct lease lease;
 
@@ -58,7 +97,8 @@ static void end_any_lease(struct call *call, uint64_t inode_id)
         writer_change_lease(call->draft, EDIT__KIND__END_LEASE, inode_id, bytes_of(NULL, 0));
 }
 
-static int find_writable_file(struct call *call, ProtobufCBinaryData path, struct walk *walk)
+int writer_find_file(struct call *call, ProtobufCBinaryData path, unsigned rights,
+                     struct walk *walk)
 {
     TRY(call_find(call, path, walk));
     enum inode_type type = walk_last(walk)->inode.type;
@@ -67,21 +107,102 @@ static int find_writable_file(struct call *call, ProtobufCBinaryData path, struc
                          type == INODE_DIRECTORY ? CAIRN_IS_DIRECTORY : CAIRN_INVALID_ARGUMENT,
                          "%s is a %s, not a file", QUOTED(path_shown(walk->path)),
                          type == INODE_DIRECTORY ? "directory" : "symlink");
-    return call_require(call, walk, MAY_WRITE);
+    return call_require(call, walk, rights);
+}
+
+bool writer_may_use(const struct call *call, const struct lease *lease)
+{
+    return call->user->is_superuser || bytes_equal(lease->holder.user, call->user->name);
+}
+
+int writer_walk_to(struct call *call, uint64_t inode_id, bool holds_lease, struct walk *walk)
+{
+    struct walker walker = call_walker(call);
+
+    if (holds_lease)
+        walker.user = call->overseer;
+    TRY(walk_to_id(&walker, inode_id, walk, call->err));
+    return holds_lease ? call_check_writable(call, walk) : 0;
+}
+
+int writer_hide_path(struct call *call, uint64_t inode_id, int rc)
+{
+    struct walker walker = call_walker(call);
+    struct walk walk;
+
+    if (rc == CAIRN_QUOTA_EXCEEDED &&
+        walk_to_id(&walker, inode_id, &walk, &(struct cairn_error){0}) != 0)
+        return error_set_because(
+            call->err, CAIRN_QUOTA_EXCEEDED, CAIRN_BYTES_QUOTA,
+            "this would take a directory above the file over its quota of bytes");
+    return rc;
+}
+
+int writer_refuse_stranger(struct call *call, uint64_t inode_id)
+{
+    return error_set(call->err, CAIRN_LEASE_EXPIRED,
+                     "the lease on inode %" PRIu64 " is not this writer's: it has been closed, "
+                     "recovered or taken over, or has expired",
+                     inode_id);
+}
+
+int writer_answer_opened(struct call *call, const struct inode *inode)
+{
+    struct lease lease;
+
+    (void)call_written(call, inode->id);
+    if (!inode_has_blocks(inode) || !lease_get(call->view, inode->id, &lease))
+        return 0;
+    Pb__Inode *described = call->reply.written->inode = call_new(call, &pb__inode__descriptor);
+    describe(&(struct describer){.call = call}, present(call->view), inode, described);
+    described->is_open = true;
+    return 0;
+}
+
+static int refuse_for_blocks(struct call *call)
+{
+    return error_set(call->err, CAIRN_WRONG_STATE,
+                     "the file has blocks, so its length and its bytes come from its DataNodes");
+}
+
+static int append_with_blocks(struct call *call, struct walk *walk, Pb__LocatedBlock **last)
+{
+    const struct inode *inode = &walk_last(walk)->inode;
+    struct inode with_blocks = *inode;
+    struct block_file file;
+
+    block_file_open(&file, call, walk);
+    if (inode_has_blocks(inode)) {
+        TRY(take_from_overdue_writer(&file));
+    } else {
+        Pb__Layout usual = PB__LAYOUT__INIT;
+        usual.replication = (uint32_t)call->config->hadoop.replication;
+        usual.block_size = call->config->hadoop.block_bytes;
+        TRY(writer_expect_free(call, walk));
+        TRY(layout_plan(call, &usual, &with_blocks));
+        layout_of(&with_blocks, &file.layout);
+    }
+    return pipelines_reopen(&file, call->request->append->new_block, last);
 }
 
 int plan_append(struct call *call)
 {
-    struct bytes holder = from_pb(call->request->append->holder);
+    const Pb__AppendRequest *request = call->request->append;
+    struct bytes holder = from_pb(request->holder);
+    Pb__LocatedBlock *last = NULL;
     struct walk walk;
 
     TRY(writer_check_holder(holder, call->err));
-    TRY(find_writable_file(call, call->request->append->path, &walk));
-    TRY(writer_expect_free(call, &walk));
+    TRY(writer_find_file(call, request->path, MAY_WRITE, &walk));
     const struct inode *inode = &walk_last(&walk)->inode;
+    if (request->with_blocks)
+        TRY(append_with_blocks(call, &walk, &last));
+    else
+        TRY(inode_has_blocks(inode) ? refuse_for_blocks(call) : writer_expect_free(call, &walk));
     writer_change_lease(call->draft, EDIT__KIND__OPEN_LEASE, inode->id, holder);
-    (void)call_written(call, inode->id);
+    (void)writer_answer_opened(call, inode);
     call->reply.written->length = inode->length;
+    call->reply.written->block = last;
     return 0;
 }
 
@@ -112,63 +233,92 @@ static int finish_writing(struct call *call, const struct walk *walk, uint64_t l
     if (content.size > 0)
         inode.data = content;
     plan_update_last(call, walk, &inode, NULL, NULL);
-    end_any_lease(call, inode.id);
+    writer_end_any_lease(call, inode.id);
     return call_written(call, inode.id);
 }
 
-/* The lease is the writer's right, wherever the file has been moved meanwhile. So no error here may
- * name its path. */
 int plan_close(struct call *call)
 {
     const Pb__CloseRequest *request = call->request->close;
-    struct walker walker = call_walker(call);
     struct lease lease;
     struct walk walk;
 
     bool holds = lease_get(call->view, request->inode_id, &lease) &&
-                 lease.txid == request->lease_txid &&
-                 (call->user->is_superuser || bytes_equal(lease.holder.user, call->user->name));
-    if (holds)
-        walker.user = call->overseer;
-    TRY(walk_to_id(&walker, request->inode_id, &walk, call->err));
+                 lease.txid == request->lease_txid && writer_may_use(call, &lease);
+    TRY(writer_walk_to(call, request->inode_id, holds, &walk));
     if (!holds)
-        return error_set(call->err, CAIRN_LEASE_EXPIRED,
-                         "the lease on inode %" PRIu64 " is not this writer's: it has been closed, "
-                         "recovered or taken over, or has expired",
-                         request->inode_id);
+        return writer_refuse_stranger(call, request->inode_id);
+    if (inode_has_blocks(&walk_last(&walk)->inode))
+        return refuse_for_blocks(call);
     if (request->length < walk_last(&walk)->inode.length)
         return error_set(call->err, CAIRN_INVALID_ARGUMENT,
                          "the file has %" PRIu64 " bytes, and a close cannot shorten it",
                          walk_last(&walk)->inode.length);
-    TRY(call_check_writable(call, &walk));
-    int rc = finish_writing(call, &walk, request->length, from_pb(request->content));
-    walker.user = call->user;
-    if (rc == CAIRN_QUOTA_EXCEEDED &&
-        walk_to_id(&walker, request->inode_id, &walk, &(struct cairn_error){0}) != 0)
-        return error_set(call->err, CAIRN_QUOTA_EXCEEDED,
-                         "this would take a directory above the file over its quota of bytes");
-    return rc;
+    return writer_hide_path(
+        call, request->inode_id,
+        finish_writing(call, &walk, request->length, from_pb(request->content)));
+}
+
+static int answer_for(const struct block_file *file)
+{
+    (void)call_written(file->call, file->inode.id);
+    file->call->reply.written->is_pending = file->layout.is_writing;
+    return 0;
 }
 
 int plan_recover_lease(struct call *call)
 {
+    struct block_file file;
+    struct lease lease;
     struct walk walk;
 
-    TRY(find_writable_file(call, call->request->recover_lease->path, &walk));
-    end_any_lease(call, walk_last(&walk)->inode.id);
-    return call_written(call, walk_last(&walk)->inode.id);
+    TRY(writer_find_file(call, call->request->recover_lease->path, MAY_WRITE, &walk));
+    block_file_open(&file, call, &walk);
+    if (!inode_has_blocks(&file.inode))
+        writer_end_any_lease(call, file.inode.id);
+    else if (lease_get(call->view, file.inode.id, &lease))
+        (void)recovery_take_over(&file);
+    return answer_for(&file);
 }
 
 int plan_truncate(struct call *call)
 {
     const Pb__TruncateRequest *request = call->request->truncate;
+    struct block_file file;
     struct walk walk;
 
-    TRY(find_writable_file(call, request->path, &walk));
-    TRY(writer_expect_free(call, &walk));
-    if (request->length > walk_last(&walk)->inode.length)
+    TRY(writer_find_file(call, request->path, MAY_WRITE, &walk));
+    block_file_open(&file, call, &walk);
+    bool has_blocks = inode_has_blocks(&file.inode);
+    if (has_blocks && request->content.len > 0)
+        return refuse_for_blocks(call);
+    if (reshape_is_truncating(&file, request->length))
+        return answer_for(&file);
+    TRY(has_blocks ? take_from_overdue_writer(&file) : writer_expect_free(call, &walk));
+    if (request->length > file.inode.length)
         return error_set(call->err, CAIRN_INVALID_ARGUMENT,
                          "%s has %" PRIu64 " bytes, and truncating cannot lengthen it",
-                         QUOTED(walk.path), walk_last(&walk)->inode.length);
-    return finish_writing(call, &walk, request->length, from_pb(request->content));
+                         QUOTED(walk.path), file.inode.length);
+    if (!has_blocks)
+        return finish_writing(call, &walk, request->length, from_pb(request->content));
+    TRY(reshape_truncate(&file, request->length));
+    return answer_for(&file);
+}
+
+void writer_expire(struct call *call, uint64_t inode_id)
+{
+    struct walker walker = call_walker(call);
+    struct block_file file;
+    struct place place;
+    struct inode inode;
+    struct walk walk;
+
+    if (!inode_get_place(present(call->view), inode_id, &place) ||
+        !inode_get(present(call->view), place, &inode) || !inode_has_blocks(&inode)) {
+        writer_end_any_lease(call, inode_id);
+    } else if (walk_to_id(&walker, inode_id, &walk, call->err) == 0 &&
+               call_check_writable(call, &walk) == 0) {
+        block_file_open(&file, call, &walk);
+        (void)recovery_take_over(&file);
+    }
 }

@@ -18,4 +18,32 @@ int writer_expect_free(struct call *call, const struct walk *walk);
 void writer_change_lease(struct draft *draft, Edit__Kind kind, uint64_t inode_id,
                          struct bytes holder);
 
+void writer_end_any_lease(struct call *call, uint64_t inode_id);
+
+/* Ends a lease, or starts the recovery that will. A file with blocks in a deleted tree keeps its
+ * lease, to be recovered if it comes back. */
+void writer_expire(struct call *call, uint64_t inode_id);
+
+/* Finds a file on which the user has `rights`. */
+int writer_find_file(struct call *call, ProtobufCBinaryData path, unsigned rights,
+                     struct walk *walk);
+
+/* Is the lease the calling user's? */
+bool writer_may_use(const struct call *call, const struct lease *lease);
+
+/* A lease is its writer's right, wherever the file has been moved meanwhile. So no error about a
+ * file that was found this way may name its path: pass a quota's through writer_hide_path. */
+int writer_walk_to(struct call *call, uint64_t inode_id, bool holds_lease, struct walk *walk);
+int writer_hide_path(struct call *call, uint64_t inode_id, int rc);
+
+/* Fails with CAIRN_LEASE_EXPIRED. */
+int writer_refuse_stranger(struct call *call, uint64_t inode_id);
+
+/* Of a block that a request gives, which may be NULL. */
+int writer_check_block(const Pb__Block *block, struct cairn_error *err);
+int writer_check_length(uint64_t length, struct cairn_error *err);
+
+/* Sets the result for a file that has just been made or opened. */
+int writer_answer_opened(struct call *call, const struct inode *inode);
+
 #endif

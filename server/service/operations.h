@@ -19,7 +19,7 @@ struct operation {
         int (*handle)(struct call *call);
         int (*administer)(struct admin_call *call);
     };
-    bool works_in_parts;   /* It makes several edits, so an error can follow a change. */
+    bool works_in_parts;   /* An error can follow a change, which stays. */
     bool spares_namespace; /* A write that runs in a frozen namespace too. */
     bool opens_session;
     bool is_public; /* An admin operation that anybody may call, and that is not audited. */

@@ -116,6 +116,7 @@ int answer_usage(struct model *model, const Pb__Request *request, Pb__Reply *rep
         reply->totals->directories += model_is_directory(inode);
         reply->totals->files += !model_is_directory(inode);
         reply->totals->bytes += inode->attributes.length;
+        reply->totals->space += inode->attributes.length;
     }
     return 0;
 }

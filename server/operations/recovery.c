@@ -1,0 +1,133 @@
+#include "server/operations/recovery.h"
+
+#include <inttypes.h>
+
+#include "server/datanodes/datanodes.h"
+#include "server/operations/handlers.h"
+#include "server/operations/writers.h"
+
+#define RECOVERY_HOLDER "recovery"
+
+int recovery_close(struct block_file *file)
+{
+    file->layout.is_writing = false;
+    file->is_closing = true;
+    file->inode.mtime_ms = file->call->draft->time_ms;
+    TRY(block_file_save(file));
+    writer_end_any_lease(file->call, file->inode.id);
+    return 0;
+}
+
+int recovery_begin(struct block_file *file, struct block *last)
+{
+    struct draft *draft = file->call->draft;
+    struct bytes user = draft->user;
+
+    last->state = BLOCK_RECOVERING;
+    last->recovery_stamp = MAX(block_file_next_stamp(file), last->stamp + 1);
+    block_file_set(file, last);
+    file->layout.is_writing = true;
+    TRY(block_file_save(file));
+    draft_set_author(draft, bytes_of(NULL, 0), draft->time_ms);
+    writer_change_lease(draft, EDIT__KIND__OPEN_LEASE, file->inode.id,
+                        bytes_of_string(RECOVERY_HOLDER));
+    draft_set_author(draft, user, draft->time_ms);
+    return 0;
+}
+
+/* Its length is known, so the file need not wait for a replica. Without one the block is missing.
+ */
+static void complete_anyway(struct block_file *file, size_t back)
+{
+    struct block block;
+
+    if (block_file_get(file, back, &block) && block.state == BLOCK_COMMITTED) {
+        block.state = BLOCK_COMPLETE;
+        block_file_set(file, &block);
+    }
+}
+
+/* Neither kind of end may be refused: the bytes are there, whatever a quota says. */
+static void close_for_good(struct block_file *file)
+{
+    file->ignores_quotas = true;
+    complete_anyway(file, 1);
+    complete_anyway(file, 0);
+    (void)recovery_close(file);
+    file->ignores_quotas = false;
+}
+
+bool recovery_take_over(struct block_file *file)
+{
+    const struct datanodes *datanodes = file->call->datanodes;
+    struct block last;
+
+    if (file->layout.is_writing && block_file_get(file, 0, &last)) {
+        if (last.length > 0 ||
+            datanodes_recovery_prospect(datanodes, &last) != RECOVERY_POINTLESS) {
+            /* It takes no more space than it did. */
+            if (last.state != BLOCK_RECOVERING || datanodes_recovery_has_lapsed(datanodes, &last))
+                (void)recovery_begin(file, &last);
+            return false;
+        }
+        (void)block_file_pop(file);
+    }
+    close_for_good(file);
+    return true;
+}
+
+/* A DataNode that made a copy names the original, which is labelled with the copy's file. */
+static int find_recovering(struct call *call, const struct block *named, struct block_file *file,
+                           struct block *last, bool *is_recovering)
+{
+    struct walker walker = call_walker(call);
+    struct walk walk;
+
+    TRY(walk_to_id(&walker, named->file_id, &walk, call->err));
+    TRY(call_check_writable(call, &walk));
+    block_file_open(file, call, &walk);
+    *is_recovering = file->layout.is_writing && block_file_get(file, 0, last) &&
+                     (last->id == named->id || last->source_id == named->id);
+    return 0;
+}
+
+int plan_end_recovery(struct call *call)
+{
+    const Pb__EndRecoveryRequest *request = call->request->end_recovery;
+    const Pb__Block *outcome = request->block;
+    struct block_file file;
+    struct block named;
+    struct block last;
+    bool is_recovering;
+
+    TRY(call_require_superuser(call, "end a block's recovery"));
+    TRY(writer_check_block(outcome, call->err));
+    if (!block_get(call->view, outcome->id, &named))
+        return request->discard ? call_written(call, 0)
+                                : error_set(call->err, CAIRN_WRONG_STATE,
+                                            "there is no block %" PRIu64, outcome->id);
+    TRY(find_recovering(call, &named, &file, &last, &is_recovering));
+    if (!is_recovering)
+        return call_written(call, file.inode.id);
+    if (last.state != BLOCK_RECOVERING || last.recovery_stamp != outcome->stamp)
+        return error_set(call->err, CAIRN_WRONG_STATE,
+                         "block %" PRIu64 " is not being recovered with the stamp %" PRIu64,
+                         outcome->id, outcome->stamp);
+    if (request->discard && last.length > 0)
+        return error_set(call->err, CAIRN_WRONG_STATE,
+                         "block %" PRIu64 " is known to have %" PRIu64
+                         " bytes, so it is kept until "
+                         "a replica is found",
+                         outcome->id, last.length);
+
+    if (request->discard) {
+        (void)block_file_pop(&file);
+    } else {
+        block_file_resize(&file, &last, outcome->length);
+        last.stamp = outcome->stamp;
+        last.state = BLOCK_COMPLETE;
+        block_file_set(&file, &last);
+    }
+    close_for_good(&file);
+    return call_written(call, file.inode.id);
+}
