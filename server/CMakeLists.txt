@@ -55,6 +55,7 @@ target_link_libraries(cairn_node PUBLIC cairn_config cairn_proto cairn_edit_pb c
 add_subdirectory(backup)
 add_subdirectory(hadoop)
 add_subdirectory(http)
+add_subdirectory(import)
 add_subdirectory(rpc)
 
 cairn_schema(cairn_etcd_pb failover/etcd.proto etcd)

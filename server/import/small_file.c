@@ -1,0 +1,59 @@
+#include "server/import/small_file.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+#include "server/io/file.h"
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+static struct bytes trim(struct bytes text)
+{
+    if (bytes_start_with(text, bytes_of_string(BYTE_ORDER_MARK)))
+        text = bytes_after(text, strlen(BYTE_ORDER_MARK));
+    while (text.size > 0 && isspace(text.data[0]))
+        text = bytes_after(text, 1);
+    while (text.size > 0 && isspace(text.data[text.size - 1]))
+        text.size--;
+    return text;
+}
+
+static int read_text(struct small_file *small, const struct file *file, struct cairn_error *err)
+{
+    char raw[sizeof small->text - 1];
+    uint64_t size;
+
+    TRY(file_size(file, &size, err));
+    if (size > sizeof raw)
+        return error_set(err, CAIRN_DAMAGED, "%s is damaged: it has over %zu bytes", file->path,
+                         sizeof raw);
+    TRY(file_read(file, 0, raw, size, err));
+    *bytes_copy(small->text, trim(bytes_of(raw, size))) = '\0';
+    return 0;
+}
+
+int small_file_read(struct small_file *small, const char *path, struct cairn_error *err)
+{
+    struct file file;
+
+    small->text[0] = '\0';
+    TRY(file_open(&file, path, FILE_READ, err));
+    int rc = read_text(small, &file, err);
+    file_close(&file);
+    return rc;
+}
+
+int small_file_write(char *path, char *text, struct cairn_error *err)
+{
+    struct file file;
+
+    int rc = file_open(&file, path, FILE_CREATE, err);
+    if (rc == 0)
+        rc = file_write(&file, 0, bytes_of_string(text), err);
+    if (rc == 0)
+        rc = file_sync(&file, err);
+    file_close(&file);
+    free(text);
+    free(path);
+    return rc;
+}
