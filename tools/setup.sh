@@ -7,12 +7,8 @@ build_packages=(
     build-essential cmake ninja-build pkg-config
     libgrpc-dev libssl-dev openssl grpc-proto libprotobuf-c-dev protobuf-c-compiler protobuf-compiler
     liblmdb-dev uuid-dev libinih-dev libjansson-dev libzstd-dev libxxhash-dev libunistring-dev
-<<<<<<< Updated upstream
-    help2man uthash-dev libmicrohttpd-dev libuv1-dev libxml2-dev libgnutls28-dev
-=======
     zlib1g-dev libbz2-dev libsnappy-dev liblz4-dev
-    help2man uthash-dev libmicrohttpd-dev libuv1-dev libgnutls28-dev
->>>>>>> Stashed changes
+    help2man uthash-dev libmicrohttpd-dev libuv1-dev libxml2-dev libgnutls28-dev
 )
 
 say() {

@@ -19,14 +19,9 @@ target_sources(cairn PRIVATE
 target_sources(cairn PRIVATE
     admin_doctor.c admin_history.c admin_member.c admin_modes.c config_check.c member_list.c)
 target_sources(cairn PRIVATE admin_cert.c authority.c certificate_text.c handout.c init.c)
-<<<<<<< Updated upstream
 target_sources(cairn PRIVATE admin_datanodes.c admin_fsck.c admin_hadoop_config.c troubles_text.c)
-=======
-target_sources(cairn PRIVATE admin_datanodes.c admin_fsck.c troubles_text.c)
 target_sources(cairn PRIVATE admin_fsimage.c obstacle_text.c)
-target_link_libraries(cairn PRIVATE cairn_import)
->>>>>>> Stashed changes
 target_link_libraries(cairn PRIVATE
-    cairn_backup cairn_bench cairn_cli_common cairn_cli_formats cairn_server
+    cairn_backup cairn_bench cairn_cli_common cairn_cli_formats cairn_import cairn_server
     PkgConfig::libxml2 PkgConfig::uuid)
 set_target_properties(cairn PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -301,12 +301,7 @@ const struct command admin_command = {
     .subcommands = SUBCOMMANDS(
         &status_command, &doctor_command, &format_command, &checkpoint_command, &failover_command,
         &history_command, &verify_command, &member_command, &cert_command, &maintenance_command,
-<<<<<<< Updated upstream
         &read_only_command, &subscription_command, &hadoop_config_command, &datanodes_command,
-        &fsck_command, &backup_command, &restore_backup_command, &salvage_command, &dump_command),
-=======
-        &read_only_command, &subscription_command, &datanodes_command, &fsck_command,
-        &backup_command, &restore_backup_command, &salvage_command, &import_fsimage_command,
-        &export_fsimage_command, &dump_command),
->>>>>>> Stashed changes
+        &fsck_command, &backup_command, &restore_backup_command, &salvage_command,
+        &import_fsimage_command, &export_fsimage_command, &dump_command),
 };

@@ -4,12 +4,13 @@
 
 #include "tools/cairn/command.h"
 
-<<<<<<< Updated upstream
 extern const struct command admin_command;                               /* admin.c */
 extern const struct command backup_command;                              /* admin_backup.c */
 extern const struct command cert_command;                                /* admin_cert.c */
 extern const struct command datanodes_command;                           /* admin_datanodes.c */
 extern const struct command fsck_command;                                /* admin_fsck.c */
+extern const struct command import_fsimage_command;                      /* admin_fsimage.c */
+extern const struct command export_fsimage_command;                      /* admin_fsimage.c */
 extern const struct command dump_command;                                /* admin_dump.c */
 extern const struct command doctor_command;                              /* admin_doctor.c */
 extern const struct command hadoop_config_command;                       /* admin_hadoop_config.c */
@@ -18,21 +19,6 @@ extern const struct command member_command;                              /* admi
 extern const struct command maintenance_command, read_only_command;      /* admin_modes.c */
 extern const struct command restore_backup_command;                      /* admin_restore.c */
 extern const struct command salvage_command;                             /* admin_salvage.c */
-=======
-extern const struct command admin_command;                                  /* admin.c */
-extern const struct command backup_command;                                 /* admin_backup.c */
-extern const struct command cert_command;                                   /* admin_cert.c */
-extern const struct command datanodes_command;                              /* admin_datanodes.c */
-extern const struct command fsck_command;                                   /* admin_fsck.c */
-extern const struct command dump_command;                                   /* admin_dump.c */
-extern const struct command doctor_command;                                 /* admin_doctor.c */
-extern const struct command history_command;                                /* admin_history.c */
-extern const struct command member_command;                                 /* admin_member.c */
-extern const struct command maintenance_command, read_only_command;         /* admin_modes.c */
-extern const struct command import_fsimage_command, export_fsimage_command; /* admin_fsimage.c */
-extern const struct command restore_backup_command;                         /* admin_restore.c */
-extern const struct command salvage_command;                                /* admin_salvage.c */
->>>>>>> Stashed changes
 extern const struct command subscription_command;                        /* admin_subscription.c */
 extern const struct command completion_command;                          /* completion.c */
 extern const struct command config_command;                              /* config_check.c */
