@@ -1,5 +1,6 @@
 #include <stdlib.h>
 
+#include "server/datanodes/healer.h"
 #include "server/datanodes/internal.h"
 
 struct datanodes *datanodes_create(struct host *host, const struct config *config)
@@ -10,6 +11,7 @@ struct datanodes *datanodes_create(struct host *host, const struct config *confi
     datanodes->config = &config->hadoop;
     datanodes->chance = host->wall_ms(host);
     datanodes->checked_ms = host->now_ms(host);
+    datanodes->healer = healer_new(datanodes);
     registry_set_racks(datanodes, &(struct racks){0});
     return datanodes;
 }
@@ -17,6 +19,7 @@ struct datanodes *datanodes_create(struct host *host, const struct config *confi
 void datanodes_destroy(struct datanodes *datanodes)
 {
     registry_free(datanodes);
+    healer_free(datanodes->healer);
     recovery_free(datanodes);
     id_queue_free(&datanodes->reviews);
     replica_map_free(&datanodes->map);
@@ -75,6 +78,20 @@ void datanodes_follow_role(struct datanodes *datanodes, const struct datanodes_t
     }
 }
 
+static bool heal(const struct review *review, const struct datanodes_turn *turn)
+{
+    struct datanodes *datanodes = review->datanodes;
+    struct healer_turn healing = {.view = review->view,
+                                  .leading_epoch = turn->leading_epoch,
+                                  .may_command = datanodes->are_heard && !turn->is_frozen,
+                                  .now_ms = datanodes_now_ms(datanodes)};
+
+    datanodes->healing = review;
+    bool has_more = healer_turn(datanodes->healer, &healing);
+    datanodes->healing = NULL;
+    return has_more;
+}
+
 bool datanodes_turn(struct datanodes *datanodes, const struct datanodes_turn *turn)
 {
     struct review review = review_of(datanodes, turn);
@@ -83,5 +100,5 @@ bool datanodes_turn(struct datanodes *datanodes, const struct datanodes_turn *tu
     registry_step(datanodes);
     bool has_more = review_step(&review, &turn->namespace->blocks);
     has_more |= turn->leading_epoch != 0 ? recovery_step(&review) : deletion_withdraw(datanodes);
-    return has_more;
+    return heal(&review, turn) || has_more;
 }

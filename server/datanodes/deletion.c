@@ -5,7 +5,9 @@
  * was seen to let go of it. One with a stamp beyond its block's goes only if this cluster issued
  * the stamp. Otherwise the namespace may be too old to know better, and the replica is in doubt
  * until an operator agrees. */
+#include "server/datanodes/healer.h"
 #include "server/datanodes/internal.h"
+#include "server/namespace/datanode_rows.h"
 
 #define WITHDRAW_SLICE 1000
 #define LOOKS_PER_HEARTBEAT 300 /* Into the namespace. */
@@ -37,7 +39,7 @@ static bool is_in_doubt(const struct review *review, const struct held *held,
     struct block_counters counters = block_counters_get(review->view);
     bool is_own = block == NULL ? block_id_is_own(&counters, held->block_id)
                                 : block_stamp_is_own(&counters, held->stamp);
-    return (held->is_doubted || !is_own);
+    return (held->is_doubted || !is_own) && !deletion_is_agreed(review->view, review->cluster_id);
 }
 
 void deletion_review(const struct review *review, const struct run *run, const struct block *block)
@@ -158,6 +160,7 @@ size_t deletion_take(const struct review *review, struct datanode *datanode,
     if (registrant->has_dropped_deletions && commands_waiting_deletions(datanode) == 0) {
         registrant->has_dropped_deletions = false;
         review_all_later(datanodes, LAP_THOROUGH);
+        healer_sweep(datanodes->healer);
     }
     return count;
 }

@@ -132,6 +132,19 @@ bool datanodes_recovery_has_lapsed(const struct datanodes *datanodes, const stru
            primary->liveness != DATANODE_LIVE;
 }
 
+/* A truncation that copies is told to recover another block than the one that it makes. */
+uint64_t reports_recovered_id(const struct datanodes *datanodes, uint64_t told_id, uint64_t stamp)
+{
+    const struct recovery *recovery = find(datanodes, told_id);
+
+    if (recovery != NULL)
+        return recovery->stamp == stamp ? told_id : 0;
+    for (recovery = datanodes->recoveries; recovery != NULL; recovery = recovery->hh.next)
+        if (recovery->stamp == stamp)
+            return recovery->block_id;
+    return 0;
+}
+
 /* Puts those on live DataNodes first, and returns how many they are. Each one that is asked and
  * silent costs a timeout, so the others are left out if enough of these have the block's stamp. */
 static size_t list_participants(const struct datanodes *datanodes, const struct block *block,

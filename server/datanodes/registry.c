@@ -5,6 +5,7 @@
 
 #include "base/logger.h"
 #include "base/text.h"
+#include "server/datanodes/healer.h"
 #include "server/datanodes/internal.h"
 
 #define CHECK_INTERVAL_MS 500
@@ -151,6 +152,7 @@ void registry_set_racks(struct datanodes *datanodes, struct racks *racks)
     datanodes->rack_count = datanodes->alive_count = 0;
     FOR_EACH_DATANODE(datanodes, datanode)
     join_rack(datanodes, datanode);
+    healer_sweep(datanodes->healer);
 }
 
 /* Volumes */
@@ -169,6 +171,7 @@ static void drop_volume(struct datanodes *datanodes, struct datanode *datanode, 
     registry_retire(datanodes, &volume->expected_tag);
     datanode->volumes[index] = datanode->volumes[--datanode->volume_count];
     free(volume);
+    healer_sweep(datanodes->healer);
 }
 
 int registry_volume(struct datanodes *datanodes, struct datanode *datanode,
@@ -333,6 +336,7 @@ int registry_enrol(struct datanodes *datanodes, const struct datanode_address *a
     registrant->next_prompt_ms = 0;
     reports_overtake(datanode);
     reports_return_lease(datanodes, datanode);
+    healer_greet(datanodes->healer, datanode);
     LOG_INFO(datanodes->host->name, "the DataNode %s at %s:%u has registered, in %s", address->uuid,
              address->ip, address->data_port, datanode->rack);
     *enrolled = datanode;
@@ -391,6 +395,8 @@ int registry_heartbeat(struct datanodes *datanodes, const struct datanodes_turn 
     }
     datanode->capacity = capacity;
     set_load(datanodes, datanode, heartbeat->load);
+    if (datanode->liveness == DATANODE_STALE)
+        healer_sweep(datanodes->healer);
     datanode->liveness = DATANODE_LIVE;
     datanode->heard_ms = datanodes_now_ms(datanodes);
     if (heartbeat->hears_active && registrant_of(datanode)->active_contacts < SETTLING_CONTACTS)

@@ -1,5 +1,6 @@
 #include <inttypes.h>
 
+#include "server/datanodes/healer.h"
 #include "server/datanodes/internal.h"
 
 /* Leases */
@@ -192,6 +193,7 @@ int report_end(struct datanodes *datanodes, const struct full_report *report,
     registry_retire(datanodes, &datanodes->tags.items[volume->tag].next);
     if (!volume->is_fresh && would_be_fresh(volume->datanode)) {
         volume->is_fresh = true;
+        healer_sweep(datanodes->healer);
     }
     volume->has_reported = true;
     volume->datanode->reported_ms = datanodes_now_ms(datanodes);

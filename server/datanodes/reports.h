@@ -43,7 +43,11 @@ int reports_note_replica(struct datanodes *datanodes, struct volume *volume,
 void reports_note_deletion(struct datanodes *datanodes, struct volume *volume, uint64_t block_id,
                            uint64_t stamp);
 
-/* Call before those two, for news that is from the DataNode itself. */
+/* The block that comes of the recovery with this stamp, which was told to recover `told_id`; or 0
+ * if no such recovery is under way. */
+uint64_t reports_recovered_id(const struct datanodes *datanodes, uint64_t told_id, uint64_t stamp);
+
+/* Ends the DataNode's full report, if one is under way: call before noting later news from it. */
 void reports_overtake(struct datanode *datanode);
 
 #endif

@@ -1,5 +1,6 @@
 /* Comparing replicas with their blocks' rows, a slice at a time: those of a block that has changed,
  * those that a DataNode has news of, and in a lap all of them. A standby only tidies. */
+#include "server/datanodes/healer.h"
 #include "server/datanodes/internal.h"
 
 #define MAX_WAITING_REVIEWS 65536 /* With more, a lap does the work. */
@@ -70,6 +71,8 @@ static void review_block(const struct review *review, struct run *run, bool has_
         return;
     if (run->count > 0)
         deletion_review(review, run, block);
+    if (has_changed)
+        healer_review(datanodes->healer, run->block_id);
 }
 
 /* A standby notes what has been let go of too, in case it takes over before the replicas go. */
@@ -104,6 +107,8 @@ static bool begin_lap(struct datanodes *datanodes)
         datanodes->leading_epoch != 0 ? datanodes->next_lap : MIN(datanodes->next_lap, LAP_TIDY);
     datanodes->next_lap = LAP_NONE;
     datanodes->lap_from_id = 0;
+    if (datanodes->has_dropped_reviews)
+        healer_sweep(datanodes->healer);
     datanodes->has_dropped_reviews = false;
     return datanodes->lap != LAP_NONE;
 }

@@ -2,6 +2,7 @@ cairn_schemas(cairn_hadoop_pb hadoop
     schemas/access.proto
     schemas/admin.proto
     schemas/blocks.proto
+    schemas/datanode.proto
     schemas/features.proto
     schemas/files.proto
     schemas/fleet.proto
@@ -16,17 +17,21 @@ cairn_schemas(cairn_hadoop_pb hadoop
 add_library(cairn_hadoop STATIC
     access.c
     admin.c
+    block_reports.c
     changes.c
+    datanode_calls.c
     contents.c
     exceptions.c
     features.c
     fleet.c
     gateway.c
     ha.c
+    heartbeats.c
     inodes.c
     inotify.c
     located.c
     lookups.c
+    replica_list.c
     rows.c
     snapshots.c
     tables.c

@@ -13,5 +13,7 @@ const struct hadoop_table *const hadoop_tables[] = {
     &hadoop_observers_table,
     &hadoop_contents_table,
     &hadoop_writing_table,
+    &hadoop_heartbeats_table,
+    &hadoop_block_reports_table,
     NULL,
 };

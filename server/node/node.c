@@ -5,6 +5,8 @@
 
 #include "base/logger.h"
 #include "proto/protocol.h"
+#include "server/datanodes/commands.h"
+#include "server/datanodes/healer.h"
 #include "server/node/apply.h"
 #include "server/node/chores.h"
 #include "server/node/racks_file.h"
@@ -421,10 +423,12 @@ void node_begin_turn(struct node *node)
     start_leading_if_ready(node);
     if (node_write_readiness(node) != READY)
         return;
-    if (replica_room(&node->replica) == ROOM_HERE)
-        upkeep_step(&node->upkeep, replica_membership(&node->replica)->is_read_only);
-    else
+    if (replica_room(&node->replica) != ROOM_HERE) {
         upkeep_excuse_writers(&node->upkeep);
+        return;
+    }
+    upkeep_step(&node->upkeep, replica_membership(&node->replica)->is_read_only);
+    healer_plan(datanodes_healer(node->datanodes), &node->draft, node->host->wall_ms(node->host));
 }
 
 static bool seal(struct node *node)

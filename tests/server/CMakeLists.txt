@@ -1,4 +1,5 @@
-add_library(cairn_test_node STATIC damage.c hadoop_calls.c message_text.c requests.c solo.c test_host.c
+add_library(cairn_test_node STATIC damage.c hadoop_calls.c message_text.c mock_datanodes.c
+    requests.c solo.c test_host.c
     test_node.c tree_copy.c trial.c watching.c)
 target_link_libraries(cairn_test_node PUBLIC cairn_hadoop cairn_test_support PkgConfig::cmocka)
 
@@ -16,9 +17,11 @@ cairn_test(large_tree_test unit cairn_test_node)
 cairn_test(limits_test unit cairn_test_node)
 cairn_test(mirror_test unit cairn_test_node)
 cairn_test(namespace_test unit cairn_test_node)
+cairn_test(placement_test unit cairn_test_node)
 cairn_test(privacy_test unit cairn_test_node)
 cairn_test(repair_test unit cairn_test_node)
 cairn_test(replay_test unit cairn_test_node)
+cairn_test(replica_map_test unit cairn_test_node)
 cairn_test(request_fields_test unit cairn_test_node)
 cairn_test(sessions_test unit cairn_test_node)
 cairn_test(sharing_test unit cairn_test_node)
