@@ -57,6 +57,7 @@ add_subdirectory(hadoop)
 add_subdirectory(http)
 add_subdirectory(import)
 add_subdirectory(rpc)
+add_subdirectory(webhdfs)
 
 cairn_schema(cairn_etcd_pb failover/etcd.proto etcd)
 

@@ -208,7 +208,7 @@ static int start(struct server *server, struct cairn_error *err)
     TRY(tls_open_node(config, options.self, &server->links.tls, err));
     TRY(lock_acquire(&server->lock, self->data_dir, err));
     TRY(advice_set_trap(self->data_dir, err));
-    TRY(http_open(config, options.self, &server->http, err));
+    TRY(http_open(config, options.self, wake_loop, server->links.loop, &server->http, err));
     int rc = open_node(server, &options, err);
     if (rc == 0 || rc == CAIRN_DAMAGED)
         TRY(meet_peers(server, self, err));
@@ -275,6 +275,7 @@ static bool take_turn(struct server *server)
     hadoop_port_take_calls(server->hadoop_port);
     bool has_requests = service_step(server->service);
     has_requests |= gateway_step(server->gateway);
+    has_requests |= http_relay(server->http, server->gateway);
     has_requests |= node_end_turn(server->node);
     return hadoop_port_flush(server->hadoop_port) || has_requests;
 }

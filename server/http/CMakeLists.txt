@@ -1,5 +1,5 @@
 pkg_check_modules(gnutls REQUIRED IMPORTED_TARGET gnutls)
-pkg_check_modules(libmicrohttpd REQUIRED IMPORTED_TARGET libmicrohttpd)
+pkg_check_modules(libmicrohttpd REQUIRED IMPORTED_TARGET GLOBAL libmicrohttpd)
 
 set(web ${PROJECT_SOURCE_DIR}/server/web)
 set(embed ${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
@@ -20,9 +20,12 @@ endforeach()
 file(CONFIGURE OUTPUT assets.inc CONTENT "${rows}")
 list(TRANSFORM assets APPEND .inc)
 
+add_library(cairn_message_json STATIC message_json.c)
+target_link_libraries(cairn_message_json PUBLIC cairn_proto PkgConfig::jansson)
+
 add_library(cairn_http STATIC
-    api.c assets.c desk.c exposition.c figures.c guest.c http.c inquiry.c message_json.c metrics.c
-    probes.c routes.c trend.c ${assets})
+    api.c assets.c desk.c exposition.c figures.c guest.c http.c inquiry.c lobby.c metrics.c
+    probes.c routes.c trend.c webhdfs_route.c ${assets})
 target_include_directories(cairn_http PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(cairn_http PUBLIC cairn_node cairn_tls
-                      PRIVATE PkgConfig::gnutls PkgConfig::jansson PkgConfig::libmicrohttpd)
+target_link_libraries(cairn_http PUBLIC cairn_tls cairn_webhdfs
+                      PRIVATE PkgConfig::gnutls PkgConfig::libmicrohttpd)

@@ -5,11 +5,9 @@
 
 #include "base/clock.h"
 
-#define MAX_STARTS_PER_STEP 2
-
-void desk_init(struct desk *desk)
+void desk_init(struct desk *desk, struct desk_rules rules)
 {
-    *desk = (struct desk){.lock = PTHREAD_MUTEX_INITIALIZER};
+    *desk = (struct desk){.rules = rules, .lock = PTHREAD_MUTEX_INITIALIZER};
 }
 
 void desk_free(struct desk *desk)
@@ -25,6 +23,8 @@ static void leave(struct desk *desk, struct errand *errand)
     if (desk->is_closed)
         sem_post(&errand->finished);
     pthread_mutex_unlock(&desk->lock);
+    if (desk->rules.wake != NULL)
+        desk->rules.wake(desk->rules.wake_context);
 }
 
 static int take_back_unless_started(struct desk *desk, struct errand *errand,
@@ -55,7 +55,7 @@ int desk_run(struct desk *desk, struct errand *errand, struct cairn_error *err)
     CHECK(sem_init(&errand->finished, false, 0) == 0);
     leave(desk, errand);
     bool is_finished = sem_timedwait(&errand->finished, &until) == 0;
-    int rc = take_back_unless_started(desk, errand, err);
+    int rc = is_finished && errand->has_started ? 0 : take_back_unless_started(desk, errand, err);
     if (rc == 0 && !is_finished)
         CHECK(sem_wait(&errand->finished) == 0);
     sem_destroy(&errand->finished);
@@ -63,18 +63,21 @@ int desk_run(struct desk *desk, struct errand *errand, struct cairn_error *err)
 }
 
 /* Whoever holds the lock has a low priority, and may have lost its core. */
-static void start_some(struct desk *desk, uint64_t now_ms)
+static bool start_some(struct desk *desk, uint64_t now_ms)
 {
+    unsigned count = 0;
+
     if (pthread_mutex_trylock(&desk->lock) != 0)
-        return;
-    for (int i = 0; i < MAX_STARTS_PER_STEP && desk->waiting != NULL; i++) {
+        return false;
+    for (; count < desk->rules.starts_per_step && desk->waiting != NULL; count++) {
         struct errand *errand = desk->waiting;
         DL_DELETE(desk->waiting, errand);
         DL_APPEND(desk->started, errand);
         errand->has_started = true;
-        errand->deadline_ms = now_ms + ERRAND_PATIENCE_MS;
+        errand->deadline_ms = now_ms + desk->rules.finish_within_ms;
     }
     pthread_mutex_unlock(&desk->lock);
+    return count > 0;
 }
 
 static void run_started(struct desk *desk, uint64_t now_ms)
@@ -90,14 +93,15 @@ static void run_started(struct desk *desk, uint64_t now_ms)
     }
 }
 
-void desk_step(struct desk *desk, struct premises premises)
+bool desk_step(struct desk *desk, struct premises premises)
 {
     uint64_t now_ms = clock_now_ms();
 
     desk->premises = premises;
     desk->stepped_ms = now_ms;
-    start_some(desk, now_ms);
+    bool has_started = start_some(desk, now_ms);
     run_started(desk, now_ms);
+    return has_started;
 }
 
 void desk_close(struct desk *desk)

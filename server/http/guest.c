@@ -10,6 +10,7 @@
 
 struct guest {
     char *address;
+    struct in6_addr ip;
     gnutls_session_t session; /* NULL without TLS, like the next. */
     gnutls_certificate_credentials_t credentials;
     bool is_known; /* Its identity has passed, and has not failed since. */
@@ -56,9 +57,11 @@ static void prepare_handshake(struct guest *guest, struct tls *tls)
 struct guest *guest_create(struct MHD_Connection *connection, struct tls *tls)
 {
     struct guest *guest = must_calloc(1, sizeof *guest);
+    const struct sockaddr *address =
+        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr;
 
-    guest->address = describe_address(
-        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr);
+    guest->address = describe_address(address);
+    CHECK(ip_of_socket(address, &guest->ip));
     if (tls != NULL) {
         guest->session =
             MHD_get_connection_info(connection, MHD_CONNECTION_INFO_GNUTLS_SESSION)->tls_session;
@@ -73,6 +76,16 @@ void guest_destroy(struct guest *guest)
         gnutls_certificate_free_credentials(guest->credentials);
     free(guest->address);
     free(guest);
+}
+
+const char *guest_address(const struct guest *guest)
+{
+    return guest->address;
+}
+
+struct in6_addr guest_ip(const struct guest *guest)
+{
+    return guest->ip;
 }
 
 /* A connection may outlast its certificate, or see it denied. */
@@ -123,17 +136,18 @@ static bool is_own_host(const struct node_config *node, const char *text)
     bool is_sound =
         address_parse(text, &named, &err) == 0 || address_parse(with_port, &named, &err) == 0;
     free(with_port);
-    return is_sound &&
-           (named.is_numeric || strcmp(named.host, "localhost") == 0 ||
-            has_host(node->http_address, named.host) || has_host(node->client_address, named.host));
+    return is_sound && (named.is_numeric || strcmp(named.host, "localhost") == 0 ||
+                        has_host(node->http_address, named.host) ||
+                        has_host(node->client_address, named.host) ||
+                        has_host(node->hadoop_address, named.host));
 }
 
 /* With TLS, the browser does this itself, against the node's certificate. */
-static int check_host(const struct visit *visit, struct cairn_error *err)
+int guest_check_host(const struct visit *visit, struct cairn_error *err)
 {
     const char *host = header(visit, MHD_HTTP_HEADER_HOST);
 
-    if (host == NULL || is_own_host(visit->self, host))
+    if (visit->tls != NULL || host == NULL || is_own_host(visit->self, host))
         return 0;
     return error_set(err, CAIRN_DENIED,
                      "%s is not a name of this node; use its http_address, or its IP address",
@@ -142,7 +156,9 @@ static int check_host(const struct visit *visit, struct cairn_error *err)
 
 int guest_admit(struct guest *guest, struct visit *visit, struct cairn_error *err)
 {
-    TRY(visit->tls != NULL ? check_certificate(guest, visit->tls, err) : check_host(visit, err));
+    TRY(guest_check_host(visit, err));
+    if (visit->tls != NULL)
+        TRY(check_certificate(guest, visit->tls, err));
     visit->user = visit->tls != NULL ? guest->identity.name : visit->config->anonymous_user;
     visit->address = guest->address;
     return 0;

@@ -2,6 +2,8 @@
 #ifndef SERVER_HTTP_GUEST_H
 #define SERVER_HTTP_GUEST_H
 
+#include <netinet/in.h>
+
 #include "server/http/visit.h"
 
 struct guest;
@@ -10,6 +12,13 @@ struct guest;
  * that the node has now, and has it ask for the client's. */
 struct guest *guest_create(struct MHD_Connection *connection, struct tls *tls);
 void guest_destroy(struct guest *guest);
+
+/* IP:PORT, which lasts as long as the guest. */
+const char *guest_address(const struct guest *guest);
+struct in6_addr guest_ip(const struct guest *guest);
+
+/* Fails with CAIRN_DENIED if the request may have come through another site's name. */
+int guest_check_host(const struct visit *visit, struct cairn_error *err);
 
 /* Fills in the visit's user and address, or fails with CAIRN_DENIED. */
 int guest_admit(struct guest *guest, struct visit *visit, struct cairn_error *err);

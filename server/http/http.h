@@ -1,4 +1,4 @@
-/* The HTTP port: probes, metrics and the web page. It only reads.
+/* The HTTP port: probes, metrics and the web page, which only read; and WebHDFS.
  *
  * Each connection has a thread, of low priority, which does the TLS, the parsing and the
  * formatting. The loop only copies figures and submits requests (desk.h), and waits for none of
@@ -6,18 +6,23 @@
 #ifndef SERVER_HTTP_HTTP_H
 #define SERVER_HTTP_HTTP_H
 
-#include "server/service/service.h"
+#include "server/hadoop/gateway.h"
 
 struct http;
 
 /* Listens at the node's http_address; with none, `*opened` is NULL. It borrows `config`. Until
- * the first step it says that the node is starting. */
-int http_open(const struct config *config, int self, struct http **opened, struct cairn_error *err);
+ * the first step it says that the node is starting. The port's threads call `wake` when they have
+ * work for http_relay. */
+int http_open(const struct config *config, int self, void (*wake)(void *context), void *context,
+              struct http **opened, struct cairn_error *err);
 
 /* Call every few milliseconds, between turns. */
 void http_step(struct http *http, struct node *node, struct service *service);
 
-/* Call before the service is destroyed. */
+/* Call after each turn, for WebHDFS. Returns true if there is more to do at once. */
+bool http_relay(struct http *http, struct gateway *gateway);
+
+/* Call before the gateway or the service is destroyed. */
 void http_close(struct http *http);
 
 #endif

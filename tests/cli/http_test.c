@@ -84,20 +84,17 @@ static void bad_requests_are_refused_with_a_reason(void **state)
                   "400 INVALID_PATH\n431 ");
 }
 
-/* All of 127.0.0.0/8 is loopback, so another address is at hand. */
-/* A connection that has just closed still counts for a moment, and leaves a place when it goes. */
-static void one_address_cannot_take_every_connection(void **state)
+static void connections_that_trickle_give_way_to_new_ones(void **state)
 {
     expect_output(*state,
-                  HTTP "(for i in {1..40}; do\n"
+                  HTTP "for i in {1..140}; do\n"
                        "    exec {fd}<> /dev/tcp/127.0.0.1/$((PORT + 2))\n"
-                       "    (printf 'GET /' >&$fd) || true\n"
-                       "    ((i < 32)) || answer=$(status 1 /livez) || break\n"
-                       "done 2> /dev/null\n"
-                       "printf %s \"$answer\"; status 1 /readyz --interface 127.0.0.2\n"
-                       "cairn fs mkdir /meanwhile)\n"
-                       "await 1 /livez alive",
-                  "000 200 ");
+                       "    printf 'GET /' >&$fd; : ${first:=$fd}\n"
+                       "done\n"
+                       "status 1 /readyz; status 1 /metrics\n"
+                       "timeout 10 cat <&$first 2> /dev/null || (($? != 124))\n"
+                       "printf 'livez HTTP/1.0\\r\\n\\r\\n' >&$fd; tail -n 1 <&$fd",
+                  "200 200 alive\n");
 }
 
 /* In a network namespace, where the test can have addresses that are not loopback's. */
@@ -110,14 +107,15 @@ static void only_loopback_and_trusted_networks_are_heard(void **state)
     expect_output(
         *state,
         "unshare --net bash -e <<'END'\n" HTTP
-        "ip link set lo up; ip address add 10.0.0.1 dev lo; ip address add 10.0.1.1 dev lo\n"
+        "ip link set lo up; for net in 0 1 2; do ip address add 10.0.$net.1 dev lo; done\n"
         "sed -e '/node n2/,$d' -e '/^name/a trusted_networks = 10.0.0.0/24' dev/cluster.ini \\\n"
-        "    > alone.ini\n"
+        "    -e 's|^client_networks.*|client_networks = 10.0.2.0/24|' > alone.ini\n"
         "cairn server --config alone.ini --node n1 2> log & trap \"kill $!; wait\" EXIT\n"
         "await 1 /readyz empty\n"
-        "for from in 10.0.0.1 10.0.1.1; do status 1 /livez --interface $from || true; done\n"
+        "for path in /livez '/webhdfs/v1?op=GETHOMEDIRECTORY'; do for net in 0 1 2; do\n"
+        "    status 1 $path --interface 10.0.$net.1 || true; done; done\n"
         "END",
-        "200 000 ");
+        "200 000 000 403 000 200 ");
 }
 
 static void the_page_shows_an_ordinary_user_only_what_is_theirs(void **state)
@@ -182,7 +180,7 @@ int main(void)
         TEST(the_metrics_count_what_happened_and_name_nobody),
         TEST(other_sites_cannot_use_the_port),
         TEST(bad_requests_are_refused_with_a_reason),
-        TEST(one_address_cannot_take_every_connection),
+        TEST(connections_that_trickle_give_way_to_new_ones),
         TEST(only_loopback_and_trusted_networks_are_heard),
         TEST(the_page_shows_an_ordinary_user_only_what_is_theirs),
         TEST(a_node_that_waits_is_alive_and_says_why_it_is_not_ready),

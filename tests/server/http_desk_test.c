@@ -6,6 +6,9 @@
 #include "server/http/visit.h"
 #include "tests/support/test.h"
 
+static const struct desk_rules rules = {.starts_per_step = 2,
+                                        .finish_within_ms = ERRAND_PATIENCE_MS};
+
 /* An errand that ends only when it must, and the thread that waits for it. */
 struct visitor {
     struct errand errand;
@@ -59,7 +62,7 @@ static void a_thread_gives_up_on_a_stuck_loop_unless_its_errand_has_started(void
     struct desk desk;
 
     (void)state;
-    desk_init(&desk);
+    desk_init(&desk, rules);
     desk_step(&desk, (struct premises){0});
     arrive(&started, &desk);
     step_until_started(&desk, &started);
@@ -82,7 +85,7 @@ static void closing_releases_every_thread(void **state)
     struct desk desk;
 
     (void)state;
-    desk_init(&desk);
+    desk_init(&desk, rules);
     desk_step(&desk, (struct premises){0});
     arrive(&visitors[0], &desk);
     step_until_started(&desk, &visitors[0]);
