@@ -5,7 +5,7 @@
 
 #define DEFAULT_DURATION_MS 10000
 #define DEFAULT_FILES 1000000
-#define UNARY_DEPTH 64
+#define UNBATCHED_DEPTH 64
 #define MAX_CLIENTS 256
 #define DEFAULT_WATCHERS 1000
 #define MAX_WATCHERS 10000
@@ -28,6 +28,7 @@ enum {
     OPTION_WATCHERS,
     OPTION_CONNECTIONS,
     OPTION_TO,
+    OPTION_HADOOP,
 };
 
 static const struct argp_option option_table[] = {
@@ -51,6 +52,8 @@ static const struct argp_option option_table[] = {
      "With feed-idle and feed-watchers: how many (default 1000)", 0},
     {"connections", OPTION_CONNECTIONS, "N", 0, "With connections: how many (default 5000)", 0},
     {"to", OPTION_TO, "CONFIG", 0, "With mirror: the other cluster", 0},
+    {"hadoop", OPTION_HADOOP, "HOST:PORT,...", 0,
+     "From create to delete: use Hadoop RPC, to Cairn or to a NameNode", 0},
     {0},
 };
 
@@ -109,8 +112,12 @@ static void fill_in_defaults(struct arguments *arguments)
     if (benchmark->most_calls != 0)
         arguments->calls = MIN(arguments->calls, benchmark->most_calls);
     if (arguments->depth == 0)
-        arguments->depth =
-            arguments->client.cairn.unary ? MIN(benchmark->depth, UNARY_DEPTH) : benchmark->depth;
+        arguments->depth = arguments->client.cairn.unary || arguments->hadoop != NULL
+                               ? MIN(benchmark->depth, UNBATCHED_DEPTH)
+                               : benchmark->depth;
+    /* Over Hadoop RPC a file's second rename could pass its first. */
+    if (arguments->hadoop != NULL && benchmark->files != NULL)
+        arguments->calls = MIN(arguments->calls, arguments->files);
     /* Half, so that a call which is overtaken is still over before its next turn. */
     arguments->depth = (unsigned)MIN(arguments->depth, MAX(turns_per_client(arguments) / 2, 1));
 }
@@ -137,6 +144,18 @@ static void check_combination(const struct argp_state *state, const struct argum
         argp_error(state, "there must be a directory for each client; add --files");
 }
 
+static void check_hadoop(const struct argp_state *state, const struct arguments *arguments)
+{
+    const struct cairn_options *options = &arguments->client.cairn;
+
+    if (!arguments->benchmark->suits_hadoop)
+        argp_error(state, "--hadoop goes only with create, mkdir, stat, list, rename and delete");
+    if (arguments->guarded || options->unary || options->read_from != NULL)
+        argp_error(state, "--hadoop goes with none of --guarded, --unary and --read-from");
+    if (arguments->depth > MAX_HADOOP_DEPTH)
+        argp_error(state, "with --hadoop the depth is at most %d; add --clients", MAX_HADOOP_DEPTH);
+}
+
 static void finish_parsing(const struct argp_state *state, struct arguments *arguments)
 {
     if (arguments->benchmark == NULL) {
@@ -145,6 +164,8 @@ static void finish_parsing(const struct argp_state *state, struct arguments *arg
     }
     fill_in_defaults(arguments);
     check_combination(state, arguments);
+    if (arguments->hadoop != NULL)
+        check_hadoop(state, arguments);
 }
 
 static error_t parse_option(int key, char *text, struct argp_state *state)
@@ -200,6 +221,9 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
     case OPTION_CONNECTIONS:
         arguments->connections =
             (unsigned)options_number(state, "--connections", text, 1, MAX_CONNECTIONS);
+        break;
+    case OPTION_HADOOP:
+        arguments->hadoop = text;
         break;
     case OPTION_TO:
         arguments->target = text;

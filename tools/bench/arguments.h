@@ -12,6 +12,7 @@ struct arguments {
     const struct benchmark *benchmark;
     const char *root;
     const char *target;   /* The configuration of the cluster to mirror to, or NULL. */
+    const char *hadoop;   /* Addresses to call with Hadoop RPC instead, or NULL. */
     uint64_t duration_ms; /* One of these two may be UNLIMITED. */
     uint64_t calls;
     uint64_t files;

@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "tools/bench/features.h"
 #include "tools/bench/guard.h"
+#include "tools/bench/hadoop.h"
 #include "tools/bench/summary.h"
 #include "tools/common/report.h"
 
@@ -53,7 +54,7 @@ static int prepare_shared_tree(struct run *run, struct cairn_error *err)
     char marker[TREE_PATH_SIZE];
 
     stage_place_shared(stage, &run->shared);
-    (void)snprintf(marker, sizeof marker, "%s/_SUCCESS", run->shared.base);
+    (void)snprintf(marker, sizeof marker, "%s/" TREE_MARKER, run->shared.base);
     int rc = stage_look_up(run->owner, marker, err);
     if (rc != CAIRN_NOT_FOUND)
         return rc;
@@ -151,14 +152,8 @@ static int prepare(struct run *run, struct cairn_error *err)
 
     for (unsigned i = 0; i < arguments->clients; i++) {
         struct participant *participant = &run->participants[i];
-        participant->share = (struct share){
-            .written = &run->own,
-            .read = arguments->benchmark->reads ? &run->shared : &run->own,
-            .file_count = arguments->files,
-            .lane = i,
-            .lanes = arguments->clients,
-            .random = clock_now_ns(),
-        };
+        participant->share = stage_share(run->stage, &run->own,
+                                         arguments->benchmark->reads ? &run->shared : &run->own, i);
         participant->calls = share_of(&participant->share, arguments->calls);
         TRY(warm_up(run, participant->client, err));
     }
@@ -299,6 +294,8 @@ int bench_main(int argc, char **argv)
     struct stage stage;
 
     arguments_parse(&arguments, argc, argv);
+    if (arguments.hadoop != NULL)
+        return bench_over_hadoop(&arguments);
     int status = stage_open(&stage, &arguments);
     if (status == 0)
         status = run_benchmark(&stage);

@@ -39,6 +39,7 @@ struct benchmark {
     bool scans; /* So its calls can only block. */
     bool needs_superuser;
     bool fails_over;
+    bool suits_hadoop;
     bool needs_target; /* A second cluster. */
 };
 

@@ -119,6 +119,16 @@ static void run_blocking(struct worker *worker)
     }
 }
 
+static void start_step(struct slot *slot, const struct step *step)
+{
+    const struct participant *participant = slot->worker->participant;
+
+    if (participant->hadoop != NULL)
+        hadoop_steps_start(participant->hadoop, step, &slot->listener);
+    else
+        step_start(participant->client, step, &slot->listener);
+}
+
 static void on_answer(struct listener *listener, const struct cairn_error *err,
                       const struct answer *answer)
 {
@@ -126,7 +136,7 @@ static void on_answer(struct listener *listener, const struct cairn_error *err,
     struct step step;
 
     if (next_step(slot, err, answer, &step))
-        step_start(slot->worker->participant->client, &step, listener);
+        start_step(slot, &step);
 }
 
 static void fill_all_slots(void *context, const struct cairn_error *err,
@@ -139,7 +149,7 @@ static void fill_all_slots(void *context, const struct cairn_error *err,
         struct step step;
 
         if (begin_call(&worker->slots[i], clock_now_ns(), &step))
-            step_start(worker->participant->client, &step, &worker->slots[i].listener);
+            start_step(&worker->slots[i], &step);
     }
 }
 
@@ -152,6 +162,12 @@ static void run_asynchronous(struct worker *worker)
     cairn_drain(client);
 }
 
+static void run_over_hadoop(struct worker *worker)
+{
+    fill_all_slots(worker, NULL, NULL);
+    hadoop_steps_drain(worker->participant->hadoop);
+}
+
 static void *run_worker(void *argument)
 {
     struct worker *worker = argument;
@@ -161,7 +177,9 @@ static void *run_worker(void *argument)
     for (unsigned i = 0; i < depth; i++)
         worker->slots[i] = (struct slot){.listener = {on_answer}, .worker = worker};
     worker->last_success_ns = clock_now_ns();
-    if (depth == 1)
+    if (worker->participant->hadoop != NULL)
+        run_over_hadoop(worker);
+    else if (depth == 1)
         run_blocking(worker);
     else
         run_asynchronous(worker);

@@ -2,6 +2,7 @@
 #ifndef TOOLS_BENCH_LOAD_H
 #define TOOLS_BENCH_LOAD_H
 
+#include "tools/bench/hadoop_steps.h"
 #include "tools/bench/histogram.h"
 #include "tools/bench/workload.h"
 
@@ -10,6 +11,7 @@
 
 struct participant {
     struct cairn *client;
+    struct hadoop_steps *hadoop; /* Used instead, unless it is NULL. */
     struct share share;
     uint64_t calls; /* The most that it makes. */
 };

@@ -33,9 +33,9 @@ int stage_look_up(struct cairn *client, const char *path, struct cairn_error *er
     return rc;
 }
 
-static void place_tree(struct tree *tree, const struct arguments *arguments, const char *kind,
-                       uint64_t number)
+void stage_place(const struct stage *stage, struct tree *tree, const char *kind, uint64_t number)
 {
+    const struct arguments *arguments = stage->arguments;
     size_t root_size = strlen(arguments->root);
 
     root_size -= arguments->root[root_size - 1] == '/';
@@ -50,7 +50,7 @@ void stage_place_shared(const struct stage *stage, struct tree *tree)
 {
     const struct arguments *arguments = stage->arguments;
 
-    place_tree(tree, arguments, arguments->benchmark->is_wide ? "wide" : "files", arguments->files);
+    stage_place(stage, tree, arguments->benchmark->is_wide ? "wide" : "files", arguments->files);
 }
 
 int stage_claim(const struct stage *stage, struct tree *tree, const char *owner,
@@ -65,9 +65,20 @@ int stage_claim(const struct stage *stage, struct tree *tree, const char *owner,
                     &(struct cairn_mkdir_request){.path = stage->arguments->root, .parents = true},
                     NULL, err));
     do
-        place_tree(tree, stage->arguments, stage->arguments->benchmark->name, number++);
+        stage_place(stage, tree, stage->arguments->benchmark->name, number++);
     while (cairn_mkdir(stage->caller, &request, NULL, err) == CAIRN_EXISTS);
     return (int)err->code;
+}
+
+struct share stage_share(const struct stage *stage, const struct tree *written,
+                         const struct tree *read, unsigned lane)
+{
+    return (struct share){.written = written,
+                          .read = read,
+                          .file_count = stage->arguments->files,
+                          .lane = lane,
+                          .lanes = stage->arguments->clients,
+                          .random = clock_now_ns()};
 }
 
 int stage_run(const struct stage *stage, struct cairn *client, const struct tree *tree,
@@ -75,11 +86,13 @@ int stage_run(const struct stage *stage, struct cairn *client, const struct tree
 {
     struct participant filler = {
         .client = client,
+        .hadoop = stage->hadoop,
         .share = {.written = tree, .file_count = stage->arguments->files, .lanes = 1},
         .calls = calls,
     };
     struct load_options options = {.workload = workload,
-                                   .depth = UNTIMED_DEPTH,
+                                   .depth =
+                                       stage->hadoop != NULL ? MAX_HADOOP_DEPTH : UNTIMED_DEPTH,
                                    .duration_ms = UNLIMITED,
                                    .stop_at_error = true};
     struct measurement measurement;

@@ -13,6 +13,7 @@ struct stage {
     /* Both are always on a stream to the active. */
     struct cairn *caller;
     struct cairn *ordinary;
+    struct hadoop_steps *hadoop; /* With --hadoop: borrowed, and in place of any client. */
 };
 
 /* Returns 0, or says what is wrong and returns the exit status. Close it either way. */
@@ -21,12 +22,17 @@ void stage_close(struct stage *stage);
 
 int stage_look_up(struct cairn *client, const char *path, struct cairn_error *err);
 
+void stage_place(const struct stage *stage, struct tree *tree, const char *kind, uint64_t number);
+
 /* Names the tree that all runs with these arguments share. */
 void stage_place_shared(const struct stage *stage, struct tree *tree);
 
 /* Makes a directory for this run alone, and gives it to `owner` unless that is NULL. */
 int stage_claim(const struct stage *stage, struct tree *tree, const char *owner,
                 struct cairn_error *err);
+
+struct share stage_share(const struct stage *stage, const struct tree *written,
+                         const struct tree *read, unsigned lane);
 
 /* Makes so many calls of the workload in `tree`, and stops at the first error. */
 int stage_run(const struct stage *stage, struct cairn *client, const struct tree *tree,

@@ -14,6 +14,9 @@
 #define TREE_MAX_ROOT_BYTES 512
 #define TREE_PATH_SIZE (TREE_MAX_ROOT_BYTES + 256)
 
+/* The name of a file in BASE that says that the others are all there. */
+#define TREE_MARKER "_SUCCESS"
+
 struct tree {
     char base[TREE_MAX_ROOT_BYTES + 128];
     bool random_names; /* 16 hexadecimal digits in place of "part-000123". */
