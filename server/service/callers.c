@@ -38,7 +38,7 @@ int callers_find_user(struct users *users, const struct submission *submission, 
             return 0;
     }
     (void)error_set(err, CAIRN_DENIED,
-                    "permission denied: the certificate is of %s, who may not act for %s; that "
+                    "permission denied: the caller is %s, who may not act for %s; that "
                     "takes a rule in `proxies`%s",
                     QUOTED(submission->proxy), QUOTED(submission->user),
                     *user != NULL && (*user)->is_superuser ? " that names this superuser" : "");

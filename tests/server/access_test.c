@@ -57,7 +57,7 @@ static void the_certificate_names_the_caller(struct trial *trial)
     assert_string_equal(taken_for(solo, "", "bob"), "bob");
     present_certificate(solo, "alice");
     assert_refused(trial, solo_call_as(solo, "bob", stat_request(trial, "/")), CAIRN_DENIED,
-                   "the certificate is of \"alice\", who may not act for \"bob\"");
+                   "the caller is \"alice\", who may not act for \"bob\"");
     solo_close(solo);
 }
 

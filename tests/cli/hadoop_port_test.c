@@ -1,0 +1,148 @@
+/* Hadoop RPC on real sockets, and the commands that go with it. */
+#include <signal.h>
+#include <stdlib.h>
+
+#include "files.pb-c.h"
+#include "tests/cli/shell.h"
+#include "tests/support/test.h"
+#include "tools/bench/hadoop_client.h"
+
+#define TIMEOUT_MS 30000
+#define BENCH                                                                                     \
+    "cairn bench --hadoop 127.0.0.1:$((PORT + 23)),127.0.0.1:$((PORT + 13)),127.0.0.1:$((PORT + " \
+    "3)) --json "
+
+/* To n1, which is the first active. */
+static void dial(struct hadoop_client *client)
+{
+    char *address = must_format("127.0.0.1:%ld", strtol(getenv("PORT"), NULL, 10) + 3);
+    struct cairn_error err;
+
+    hadoop_client_init(client, "ann", NULL);
+    assert_ok(hadoop_client_connect(client, address, TIMEOUT_MS, &err), &err);
+    free(address);
+}
+
+static void put_listing(struct hadoop_client *client, int32_t id, const char *path)
+{
+    Hadoop__GetListingRequest request = HADOOP__GET_LISTING_REQUEST__INIT;
+
+    request.path = string_to_pb(path);
+    hadoop_client_put(client, id, "getListing", &request);
+}
+
+static bool is_answered(struct hadoop_client *client)
+{
+    struct hadoop_reply reply;
+    struct cairn_error err;
+
+    return hadoop_client_take(client, &reply, &err) == 0 &&
+           reply.header->status == HADOOP__STATUS__STATUS_OK;
+}
+
+static void every_benchmark_does_what_it_says(void **state)
+{
+    expect_output(*state,
+                  "for op in create mkdir stat list rename delete; do\n" BENCH
+                  "$op --ops 64 --files 64 --clients 2 2>/dev/null >out\n"
+                  "echo $op $(jq '.ops, .errors' out) $(cairn fs find \"$(jq -r .directory out)\" "
+                  "-name 'part-*' | sed 's/.*\\.//' | uniq -c); done",
+                  "create 64 0 64 parquet\nmkdir 64 0 64 parquet\nstat 64 0 64 parquet\n"
+                  "list 64 0 64 parquet\nrename 64 0 64 done\ndelete 64 0\n");
+    expect_failure(*state, BENCH "create --ops 1 --user ann", 1, "AccessControlException");
+    expect_failure(*state, BENCH "mixed", 2, "--hadoop goes only with");
+}
+
+/* Its replies are several times what the kernel holds. */
+static void a_slow_reader_holds_up_nobody_and_loses_nothing(void **state)
+{
+    struct hadoop_client slow;
+    struct hadoop_client other;
+    struct cairn_error err;
+    int32_t count = 600;
+
+    expect_output(*state, "cairn fs mkdir /wide && cairn fs touch $(seq -f /wide/%0250g 100)", "");
+    dial(&slow);
+    for (int32_t id = 0; id < count; id++)
+        put_listing(&slow, id, "/wide");
+    assert_ok(hadoop_client_flush(&slow, &err), &err);
+    dial(&other);
+    for (int32_t id = 0; id < 3; id++) {
+        put_listing(&other, id, "/wide");
+        assert_true(is_answered(&other));
+    }
+    while (count-- > 0)
+        assert_true(is_answered(&slow));
+
+    for (int32_t id = 0; id < 100; id++)
+        put_listing(&other, id, "/wide");
+    assert_true(is_answered(&other));
+    hadoop_client_close(&other);
+    put_listing(&slow, 0, "/");
+    assert_true(is_answered(&slow));
+    hadoop_client_close(&slow);
+}
+
+static void last_words_arrive_though_input_is_unread(void **state)
+{
+    struct hadoop_client client;
+    struct hadoop_reply reply;
+    struct cairn_error err;
+
+    (void)state;
+    dial(&client);
+    memset(buffer_reserve(&client.output, 4 * MIB), 0x7f, 4 * MIB);
+    client.output.size += 4 * MIB;
+    assert_ok(hadoop_client_take(&client, &reply, &err), &err);
+    assert_int_equal(reply.header->fault, HADOOP__FAULT__FAULT_BAD_REQUEST);
+    assert_int_equal(hadoop_client_take(&client, &reply, &err), CAIRN_UNAVAILABLE);
+    assert_contains(err.message, "was closed");
+    hadoop_client_close(&client);
+}
+
+static void the_xml_names_every_node(void **state)
+{
+    expect_output(
+        *state,
+        "cairn admin hadoop-config --config dev/cluster.ini | grep -A1 -e '>fs.defaultFS' "
+        "-e 'namenodes.dev' -e rpc-address.dev.n2 | grep -o '<value>.*<' | "
+        "sed \"s/:$((PORT + 13))/:N/\"",
+        "<value>hdfs://dev<\n<value>127.0.0.1:N<\n<value>n1,n2,n3<\n");
+    expect_failure(*state,
+                   "cairn admin hadoop-config --config \"$SOURCE/cluster-config/one-node.ini\"", 2,
+                   "no node has a hadoop_address");
+    expect_failure(*state,
+                   "sed /_networks/d dev/cluster.ini >bare.ini; cairn config check bare.ini", 2,
+                   "nobody may call hadoop_address");
+}
+
+static void a_host_has_only_so_many_connections(void **state)
+{
+    struct hadoop_client clients[4];
+
+    assert_int_equal(stop_dev(*state, SIGINT), 0);
+    expect_output(*state, "printf '[limits]\\nconnections_per_user = 3\\n' >>dev/cluster.ini", "");
+    start_dev(*state, "");
+    for (size_t i = 0; i < COUNT_OF(clients); i++) {
+        dial(&clients[i]);
+        hadoop_client_put(&clients[i], 0, "getHAServiceState", &(Hadoop__Empty)HADOOP__EMPTY__INIT);
+        assert_int_equal(is_answered(&clients[i]), i < 3);
+    }
+    expect_output(*state, "grep -c 'its host has too many connections' dev/n1/server.log", "1\n");
+    for (size_t i = 0; i < COUNT_OF(clients); i++)
+        hadoop_client_close(&clients[i]);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_benchmark_does_what_it_says),
+        cmocka_unit_test(a_slow_reader_holds_up_nobody_and_loses_nothing),
+        cmocka_unit_test(last_words_arrive_though_input_is_unread),
+        cmocka_unit_test(the_xml_names_every_node),
+        cmocka_unit_test(a_host_has_only_so_many_connections),
+        cmocka_unit_test(the_cluster_then_stops_cleanly),
+    };
+
+    return cmocka_run_group_tests(tests, shell_setup_with_cluster, shell_teardown);
+}

@@ -1,0 +1,188 @@
+/* Hadoop's calls to a simulated cluster whose active changes. */
+#include "files.pb-c.h"
+#include "ha.pb-c.h"
+#include "server/hadoop/exceptions.h"
+#include "tests/server/calm.h"
+#include "tests/server/hadoop_calls.h"
+
+#define RENAMES 40
+
+static const Hadoop__Empty empty = HADOOP__EMPTY__INIT;
+
+static struct hadoop_result *call(struct machine *machine, const char *user, const char *method,
+                                  const void *request, const struct hadoop_errand *errand)
+{
+    struct hadoop_result *result = hadoop_send(&machine->server, user, method, request, errand);
+
+    calm_await(machine->simulation, result->call == NULL);
+    return result;
+}
+
+static struct simulation *open_settled(struct trial *trial)
+{
+    struct simulation *simulation = calm_open(trial);
+
+    calm_do(simulation->machines, create_request(trial, "/0", 0));
+    calm_idle(simulation, simulation->config->lease_ms);
+    return simulation;
+}
+
+static Hadoop__RenameRequest rename_number(struct trial *trial, uint32_t number)
+{
+    Hadoop__RenameRequest request = HADOOP__RENAME_REQUEST__INIT;
+
+    request.source = string_to_pb(trial_format(trial, "/%u", number));
+    request.destination = string_to_pb(trial_format(trial, "/%u", number + 1));
+    return request;
+}
+
+/* Its writes go out, and it never hears that they have arrived. */
+static void deafen(struct machine *machine)
+{
+    const struct simulation *simulation = machine->simulation;
+
+    for (int i = 0; i < simulation->count; i++)
+        machine->deaf_until_ms[i] = simulation->now_ms + 3 * simulation->config->lease_ms;
+}
+
+/* As a client does it. Returns false if it has to ask another node. */
+static bool try_rename(struct machine *machine, uint32_t number, size_t *repeats)
+{
+    struct simulation *simulation = machine->simulation;
+    struct trial *trial = simulation->trial;
+    Hadoop__RenameRequest request = rename_number(trial, number);
+    struct hadoop_errand errand = {.id = {.is_set = true, .number = number}};
+    bool is_active = simulation_active(simulation) == machine;
+    bool had_run =
+        is_active &&
+        reply_code(calm_call(machine, stat_request(trial, text_of(trial, request.source)))) ==
+            CAIRN_NOT_FOUND;
+
+    if (is_active && one_in(trial, 10))
+        deafen(machine);
+    struct hadoop_result *result = hadoop_send(&machine->server, "", "rename", &request, &errand);
+    bool dies = is_active && one_in(trial, 8);
+    for (uint64_t ticks = roll(trial, 6); dies && ticks > 0; ticks--)
+        simulation_tick(simulation);
+    if (dies) {
+        if (result->call != NULL)
+            gateway_cancel(result->call);
+        machine_crash(machine, true, simulation->now_ms + 100);
+        return false;
+    }
+    calm_await(simulation, result->call == NULL);
+    if (result->response == NULL) {
+        assert_string_equal(result->exception, STANDBY_EXCEPTION);
+        return false;
+    }
+    assert_true(((Hadoop__Verdict *)result->response)->result);
+    *repeats += had_run;
+    return true;
+}
+
+static void a_call_runs_once_across_failovers(struct trial *trial)
+{
+    static size_t repeats;
+    struct simulation *simulation = open_settled(trial);
+    struct machine *machine = simulation->machines;
+
+    for (uint32_t number = 0; number < RENAMES;) {
+        if (try_rename(machine, number, &repeats)) {
+            number++;
+            continue;
+        }
+        machine = &simulation->machines[(machine->index + 1) % simulation->count];
+        calm_await(simulation, machine_is_up(machine));
+    }
+    calm_do(machine, stat_request(trial, trial_format(trial, "/%d", RENAMES)));
+    assert_true(repeats > 0 || !trial->ends_full_run);
+    simulation_close(simulation);
+}
+
+static void without_an_id_an_unknown_outcome_is_not_retried(struct trial *trial)
+{
+    struct simulation *simulation = open_settled(trial);
+    Hadoop__RenameRequest request = rename_number(trial, 0);
+
+    deafen(simulation->machines);
+    const struct hadoop_result *result = call(simulation->machines, "", "rename", &request, NULL);
+    assert_string_equal(result->exception, IO_EXCEPTION);
+    assert_contains(result->message, "before the write was known to have committed");
+    simulation_close(simulation);
+}
+
+static void a_call_waits_out_an_election(struct trial *trial)
+{
+    struct simulation *simulation = open_settled(trial);
+    struct machine *machines = simulation->machines;
+    Hadoop__PathRequest request = HADOOP__PATH_REQUEST__INIT;
+
+    request.path = string_to_pb("/0");
+    calm_stop(machines);
+    calm_await(simulation, node_known_active(machines[1].server.node) == NO_NODE &&
+                               node_known_active(machines[2].server.node) == NO_NODE);
+    const struct hadoop_result *second =
+        hadoop_send(&machines[1].server, "", "getFileInfo", &request, NULL);
+    const struct hadoop_result *third = call(machines + 2, "", "getFileInfo", &request, NULL);
+    calm_await(simulation, second->call == NULL);
+    assert_int_equal((second->response != NULL) + (third->response != NULL), 1);
+    simulation_close(simulation);
+}
+
+static void a_standby_serves_only_the_reads_that_accept_it(struct trial *trial)
+{
+    struct simulation *simulation = open_settled(trial);
+    struct machine *standby = simulation->machines + 1;
+    struct hadoop_errand errand = {.accepts_observer = true};
+    Hadoop__PathRequest stat = HADOOP__PATH_REQUEST__INIT;
+    Hadoop__RenameRequest rename = rename_number(trial, 0);
+    const Hadoop__ServiceStateResponse *state =
+        call(standby, "ann", "getHAServiceState", &empty, NULL)->response;
+
+    assert_int_equal(state->state, HADOOP__SERVICE_STATE__OBSERVER);
+    assert_string_equal(call(standby, "", "msync", &empty, &errand)->exception, STANDBY_EXCEPTION);
+    assert_string_equal(call(standby, "", "rename", &rename, &errand)->exception,
+                        STANDBY_EXCEPTION);
+
+    standby->deaf_until_ms[0] = simulation->now_ms + simulation->config->heartbeat_ms;
+    assert_non_null(call(simulation->machines, "", "rename", &rename, NULL)->response);
+    stat.path = rename.destination;
+    const Hadoop__StatusResponse *found =
+        call(standby, "", "getFileInfo", &stat, &errand)->response;
+    assert_non_null(found->status);
+    assert_string_equal(call(standby, "", "getFileInfo", &stat, NULL)->exception,
+                        STANDBY_EXCEPTION);
+    simulation_close(simulation);
+}
+
+static void the_superuser_moves_the_active(struct trial *trial)
+{
+    struct simulation *simulation = open_settled(trial);
+    struct machine *first = simulation->machines;
+    struct machine *third = first + 2;
+
+    assert_string_equal(call(third, "ann", "transitionToActive", &empty, NULL)->exception,
+                        ACCESS_CONTROL_EXCEPTION);
+    assert_string_equal(call(first, "ann", "transitionToStandby", &empty, NULL)->exception,
+                        ACCESS_CONTROL_EXCEPTION);
+    assert_ptr_equal(simulation_active(simulation), first);
+    assert_string_equal(call(third, "", "transitionToActive", &empty, NULL)->message, "");
+    assert_ptr_equal(simulation_active(simulation), third);
+    assert_string_equal(call(third, "", "transitionToStandby", &empty, NULL)->message, "");
+    assert_false(third->server.node->is_leading);
+    assert_contains(call(third, "", "transitionToObserver", &empty, NULL)->message, "admin member");
+    simulation_close(simulation);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        PROPERTY(a_call_runs_once_across_failovers, 4),
+        EXAMPLE(without_an_id_an_unknown_outcome_is_not_retried),
+        EXAMPLE(a_call_waits_out_an_election),
+        EXAMPLE(a_standby_serves_only_the_reads_that_accept_it),
+        EXAMPLE(the_superuser_moves_the_active),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
