@@ -1,0 +1,76 @@
+"""Stock clients and DataNodes while the active, a DataNode and a writer are killed."""
+import collections
+import concurrent.futures
+
+from hadoop import HadoopCase, await_that
+
+REPLICATION = 2
+FILES_PER_STAGE = 6
+FLUSHED = ("/flushed/1-250000", "/flushed/2-70001")
+
+
+def finalized_replicas(directory):
+    """The names of their files."""
+    files = directory.glob("current/BP-*/current/finalized/*/*/blk_*")
+    return [file.name for file in files if file.suffix != ".meta"]
+
+
+def copies_per_block(directories):
+    return collections.Counter(name for each in directories for name in finalized_replicas(each))
+
+
+class SurvivalTest(HadoopCase):
+    def churn_a_while(self, churn, progress):
+        goal = len(list(progress.iterdir())) + FILES_PER_STAGE
+        await_that(lambda: churn.done() or len(list(progress.iterdir())) >= goal, "more files")
+        if churn.done():
+            churn.result()
+
+    def await_replication(self, directories, blocks):
+        wanted = dict.fromkeys(blocks, REPLICATION)
+        await_that(lambda: copies_per_block(directories) == wanted, "each block to have its copies")
+
+    def test_no_data_is_lost_and_replication_returns(self):
+        cluster = self.start_cairn(datanode_heartbeat="1s", stale_after="3s", dead_after="5s",
+                                   startup_wait="1s", min_block_size="0")
+        site = self.cairn_site(cluster, {"dfs.replication": REPLICATION, "dfs.blocksize": 102400,
+                                         "dfs.client.failover.sleep.base.millis": 50,
+                                         "dfs.client.block.write.locateFollowingBlock.retries": 9,
+                                         "dfs.client.block.write.locateFollowingBlock"
+                                         ".initial.delay.ms": 20})
+        doomed_host, writer_host = self.new_host(), self.new_host()
+        survivors = list(self.start_datanodes(site, 2).values())
+        doomed, = self.start_datanodes(site, 1, doomed_host).values()
+
+        writer_host.tool(site, "SeededFiles", "flush", *FLUSHED)
+        writer_host.kill()
+        self.host.tool(site, "SeededFiles", "recover", FLUSHED[0])
+
+        progress = self.new_path("progress")
+        progress.mkdir()
+        with concurrent.futures.ThreadPoolExecutor() as pool:
+            churn = pool.submit(self.host.tool, site, "SeededFiles", "churn", "/churn", progress)
+            try:
+                self.churn_a_while(churn, progress)
+                cluster.kill(cluster.active())
+                self.churn_a_while(churn, progress)
+                self.assertTrue(finalized_replicas(doomed))
+                doomed_host.kill()
+                self.churn_a_while(churn, progress)
+            finally:
+                (progress / "stop").touch()
+            churn.result()
+
+        self.host.tool(site, "SeededFiles", "recover", FLUSHED[1])
+        blocks = copies_per_block(survivors)
+        self.await_replication(survivors, blocks)
+        self.assertEqual(int(self.host.tool(site, "SeededFiles", "check", "/churn")),
+                         len(list(progress.iterdir())) - 1)
+        self.host.tool(site, "SeededFiles", "check", "/flushed")
+
+        self.host.start_datanode(site, doomed)
+        self.await_replication([*survivors, doomed], blocks)
+        self.host.tool(site, "SeededFiles", "check", "/churn")
+
+        cluster.run("fs", "rm", "-r", "--purge", "/churn", "/flushed")
+        self.await_replication([*survivors, doomed], [])
