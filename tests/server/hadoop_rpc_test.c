@@ -383,7 +383,7 @@ static void a_repeated_call_gets_its_first_reply(struct trial *trial)
     put_symlink(line, 3, "/b");
     expect_answer(line, 3);
     put_symlink(line, 4, "/b");
-    expect_exception(line, FILE_ALREADY_EXISTS_EXCEPTION);
+    expect_exception(line, IO_EXCEPTION);
     assert_int_equal(solo_count_rows(solo, TABLE_SESSIONS), 0);
     end(line);
 }
@@ -397,7 +397,7 @@ static void a_receipt_is_for_one_user_and_one_request(struct trial *trial)
     expect_answer(line, 1);
     uuid_copy(other->client.id, line->client.id);
     put_symlink(other, 1, "/a");
-    expect_exception(other, FILE_ALREADY_EXISTS_EXCEPTION);
+    expect_exception(other, IO_EXCEPTION);
     put_symlink(line, 1, "/b");
     expect_answer(line, 1);
     assert_string_equal(owner_of("/b"), "ann");
