@@ -2,6 +2,13 @@
 
 #include "base/check.h"
 
+void frame_end(struct buffer *out, size_t start)
+{
+    uint32_t head = htobe32((uint32_t)(out->size - start - FRAME_HEAD_SIZE));
+
+    memcpy(out->data + start, &head, sizeof head);
+}
+
 void frame_put(struct buffer *out, const void *first, const void *second, const void *third)
 {
     const ProtobufCMessage *const messages[] = {first, second, third};
@@ -15,8 +22,7 @@ void frame_put(struct buffer *out, const void *first, const void *second, const 
         uint8_t *to = put_varint(buffer_reserve(out, VARINT_MAX_SIZE + size), size);
         buffer_end_at(out, to + protobuf_c_message_pack(messages[i], to));
     }
-    uint32_t head = htobe32((uint32_t)(out->size - start - FRAME_HEAD_SIZE));
-    memcpy(out->data + start, &head, sizeof head);
+    frame_end(out, start);
 }
 
 uint64_t frame_measure(struct bytes input)

@@ -34,6 +34,9 @@
 /* Appends a frame of the messages that are not NULL. */
 void frame_put(struct buffer *out, const void *first, const void *second, const void *third);
 
+/* Fills in the head at `start`, for a frame that goes on to the end. */
+void frame_end(struct buffer *out, size_t start);
+
 /* The size of the frame that `input` starts with, head included; 0 until the head is there. */
 uint64_t frame_measure(struct bytes input);
 

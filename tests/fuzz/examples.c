@@ -3,6 +3,7 @@
 #include "tests/server/watching.h"
 #include "tests/support/scratch.h"
 
+#define UPKEEP_TURNS 8
 #define MAX_REQUESTS 32
 
 static Pb__Request *acl_request(struct trial *trial, const char *path,
@@ -310,4 +311,24 @@ Pb__Batch *example_batch(const struct furnished *furnished, size_t index)
     };
 
     return batches[index];
+}
+
+void solo_pass_time(struct solo *solo, uint64_t duration_ms)
+{
+    if (duration_ms == 0)
+        return;
+    solo->node.host.now_ms += duration_ms;
+    solo->node.host.wall_ms += duration_ms;
+    solo_idle(solo, UPKEEP_TURNS);
+}
+
+void solo_check_replay(struct solo *solo)
+{
+    uint64_t txid = solo_txid(solo);
+    uint64_t digest = solo_digest(solo);
+    uint64_t replayed;
+
+    solo_rebuild_store(solo);
+    assert_true(store_digest_at(solo->node.node->storage.store, txid, &replayed));
+    assert_int_equal(replayed, digest);
 }

@@ -20,6 +20,12 @@ struct furnished furnished_open(struct trial *trial);
 /* Leaves no files. */
 void furnished_close(const struct furnished *furnished);
 
+/* On both clocks, with a few turns for what then expires. */
+void solo_pass_time(struct solo *solo, uint64_t duration_ms);
+
+/* Fails unless its log brings an empty store to the same digest. */
+void solo_check_replay(struct solo *solo);
+
 /* Together the examples have every operation. */
 Pb__Batch *example_batch(const struct furnished *furnished, size_t index);
 

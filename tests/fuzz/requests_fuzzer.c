@@ -6,7 +6,6 @@
 #include "tests/fuzz/harness.h"
 
 #define MAX_VISITS 16
-#define UPKEEP_TURNS 8
 
 /* An admin request may wait for seconds, so the clock speeds up. */
 #define PATIENCE_MS 100000
@@ -67,24 +66,6 @@ static void hang_up(struct solo *solo, struct visitor *visitor)
     connection_close(&visitor->connection);
 }
 
-static void pass_time(struct solo *solo, uint64_t duration_ms)
-{
-    solo->node.host.now_ms += duration_ms;
-    solo->node.host.wall_ms += duration_ms;
-    solo_idle(solo, UPKEEP_TURNS);
-}
-
-static void check_replay(struct solo *solo)
-{
-    uint64_t txid = solo_txid(solo);
-    uint64_t digest = solo_digest(solo);
-    uint64_t replayed;
-
-    solo_rebuild_store(solo);
-    assert_true(store_digest_at(solo->node.node->storage.store, txid, &replayed));
-    assert_int_equal(replayed, digest);
-}
-
 static void run(struct trial *trial, const void *input)
 {
     const Input__Visits *visits = input;
@@ -96,14 +77,13 @@ static void run(struct trial *trial, const void *input)
 
         visitors[i].batch =
             message_unpack(&pb__batch__descriptor, from_pb(visit->batch), &trial->arena);
-        if (visit->wait_ms > 0)
-            pass_time(solo, visit->wait_ms);
+        solo_pass_time(solo, visit->wait_ms);
         if (visitors[i].batch != NULL)
             send_batch(solo, &visitors[i]);
     }
     for (size_t i = 0; i < MAX_VISITS; i++)
         hang_up(solo, &visitors[i]);
-    check_replay(solo);
+    solo_check_replay(solo);
     solo_close(solo);
 }
 
