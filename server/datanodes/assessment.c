@@ -10,10 +10,10 @@ void troubles_count(struct troubles *troubles, unsigned set, int step)
             troubles->of[trouble] += (uint64_t)step;
 }
 
-struct fleet fleet_of(const struct datanodes *datanodes)
+struct takers takers_of(const struct datanodes *datanodes)
 {
     size_t limit = datanodes_index_limit(datanodes);
-    struct fleet fleet = {0};
+    struct takers takers = {0};
     uint32_t last_rack = 0;
 
     for (size_t i = 0; i < limit; i++) {
@@ -22,10 +22,10 @@ struct fleet fleet_of(const struct datanodes *datanodes)
         if (datanode == NULL || datanode->liveness == DATANODE_DEAD ||
             datanode->service != IN_SERVICE)
             continue;
-        fleet.spans_racks |= fleet.count++ > 0 && datanode->rack_number != last_rack;
+        takers.spans_racks |= takers.count++ > 0 && datanode->rack_number != last_rack;
         last_rack = datanode->rack_number;
     }
-    return fleet;
+    return takers;
 }
 
 static void count_replicas(struct assessment *assessment)
@@ -48,7 +48,7 @@ static void count_replicas(struct assessment *assessment)
     }
 }
 
-static unsigned find_troubles(const struct assessment *assessment, struct fleet fleet,
+static unsigned find_troubles(const struct assessment *assessment, struct takers takers,
                               uint32_t replication)
 {
     unsigned troubles = assessment->corrupt > 0 ? TROUBLE(CORRUPT) : 0;
@@ -60,12 +60,12 @@ static unsigned find_troubles(const struct assessment *assessment, struct fleet 
                (assessment->good <= 1 ? TROUBLE(ENDANGERED) : 0);
     if (assessment->good > replication)
         troubles |= TROUBLE(OVER_REPLICATED);
-    if (replication > 1 && fleet.spans_racks && !assessment->spans_racks)
+    if (replication > 1 && takers.spans_racks && !assessment->spans_racks)
         troubles |= TROUBLE(MISPLACED);
     return troubles;
 }
 
-void assess(const struct datanodes *datanodes, struct fleet fleet, const struct block *block,
+void assess(const struct datanodes *datanodes, struct takers takers, const struct block *block,
             struct assessment *assessment)
 {
     /* The replicas' array is large, and need not be cleared. */
@@ -75,13 +75,13 @@ void assess(const struct datanodes *datanodes, struct fleet fleet, const struct 
     datanodes_replicas(datanodes, block, &assessment->replicas);
     count_replicas(assessment);
     if (block->state == BLOCK_COMPLETE)
-        assessment->troubles = find_troubles(assessment, fleet, block->replication);
+        assessment->troubles = find_troubles(assessment, takers, block->replication);
 }
 
-bool assessment_is_safe(const struct assessment *assessment, struct fleet fleet,
+bool assessment_is_safe(const struct assessment *assessment, struct takers takers,
                         const struct block *block)
 {
     return block->state == BLOCK_COMPLETE && !assessment->is_changing &&
            (assessment->troubles & TROUBLE(MISPLACED)) == 0 &&
-           assessment->sure >= MIN(block->replication, MAX(fleet.count, ENOUGH_REPLICAS));
+           assessment->sure >= MIN(block->replication, MAX(takers.count, ENOUGH_REPLICAS));
 }

@@ -28,12 +28,12 @@ struct troubles {
 void troubles_count(struct troubles *troubles, unsigned set, int step);
 
 /* The DataNodes that could take a replica: those in service and not dead. */
-struct fleet {
+struct takers {
     size_t count;
     bool spans_racks;
 };
 
-struct fleet fleet_of(const struct datanodes *datanodes);
+struct takers takers_of(const struct datanodes *datanodes);
 
 struct assessment {
     struct locations replicas;
@@ -45,7 +45,7 @@ struct assessment {
     unsigned troubles; /* None until the block is complete. */
 };
 
-void assess(const struct datanodes *datanodes, struct fleet fleet, const struct block *block,
+void assess(const struct datanodes *datanodes, struct takers takers, const struct block *block,
             struct assessment *assessment);
 
 static inline bool replica_stays(const struct location *replica)
@@ -54,7 +54,7 @@ static inline bool replica_stays(const struct location *replica)
 }
 
 /* Would the block lose nothing that it needs if the DataNodes that are leaving went now? */
-bool assessment_is_safe(const struct assessment *assessment, struct fleet fleet,
+bool assessment_is_safe(const struct assessment *assessment, struct takers takers,
                         const struct block *block);
 
 #endif

@@ -57,8 +57,8 @@ struct shift {
     struct healer *healer;
     const struct healer_turn *turn;
     size_t looks; /* That are left. */
-    struct fleet fleet;
-    bool knows_fleet;
+    struct takers takers;
+    bool knows_takers;
     struct assessment assessment; /* Of the block in hand. */
 };
 
@@ -148,11 +148,11 @@ static const struct datanode *noted_datanode(const struct healer *healer, uint16
 
 static void assess_block(struct shift *shift, const struct block *block)
 {
-    if (!shift->knows_fleet)
-        shift->fleet = fleet_of(shift->healer->datanodes);
-    shift->knows_fleet = true;
+    if (!shift->knows_takers)
+        shift->takers = takers_of(shift->healer->datanodes);
+    shift->knows_takers = true;
     shift->looks -= MIN(shift->looks, 1);
-    assess(shift->healer->datanodes, shift->fleet, block, &shift->assessment);
+    assess(shift->healer->datanodes, shift->takers, block, &shift->assessment);
 }
 
 static bool delete_replica(struct shift *shift, const struct block *block, struct volume *volume)
@@ -233,7 +233,7 @@ static enum queue queue_for(const struct shift *shift)
         return QUEUE_MISSING;
     if ((assessment->troubles & TROUBLE(UNDER_REPLICATED)) == 0)
         return QUEUE_UNTIDY;
-    if (assessment->good >= shift->fleet.count)
+    if (assessment->good >= shift->takers.count)
         return QUEUE_HOMELESS;
     return assessment->troubles & TROUBLE(ENDANGERED) ? QUEUE_ENDANGERED : QUEUE_SHORT;
 }
@@ -260,7 +260,7 @@ static void count_for_departures(struct shift *shift, const struct block *block)
 {
     struct departures *departures = &shift->healer->departures;
 
-    if (departures->unfinished > 0 && !assessment_is_safe(&shift->assessment, shift->fleet, block))
+    if (departures->unfinished > 0 && !assessment_is_safe(&shift->assessment, shift->takers, block))
         departures_count(departures, &shift->assessment.replicas);
 }
 
@@ -367,7 +367,7 @@ static void sweep_block(struct shift *shift, const struct block *block)
     }
     sweep->has_met_shortage |=
         (shift->assessment.troubles & (TROUBLE(MISSING) | TROUBLE(UNDER_REPLICATED))) != 0 &&
-        !assessment_is_safe(&shift->assessment, shift->fleet, block);
+        !assessment_is_safe(&shift->assessment, shift->takers, block);
     count_for_departures(shift, block);
 }
 
@@ -426,7 +426,7 @@ bool healer_turn(struct healer *healer, const struct healer_turn *turn)
     /* Its assessment is large, and is not cleared. */
     shift.healer = healer;
     shift.turn = turn;
-    shift.knows_fleet = false;
+    shift.knows_takers = false;
     for (size_t i = 0; epoch != 0 && i < COUNT_OF(duties); i++) {
         shift.looks = LOOKS_PER_TURN;
         duties[i](&shift);

@@ -19,7 +19,7 @@
 /* Looking at one block after another, for one slice. */
 struct checker {
     struct call *call;
-    struct fleet fleet;
+    struct takers takers;
     struct assessment assessment; /* Of the block in hand. */
 
     /* The file that was last looked up by its id. */
@@ -33,7 +33,7 @@ static struct checker *checker_new(struct call *call)
     struct checker *checker = ARENA_NEW(call->arena, struct checker);
 
     checker->call = call;
-    checker->fleet = fleet_of(call->datanodes);
+    checker->takers = takers_of(call->datanodes);
     checker->file_id = 0;
     return checker;
 }
@@ -41,7 +41,7 @@ static struct checker *checker_new(struct call *call)
 static unsigned check(struct checker *checker, const struct block *block)
 {
     spend(&checker->call->budget, BLOCK_COST);
-    assess(checker->call->datanodes, checker->fleet, block, &checker->assessment);
+    assess(checker->call->datanodes, checker->takers, block, &checker->assessment);
     return checker->assessment.troubles;
 }
 

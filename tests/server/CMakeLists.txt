@@ -40,6 +40,11 @@ add_library(cairn_test_line STATIC hadoop_line.c)
 target_link_libraries(cairn_test_line PUBLIC cairn_test_node cairn_hadoop_client cairn_hadoop_rpc)
 cairn_test(hadoop_rpc_test unit cairn_test_line)
 
+add_library(cairn_test_herd STATIC herd.c)
+target_link_libraries(cairn_test_herd PUBLIC cairn_test_node)
+cairn_test(fsck_test unit cairn_test_herd)
+cairn_test(healing_test unit cairn_test_herd)
+
 add_library(cairn_test_calm STATIC calm.c)
 target_link_libraries(cairn_test_calm PUBLIC cairn_simulation)
 cairn_test(catch_up_test unit cairn_test_calm)

@@ -111,6 +111,23 @@ static void join_differences(struct trial *trial, Pb__Differences *all, const Pb
     all->more = page->more;
 }
 
+/* The last page has the totals. */
+static Pb__CheckedBlocks *join_checked_blocks(struct trial *trial, Pb__CheckedBlocks *all,
+                                              Pb__CheckedBlocks *page)
+{
+    assert_true(all->more && all->txid == page->txid);
+    page->troubled = join_items(trial, all->troubled, &all->n_troubled, page->troubled,
+                                page->n_troubled, sizeof(void *));
+    page->open_files = join_items(trial, all->open_files, &all->n_open_files, page->open_files,
+                                  page->n_open_files, sizeof(void *));
+    page->denied = join_items(trial, all->denied, &all->n_denied, page->denied, page->n_denied,
+                              sizeof *all->denied);
+    page->n_troubled = all->n_troubled;
+    page->n_open_files = all->n_open_files;
+    page->n_denied = all->n_denied;
+    return page;
+}
+
 /* `all` is NULL at first. An error takes the place of the pages before it. */
 static Pb__Reply *join_reply(struct trial *trial, Pb__Reply *all, Pb__Reply *reply)
 {
@@ -121,6 +138,9 @@ static Pb__Reply *join_reply(struct trial *trial, Pb__Reply *all, Pb__Reply *rep
         join_found(trial, all->found, reply->found);
     else if (reply->result_case == PB__REPLY__RESULT_DIFFERENCES)
         join_differences(trial, all->differences, reply->differences);
+    else if (reply->result_case == PB__REPLY__RESULT_CHECKED_BLOCKS)
+        all->checked_blocks =
+            join_checked_blocks(trial, all->checked_blocks, reply->checked_blocks);
     else
         return reply;
     return all;

@@ -1,0 +1,257 @@
+/* What operators and Hadoop's tools are told about DataNodes and blocks, and who may tell what. */
+#include <stdio.h>
+
+#include "fleet.pb-c.h"
+#include "server/datanodes/registry.h"
+#include "server/hadoop/exceptions.h"
+#include "tests/server/hadoop_calls.h"
+#include "tests/server/herd.h"
+
+#define SMALL 1000
+#define A_WHILE_MS 3000
+
+static Pb__CheckedBlocks *check_as(struct herd *herd, const char *user, const char *path)
+{
+    return solo_do_as(herd->solo, user, PATH_REQUEST(herd->trial, CHECK_BLOCKS, path))
+        ->checked_blocks;
+}
+
+static void lose(struct herd *herd, uint64_t block_id)
+{
+    for (size_t i = 0; i < herd->size; i++)
+        if (beast_find(&herd->beasts[i], block_id) != NULL)
+            beast_drop(&herd->beasts[i], block_id);
+}
+
+/* A line for each block that it names. */
+static const char *findings(struct trial *trial, const Pb__CheckedBlocks *checked)
+{
+    const char *text = "";
+
+    for (size_t i = 0; i < checked->n_troubled; i++) {
+        const Pb__TroubledBlock *block = checked->troubled[i];
+
+        text = trial_format(
+            trial, "%s%s %u+%u/%u%s%s%s\n", text, text_of(trial, block->path), block->good_replicas,
+            block->corrupt_replicas, block->replication, block->is_missing ? " missing" : "",
+            block->is_under_replicated ? " short" : "", block->is_retained ? " retained" : "");
+    }
+    return text;
+}
+
+static void each_trouble_is_named_with_its_file(struct trial *trial)
+{
+    struct herd *herd = herd_open(trial, 3, 1);
+
+    herd_write(herd, "/a/well", 3, 2, SMALL);
+    lose(herd, herd_write(herd, "/a/lost", 2, 2, SMALL));
+    beast_rot(&herd->beasts[0], herd_write(herd, "/b/rotten", 3, 1, SMALL));
+    herd_begin_writing(herd, "/b/open", 3);
+    solo_do(herd->solo, create_request(trial, "/b/elsewhere", 0));
+
+    const Pb__CheckedBlocks *all = check_as(herd, "", "/");
+    assert_string_equal(findings(trial, all), "/a/lost 0+0/2 missing\n/b/rotten 2+1/3 short\n");
+    assert_int_equal(all->files, 4);
+    assert_int_equal(all->blocks, 6);
+    assert_int_equal(all->bytes, 5 * SMALL);
+    assert_int_equal(all->retained_blocks, 0);
+    assert_int_equal(all->troubles->missing + all->troubles->corrupt, 2);
+    assert_int_equal(all->n_open_files, 1);
+    assert_string_equal(text_of(trial, all->open_files[0]->path), "/b/open");
+    assert_string_equal(findings(trial, check_as(herd, "", "/a/lost")), "/a/lost 0+0/2 missing\n");
+
+    solo_do(herd->solo, chmod_request(trial, "/a", 0700));
+    const Pb__CheckedBlocks *some = check_as(herd, "ada", "/");
+    assert_string_equal(findings(trial, some), "/b/rotten 2+1/3 short\n");
+    assert_string_equal(text_of(trial, some->denied[0]), "/a");
+    herd_close(herd);
+}
+
+static void what_only_a_snapshot_or_undelete_holds_is_checked_too(struct trial *trial)
+{
+    struct herd *herd = herd_open(trial, 2, 1);
+    uint64_t kept = herd_write(herd, "/s/file", 2, 2, SMALL);
+
+    lose(herd, herd_write(herd, "/gone/file", 1, 3, SMALL));
+    lose(herd, kept + 1);
+    solo_do(herd->solo, SNAPSHOT_REQUEST(trial, CREATE_SNAPSHOT, "/s", "then"));
+    Pb__Request *truncate = PATH_REQUEST(trial, TRUNCATE, "/s/file");
+    truncate->truncate->length = SMALL;
+    solo_do(herd->solo, truncate);
+    solo_do(herd->solo, delete_request(trial, "/gone", RECURSIVE));
+
+    const Pb__CheckedBlocks *all = check_as(herd, "", "/");
+    assert_string_equal(findings(trial, all),
+                        "/s/file 0+0/2 missing retained\n 0+0/1 missing retained\n");
+    assert_int_equal(all->blocks, 1);
+    assert_int_equal(all->retained_blocks, 4);
+    assert_int_equal(all->retained_bytes, 4 * SMALL);
+    assert_string_equal(findings(trial, check_as(herd, "ada", "/")), "");
+    assert_string_equal(findings(trial, check_as(herd, "", "/s/.snapshot/then")),
+                        "/s/.snapshot/then/file 0+0/2 missing\n");
+    herd_close(herd);
+}
+
+static void a_long_file_is_checked_in_slices_and_listed_in_pages(struct trial *trial)
+{
+    struct herd *herd = herd_open(trial, 1, 1);
+    uint64_t first = herd_write(herd, "/d/long", 1, 1200, SMALL);
+    Hadoop__CorruptFilesRequest request = HADOOP__CORRUPT_FILES_REQUEST__INIT;
+    size_t listed = 0;
+
+    lose(herd, herd_write(herd, "/d/next", 1, 1, SMALL));
+    for (uint64_t id = first; id < first + 1200; id += 4)
+        lose(herd, id);
+    const Pb__CheckedBlocks *all = check_as(herd, "", "/");
+    assert_int_equal(all->blocks, 1201);
+    assert_int_equal(all->n_troubled, 301);
+    for (size_t i = 0; i < all->n_troubled; i++)
+        assert_string_equal(text_of(trial, all->troubled[i]->path),
+                            i < 300 ? "/d/long" : "/d/next");
+
+    herd_run(herd, A_WHILE_MS);
+    for (int i = 0; i < 2; i++) {
+        request.path = string_to_pb(i == 0 ? "/d" : "/d/next");
+        request.cookie.len = 0;
+        for (size_t count = 1; count > 0; listed += count) {
+            const Hadoop__CorruptFilesResponse *response =
+                solo_hadoop_do(herd->solo, "", "listCorruptFileBlocks", &request);
+            count = response->files->n_paths;
+            request.has_cookie = true;
+            request.cookie = response->files->cookie;
+        }
+    }
+    assert_int_equal(listed, 301 + 1);
+    herd_close(herd);
+}
+
+static void nothing_is_called_missing_before_the_datanodes_have_reported(struct trial *trial)
+{
+    struct herd *herd = herd_open(trial, 2, 1);
+
+    herd_write(herd, "/file", 2, 1, SMALL);
+    herd_restart_node(herd);
+    solo_idle(herd->solo, 10);
+    assert_call_refused(herd->solo, PATH_REQUEST(trial, CHECK_BLOCKS, "/"), CAIRN_UNAVAILABLE,
+                        "not yet had time");
+    assert_false(
+        solo_do(herd->solo, REQUEST(trial, LIST_DATANODES))->datanodes->summary->has_surveyed);
+    herd_close(herd);
+}
+
+static void unknown_replicas_go_only_by_agreement(struct trial *trial)
+{
+    struct herd *herd = herd_open(trial, 1, 1);
+    Pb__Request *list = REQUEST(trial, LIST_DATANODES);
+    Pb__Request *agree = REQUEST(trial, AGREE_TO_DELETE);
+
+    for (uint64_t id = 1; id <= 2; id++) {
+        beast_store(&herd->beasts[0], (struct stored){.block_id = id, .stamp = 1001});
+        herd_run(herd, A_WHILE_MS);
+        assert_int_equal(solo_do(herd->solo, list)->datanodes->summary->unknown_replicas, 1);
+        assert_int_equal(herd->beasts[0].count, 1);
+        agree->agree_to_delete->withdraw = false;
+        solo_do(herd->solo, agree);
+        herd_run(herd, A_WHILE_MS);
+        assert_int_equal(herd->beasts[0].count, 0);
+        agree->agree_to_delete->withdraw = true;
+        solo_do(herd->solo, agree);
+    }
+    herd_close(herd);
+}
+
+static void a_datanode_is_named_in_any_way_that_fits_only_it(struct trial *trial)
+{
+    static const char *const names[] = {"dn1", "HOST1", "host1:9866", "10.0.0.1", "10.0.0.1:9866"};
+    struct herd *herd = herd_open(trial, 3, 1);
+    struct solo *solo = herd->solo;
+
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        Pb__Request *request = PATH_REQUEST(trial, DECOMMISSION, names[i]);
+
+        for (int cancels = 0; cancels <= 1; cancels++) {
+            request->decommission->cancel = cancels;
+            solo_do(solo, request);
+            solo_do(solo, request);
+            assert_int_equal(beast_registered(&herd->beasts[1])->service == IN_SERVICE, cancels);
+        }
+    }
+    strcpy(beast_registered(&herd->beasts[2])->address.host_name, "host1");
+    assert_call_refused(solo, PATH_REQUEST(trial, DECOMMISSION, "host1"), CAIRN_INVALID_ARGUMENT,
+                        "2 DataNodes are known as");
+    assert_call_refused(solo, PATH_REQUEST(trial, DECOMMISSION, "host"), CAIRN_NOT_FOUND, "host");
+    assert_call_refused(solo, PATH_REQUEST(trial, DECOMMISSION, "host0:98"), CAIRN_NOT_FOUND,
+                        ":98");
+    assert_call_refused(solo, PATH_REQUEST(trial, DECOMMISSION, ""), CAIRN_INVALID_ARGUMENT,
+                        "name");
+    herd_close(herd);
+}
+
+static void only_the_summary_is_for_everybody(struct trial *trial)
+{
+    struct herd *herd = herd_open(trial, 2, 1);
+    Pb__Request *const guarded[] = {
+        REQUEST(trial, LIST_DATANODES),
+        PATH_REQUEST(trial, DECOMMISSION, "dn0"),
+        REQUEST(trial, AGREE_TO_DELETE),
+        REQUEST(trial, SET_BALANCER_BANDWIDTH),
+        PATH_REQUEST(trial, LIST_MISSING_BLOCKS, "/"),
+        PATH_REQUEST(trial, LIST_OPEN_FILES, "/"),
+    };
+
+    for (size_t i = 0; i < COUNT_OF(guarded); i++)
+        assert_refused(trial, solo_call_as(herd->solo, "ada", guarded[i]), CAIRN_DENIED,
+                       "superuser");
+    const Hadoop__FsStatsResponse *stats =
+        solo_hadoop_do(herd->solo, "ada", "getFsStats", &(Hadoop__Empty)HADOOP__EMPTY__INIT);
+    assert_int_equal(stats->remaining_bytes, 2 * herd->beasts[0].free_bytes);
+    assert_string_equal(
+        solo_hadoop(herd->solo, "", "refreshNodes", &(Hadoop__Empty)HADOOP__EMPTY__INIT)->exception,
+        UNSUPPORTED_OPERATION_EXCEPTION);
+    herd_close(herd);
+}
+
+static void a_report_has_every_datanode_however_many_pages_that_takes(struct trial *trial)
+{
+    struct herd *herd = herd_open(trial, 1, 1);
+    Hadoop__DatanodeReportRequest request = HADOOP__DATANODE_REPORT_REQUEST__INIT;
+    struct datanode_address address = {.ip = "10.1.0.0", .host_name = "crowd"};
+    struct datanode *datanode;
+
+    for (address.data_port = 1; address.data_port <= 1500; address.data_port++) {
+        snprintf(address.uuid, sizeof address.uuid, "crowd%u", address.data_port);
+        CHECK(registry_enrol(herd->solo->node.node->datanodes, &address, "3", &datanode,
+                             &trial->err) == 0);
+    }
+    registry_give_up_on(herd->solo->node.node->datanodes, datanode);
+    request.type = HADOOP__DATANODE_REPORT_REQUEST__TYPE__LIVE;
+    const Hadoop__StorageReportResponse *live =
+        solo_hadoop_do(herd->solo, "", "getDatanodeStorageReport", &request);
+    assert_int_equal(live->n_datanodes, 1500);
+    assert_string_equal(text_of(trial, live->datanodes[0]->datanode->id->uuid), "crowd1");
+    assert_int_equal(live->datanodes[1499]->storages[0]->remaining_bytes,
+                     herd->beasts[0].free_bytes);
+
+    request.type = HADOOP__DATANODE_REPORT_REQUEST__TYPE__DEAD;
+    const Hadoop__DatanodeInfos *dead =
+        solo_hadoop_do(herd->solo, "", "getDatanodeReport", &request);
+    assert_int_equal(dead->n_datanodes, 1);
+    assert_int_equal(dead->datanodes[0]->id->transfer_port, 1500);
+    herd_close(herd);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        EXAMPLE(each_trouble_is_named_with_its_file),
+        EXAMPLE(what_only_a_snapshot_or_undelete_holds_is_checked_too),
+        EXAMPLE(a_long_file_is_checked_in_slices_and_listed_in_pages),
+        EXAMPLE(nothing_is_called_missing_before_the_datanodes_have_reported),
+        EXAMPLE(unknown_replicas_go_only_by_agreement),
+        EXAMPLE(a_datanode_is_named_in_any_way_that_fits_only_it),
+        EXAMPLE(only_the_summary_is_for_everybody),
+        EXAMPLE(a_report_has_every_datanode_however_many_pages_that_takes),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,534 @@
+/* Keeping blocks at their replication, and decommissioning, with simulated DataNodes. */
+#include "server/datanodes/commands.h"
+#include "server/datanodes/copies.h"
+#include "server/datanodes/healer.h"
+#include "tests/server/herd.h"
+
+#define SMALL 1000
+#define A_WHILE_MS 6000
+#define UNTIL_DEAD_MS (HERD_DEAD_MS + 2000)
+
+#define count_of(set) ((unsigned)__builtin_popcount(set))
+#define first_of(set) ((unsigned)__builtin_ctz(set))
+
+static struct healer *healer_of(const struct herd *herd)
+{
+    return datanodes_healer(herd->solo->node.node->datanodes);
+}
+
+static const Pb__Datanodes *list(struct herd *herd)
+{
+    return solo_do(herd->solo, REQUEST(herd->trial, LIST_DATANODES))->datanodes;
+}
+
+static const Pb__BlockTroubles *troubles(struct herd *herd)
+{
+    const Pb__DatanodeSummary *summary = list(herd)->summary;
+
+    assert_true(summary->has_surveyed);
+    return summary->troubles;
+}
+
+static void assert_untroubled(struct herd *herd)
+{
+    Pb__BlockTroubles none = PB__BLOCK_TROUBLES__INIT;
+
+    assert_string_equal(message_text(herd->trial, &troubles(herd)->base),
+                        message_text(herd->trial, &none.base));
+}
+
+static void set_replication(struct herd *herd, const char *path, uint32_t replication)
+{
+    Pb__Request *request = PATH_REQUEST(herd->trial, SET_REPLICATION, path);
+
+    request->set_replication->replication = replication;
+    solo_do(herd->solo, request);
+}
+
+static void set_frozen(struct herd *herd, bool is_frozen)
+{
+    Pb__Request *request = REQUEST(herd->trial, SET_READ_ONLY);
+
+    request->set_read_only->on = is_frozen;
+    solo_do(herd->solo, request);
+}
+
+static void set_leaving(struct herd *herd, size_t index, bool is_leaving)
+{
+    Pb__Request *request =
+        PATH_REQUEST(herd->trial, DECOMMISSION, herd->beasts[index].address.uuid);
+
+    request->decommission->cancel = !is_leaving;
+    solo_do(herd->solo, request);
+}
+
+static const Pb__DatanodeStatus *status_of(struct herd *herd, size_t index)
+{
+    const Pb__Datanodes *all = list(herd);
+
+    for (size_t i = 0; i < all->n_datanodes; i++)
+        if (strcmp(text_of(herd->trial, all->datanodes[i]->id), herd->beasts[index].address.uuid) ==
+            0)
+            return all->datanodes[i];
+    CHECK(!"the DataNode is listed");
+}
+
+#define assert_service(herd, index, name) \
+    assert_int_equal(status_of(herd, index)->service, PB__DATANODE_STATUS__SERVICE__##name)
+
+static unsigned racks_of(const struct herd *herd, unsigned holders)
+{
+    unsigned racks = 0;
+
+    for (size_t i = 0; i < herd->size; i++)
+        racks |= (holders >> i & 1) << i % herd->rack_count;
+    return racks;
+}
+
+static struct stored replica_of(const struct herd *herd, uint64_t block_id)
+{
+    return *beast_find(&herd->beasts[first_of(herd_holders(herd, block_id))], block_id);
+}
+
+/* Leaves the block on just these beasts. */
+static void arrange(struct herd *herd, uint64_t block_id, unsigned holders)
+{
+    struct stored replica = replica_of(herd, block_id);
+
+    for (size_t i = 0; i < herd->size; i++) {
+        bool has_it = beast_find(&herd->beasts[i], block_id) != NULL;
+
+        if (has_it && (holders >> i & 1) == 0)
+            beast_drop(&herd->beasts[i], block_id);
+        else if (!has_it && (holders >> i & 1) != 0)
+            beast_store(&herd->beasts[i], replica);
+    }
+}
+
+static size_t commands_so_far(const struct herd *herd)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < herd->size; i++)
+        count += herd->beasts[i].copies_asked + herd->beasts[i].deletions;
+    return count;
+}
+
+/* Copying */
+
+static void a_dead_datanodes_blocks_are_copied_and_trimmed_when_it_returns(struct trial *trial)
+{
+    struct herd *herd = herd_open(trial, 5, 2);
+    uint64_t first = herd_write(herd, "/file", 3, 20, SMALL);
+
+    herd_run(herd, A_WHILE_MS);
+    assert_int_equal(commands_so_far(herd), 0);
+    herd->beasts[0].is_down = true;
+    herd_run(herd, UNTIL_DEAD_MS + A_WHILE_MS);
+    assert_int_equal(list(herd)->summary->dead, 1);
+    assert_int_equal(commands_so_far(herd), herd->beasts[0].count);
+    for (uint64_t id = first; id < first + 20; id++)
+        assert_int_equal(count_of(herd_holders(herd, id) & ~1U), 3);
+
+    herd->beasts[0].is_down = false;
+    herd_run(herd, A_WHILE_MS);
+    for (uint64_t id = first; id < first + 20; id++) {
+        assert_int_equal(count_of(herd_holders(herd, id)), 3);
+        assert_int_equal(racks_of(herd, herd_holders(herd, id)), 3);
+    }
+    assert_untroubled(herd);
+    herd_close(herd);
+}
+
+static void note_first_copy(struct beast *source, uint64_t block_id)
+{
+    uint64_t *first = source->herd->context;
+
+    *first = *first == 0 ? block_id : *first;
+}
+
+static void the_block_with_one_replica_left_is_copied_first(struct trial *trial)
+{
+    struct herd *herd = herd_open(trial, 4, 1);
+    uint64_t first = herd_write(herd, "/file", 3, 30, HERD_BLOCK_SIZE);
+    uint64_t first_copied = 0;
+
+    for (uint64_t id = first; id < first + 30; id++)
+        arrange(herd, id, id == first + 29 ? 0x1 : 0x3);
+    herd->beasts[1].is_down = true; /* It is slow, and not yet dead. */
+    herd->context = &first_copied;
+    herd->on_copy = note_first_copy;
+    herd_run(herd, 3000);
+    assert_int_equal(first_copied, first + 29);
+    herd_close(herd);
+}
+
+static void a_datanode_sends_only_so_much_at_once(struct trial *trial)
+{
+    struct herd *herd = herd_open(trial, 6, 1);
+    uint64_t first = herd_write(herd, "/file", 1, 40, HERD_BLOCK_SIZE);
+
+    for (uint64_t id = first; id < first + 40; id++)
+        arrange(herd, id, 0x1);
+    herd->beasts[0].loses_copies = true;
+    set_replication(herd, "/file", 2);
+    herd_run(herd, A_WHILE_MS);
+    assert_int_equal(herd->beasts[0].copies_asked, URGENT_LIMIT / COPY_MAX_WEIGHT);
+    assert_int_equal(list(herd)->summary->transfers, URGENT_LIMIT / COPY_MAX_WEIGHT);
+    assert_int_equal(troubles(herd)->endangered, 40);
+    herd_close(herd);
+}
+
+static void a_lost_copy_is_asked_of_another_source(struct trial *trial)
+{
+    struct herd *herd = herd_open(trial, 3, 1);
+    uint64_t id = herd_write(herd, "/file", 3, 1, SMALL);
+
+    arrange(herd, id, 0x3);
+    herd->beasts[0].loses_copies = herd->beasts[1].loses_copies = true;
+    herd_run(herd, COPY_PATIENCE_MS - A_WHILE_MS);
+    assert_int_equal(commands_so_far(herd), 1);
+    herd->beasts[herd->beasts[0].copies_asked].loses_copies = false;
+    herd_run(herd, 2 * A_WHILE_MS);
+    assert_int_equal(herd_holders(herd, id), 0x7);
+    assert_int_equal(healer_figures(healer_of(herd)).copies_lost, 1);
+    herd_close(herd);
+}
+
+static void a_block_in_one_rack_moves_to_two(struct trial *trial)
+{
+    struct herd *herd = herd_open(trial, 6, 2);
+    uint64_t id = herd_write(herd, "/file", 3, 1, SMALL);
+
+    arrange(herd, id, 0x15);
+    for (size_t i = 1; i < herd->size; i += 2)
+        herd->beasts[i].free_bytes = MIB; /* The fullest disk would lose its replica. */
+    herd_run(herd, A_WHILE_MS);
+    assert_int_equal(count_of(herd_holders(herd, id)), 3);
+    assert_int_equal(racks_of(herd, herd_holders(herd, id)), 3);
+    assert_int_equal(commands_so_far(herd), 2);
+    herd_close(herd);
+}
+
+static void more_troubled_blocks_than_the_queues_hold_are_counted_and_mended(struct trial *trial)
+{
+    struct herd *herd = herd_open(trial, 4, 1);
+    uint64_t first = herd_write(herd, "/file", 1, 300, SMALL);
+
+    herd_run(herd, A_WHILE_MS);
+    healer_set_queue_limit(healer_of(herd), 40);
+    set_frozen(herd, true);
+    for (uint64_t id = first; id < first + 300; id++)
+        arrange(herd, id, 0x3);
+    herd_run(herd, A_WHILE_MS);
+    assert_int_equal(troubles(herd)->over_replicated, 300);
+    assert_int_equal(commands_so_far(herd), 0);
+
+    set_frozen(herd, false);
+    set_replication(herd, "/file", 3);
+    herd_run(herd, 5 * A_WHILE_MS);
+    for (uint64_t id = first; id < first + 300; id++)
+        assert_int_equal(count_of(herd_holders(herd, id)), 3);
+    assert_untroubled(herd);
+    herd_close(herd);
+}
+
+/* Deleting */
+
+static void a_corrupt_replica_stays_until_it_has_been_replaced(struct trial *trial)
+{
+    struct herd *herd = herd_open(trial, 4, 1);
+    uint64_t id = herd_write(herd, "/file", 3, 1, SMALL);
+
+    arrange(herd, id, 0x7);
+    herd->beasts[1].loses_copies = herd->beasts[2].loses_copies = true;
+    beast_rot(&herd->beasts[0], id);
+    herd_run(herd, A_WHILE_MS);
+    assert_int_equal(herd->beasts[0].deletions, 0);
+    assert_int_equal(troubles(herd)->corrupt, 1);
+
+    herd->beasts[1].loses_copies = herd->beasts[2].loses_copies = false;
+    herd_run(herd, COPY_PATIENCE_MS + A_WHILE_MS);
+    assert_int_equal(herd_holders(herd, id), 0xe);
+    assert_int_equal(herd->beasts[0].count, 0);
+    herd_close(herd);
+}
+
+static void a_corrupt_replica_makes_room_only_if_two_are_good(struct trial *trial)
+{
+    struct herd *herd = herd_open(trial, 3, 1);
+    uint64_t first = herd_write(herd, "/file", 3, 3, SMALL);
+
+    for (size_t block = 0; block < 3; block++)
+        for (size_t i = 0; i <= block; i++)
+            beast_rot(&herd->beasts[i], first + block);
+    herd_run(herd, A_WHILE_MS);
+    assert_int_equal(herd_holders(herd, first), 0x7);
+    assert_int_equal(commands_so_far(herd), 2);
+    assert_int_equal(troubles(herd)->corrupt, 2);
+    assert_int_equal(troubles(herd)->missing, 1);
+    herd_close(herd);
+}
+
+static void no_excess_goes_while_a_replica_is_in_doubt(struct trial *trial)
+{
+    struct herd *herd = herd_open(trial, 4, 1);
+    uint64_t id = herd_write(herd, "/file", 2, 1, SMALL);
+
+    herd->beasts[3].ignores_leases = true;
+    herd_restart_node(herd);
+    arrange(herd, id, 0xf);
+    herd_run(herd, 2 * A_WHILE_MS);
+    assert_int_equal(troubles(herd)->over_replicated, 1);
+    assert_int_equal(herd_holders(herd, id), 0xf);
+
+    herd->beasts[3].ignores_leases = false;
+    herd_run(herd, A_WHILE_MS);
+    assert_int_equal(count_of(herd_holders(herd, id)), 2);
+    herd_close(herd);
+}
+
+static void the_balancers_hint_is_taken_unless_it_costs_a_rack(struct trial *trial)
+{
+    struct herd *herd = herd_open(trial, 6, 2);
+    uint64_t first = herd_write(herd, "/file", 2, 2, SMALL);
+
+    herd->beasts[2].free_bytes = MIB;
+    herd_run(herd, A_WHILE_MS);
+    for (size_t i = 0; i < 2; i++) {
+        arrange(herd, first + i, 0x7);
+        healer_note_hint(healer_of(herd), first + i, beast_registered(&herd->beasts[i]));
+    }
+    herd_run(herd, A_WHILE_MS);
+    assert_int_equal(herd_holders(herd, first), 0x6);
+    assert_int_equal(herd_holders(herd, first + 1), 0x3);
+    herd_close(herd);
+}
+
+/* Decommissioning */
+
+static void decommissioning_ends_only_when_all_is_safe_and_outlasts_restarts(struct trial *trial)
+{
+    struct herd *herd = herd_open(trial, 4, 1);
+    uint64_t first = herd_write(herd, "/file", 3, 10, SMALL);
+    size_t held = herd->beasts[0].count;
+
+    for (size_t i = 0; i < herd->size; i++)
+        herd->beasts[i].loses_copies = true;
+    set_leaving(herd, 0, true);
+    herd_run(herd, A_WHILE_MS);
+    assert_service(herd, 0, DECOMMISSIONING);
+    assert_int_equal(status_of(herd, 0)->unsafe_blocks, held);
+
+    for (size_t i = 0; i < herd->size; i++)
+        herd->beasts[i].loses_copies = false;
+    herd_restart_node(herd);
+    assert_service(herd, 0, DECOMMISSIONING);
+    herd_run(herd, 2 * A_WHILE_MS);
+    assert_service(herd, 0, DECOMMISSIONED);
+    herd_restart_node(herd);
+    herd_run(herd, A_WHILE_MS);
+    assert_service(herd, 0, DECOMMISSIONED);
+    herd_write(herd, "/later", 4, 1, SMALL);
+    assert_int_equal(herd->beasts[0].count, held);
+    for (uint64_t id = first; id < first + 10; id++)
+        assert_int_equal(herd_holders(herd, id) & ~1U, 0xe);
+
+    set_leaving(herd, 0, false);
+    herd_run(herd, A_WHILE_MS);
+    assert_service(herd, 0, IN_SERVICE);
+    assert_untroubled(herd);
+    herd_close(herd);
+}
+
+static void an_open_block_holds_up_decommissioning(struct trial *trial)
+{
+    struct herd *herd = herd_open(trial, 4, 1);
+    Pb__Request *blocking = PATH_REQUEST(trial, LIST_OPEN_FILES, "/");
+
+    herd_begin_writing(herd, "/open", 4);
+    blocking->list_open_files->blocking_decommission = true;
+    assert_int_equal(solo_do(herd->solo, blocking)->open_files->n_files, 0);
+    set_leaving(herd, 0, true);
+    herd_run(herd, A_WHILE_MS);
+    assert_service(herd, 0, DECOMMISSIONING);
+    assert_int_equal(solo_do(herd->solo, blocking)->open_files->n_files, 1);
+
+    solo_do(herd->solo, delete_request(trial, "/open", PURGE));
+    herd_run(herd, A_WHILE_MS);
+    assert_service(herd, 0, DECOMMISSIONED);
+    herd_close(herd);
+}
+
+static void a_dead_datanode_is_not_let_go_while_a_block_is_missing(struct trial *trial)
+{
+    struct herd *herd = herd_open(trial, 3, 1);
+
+    arrange(herd, herd_write(herd, "/file", 1, 1, SMALL), 0x1);
+    herd->beasts[0].is_down = true;
+    herd_run(herd, UNTIL_DEAD_MS);
+    set_leaving(herd, 0, true);
+    herd_run(herd, A_WHILE_MS);
+    assert_service(herd, 0, DECOMMISSIONING);
+
+    solo_do(herd->solo, delete_request(trial, "/file", PURGE));
+    herd_run(herd, A_WHILE_MS);
+    assert_service(herd, 0, DECOMMISSIONED);
+    assert_int_equal(list(herd)->summary->dead, 0);
+    herd_close(herd);
+}
+
+/* Anything, in any order */
+
+#define FILES 6
+#define BLOCKS_PER_FILE 4
+#define MAX_WISH 4
+#define STEPS 40
+
+struct ranch {
+    struct herd *herd;
+    uint64_t first_id;
+    uint32_t replication[FILES];
+    unsigned fewest[FILES * BLOCKS_PER_FILE]; /* Sound replicas that a deletion may leave. */
+    unsigned leaving;
+};
+
+static const char *path_of(const struct ranch *ranch, size_t file)
+{
+    return trial_format(ranch->herd->trial, "/%zu", file);
+}
+
+static void check_deletion(struct beast *beast, const struct stored *replica)
+{
+    const struct ranch *ranch = beast->herd->context;
+    unsigned others =
+        herd_holders(beast->herd, replica->block_id) & ~(1U << (beast - beast->herd->beasts));
+
+    assert_in_range(count_of(others),
+                    replica->is_rotten ? 1 : ranch->fewest[replica->block_id - ranch->first_id],
+                    HERD_MAX_SIZE);
+}
+
+static void change_replication(struct ranch *ranch, size_t file)
+{
+    uint32_t replication = 1 + (uint32_t)roll(ranch->herd->trial, MAX_WISH);
+
+    ranch->replication[file] = replication;
+    for (size_t i = file * BLOCKS_PER_FILE; i < (file + 1) * BLOCKS_PER_FILE; i++)
+        ranch->fewest[i] = MIN(ranch->fewest[i], replication);
+    set_replication(ranch->herd, path_of(ranch, file), replication);
+}
+
+/* It leaves two sound replicas: a block with fewer may have nowhere to be mended. */
+static void spoil(struct ranch *ranch, struct beast *beast, size_t block)
+{
+    uint64_t id = ranch->first_id + block;
+
+    if (beast->is_down || beast_find(beast, id) == NULL ||
+        count_of(herd_holders(ranch->herd, id)) < 3)
+        return;
+    ranch->fewest[block] = 1;
+    if (one_in(ranch->herd->trial, 3))
+        beast_drop(beast, id);
+    else
+        beast_rot(beast, id);
+}
+
+static void do_anything(struct ranch *ranch)
+{
+    struct herd *herd = ranch->herd;
+    struct trial *trial = herd->trial;
+    size_t index = roll(trial, herd->size);
+    struct beast *beast = &herd->beasts[index];
+    uint64_t choice = roll(trial, 20);
+
+    if (choice < 4) {
+        beast->is_down ^= true;
+    } else if (choice < 6) {
+        beast->loses_copies ^= true;
+    } else if (choice < 10) {
+        change_replication(ranch, roll(trial, FILES));
+    } else if (choice < 17) {
+        spoil(ranch, beast, roll(trial, COUNT_OF(ranch->fewest)));
+    } else if (choice < 19) {
+        unsigned leaving = ranch->leaving ^ 1U << index;
+        if (beast_registered(beast) != NULL && herd->size - count_of(leaving) >= MAX_WISH)
+            set_leaving(herd, index, (ranch->leaving = leaving) >> index & 1);
+    } else {
+        herd_restart_node(herd);
+    }
+    herd_run(herd, roll(trial, one_in(trial, 6) ? UNTIL_DEAD_MS : 1500));
+}
+
+static void assert_mended(struct ranch *ranch)
+{
+    struct herd *herd = ranch->herd;
+    unsigned staying = ((1U << herd->size) - 1) & ~ranch->leaving;
+
+    for (size_t block = 0; block < COUNT_OF(ranch->fewest); block++) {
+        unsigned holders = herd_holders(herd, ranch->first_id + block) & staying;
+        unsigned replication = ranch->replication[block / BLOCKS_PER_FILE];
+
+        assert_int_equal(count_of(holders), replication);
+        assert_true(count_of(racks_of(herd, holders)) >=
+                    MIN(MIN(replication, 2), count_of(racks_of(herd, staying))));
+    }
+    for (size_t i = 0; i < herd->size; i++) {
+        for (size_t j = 0; j < herd->beasts[i].count; j++)
+            assert_false(herd->beasts[i].disk[j].is_rotten);
+        if (ranch->leaving >> i & 1)
+            assert_service(herd, i, DECOMMISSIONED);
+    }
+    assert_untroubled(herd);
+}
+
+static void whatever_happens_nothing_is_lost_and_all_is_mended(struct trial *trial)
+{
+    size_t size = MAX_WISH + 1 + roll(trial, 4);
+    struct herd *herd = herd_open(trial, size, 1 + roll(trial, 3));
+    struct ranch ranch = {.herd = herd};
+
+    for (size_t file = 0; file < FILES; file++) {
+        uint64_t id = herd_write(herd, path_of(&ranch, file), ranch.replication[file] = 3,
+                                 BLOCKS_PER_FILE, one_in(trial, 2) ? SMALL : 32 * MIB);
+        ranch.first_id = file == 0 ? id : ranch.first_id;
+    }
+    for (size_t block = 0; block < COUNT_OF(ranch.fewest); block++)
+        ranch.fewest[block] = 3;
+    herd->context = &ranch;
+    herd->on_deletion = check_deletion;
+    for (int step = 0; step < STEPS; step++)
+        do_anything(&ranch);
+
+    for (size_t i = 0; i < size; i++)
+        herd->beasts[i].is_down = herd->beasts[i].loses_copies = false;
+    herd_run(herd, 2 * COPY_PATIENCE_MS);
+    assert_mended(&ranch);
+    size_t commands = commands_so_far(herd);
+    healer_sweep(healer_of(herd));
+    herd_run(herd, A_WHILE_MS);
+    assert_int_equal(commands_so_far(herd), commands);
+    herd_close(herd);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        EXAMPLE(a_dead_datanodes_blocks_are_copied_and_trimmed_when_it_returns),
+        EXAMPLE(the_block_with_one_replica_left_is_copied_first),
+        EXAMPLE(a_datanode_sends_only_so_much_at_once),
+        EXAMPLE(a_lost_copy_is_asked_of_another_source),
+        EXAMPLE(a_block_in_one_rack_moves_to_two),
+        EXAMPLE(more_troubled_blocks_than_the_queues_hold_are_counted_and_mended),
+        EXAMPLE(a_corrupt_replica_stays_until_it_has_been_replaced),
+        EXAMPLE(a_corrupt_replica_makes_room_only_if_two_are_good),
+        EXAMPLE(no_excess_goes_while_a_replica_is_in_doubt),
+        EXAMPLE(the_balancers_hint_is_taken_unless_it_costs_a_rack),
+        EXAMPLE(decommissioning_ends_only_when_all_is_safe_and_outlasts_restarts),
+        EXAMPLE(an_open_block_holds_up_decommissioning),
+        EXAMPLE(a_dead_datanode_is_not_let_go_while_a_block_is_missing),
+        PROPERTY(whatever_happens_nothing_is_lost_and_all_is_mended, 20),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
