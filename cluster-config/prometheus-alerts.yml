@@ -174,3 +174,53 @@ groups:
         annotations:
           summary: "The {{ $labels.certificate }} certificate of {{ $labels.instance }} expires within 3 days"
           description: "Then nobody will talk to the node. Put a new one in its place."
+
+      - alert: CairnBlocksMissing
+        expr: max by (job) (cairn_troubled_blocks{trouble="missing"}) > 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.job }} has blocks that cannot be read"
+          description: "`cairn admin fsck` names their files. Start the DataNodes that are dead."
+
+      - alert: CairnBlocksNotHealing
+        expr: |
+          max by (job) (cairn_troubled_blocks{trouble="under_replicated"}) > 0
+          and max by (job) (delta(cairn_troubled_blocks{trouble="under_replicated"}[10m])) >= 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.job }} has under-replicated blocks, and they are not getting fewer"
+          description: "`cairn admin fsck` names their files. Add DataNodes or space, or lower the replication."
+
+      - alert: CairnDatanodesDead
+        expr: max by (job) (cairn_datanodes{state="dead"} and on (job, instance) cairn_role{role="active"} == 1) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.job }} has dead DataNodes"
+          description: "`cairn admin datanodes` names them. Start them, or decommission them."
+
+      - alert: CairnDatanodesFilling
+        expr: min by (job) (cairn_datanode_free_bytes / cairn_datanode_capacity_bytes) < 0.1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "The DataNodes of {{ $labels.job }} have under 10% of their space free"
+          description: "Add DataNodes, or delete files and snapshots."
+
+      - alert: CairnDatanodeVolumesFailed
+        expr: max by (job) (cairn_datanode_failed_volumes) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "DataNodes of {{ $labels.job }} have failed volumes"
+          description: "`cairn admin datanodes` names them. Replace the disks."
+
+      - alert: CairnNoDatanodes
+        expr: max by (job) (cairn_datanodes{state="live"}) == 0 and max by (job) (cairn_blocks) > 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.job }} has blocks, and no live DataNode"
+          description: "Start them. If they are running, their logs say why they cannot register."

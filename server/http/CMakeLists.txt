@@ -3,8 +3,8 @@ pkg_check_modules(libmicrohttpd REQUIRED IMPORTED_TARGET GLOBAL libmicrohttpd)
 
 set(web ${PROJECT_SOURCE_DIR}/server/web)
 set(embed ${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
-set(assets icon.svg index.html page.css api.js browser.js cards.js chart.js dom.js failovers.js
-           format.js members.js page.js treemap.js)
+set(assets icon.svg index.html page.css api.js browser.js cards.js chart.js datanodes.js dom.js
+           failovers.js format.js members.js page.js treemap.js)
 
 # assets.inc has a row of the table in assets.c for each of the page's files.
 set(rows "")

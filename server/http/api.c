@@ -117,6 +117,7 @@ static json_t *figures_json(const struct figures *figures)
                         number_json(history->n_failovers > 0
                                         ? history->failovers[history->n_failovers - 1]->time_ms
                                         : 0));
+    json_object_set_new(object, "datanodes", message_json(&figures->datanodes->base));
     json_object_set_new(object, "trend", trend_json(&figures->trend));
     json_object_set_new(object, "checkpoints", checkpoints_json(figures));
     json_object_set_new(object, "operations", operations_json(&figures->meter));
@@ -164,6 +165,15 @@ int api_subscriptions(struct visit *visit, struct cairn_error *err)
 
     TRY(inquire(visit, OPERATION(LIST_SUBSCRIPTIONS), &request.base, &reply, err));
     return write_json(visit, message_json(&reply->subscriptions->base));
+}
+
+int api_datanodes(struct visit *visit, struct cairn_error *err)
+{
+    Pb__ListDatanodesRequest request = PB__LIST_DATANODES_REQUEST__INIT;
+    Pb__Reply *reply;
+
+    TRY(inquire(visit, OPERATION(LIST_DATANODES), &request.base, &reply, err));
+    return write_json(visit, message_json(&reply->datanodes->base));
 }
 
 /* A directory */

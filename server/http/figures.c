@@ -1,9 +1,11 @@
 #include "server/http/figures.h"
 
 #include "proto/message.h"
+#include "server/datanodes/commands.h"
 #include "server/namespace/registry.h"
 #include "server/namespace/tables.h"
 #include "server/node/failovers.h"
+#include "server/operations/datanode_status.h"
 #include "server/service/admin.h"
 
 struct reading {
@@ -66,6 +68,20 @@ static struct subscription_figures survey_subscriptions(const struct node *node,
     return worst;
 }
 
+static void copy_datanodes(struct figures *figures, const struct node *node, struct view view,
+                           struct arena *arena)
+{
+    figures->datanodes = datanodes_summarize(&(struct call){
+        .host = node->host,
+        .view = view,
+        .cluster_id = node->replica.promise.cluster_id,
+        .datanodes = node->datanodes,
+        .arena = arena,
+    });
+    figures->healing = healer_figures(datanodes_healer(node->datanodes));
+    figures->blocks = block_counters_get(view).blocks;
+}
+
 static void copy_node(struct figures *figures, const struct node *node, struct arena *arena)
 {
     struct view view = store_view(node->storage.store, node_readable_txid(node));
@@ -80,6 +96,7 @@ static void copy_node(struct figures *figures, const struct node *node, struct a
     failovers_list(view, arena, &figures->failovers);
     figures->totals = namespace_totals(view);
     figures->subscriptions = survey_subscriptions(node, view, figures->now_ms, arena);
+    copy_datanodes(figures, node, view, arena);
 }
 
 static void copy_meter(struct figures *figures, const struct meter *meter, struct arena *arena)

@@ -3,6 +3,7 @@
 #ifndef SERVER_HTTP_FIGURES_H
 #define SERVER_HTTP_FIGURES_H
 
+#include "server/datanodes/healer.h"
 #include "server/http/visit.h"
 #include "server/namespace/directories.h"
 #include "server/node/vitals.h"
@@ -26,6 +27,9 @@ struct figures {
     struct image_header images[2]; /* The newest first. */
     bool is_checkpointing;
     uint64_t checkpoint_failures;
+    Pb__DatanodeSummary *datanodes;
+    struct healer_figures healing;
+    uint64_t blocks;
 
     struct meter meter; /* Without its users. */
     struct trend trend;

@@ -200,6 +200,50 @@ static void write_namespace(FILE *out, const struct totals *totals)
     GAUGE("namespace_snapshots", totals->snapshots, "Snapshots.");
 }
 
+static void write_datanodes(FILE *out, const Pb__DatanodeSummary *summary)
+{
+    struct family counts = family_begin(
+        out, "datanodes", "gauge", "DataNodes. One that is decommissioning is live or dead too.");
+
+    family_add(counts, summary->live, "state=\"live\"");
+    family_add(counts, summary->dead, "state=\"dead\"");
+    family_add(counts, summary->decommissioning, "state=\"decommissioning\"");
+    family_add(counts, summary->decommissioned, "state=\"decommissioned\"");
+    GAUGE("datanode_failed_volumes", summary->failed_volumes, "On live DataNodes.");
+    GAUGE("datanode_capacity_bytes", summary->usage->capacity, "Of live DataNodes in service.");
+    GAUGE("datanode_used_bytes", summary->usage->used, "By replicas, on those.");
+    GAUGE("datanode_free_bytes", summary->usage->remaining, "Left for replicas, on those.");
+    GAUGE("replicas", summary->replicas, "That live DataNodes have reported.");
+    GAUGE("unknown_replicas", summary->unknown_replicas, "Kept until an operator agrees.");
+    GAUGE("pending_deletions", summary->pending_deletions, "Of replicas, awaiting a heartbeat.");
+}
+
+static void write_blocks(FILE *out, const struct figures *figures)
+{
+    static const char *const names[TROUBLE_COUNT] = {
+        [TROUBLE_MISSING] = "missing",
+        [TROUBLE_MISSING_UNREPLICATED] = "missing_unreplicated",
+        [TROUBLE_CORRUPT] = "corrupt",
+        [TROUBLE_UNDER_REPLICATED] = "under_replicated",
+        [TROUBLE_ENDANGERED] = "endangered",
+        [TROUBLE_MISPLACED] = "misplaced",
+        [TROUBLE_OVER_REPLICATED] = "over_replicated",
+    };
+    const struct healer_figures *healing = &figures->healing;
+
+    GAUGE("blocks", figures->blocks, "Blocks, with those that only snapshots or undelete hold.");
+    GAUGE("block_copies", healing->transfers, "Copies of replicas that are under way.");
+    COUNTER("block_copies_total", healing->copies_asked, "Copies that the node has asked for.");
+    COUNTER("block_copies_lost_total", healing->copies_lost, "Of those, the ones that never came.");
+    COUNTER("surplus_replicas_total", healing->deletions, "Corrupt and excess replicas deleted.");
+    if (!healing->has_surveyed)
+        return;
+    struct family family = family_begin(out, "troubled_blocks", "gauge",
+                                        "Blocks by what is wrong. One may count in several.");
+    for (size_t i = 0; i < TROUBLE_COUNT; i++)
+        family_add(family, (double)healing->troubles.of[i], "trouble=\"%s\"", names[i]);
+}
+
 static void write_subscriptions(FILE *out, const struct subscription_figures *worst,
                                 const struct config *config)
 {
@@ -250,6 +294,8 @@ int metrics_write(struct visit *visit, struct cairn_error *err)
     write_disk(out, figures);
     write_checkpoints(out, figures);
     write_namespace(out, &figures->totals);
+    write_datanodes(out, figures->datanodes);
+    write_blocks(out, figures);
     write_subscriptions(out, &figures->subscriptions, visit->config);
     return 0;
 }

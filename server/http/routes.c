@@ -21,6 +21,7 @@ static const struct route {
     {"/api/overview", FOR_THE_PAGE, api_overview},
     {"/api/failovers", FOR_THE_PAGE, api_failovers},
     {"/api/subscriptions", FOR_THE_PAGE, api_subscriptions},
+    {"/api/datanodes", FOR_THE_PAGE, api_datanodes},
     {"/api/directory", FOR_THE_PAGE, api_directory},
     {NULL, FOR_USERS, assets_write},
 };

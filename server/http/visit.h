@@ -42,6 +42,7 @@ int metrics_write(struct visit *visit, struct cairn_error *err);
 int api_overview(struct visit *visit, struct cairn_error *err);
 int api_failovers(struct visit *visit, struct cairn_error *err);
 int api_subscriptions(struct visit *visit, struct cairn_error *err);
+int api_datanodes(struct visit *visit, struct cairn_error *err);
 int api_directory(struct visit *visit, struct cairn_error *err);
 void api_write_error(struct visit *visit, const struct cairn_error *err);
 

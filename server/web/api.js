@@ -60,6 +60,28 @@
  *
  * @typedef {{files: number, directories: number, bytes: number}} Totals
  *
+ * @typedef {{capacity: number, remaining: number}} DiskUsage
+ *
+ * @typedef {object} DatanodeSummary
+ * @property {number} live
+ * @property {number} dead
+ * @property {number} decommissioned
+ * @property {DiskUsage} usage
+ * @property {number} unknown_replicas
+ * @property {boolean} has_surveyed
+ * @property {{missing: number, corrupt: number, under_replicated: number, misplaced: number}} troubles
+ *
+ * @typedef {object} Datanode
+ * @property {string} host
+ * @property {number} transfer_port
+ * @property {string} rack
+ * @property {boolean} is_live
+ * @property {'IN_SERVICE' | 'DECOMMISSIONING' | 'DECOMMISSIONED'} service
+ * @property {number} heard_ms
+ * @property {DiskUsage} usage
+ * @property {number} replicas
+ * @property {number} failed_volumes
+ *
  * @typedef {object} Overview
  * @property {string} cluster
  * @property {string} user
@@ -68,6 +90,7 @@
  * @property {Status} status
  * @property {Totals} totals
  * @property {{free_bytes: number, total_bytes: number} | null} disk
+ * @property {DatanodeSummary} datanodes
  * @property {Sample[]} trend
  * @property {Checkpoints} checkpoints
  * @property {Operation[]} operations
@@ -141,6 +164,11 @@ export function getFailovers() {
 /** @returns {Promise<{subscriptions: Subscription[]} | Refusal>} */
 export function getSubscriptions() {
   return get('api/subscriptions');
+}
+
+/** @returns {Promise<{datanodes: Datanode[], more: boolean} | Refusal>} */
+export function getDatanodes() {
+  return get('api/datanodes');
 }
 
 /**

@@ -1,8 +1,9 @@
 // Asks the node for its overview each second, and shows it.
-import {Refusal, getOverview, getSubscriptions} from './api.js';
+import {Refusal, getDatanodes, getOverview, getSubscriptions} from './api.js';
 import {Browser} from './browser.js';
 import {showCheckpoints, showOperations, showSubscriptions, showSummary, showUsers} from './cards.js';
 import {Chart, linearAxis, logarithmicAxis} from './chart.js';
+import {hasDatanodes, showDatanodeSummary, showDatanodes} from './datanodes.js';
 import {badge, html, show} from './dom.js';
 import {FailoverHistory, showFailovers} from './failovers.js';
 import {clock, count, latency, sentence, visible} from './format.js';
@@ -12,6 +13,7 @@ import {healthBadge, memberLink, showMembers} from './members.js';
 
 const OVERVIEW_MS = 1000;
 const SUBSCRIPTIONS_MS = 2000;
+const DATANODES_MS = 2000;
 
 const elections = new FailoverHistory();
 const charts = [
@@ -64,6 +66,7 @@ function showOverview(overview) {
   charts.forEach((chart) => chart.update(overview.trend, elections.failovers));
   showMembers(status);
   showFailovers(elections.failovers, overview);
+  showDatanodeSummary(overview);
   showOperations(overview);
   showUsers(overview);
   showCheckpoints(overview);
@@ -107,6 +110,14 @@ async function refreshSubscriptions() {
   showSubscriptions(answer, latest === null ? Date.now() : latest.now_ms);
 }
 
+async function refreshDatanodes() {
+  if (latest === null || !hasDatanodes(latest.datanodes)) return;
+  const answer = await getDatanodes();
+
+  if (answer instanceof Refusal && answer.code === 'UNREACHABLE') return;
+  showDatanodes(answer, latest);
+}
+
 /**
  * A page that nobody can see asks for nothing.
  * @param {() => Promise<void>} refresh
@@ -123,3 +134,4 @@ async function repeat(refresh, pauseMs) {
 new Browser().load();
 repeat(refreshOverview, OVERVIEW_MS);
 repeat(refreshSubscriptions, SUBSCRIPTIONS_MS);
+repeat(refreshDatanodes, DATANODES_MS);

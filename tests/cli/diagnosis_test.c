@@ -15,6 +15,7 @@ struct patient {
     struct cairn_node_report nodes[NODES];
     struct cairn_subscription subscription;
     struct cairn_failover failovers[3];
+    struct cairn_datanode_summary datanodes;
     char found[4096];
 };
 
@@ -23,6 +24,8 @@ static void be_healthy(struct patient *patient)
     static const char *const ids[NODES] = {"n1", "n2", "n3"};
 
     *patient = (struct patient){.subscription = {.name = "a\nb", .heard_ms = NOW_MS}};
+    patient->datanodes = (struct cairn_datanode_summary){
+        .live = 3, .usage = {.capacity = 100 * MIB, .remaining = 10 * MIB}, .has_surveyed = true};
     for (size_t i = 0; i < NODES; i++) {
         patient->members[i] =
             (struct cairn_member){.id = ids[i], .votes = true, .is_in_touch = true};
@@ -73,8 +76,8 @@ static void examine(struct patient *patient)
     diagnose(&(struct examination){
         &(struct cairn_report){patient->nodes, NODES},
         &(struct cairn_subscriptions){.subscriptions = &patient->subscription, .count = 1},
-        &(struct cairn_failovers){patient->failovers, COUNT_OF(patient->failovers)}, patient,
-        note});
+        &(struct cairn_failovers){patient->failovers, COUNT_OF(patient->failovers)},
+        &patient->datanodes, patient, note});
 }
 
 /* There must be that one finding. It leaves the patient healthy again. */
@@ -146,12 +149,32 @@ static void each_fault_of_the_cluster_is_one_finding(void **state)
     assert_shows(patient.failovers[2].time_ms = NOW_MS, "W failovers -: there have been 3");
 }
 
+static void each_fault_of_the_datanodes_is_one_finding(void **state)
+{
+    struct patient patient;
+    struct cairn_datanode_summary *summary = &patient.datanodes;
+
+    (void)state;
+    assert_shows(summary->dead = 1, "W datanodes -: 1 of 4 DataNodes are dead");
+    assert_shows(summary->failed_volumes = 2, "W datanodes -: 2 of the DataNodes' volumes");
+    assert_shows(summary->usage.remaining = 9 * MIB, "W capacity -: the DataNodes are filling");
+    assert_shows(summary->decommissioning = 1, "N decommissioning");
+    assert_shows(summary->unknown_replicas = 7, "W unknown-replicas -: DataNodes hold 7");
+    assert_shows(summary->has_surveyed = false, "N blocks -: the active has not yet looked");
+    assert_shows(*summary = (struct cairn_datanode_summary){0}, "W blocks -: no DataNode has");
+    assert_shows(summary->troubles.missing = 2, "E blocks -: 2 blocks are missing");
+    assert_shows(summary->troubles.under_replicated = 3, "W blocks -: 3 blocks are under-");
+    assert_shows(summary->troubles.corrupt = 4, "W blocks -: 4 blocks have a corrupt replica");
+    assert_shows(summary->troubles.misplaced = 5, "W blocks -: 5 blocks lie in one rack");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_healthy_cluster_has_no_findings),
         cmocka_unit_test(each_fault_of_a_node_is_one_finding),
         cmocka_unit_test(each_fault_of_the_cluster_is_one_finding),
+        cmocka_unit_test(each_fault_of_the_datanodes_is_one_finding),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

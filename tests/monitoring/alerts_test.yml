@@ -301,3 +301,92 @@ tests:
             exp_annotations:
               summary: "The ca certificate of a expires within 3 days"
               description: "Then nobody will talk to the node. Put a new one in its place."
+
+  - interval: 1m
+    input_series:
+      - {series: 'cairn_troubled_blocks{job="cairn",instance="a",trouble="missing"}', values: 0x9 2x90}
+      - {series: 'cairn_troubled_blocks{job="cairn",instance="a",trouble="corrupt"}', values: 1x99}
+    alert_rule_test:
+      - {alertname: CairnBlocksMissing, eval_time: 14m}
+      - alertname: CairnBlocksMissing
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {severity: critical, job: cairn}
+            exp_annotations:
+              summary: "cairn has blocks that cannot be read"
+              description: "`cairn admin fsck` names their files. Start the DataNodes that are dead."
+
+  - interval: 1m
+    input_series:
+      - {series: 'cairn_troubled_blocks{job="cairn",instance="a",trouble="under_replicated"}', values: 0x9 7x90}
+      - {series: 'cairn_troubled_blocks{job="cairn-healing",instance="a",trouble="under_replicated"}', values: 9000-10x99}
+    alert_rule_test:
+      - {alertname: CairnBlocksNotHealing, eval_time: 39m}
+      - alertname: CairnBlocksNotHealing
+        eval_time: 40m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: cairn}
+            exp_annotations:
+              summary: "cairn has under-replicated blocks, and they are not getting fewer"
+              description: "`cairn admin fsck` names their files. Add DataNodes or space, or lower the replication."
+
+  - interval: 1m
+    input_series:
+      - {series: 'cairn_role{job="cairn",instance="a",role="active"}', values: 1x99}
+      - {series: 'cairn_role{job="cairn",instance="b",role="active"}', values: 0x99}
+      - {series: 'cairn_datanodes{job="cairn",instance="a",state="dead"}', values: 0x9 1x90}
+      - {series: 'cairn_datanodes{job="cairn",instance="b",state="dead"}', values: 3x99}
+    alert_rule_test:
+      - {alertname: CairnDatanodesDead, eval_time: 14m}
+      - alertname: CairnDatanodesDead
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: cairn}
+            exp_annotations:
+              summary: "cairn has dead DataNodes"
+              description: "`cairn admin datanodes` names them. Start them, or decommission them."
+
+  - interval: 1m
+    input_series:
+      - {series: 'cairn_datanode_free_bytes{job="cairn",instance="a"}', values: 50x9 9x90}
+      - {series: 'cairn_datanode_capacity_bytes{job="cairn",instance="a"}', values: 100x99}
+      - {series: 'cairn_datanode_free_bytes{job="cairn-bare",instance="a"}', values: 0x99}
+      - {series: 'cairn_datanode_capacity_bytes{job="cairn-bare",instance="a"}', values: 0x99}
+    alert_rule_test:
+      - {alertname: CairnDatanodesFilling, eval_time: 19m}
+      - alertname: CairnDatanodesFilling
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: cairn}
+            exp_annotations:
+              summary: "The DataNodes of cairn have under 10% of their space free"
+              description: "Add DataNodes, or delete files and snapshots."
+
+  - interval: 1m
+    input_series:
+      - {series: 'cairn_datanode_failed_volumes{job="cairn",instance="a"}', values: 0x9 1x90}
+    alert_rule_test:
+      - {alertname: CairnDatanodeVolumesFailed, eval_time: 19m}
+      - alertname: CairnDatanodeVolumesFailed
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: cairn}
+            exp_annotations:
+              summary: "DataNodes of cairn have failed volumes"
+              description: "`cairn admin datanodes` names them. Replace the disks."
+
+  - interval: 1m
+    input_series:
+      - {series: 'cairn_datanodes{job="cairn",instance="a",state="live"}', values: 3x9 0x90}
+      - {series: 'cairn_blocks{job="cairn",instance="a"}', values: 5x99}
+      - {series: 'cairn_datanodes{job="cairn-bare",instance="a",state="live"}', values: 0x99}
+      - {series: 'cairn_blocks{job="cairn-bare",instance="a"}', values: 0x99}
+    alert_rule_test:
+      - {alertname: CairnNoDatanodes, eval_time: 14m}
+      - alertname: CairnNoDatanodes
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {severity: critical, job: cairn}
+            exp_annotations:
+              summary: "cairn has blocks, and no live DataNode"
+              description: "Start them. If they are running, their logs say why they cannot register."

@@ -42,6 +42,7 @@ static int run_doctor(struct invocation *invocation)
     struct cairn_report *cluster = NULL;
     struct cairn_subscriptions *subscriptions = NULL;
     struct cairn_failovers *history = NULL;
+    struct cairn_datanodes *datanodes = NULL;
     struct cairn_error err;
 
     if (cairn_cluster_health(client, &cluster, &err) != 0) {
@@ -55,13 +56,21 @@ static int run_doctor(struct invocation *invocation)
                                               &subscriptions, &err),
                      &err);
         note_failure(&verdict, "failovers", cairn_cluster_history(client, &history, &err), &err);
+        note_failure(&verdict, "datanodes",
+                     cairn_list_datanodes(
+                         client, &(struct cairn_list_datanodes_request){.summary_only = true},
+                         &datanodes, &err),
+                     &err);
     }
-    diagnose(&(struct examination){cluster, subscriptions, history, &verdict, take_finding});
+    diagnose(&(struct examination){cluster, subscriptions, history,
+                                   datanodes != NULL ? &datanodes->summary : NULL, &verdict,
+                                   take_finding});
     if (verdict.findings != NULL)
         output_json(
             json_pack("{sb so}", "ok", verdict.problem_count == 0, "findings", verdict.findings));
     else if (verdict.problem_count == 0)
         puts("no problems found");
+    cairn_free(datanodes);
     cairn_free(history);
     cairn_free(subscriptions);
     cairn_free(cluster);

@@ -14,6 +14,7 @@
 #define DAY_MS (24 * HOUR_MS)
 
 #define LEAST_FREE_PERCENT 5
+#define LEAST_DATANODE_FREE_PERCENT 10
 #define SLOW_SYNC_US 131072
 #define ENOUGH_SYNCS 5
 #define LAGGING_TXIDS 131072
@@ -250,6 +251,62 @@ static void check_history(const struct visit *visit, const struct cairn_failover
              "there have been %zu unplanned failovers in the last hour", count);
 }
 
+static void check_datanodes(const struct visit *visit, const struct cairn_datanode_summary *summary)
+{
+    const struct cairn_disk_usage *usage = &summary->usage;
+
+    if (summary->dead > 0)
+        find(visit, SEVERITY_WARNING, "datanodes",
+             "`cairn admin datanodes` names them; start them, or decommission them",
+             "%u of %u DataNodes are dead", summary->dead, summary->dead + summary->live);
+    if (summary->failed_volumes > 0)
+        find(visit, SEVERITY_WARNING, "datanodes",
+             "`cairn admin datanodes` shows where; replace the disks",
+             "%u of the DataNodes' volumes have failed", summary->failed_volumes);
+    if (usage->remaining < usage->capacity / 100 * LEAST_DATANODE_FREE_PERCENT)
+        find(visit, SEVERITY_WARNING, "capacity", "add DataNodes, or delete files and snapshots",
+             "the DataNodes are filling, with %s free of %s",
+             output_size(usage->remaining, true).text, output_size(usage->capacity, true).text);
+    if (summary->decommissioning > 0)
+        find(visit, SEVERITY_NOTE, "decommissioning",
+             "keep them running until `cairn admin datanodes` calls them decommissioned",
+             "%u DataNodes are being decommissioned", summary->decommissioning);
+    if (summary->unknown_replicas > 0 && !summary->deletion_is_agreed)
+        find(visit, SEVERITY_WARNING, "unknown-replicas",
+             "if this is the namespace to keep, see `cairn admin datanodes delete-unknown`",
+             "DataNodes hold %" PRIu64 " replicas that the namespace cannot account for",
+             summary->unknown_replicas);
+}
+
+static void check_blocks(const struct visit *visit, const struct cairn_datanode_summary *summary)
+{
+    static const char advice[] =
+        "they are mended if DataNodes have room; if not, `cairn admin fsck` names their files";
+    const struct cairn_block_troubles *troubles = &summary->troubles;
+
+    if (!summary->has_surveyed && summary->live == 0)
+        find(visit, SEVERITY_WARNING, "blocks",
+             "start them, with the settings from `cairn admin hadoop-config`",
+             "no DataNode has registered since the active started");
+    else if (!summary->has_surveyed)
+        find(visit, SEVERITY_NOTE, "blocks", "try again once the DataNodes have reported",
+             "the active has not yet looked at every block");
+    if (troubles->missing > 0)
+        find(visit, SEVERITY_ERROR, "blocks",
+             "start any DataNode that is dead; `cairn admin fsck` names their files",
+             "%" PRIu64 " blocks are missing", troubles->missing);
+    if (troubles->under_replicated > 0)
+        find(visit, SEVERITY_WARNING, "blocks", advice,
+             "%" PRIu64 " blocks are under-replicated, and %" PRIu64 " of them endangered",
+             troubles->under_replicated, troubles->endangered);
+    if (troubles->corrupt > 0)
+        find(visit, SEVERITY_WARNING, "blocks", advice, "%" PRIu64 " blocks have a corrupt replica",
+             troubles->corrupt);
+    if (troubles->misplaced > 0)
+        find(visit, SEVERITY_WARNING, "blocks", advice, "%" PRIu64 " blocks lie in one rack only",
+             troubles->misplaced);
+}
+
 void diagnose(const struct examination *examination)
 {
     const struct cairn_report *cluster = examination->cluster;
@@ -271,6 +328,10 @@ void diagnose(const struct examination *examination)
             check_subscription(&visit, &subscriptions->subscriptions[i]);
         if (examination->history != NULL)
             check_history(&visit, examination->history);
+    }
+    if (examination->datanodes != NULL) {
+        check_datanodes(&visit, examination->datanodes);
+        check_blocks(&visit, examination->datanodes);
     }
     for (size_t i = 0; i < cluster->count; i++) {
         visit.node = cluster->nodes[i].id;

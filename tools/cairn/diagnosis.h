@@ -21,8 +21,9 @@ struct finding {
 
 struct examination {
     const struct cairn_report *cluster;              /* From cairn_cluster_health. */
-    const struct cairn_subscriptions *subscriptions; /* These two may be NULL. */
+    const struct cairn_subscriptions *subscriptions; /* These three may be NULL. */
     const struct cairn_failovers *history;
+    const struct cairn_datanode_summary *datanodes;
 
     void *context;
     void (*on_finding)(void *context, const struct finding *finding);
