@@ -85,6 +85,7 @@ static void add_create(struct hadoop_call *call, const Pb__Event *event, bool ov
     create.replication = inode->replication;
     create.block_size = inode->block_size;
     create.overwrites = overwrites;
+    create.has_is_erasure_coded = inode->type == PB__INODE_TYPE__FILE;
     create.has_target = inode->type == PB__INODE_TYPE__SYMLINK;
     create.target = inode->target;
     add(call, event, HADOOP__EVENT__KIND__CREATE, &create.base);
