@@ -2,10 +2,9 @@
 inotify, and the ways to say who calls."""
 import re
 import urllib.request
-from xml.etree import ElementTree
 
 from dev_cluster import HTTP_OFFSET, NODES, DevCluster
-from hadoop import HadoopCase, Site
+from hadoop import HadoopCase, Site, printed_properties
 
 
 class ClientsTest(HadoopCase):
@@ -20,9 +19,7 @@ class ClientsTest(HadoopCase):
 
     @classmethod
     def printed_site(cls, *options):
-        printed = ElementTree.fromstring(cls.cluster.run("admin", "hadoop-config", *options))
-        return Site(cls.new_path("conf"),
-                    {entry.findtext("name"): entry.findtext("value") for entry in printed})
+        return Site(cls.new_path("conf"), printed_properties(cls.cluster, *options))
 
     def stats_served_by(self, node):
         url = f"http://{self.cluster.address(node, HTTP_OFFSET)}/metrics"

@@ -43,6 +43,12 @@ def await_that(holds, what, seconds=PATIENCE_S):
     return result
 
 
+def printed_properties(cluster, *options):
+    """What `cairn admin hadoop-config` says."""
+    printed = ElementTree.fromstring(cluster.run("admin", "hadoop-config", *options))
+    return {entry.findtext("name"): entry.findtext("value") for entry in printed}
+
+
 class Site:
     """A directory of configuration files, as HADOOP_CONF_DIR names."""
 
@@ -63,8 +69,8 @@ class Site:
 class Host:
     """A JVM that runs daemons and tools, one order at a time: see Host.java."""
 
-    def __init__(self, log):
-        self.process = subprocess.Popen([*JAVA, "Host"], stdin=subprocess.PIPE,
+    def __init__(self, log, java=JAVA):
+        self.process = subprocess.Popen([*java, "Host"], stdin=subprocess.PIPE,
                                         stdout=subprocess.PIPE, stderr=log)
 
     def kill(self):
