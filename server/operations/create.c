@@ -65,7 +65,7 @@ static uint32_t umask_of(const struct creation *creation)
 
     if (attributes != NULL &&
         attributes->optional_umask_case != PB__ATTRIBUTES__OPTIONAL_UMASK__NOT_SET)
-        return attributes->umask & 0777;
+        return attributes->umask & MODE_BITS;
     if (attributes != NULL &&
         attributes->optional_mode_case != PB__ATTRIBUTES__OPTIONAL_MODE__NOT_SET)
         return 0;

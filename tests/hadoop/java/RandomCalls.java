@@ -34,9 +34,9 @@ final class RandomCalls {
   private static final int MAX_OPEN_FILES = 4;
   private static final int RECOVERY_PATIENCE_MS = 60_000;
   private static final List<String> GROUPS = List.of("daemon", "bin", "nogroup", "supergroup");
-  private static final List<String> SNAPSHOT_NAMES = List.of("s", "s1", "é");
+  private static final List<String> SNAPSHOT_NAMES = List.of("s", "s1", "\u00E9");
   private static final List<String> XATTR_NAMES =
-      List.of("user.a", "user.a", "user.b", "user.é", "trusted.a", "system.a", "raw.a");
+      List.of("user.a", "user.a", "user.b", "user.\u00E9", "trusted.a", "system.a", "raw.a");
 
   private static final Predicate<HdfsFileStatus> ANY = status -> true;
   private static final Predicate<HdfsFileStatus> FILE = HdfsFileStatus::isFile;
@@ -214,7 +214,7 @@ final class RandomCalls {
       return true;
     }
     for (String above = path; above.startsWith(RandomPaths.QUOTAS); above = RandomPaths.parentOf(above)) {
-      var usage = test.hdfs.superuser.getContentSummary(above);
+      var usage = test.hdfs.superuser.getNamenode().getContentSummary(above);
       if (usage.getQuota() > 0 && usage.getFileAndDirectoryCount() > usage.getQuota()) {
         test.note("an overwrite is allowed over a quota");
         return true;
@@ -562,7 +562,7 @@ final class RandomCalls {
 
   private void lookUp() throws Exception {
     String path = linkPath(ANY, true);
-    String after = oneIn(3) ? pick(List.of("a", "aa", "é", "zz")) : "";
+    String after = oneIn(3) ? pick(List.of("a", "aa", "\u00E9", "zz")) : "";
     String[] several = {followed(path), pathToRead(DIRECTORY), pathToRead(DIRECTORY)};
     HdfsFileStatus status = paths.statusOf(path);
 
@@ -606,7 +606,7 @@ final class RandomCalls {
     String path = linkPath(oneIn(4) ? ANY : DIRECTORY, false);
 
     if (oneIn(2)) {
-      ask("getContentSummary " + path, (client, side) -> client.getContentSummary(path).toString(true));
+      ask("getContentSummary " + path, (client, side) -> client.getNamenode().getContentSummary(path).toString(true));
     } else {
       ask("getQuotaUsage " + path, (client, side) -> client.getNamenode().getQuotaUsage(path));
     }

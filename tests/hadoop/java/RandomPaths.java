@@ -17,9 +17,9 @@ final class RandomPaths {
   static final List<String> ZONES = List.of(QUOTAS, SNAPSHOTS, PLAIN);
 
   private static final int MAX_DEPTH = 4;
-  private static final List<String> NAMES = List.of("a", "b", "c", "ab", "é");
+  private static final List<String> NAMES = List.of("a", "b", "c", "ab", "\u00E9");
   private static final List<String> ODD_NAMES = List.of(".snapshot", ".reserved", "a b", "%2F", "*",
-      "-", "...", "\uD83D\uDE00", "\t", "n".repeat(255), "n".repeat(256), "é".repeat(128));
+      "-", "...", "\uD83D\uDE00", "\t", "n".repeat(255), "n".repeat(256), "\u00E9".repeat(128));
 
   private final Random random;
   private final Side hdfs;
