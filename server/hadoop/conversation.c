@@ -202,6 +202,7 @@ static void forget(struct open_call *open)
     struct conversation *conversation = open->conversation;
 
     conversation->board->large_frame_bytes -= open->room;
+    conversation->board->call_count--;
     conversation->call_count--;
     DL_DELETE(conversation->calls, open);
 }
@@ -232,6 +233,7 @@ static void start(struct conversation *conversation, const Hadoop__CallHeader *h
         (struct open_call){conversation, call, reply_header(header), .room = conversation->room};
     open->header.client_id = to_pb(arena_copy(&call->arena, from_pb(header->client_id)));
     conversation->room = 0;
+    conversation->board->call_count++;
     conversation->call_count++;
     DL_APPEND(conversation->calls, open);
     if (call->method->is_at_most_once && header->client_id.len == sizeof errand.id.client) {
@@ -398,6 +400,13 @@ static bool find_room(struct conversation *conversation, size_t size)
     return true;
 }
 
+static bool has_enough_to_do(const struct conversation *conversation)
+{
+    size_t most = conversation->board->call_count < CROWD_OF_CALLS ? MAX_CALLS_IN_FLIGHT : 1;
+
+    return conversation->call_count >= most || conversation->unsent_bytes >= MAX_UNSENT_BYTES;
+}
+
 bool conversation_step(struct conversation *conversation)
 {
     struct bytes input = untaken(conversation);
@@ -405,8 +414,7 @@ bool conversation_step(struct conversation *conversation)
 
     if (conversation->stage >= STAGE_ENDING || size == 0)
         return false;
-    if (conversation->call_count >= MAX_CALLS_IN_FLIGHT ||
-        conversation->unsent_bytes >= MAX_UNSENT_BYTES)
+    if (has_enough_to_do(conversation))
         return false;
     if (size > max_frame_bytes(conversation)) {
         refuse(conversation, NULL, HADOOP__FAULT__FAULT_BAD_REQUEST,

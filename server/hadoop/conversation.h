@@ -14,6 +14,9 @@
 #define MAX_CALLS_IN_FLIGHT 256
 #define MAX_UNSENT_BYTES MIB
 
+/* While all together have this many calls in flight, each connection may have only one. */
+#define CROWD_OF_CALLS 4096
+
 struct conversation;
 
 /* What conversations share. All zeros but for the first three to begin with. */
@@ -23,7 +26,7 @@ struct switchboard {
     void (*on_output)(struct conversation *conversation); /* It must not end any. */
 
     size_t large_frame_bytes; /* Being read, or of calls in flight. */
-    size_t unsent_bytes;
+    size_t unsent_bytes, call_count;
     struct arena arena; /* For one frame's headers. */
 };
 

@@ -25,7 +25,7 @@ static struct line *begin(struct trial *trial)
 static void end(struct line *line)
 {
     line_close(line);
-    assert_int_equal(board->large_frame_bytes + board->unsent_bytes, 0);
+    assert_int_equal(board->large_frame_bytes + board->unsent_bytes + board->call_count, 0);
     arena_free(&board->arena);
     solo_close(solo);
 }
@@ -282,6 +282,26 @@ static void a_connection_with_many_calls_is_not_read(struct trial *trial)
     end(line);
 }
 
+static void a_crowd_of_calls_leaves_room_for_a_newcomer(struct trial *trial)
+{
+    struct line *line = begin(trial);
+    struct line *crowd[CROWD_OF_CALLS / MAX_CALLS_IN_FLIGHT + 2];
+
+    solo->holds_syncs = true;
+    for (size_t i = 0; i < COUNT_OF(crowd); i++) {
+        crowd[i] = dial(CLIENT_IP, "bob", NULL);
+        for (int32_t id = 0; id < MAX_CALLS_IN_FLIGHT; id++)
+            put_symlink(crowd[i], id, "/a");
+        line_turn(crowd[i]);
+    }
+    assert_int_equal(board->call_count, CROWD_OF_CALLS + 2);
+    put_path(line, 1, "getFileInfo", "/");
+    expect_answer(line, 1);
+    for (size_t i = 0; i < COUNT_OF(crowd); i++)
+        line_close(crowd[i]);
+    end(line);
+}
+
 static void put_listings(struct line *line, int32_t count)
 {
     for (int i = 0; i < 40; i++)
@@ -460,6 +480,7 @@ int main(void)
         EXAMPLE(a_proxy_needs_a_rule),
         EXAMPLE(a_read_passes_a_write_that_waits),
         EXAMPLE(a_connection_with_many_calls_is_not_read),
+        EXAMPLE(a_crowd_of_calls_leaves_room_for_a_newcomer),
         EXAMPLE(a_client_that_does_not_read_is_not_heard),
         EXAMPLE(such_a_client_is_dropped_when_memory_is_short),
         EXAMPLE(large_frames_take_turns_at_the_room),
