@@ -27,9 +27,10 @@ json_t *pb_json(ProtobufCBinaryData text)
     return text_json(from_pb(text));
 }
 
+/* Over RPC a higher bit says that there is an ACL. */
 json_t *mode_json(const Hadoop__Permission *permission)
 {
-    return json_sprintf("%o", permission->mode);
+    return json_sprintf("%o", permission->mode & MAX_MODE);
 }
 
 static const char *enum_name(const ProtobufCEnumDescriptor *type, int number)
@@ -212,7 +213,7 @@ json_t *show_storage_policies(struct exchange *exchange, const void *response)
     return json_pack("{s{so}}", "BlockStoragePolicies", "BlockStoragePolicy", policies);
 }
 
-/* Snapshots. An empty list of them is null. */
+/* Snapshots */
 
 json_t *show_snapshottable(struct exchange *exchange, const void *response)
 {
@@ -224,9 +225,12 @@ json_t *show_snapshottable(struct exchange *exchange, const void *response)
     (void)exchange;
     for (size_t i = 0; i < count; i++) {
         const Hadoop__SnapshottableResponse__Directory *directory = list->directories[i];
+        json_t *status = status_json(directory->status);
+
+        json_object_del(status, "snapshotEnabled");
         /* clang-format off */
         json_array_append_new(directories, json_pack("{so so si si}",
-            "dirStatus", status_json(directory->status),
+            "dirStatus", status,
             "parentFullPath", pb_json(directory->parent_path),
             "snapshotNumber", (int)directory->snapshots,
             "snapshotQuota", (int)directory->max_snapshots));
@@ -240,7 +244,7 @@ json_t *show_snapshots(struct exchange *exchange, const void *response)
     const Hadoop__SnapshotsResponse__Snapshots *list =
         ((const Hadoop__SnapshotsResponse *)response)->list;
     size_t count = list != NULL ? list->n_snapshots : 0;
-    json_t *snapshots = count > 0 ? json_array() : json_null();
+    json_t *snapshots = json_array();
 
     (void)exchange;
     for (size_t i = 0; i < count; i++) {

@@ -9,8 +9,6 @@
 
 #include "base/text.h"
 
-#define MAX_MODE 01777
-
 bool word_is(struct bytes word, const char *other)
 {
     return word.size == strlen(other) &&

@@ -10,6 +10,7 @@
 
 #define WEBHDFS_PREFIX "/webhdfs/v1"
 #define QUERY_MAX_PARAMETERS 64
+#define MAX_MODE 01777
 
 struct parameter {
     struct bytes name, value;

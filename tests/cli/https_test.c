@@ -18,7 +18,8 @@ static int start_with_tls(void **state)
     shell_setup(state);
     expect_output(*state,
                   "cairn init --dir dev --client-port $PORT --data-dir $PWD/data 127.0.0.1 > said\n"
-                  "cp dev/hosts/n1/tls/node-* dev/tls; touch dev/unformatted",
+                  "cp dev/hosts/n1/tls/node-* dev/tls; touch dev/unformatted\n"
+                  "printf '[hadoop]\\nclient_networks = 127.0.0.1\\n' >> dev/cluster.ini",
                   "");
     start_dev(*state, "");
     return 0;
@@ -44,6 +45,15 @@ static void only_the_probes_need_no_certificate(void **state)
                   "200 alive\n200 ready\n200 ready\n");
     expect_refusal(*state, "me=", "no certificate");
     expect_output(*state, HTTP "status 1 /livez || true", "000 ");
+}
+
+static void webhdfs_goes_by_the_network_and_not_by_a_certificate(void **state)
+{
+    expect_output(*state,
+                  HTTPS "as dev; url='/webhdfs/v1?op=GETHOMEDIRECTORY&user.name=ann'\n"
+                        "say 1 $url; status 1 $url $me --interface 127.0.0.2\n"
+                        "status 1 $url -H 'Sec-Fetch-Site: cross-site'",
+                  "200 {\"Path\":\"/user/ann\"}403 403 ");
 }
 
 static void an_expired_certificate_is_refused(void **state)
@@ -113,6 +123,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_the_probes_need_no_certificate),
+        cmocka_unit_test(webhdfs_goes_by_the_network_and_not_by_a_certificate),
         cmocka_unit_test(an_expired_certificate_is_refused),
         cmocka_unit_test(another_cas_certificate_is_refused),
         cmocka_unit_test(a_nodes_certificate_is_no_users),

@@ -161,6 +161,18 @@ static void a_redirect_names_a_datanode_that_is_not_excluded(struct trial *trial
     solo_close(client->solo);
 }
 
+/* A NameNode cannot be asked, since HDFS has them turned off. */
+static void a_symlink_shows_its_target(struct trial *trial)
+{
+    struct web_client *client = web_open(trial);
+
+    expect(client, "PUT /d/l?op=CREATESYMLINK&destination=/t&createparent=false", 404, "NotFound");
+    expect(client, "PUT /d/l?op=CREATESYMLINK&destination=/t", 200, "");
+    expect(client, "GET /d/l?op=GETLINKTARGET", 200, "{\"Path\":\"/t\"}");
+    expect(client, "GET /d/l?op=GETFILELINKSTATUS", 200, "\"symlink\":\"/t\",\"type\":\"SYMLINK\"");
+    solo_close(client->solo);
+}
+
 static void fill(struct solo *solo, size_t count)
 {
     for (size_t made = 0; made < count;) {
@@ -250,6 +262,7 @@ int main(void)
         EXAMPLE(a_mistake_in_the_url_is_named_and_changes_nothing),
         EXAMPLE(names_stay_text),
         EXAMPLE(a_redirect_names_a_datanode_that_is_not_excluded),
+        EXAMPLE(a_symlink_shows_its_target),
         EXAMPLE(a_long_listing_comes_in_parts_and_is_cut_if_it_fails),
         EXAMPLE(a_write_that_is_given_up_on_is_not_said_to_have_failed),
         EXAMPLE(every_operation_reaches_its_method),
