@@ -156,7 +156,10 @@ static int write_image(struct founding *founding, const struct founded *founded,
 {
     char *draft = images_draft_path(&founding->images, "founding");
 
-    int rc = workbench_write_image(&founding->bench, draft, founded->cluster_id, err);
+    int rc = founding->bulk != NULL
+                 ? workbench_load_bulk(&founding->bench, founding->store_path, founding->bulk,
+                                       draft, founded->cluster_id, err)
+                 : workbench_write_image(&founding->bench, draft, founded->cluster_id, err);
     if (rc == 0)
         rc = images_publish(&founding->images, draft, founded->txid, err);
     free(draft);

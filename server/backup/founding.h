@@ -25,6 +25,7 @@ struct founding {
     /* The caller makes a store at `store_path`, opens `bench` on it, and brings that forward. */
     char *store_path;
     struct workbench bench;
+    struct bulk_rows *bulk; /* It may give most of the rows here, which is quicker. */
 
     const struct config *config;
     int self;

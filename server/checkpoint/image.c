@@ -11,6 +11,7 @@
 #define FULL_FRAME_BYTES MIB
 #define MAX_FRAME_BYTES (FULL_FRAME_BYTES + 2 * VALUE_MAX_SIZE)
 #define COMPRESSION_LEVEL 1
+#define HASTY_LEVEL (-2)
 
 static const struct format image_format = {"CAIRNIMG", 1};
 
@@ -52,7 +53,8 @@ static int write_block(struct image_writer *writer, struct cairn_error *err)
     size_t room = ZSTD_compressBound((size_t)(end - frame));
     uint8_t *block = buffer_reserve(&writer->block, BLOCK_HEADER_SIZE + room);
     size_t size = ZSTD_compressCCtx(writer->zstd, block + BLOCK_HEADER_SIZE, room, frame,
-                                    (size_t)(end - frame), COMPRESSION_LEVEL);
+                                    (size_t)(end - frame),
+                                    writer->is_hasty ? HASTY_LEVEL : COMPRESSION_LEVEL);
     CHECK(!ZSTD_isError(size));
     put_u32(block + 8, (uint32_t)size);
     size += BLOCK_HEADER_SIZE;

@@ -49,6 +49,7 @@ struct image_writer {
     struct file file;
     struct image_header header;
     ZSTD_CCtx *zstd;
+    bool is_hasty; /* Set by the caller: it compresses less, in half the time. */
     unsigned table;
     struct buffer columns[COLUMN_COUNT], frame, block;
     uint8_t last_key[KEY_MAX_SIZE];

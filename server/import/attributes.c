@@ -172,7 +172,7 @@ static bool can_keep(struct obstacles *obstacles, uint64_t id, struct xattr xatt
     else if (xattr.name.size > NAME_MAX_SIZE || !text_is_valid(xattr.name) ||
              xattr.name.size == strlen(namespaces[namespace]))
         flaw = "has a name of over 255 bytes, or a malformed one";
-    else if (xattr.name.size + xattr.value.size > XATTR_MAX_SIZE)
+    else if (xattr.name.size - strlen(namespaces[namespace]) + xattr.value.size > XATTR_MAX_SIZE)
         flaw = "has over 16,384 bytes";
     else if (count == XATTRS_MAX_COUNT)
         flaw = "comes after 32 others";

@@ -4,7 +4,7 @@
 
 #include "server/import/fsimage.h"
 
-/* Gives an optional field of a message its value. */
+/* Gives an optional field of a message its value. It evaluates `message` twice. */
 #define SET(message, field, value) ((message).has_##field = true, (message).field = (value))
 
 /* All zeros is a closed one. */

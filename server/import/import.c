@@ -13,9 +13,10 @@ struct run {
     struct fsimage image;
     struct sorter sorter;
     struct conversion conversion;
-    struct loader loader;
-    bool loads;
-    uint64_t digest;
+
+    struct bulk_rows bulk;
+    sweep_fn *visit; /* NULL for a check. */
+    void *visit_context;
 };
 
 static int step(struct conversion *conversion, uint64_t done, uint64_t total,
@@ -42,19 +43,30 @@ static int refuse_repeat(const struct run *run, unsigned table, struct bytes key
                            QUOTED(entry_key_name(key, space.data)));
 }
 
-static int load_row(void *context, unsigned table, struct bytes key, struct bytes value,
+static int pass_row(void *context, unsigned table, struct bytes key, struct bytes value,
                     bool is_repeat, struct cairn_error *err)
 {
     struct run *run = context;
 
     if (is_repeat)
         return refuse_repeat(run, table, key, err);
-    if (!run->loads)
+    if (run->visit == NULL)
         return 0;
     struct row row = {key, value, IMPORTED_TXID,
                       row_hash(key_hash(table, key), value, IMPORTED_TXID)};
-    run->digest += row.hash;
-    return loader_add(&run->loader, table, &row, err);
+    return run->visit(run->visit_context, table, &row, err);
+}
+
+static int visit_rows(struct bulk_rows *bulk, void *context, sweep_fn *visit,
+                      struct cairn_error *err)
+{
+    struct run *run = CONTAINER_OF(bulk, struct run, bulk);
+
+    run->visit = visit;
+    run->visit_context = context;
+    int rc = sorter_drain(&run->sorter, run, pass_row, err);
+    sorter_close(&run->sorter); /* The store may need its room. */
+    return rc;
 }
 
 static int convert(struct run *run, const char *scratch_directory, struct cairn_error *err)
@@ -81,35 +93,21 @@ static int convert(struct run *run, const char *scratch_directory, struct cairn_
     return 0;
 }
 
-/* `store_path` is NULL for a check. */
-static int load(struct run *run, const char *store_path, struct cairn_error *err)
+static void close_run(struct run *run)
 {
-    run->loads = store_path != NULL && !run->job->obstacles.stop_it;
-    if (run->loads)
-        TRY(loader_open(&run->loader, store_path, err));
-    TRY(sorter_drain(&run->sorter, run, load_row, err));
-    if (!run->loads)
-        return 0;
-    return loader_finish(&run->loader, (struct mark){{.txid = IMPORTED_TXID}, run->digest}, err);
+    sorter_close(&run->sorter);
+    fsimage_close(&run->image);
 }
 
-static int make_store(struct import_job *job, const char *scratch_directory, const char *store_path,
-                      struct cairn_error *err)
+int import_check(struct import_job *job, const char *scratch_directory, struct cairn_error *err)
 {
     struct run run = {.job = job};
 
     int rc = convert(&run, scratch_directory, err);
     if (rc == 0)
-        rc = load(&run, store_path, err);
-    loader_close(&run.loader);
-    sorter_close(&run.sorter);
-    fsimage_close(&run.image);
+        rc = visit_rows(&run.bulk, NULL, NULL, err);
+    close_run(&run);
     return rc;
-}
-
-int import_check(struct import_job *job, const char *scratch_directory, struct cairn_error *err)
-{
-    return make_store(job, scratch_directory, NULL, err);
 }
 
 static int add_cluster_rows(const struct import_job *job, struct workbench *bench,
@@ -127,25 +125,31 @@ static int add_cluster_rows(const struct import_job *job, struct workbench *benc
     return workbench_step(bench, err);
 }
 
-static int found_cluster(struct import_job *job, struct founding *founding, struct cairn_error *err)
+static int found_cluster(struct run *run, struct founding *founding, struct cairn_error *err)
 {
-    TRY(make_store(job, founding->directory, founding->store_path, err));
+    struct import_job *job = run->job;
+
+    TRY(convert(run, founding->directory, err));
     if (job->obstacles.stop_it)
         return 0;
+    TRY(loader_create_empty(founding->store_path, err));
     TRY(workbench_open(&founding->bench, founding->store_path, err));
     TRY(add_cluster_rows(job, &founding->bench, err));
+    founding->bulk = &run->bulk;
     return founding_finish(founding, job->source.highest_txid, &job->founded, err);
 }
 
 int import_run(struct import_job *job, const struct config *config, int self,
                struct cairn_error *err)
 {
+    struct run run = {.job = job, .bulk = {visit_rows}};
     struct founding founding;
 
     int rc = founding_begin(&founding, config, self, err);
     if (rc == 0)
-        rc = found_cluster(job, &founding, err);
+        rc = found_cluster(&run, &founding, err);
     founding_close(&founding);
+    close_run(&run);
     return rc;
 }
 

@@ -3,8 +3,9 @@
 #include <fcntl.h>
 #include <stdlib.h>
 
-#define READ_BYTES (32 * KIB)
+#define READ_BYTES (16 * KIB)
 #define WRITE_BYTES (256 * KIB)
+#define DIGIT_MASK ((uint64_t)0x7ff)
 
 /* A row, wherever it lies. */
 struct item {
@@ -43,8 +44,8 @@ static struct item item_at(const uint8_t *start)
     struct bytes key = key_at(start);
     uint64_t prefix = 0;
 
-    for (size_t i = 0; i < sizeof prefix; i++)
-        prefix = prefix << 8 | (i < key.size ? key.data[i] : 0);
+    for (size_t i = 0; i < MIN(key.size, sizeof prefix); i++)
+        prefix |= (uint64_t)key.data[i] << (56 - 8 * i);
     return (struct item){prefix, start};
 }
 
@@ -67,12 +68,49 @@ static void merge_halves(struct item *items, size_t half, size_t count, struct i
             right < count && is_before(items[right], spare[left]) ? items[right++] : spare[left++];
 }
 
-/* qsort would take most of an import's time. */
-static void sort_items(struct item *items, size_t count, struct item *spare)
+static void merge_sort(struct item *items, size_t count, struct item *spare)
 {
     for (size_t half = 1; half < count; half *= 2)
         for (size_t start = 0; start + half < count; start += 2 * half)
             merge_halves(items + start, half, MIN(2 * half, count - start), spare);
+}
+
+/* Copies them in the order of the digit that starts at bit `shift` of their prefixes. */
+static void distribute(const struct item *items, size_t count, int shift, struct item *to)
+{
+    uint32_t starts[DIGIT_MASK + 2] = {0};
+
+    for (size_t i = 0; i < count; i++)
+        starts[(items[i].prefix >> shift & DIGIT_MASK) + 1]++;
+    for (size_t digit = 0; digit < DIGIT_MASK; digit++)
+        starts[digit + 1] += starts[digit];
+    for (size_t i = 0; i < count; i++)
+        to[starts[items[i].prefix >> shift & DIGIT_MASK]++] = items[i];
+}
+
+/* A radix sort of the bits in which prefixes differ, and then a merge sort of each tie: qsort would
+ * take as long as all the rest of an import. Returns `items` or `spare`. */
+static struct item *sort_items(struct item *items, size_t count, struct item *spare)
+{
+    uint64_t differing = 0;
+
+    for (size_t i = 0; i < count; i++)
+        differing |= items[i].prefix ^ items[0].prefix;
+    while (differing != 0) {
+        struct item *sorted = spare;
+        int shift = __builtin_ctzll(differing);
+
+        distribute(items, count, shift, sorted);
+        differing &= ~(DIGIT_MASK << shift);
+        spare = items;
+        items = sorted;
+    }
+    for (size_t start = 0, end = 0; start < count; start = end) {
+        while (end < count && items[end].prefix == items[start].prefix)
+            end++;
+        merge_sort(items + start, end - start, spare);
+    }
+    return items;
 }
 
 static int write_output(struct sorter *sorter, struct cairn_error *err)
@@ -91,7 +129,7 @@ static int write_run(struct sorter *sorter, struct sorter_table *table, struct c
 
     for (size_t i = 0; i < count; i++, next += row_size_at(next))
         items[i] = item_at(next);
-    sort_items(items, count, items + count);
+    items = sort_items(items, count, items + count);
 
     table->runs =
         must_grow(table->runs, table->run_count, &table->run_capacity, sizeof *table->runs);

@@ -24,7 +24,7 @@ struct sorter {
     struct buffer items, output;
 };
 
-#define SORTER_RUN_BYTES (16 * MIB)
+#define SORTER_RUN_BYTES (8 * MIB)
 
 /* Its file is in `directory`. Call sorter_close whatever happens. */
 int sorter_open(struct sorter *sorter, const char *directory, size_t run_bytes,

@@ -56,6 +56,11 @@ cairn_test(rescue_test unit cairn_test_calm)
 cairn_test(stall_test unit cairn_test_calm)
 cairn_test(storage_test unit cairn_test_calm)
 
+add_library(cairn_test_name_image STATIC name_image.c)
+target_link_libraries(cairn_test_name_image PUBLIC cairn_import cairn_test_node)
+cairn_test(import_test unit cairn_test_name_image)
+cairn_test(import_refusal_test unit cairn_test_name_image)
+
 cairn_test(bad_log_test unit cairn_test_node)
 cairn_test(clock_test unit)
 target_link_options(clock_test PRIVATE LINKER:--wrap=clock_gettime)

@@ -6,3 +6,7 @@ add_library(cairn_bench STATIC arguments.c bench.c benchmarks.c connections.c fe
             histogram.c idlers.c light.c load.c
             lookout.c mirror.c stage.c step.c subtree.c summary.c tree.c workload.c)
 target_link_libraries(cairn_bench PUBLIC cairn_cli_common PRIVATE cairn_hadoop_client)
+
+add_executable(sample-fsimage sample_fsimage.c)
+target_link_libraries(sample-fsimage PRIVATE cairn_import)
+set_target_properties(sample-fsimage PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -1,0 +1,134 @@
+"""The steps of docs/migration.md, from a real HDFS to Cairn and back."""
+import json
+import shutil
+import subprocess
+
+from dev_cluster import CAIRN, NODES, PATIENCE_S, DevCluster
+from hadoop import HadoopCase, await_that
+
+SETTINGS = {"dfs.namenode.fs-limits.min-block-size": 0, "dfs.replication": 2,
+            "dfs.namenode.accesstime.precision": 0}  # Or to read a file would change it.
+CODEC = "org.apache.hadoop.io.compress.{}Codec"
+
+
+def check(directory, *options):
+    """Returns the exit code and the report."""
+    done = subprocess.run([CAIRN, "admin", "import-fsimage", directory, "--check", "--json",
+                           *options], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL,
+                          timeout=PATIENCE_S, check=False)
+    return done.returncode, json.loads(done.stdout)
+
+
+def places(report):
+    return {kind["kind"]: [item["where"] for item in kind["items"]]
+            for kind in report["obstacles"]}
+
+
+class MigrationCase(HadoopCase):
+    maxDiff = None
+
+    def save(self, site):
+        self.host.dfsadmin(site, "-safemode", "enter")
+        self.host.dfsadmin(site, "-saveNamespace")
+
+
+class ThereAndBackTest(MigrationCase):
+    def replicas(self):
+        return {file for each in self.data for file in each.glob("**/finalized/**/blk_*")}
+
+    def describe(self, site):
+        return (self.host.dfs(site, "-ls", "-R", "/") +
+                self.host.tool(site, "Migration", "describe")).splitlines()
+
+    def move_datanodes(self, old_site, site):
+        for directory in self.data:
+            self.host.stop(old_site, directory)
+            self.host.start_datanode(site, directory)
+        await_that(lambda: "OFF" in self.host.dfsadmin(site, "-safemode", "get"), "the reports")
+
+    def import_into_cairn(self, name):
+        cluster = DevCluster(self.new_path("cairn"))
+        cluster.configure("hadoop", min_block_size="512")
+        for node in NODES:
+            shutil.rmtree(cluster.directory / node / "data")
+        cluster.run("admin", "import-fsimage", str(name), f"--config={cluster.config}", "--node=n1")
+        return cluster
+
+    def test_nothing_is_lost_either_way(self):
+        name = self.new_path("name")
+        hdfs = self.namenode_site({**SETTINGS, "dfs.image.compress": "true"})
+        self.host.start_namenode(hdfs, name)
+        self.data = list(self.start_datanodes(hdfs, 2).values())
+        self.host.tool(hdfs, "Migration", "fill", "/old")
+        described, replicas = self.describe(hdfs), self.replicas()
+        self.save(hdfs)
+        self.host.stop(hdfs, name)
+
+        with self.import_into_cairn(name).running() as cluster:
+            cairn = self.cairn_site(cluster, SETTINGS)
+            self.move_datanodes(hdfs, cairn)
+            self.assertEqual(self.describe(cairn), described)
+            self.assertEqual(self.replicas(), replicas)
+
+            self.host.tool(cairn, "Migration", "fill", "/new")
+            self.host.dfs(cairn, "-appendToFile", __file__, "/old/joined")
+            self.host.dfs(cairn, "-rm", "/old/shared/report")
+            self.host.dfs(cairn, "-mv", "/old/many-blocks", "/new/deep")
+            self.host.tool(cairn, "Migration", "leave-open", "/open")
+            self.host.dfsadmin(cairn, "-safemode", "enter")
+            described = self.describe(cairn)
+            backup, name = self.new_path("backup"), self.new_path("name")
+            cluster.run("admin", "backup", str(backup))
+        cluster.run("admin", "export-fsimage", str(backup), str(name))
+
+        hdfs = self.namenode_site(SETTINGS)
+        self.host.start_namenode(hdfs, name)
+        self.move_datanodes(cairn, hdfs)
+        self.assertEqual(self.describe(hdfs), described)
+        self.host.tool(hdfs, "org.apache.hadoop.hdfs.tools.DebugAdmin", "recoverLease", "-path",
+                       "/open")
+        await_that(lambda: self.host.dfs(hdfs, "-stat", "%b", "/open") == "1124\n", "recovery")
+        self.host.dfs(hdfs, "-appendToFile", __file__, "/new/joined")
+        self.host.dfs(hdfs, "-put", __file__, "/new/limited")
+        self.host.dfs(hdfs, "-createSnapshot", "/new/limited")
+        self.save(hdfs)
+
+
+class ImagesTest(MigrationCase):
+    def test_each_form_of_image_is_read(self):
+        compressed = [{"dfs.image.compress": "true", "dfs.image.compression.codec": CODEC.format(c)}
+                      for c in ("Gzip", "BZip2", "Snappy")]
+        parallel = {"dfs.image.parallel.load": "true", "dfs.image.parallel.inode.threshold": 1,
+                    "dfs.image.parallel.target.sections": 3}
+        name = self.new_path("name")
+        for count, form in enumerate([*compressed, parallel], start=1):
+            site = self.namenode_site(form)
+            self.host.start_namenode(site, name)
+            self.host.dfs(site, "-mkdir", "-p", f"/{count}/a/b")
+            self.save(site)
+            self.host.stop(site, name)
+            image = max(name.glob("current/fsimage_*[0-9][0-9]")).read_bytes()
+            self.assertIn(form.get("dfs.image.compression.codec", "INODE_SUB").encode(), image)
+            code, report = check(name)
+            self.assertEqual((code, report["directories"]), (0, 1 + 3 * count))
+
+    def test_what_is_in_the_way_is_listed(self):
+        name, site = self.new_path("name"), self.namenode_site()
+        self.host.start_namenode(site, name)
+        self.host.tool(site, "Migration", "obstruct")
+        self.save(site)
+        self.host.dfsadmin(site, "-safemode", "leave")
+        self.host.dfs(site, "-rm", "/coded/file")
+        found = places(check(name)[1])
+        self.assertEqual(found.pop("newer-edits"), [str(*name.glob("current/edits_inprogress*"))])
+        self.assertEqual(found.pop("running"), [str(name)])
+        self.assertEqual(found.pop("striped-files"), ["/coded/file"])
+        self.assertEqual(found, {"snapshots": ["/snapped"], "ec-policies": ["/coded"],
+                                 "storage-policies": ["/cold"], "type-quotas": ["/cold"],
+                                 "cache": ["pool", "/cold"], "xattrs": ["/cold"]})
+
+        self.save(site)
+        self.host.stop(site, name)
+        self.assertEqual(check(name)[0], 1)
+        code, report = check(name, "--leave-out", ",".join(found))
+        self.assertEqual((code, places(report), report["files"]), (0, found, 1))
