@@ -173,8 +173,8 @@ static void check_standing(const struct visit *visit, const struct cairn_node_re
 
 static void examine_node(const struct visit *visit, const struct cairn_node_report *node)
 {
-    const struct cairn_node_status *list = visit->first != NULL ? visit->first->status : NULL;
-    const struct cairn_member *member = list != NULL ? cairn_find_member(list, node->id) : NULL;
+    const struct cairn_member *member =
+        visit->first != NULL ? cairn_find_member(visit->first->status, node->id) : NULL;
     bool in_maintenance = member != NULL && member->in_maintenance;
 
     if (in_maintenance)
@@ -186,8 +186,8 @@ static void examine_node(const struct visit *visit, const struct cairn_node_repo
              node->error.message);
         return;
     }
-    if (member != NULL && member->duty == CAIRN_DUTY_VOTER && count_voters(list) > 1 &&
-        !node->status->has_controller)
+    if (member != NULL && member->duty == CAIRN_DUTY_VOTER &&
+        count_voters(visit->first->status) > 1 && !node->status->has_controller)
         find(visit, SEVERITY_WARNING, "controller", "start `cairn controller` on its host",
              "its controller is not running, so it would not take over");
     if (member != NULL && visit->active != NULL)
