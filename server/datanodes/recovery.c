@@ -1,5 +1,6 @@
 /* Commands for the blocks whose committed rows are in recovery. Every node keeps the list, so that
  * a new active can send them again. */
+#include <inttypes.h>
 #include <stdlib.h>
 #include <utlist.h>
 
@@ -130,6 +131,31 @@ bool datanodes_recovery_has_lapsed(const struct datanodes *datanodes, const stru
     const struct datanode *primary = datanodes_at(datanodes, recovery->primary_index);
     return datanodes_now_ms(datanodes) >= recovery->due_ms || primary == NULL ||
            primary->liveness != DATANODE_LIVE;
+}
+
+int reports_check_empty(const struct datanodes *datanodes, uint64_t block_id, uint64_t stamp,
+                        uint64_t since_ms, struct cairn_error *err)
+{
+    struct run run = replica_map_find(&datanodes->map, block_id);
+    bool are_all_heard = true;
+
+    for (const struct held *held = run.items; held < run.items + run.count; held++) {
+        const struct volume *volume = held_volume(datanodes, held);
+
+        if (volume == NULL ? held_is_lost(datanodes, held)
+                           : volume->datanode->liveness != DATANODE_LIVE ||
+                                 (held->stamp >= stamp && held->length > 0))
+            return error_set(err, CAIRN_WRONG_STATE,
+                             "block %" PRIu64 " is kept: a DataNode that the recovery did not "
+                             "reach may have some of it",
+                             block_id);
+        if (volume != NULL && (!volume->has_reported || volume->datanode->heard_ms <= since_ms))
+            are_all_heard = false;
+    }
+    return are_all_heard
+               ? 0
+               : error_set(err, CAIRN_UNAVAILABLE,
+                           "block %" PRIu64 " is kept until its DataNodes have reported", block_id);
 }
 
 /* A truncation that copies is told to recover another block than the one that it makes. */

@@ -118,8 +118,7 @@ int reports_note_replica(struct datanodes *datanodes, struct volume *volume,
     bool is_finalized = replica->state == STATE_FINALIZED;
     /* Such news waits in a queue, so a full report or a recovery can have passed it. */
     if (held != NULL && held->state != STATE_EXPECTED &&
-        (held->stamp > replica->stamp ||
-         (held->stamp == replica->stamp && held->state == STATE_FINALIZED && !is_finalized)))
+        (held->stamp > replica->stamp || (held->stamp == replica->stamp && !is_finalized)))
         return 0;
     record(datanodes, volume, &run, held, replica);
     if (is_finalized && volume->promised_blocks > 0)

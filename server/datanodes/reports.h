@@ -43,6 +43,12 @@ int reports_note_replica(struct datanodes *datanodes, struct volume *volume,
 void reports_note_deletion(struct datanodes *datanodes, struct volume *volume, uint64_t block_id,
                            uint64_t stamp);
 
+/* A DataNode that leads a recovery asks to drop the block if those that it could reach had none of
+ * it. Returns 0 once all that may have some have been heard after `since_ms`, and have none;
+ * CAIRN_UNAVAILABLE until then; and CAIRN_WRONG_STATE if one has, or may have and is silent. */
+int reports_check_empty(const struct datanodes *datanodes, uint64_t block_id, uint64_t stamp,
+                        uint64_t since_ms, struct cairn_error *err);
+
 /* The block that comes of the recovery with this stamp, which was told to recover `told_id`; or 0
  * if no such recovery is under way. */
 uint64_t reports_recovered_id(const struct datanodes *datanodes, uint64_t told_id, uint64_t stamp);

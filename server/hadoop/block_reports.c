@@ -94,6 +94,7 @@ static int note_block(struct datanodes *datanodes, struct volume *volume,
         return 0;
     case HADOOP__BLOCK_NEWS__KIND__RECEIVING:
         replica.state = STATE_BEING_WRITTEN;
+        replica.length = 0; /* It gives the length that it expects. */
         return reports_note_replica(datanodes, volume, &replica, err);
     case HADOOP__BLOCK_NEWS__KIND__RECEIVED: {
         const struct datanode *origin = datanodes_find(datanodes, from_pb(news->moved_from));
@@ -195,13 +196,29 @@ static int note_recovered_replicas(struct hadoop_call *call, struct cairn_error 
     return 0;
 }
 
+static int confirm_empty(struct hadoop_call *call)
+{
+    const Hadoop__ExtendedBlock *block = ((const Hadoop__RecoveredRequest *)call->request)->block;
+    struct host *host = call->node->host;
+    struct cairn_error err;
+
+    int rc =
+        reports_check_empty(call->node->datanodes, block->id, block->stamp, call->started_ms, &err);
+    if (rc == CAIRN_UNAVAILABLE &&
+        host->now_ms(host) < call->started_ms + call->config->hadoop.stale_after_ms)
+        return HADOOP_WAIT;
+    return rc == 0 ? 0 : datanode_call_fail(call, &err);
+}
+
 static int end_recovery(struct hadoop_call *call)
 {
     const Hadoop__RecoveredRequest *request = call->request;
     struct cairn_error err;
 
     TRY(datanode_call_check_pool(call, request->block->pool_id));
-    if (!request->discards && note_recovered_replicas(call, &err) != 0)
+    if (request->discards)
+        TRY(confirm_empty(call));
+    else if (note_recovered_replicas(call, &err) != 0)
         return datanode_call_fail(call, &err);
 
     Pb__EndRecoveryRequest *end = hadoop_prepare(call, PB__REQUEST__OPERATION_END_RECOVERY);
