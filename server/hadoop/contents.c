@@ -81,11 +81,6 @@ static int answer_block_size(struct hadoop_call *call, const Pb__Reply *reply)
     return HADOOP_ANSWERED;
 }
 
-static int stat_readable_file(struct hadoop_call *call)
-{
-    return hadoop_ask_stat(call, hadoop_path(call), MAY_READ);
-}
-
 static int answer_is_closed(struct hadoop_call *call, const Pb__Reply *reply)
 {
     TRY(expect_file(call, hadoop_path(call), reply->inode));
@@ -154,7 +149,7 @@ static const struct hadoop_method rows[] = {
     {"getBlockLocations", HADOOP_MESSAGES(locations), .begin = locate, .answer = answer_locations},
     {"getPreferredBlockSize", HADOOP_TYPES(path_request, block_size_response), .begin = stat_file,
      .answer = answer_block_size},
-    {"isFileClosed", HADOOP_TYPES(path_request, verdict), .begin = stat_readable_file,
+    {"isFileClosed", HADOOP_TYPES(path_request, verdict), .begin = stat_file,
      .answer = answer_is_closed},
     {"recoverLease", HADOOP_TYPES(path_request, verdict), .begin = recover_lease,
      .answer = hadoop_answer_is_done, .refuse = refuse_for_file},

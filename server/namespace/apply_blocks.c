@@ -28,8 +28,8 @@ static void set_block(struct blocks *blocks, const Edit__Block *edit)
 
 static void add_page(struct blocks *blocks, const Edit__Page *page)
 {
-    struct label label = {page->file_id, page->replication, store_txid(blocks->store)};
-    struct run run;
+    struct label label = {page->file_id, page->replication};
+    struct block_run run;
 
     (void)run_decode(from_pb(page->run), &run);
     holds_add_page(blocks, page->id, label, &run);

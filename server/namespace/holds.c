@@ -49,7 +49,7 @@ bool holds_set_block(struct blocks *blocks, struct block block)
     block.holds = old.holds;
     blocks_put(blocks, exists ? &old : NULL, &block);
     if (original_of(&block) != 0)
-        claim_block(blocks, block.source_id, (struct label){block.file_id, block.replication, 0},
+        claim_block(blocks, block.source_id, (struct label){block.file_id, block.replication},
                     true);
     release_block(blocks, original_of(&old));
     return !exists;
@@ -83,25 +83,22 @@ static bool release_page(struct blocks *blocks, uint64_t id)
     return page.holds == 0;
 }
 
-/* A label that is still on its way down must not undo a newer one. */
 static bool claim_page(struct blocks *blocks, uint64_t id, struct label label, bool holds)
 {
     struct block_page page;
 
     if (id == 0 || !block_page_get(store_tip(blocks->store), id, &page))
         return false;
-    bool is_newer = label.txid >= page.label.txid;
-    bool queues = is_newer && !labels_match(label, page.label);
+    bool queues = !labels_match(label, page.label);
     page.holds += holds;
-    if (is_newer)
-        page.label = label;
+    page.label = label;
     put_page(blocks, id, &page, queues);
     return queues;
 }
 
 /* Both are for a run's blocks from `first` on, and return how many those are. */
 
-static size_t claim_blocks(struct blocks *blocks, const struct run *run, size_t first,
+static size_t claim_blocks(struct blocks *blocks, const struct block_run *run, size_t first,
                            struct label label, bool holds)
 {
     for (size_t i = first; i < run->count; i++)
@@ -109,14 +106,15 @@ static size_t claim_blocks(struct blocks *blocks, const struct run *run, size_t 
     return run->count - first;
 }
 
-static size_t release_blocks(struct blocks *blocks, const struct run *run, size_t first)
+static size_t release_blocks(struct blocks *blocks, const struct block_run *run, size_t first)
 {
     for (size_t i = first; i < run->count; i++)
         release_block(blocks, run->extents[i].block_id);
     return run->count - first;
 }
 
-void holds_add_page(struct blocks *blocks, uint64_t id, struct label label, const struct run *run)
+void holds_add_page(struct blocks *blocks, uint64_t id, struct label label,
+                    const struct block_run *run)
 {
     if (id <= blocks->counters.last_page_id) {
         view_report_damage(store_tip(blocks->store), "a page's id has been used before");
@@ -129,7 +127,7 @@ void holds_add_page(struct blocks *blocks, uint64_t id, struct label label, cons
     claim_page(blocks, run->previous_page_id, label, true);
 }
 
-static size_t count_shared(const struct run *a, const struct run *b)
+static size_t count_shared(const struct block_run *a, const struct block_run *b)
 {
     size_t count = 0;
 
@@ -150,8 +148,7 @@ size_t holds_pass(struct blocks *blocks, const struct inode *before, const struc
         return 0;
     layout_of(is_copied ? NULL : before, &old);
     layout_of(after, &new);
-    struct label label = {after != NULL ? after->id : 0, new.replication,
-                          store_txid(blocks->store)};
+    struct label label = {after != NULL ? after->id : 0, new.replication};
     /* What both have just stays held, unless it needs another label. */
     bool keeps_label = old.replication == new.replication;
     bool keeps_page = keeps_label && old.tail.previous_page_id == new.tail.previous_page_id;
@@ -165,6 +162,19 @@ size_t holds_pass(struct blocks *blocks, const struct inode *before, const struc
     return rows + release_blocks(blocks, &old.tail, shared);
 }
 
+/* The file may have changed again, or gone, while its label was on the way down. */
+static bool refresh(struct view tip, struct label *label)
+{
+    struct layout layout;
+    struct inode inode;
+
+    if (!inode_get_by_id(present(tip), label->file_id, &inode) || !inode_has_blocks(&inode))
+        return false;
+    layout_of(&inode, &layout);
+    label->replication = layout.replication;
+    return true;
+}
+
 /* Returns the page before it, if that is queued in its turn; else 0. */
 static uint64_t sweep_page(struct blocks *blocks, uint64_t id)
 {
@@ -176,6 +186,9 @@ static uint64_t sweep_page(struct blocks *blocks, uint64_t id)
         return 0;
     uint64_t previous_id = page.run.previous_page_id;
     if (page.holds > 0) {
+        if (!refresh(store_tip(blocks->store), &page.label))
+            return 0;
+        put_page(blocks, id, &page, false);
         claim_blocks(blocks, &page.run, 0, page.label, false);
         return claim_page(blocks, previous_id, page.label, false) ? previous_id : 0;
     }

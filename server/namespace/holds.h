@@ -19,7 +19,8 @@ size_t holds_pass(struct blocks *blocks, const struct inode *before, const struc
 /* Makes or changes a block, whatever `holds` says, and returns whether it is new. Something must
  * hold a new one, and a new page, by the end of the edit. */
 bool holds_set_block(struct blocks *blocks, struct block block);
-void holds_add_page(struct blocks *blocks, uint64_t id, struct label label, const struct run *run);
+void holds_add_page(struct blocks *blocks, uint64_t id, struct label label,
+                    const struct block_run *run);
 
 /* Frees or labels the queued pages from `id` on, for about `count` rows. */
 void holds_sweep(struct blocks *blocks, uint64_t id, size_t count);

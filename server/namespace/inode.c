@@ -50,6 +50,13 @@ bool inode_get_place(struct sight sight, uint64_t id, struct place *place)
     return true;
 }
 
+bool inode_get_by_id(struct sight sight, uint64_t id, struct inode *inode)
+{
+    struct place place;
+
+    return inode_get_place(sight, id, &place) && inode_get(sight, place, inode);
+}
+
 struct entry_value {
     uint8_t data[6 * VARINT_MAX_SIZE + DATA_MAX_SIZE];
 };

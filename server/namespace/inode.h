@@ -59,6 +59,9 @@ bool inode_get(struct sight sight, struct place place, struct inode *inode);
 /* The name borrows from the view. */
 bool inode_get_place(struct sight sight, uint64_t id, struct place *place);
 
+/* It finds one in a deleted tree too. */
+bool inode_get_by_id(struct sight sight, uint64_t id, struct inode *inode);
+
 /* Each pen is that of the place's directory. A new place must be free. The last three return
  * whether a snapshot has kept a copy of the old entry. */
 void inode_add(struct pen pen, struct place place, const struct inode *inode);

@@ -2,7 +2,7 @@
 
 #include "server/namespace/tables.h"
 
-bool run_decode(struct bytes encoded, struct run *run)
+bool run_decode(struct bytes encoded, struct block_run *run)
 {
     struct reader reader = reader_of(encoded);
     struct extent last = {0};
@@ -18,7 +18,7 @@ bool run_decode(struct bytes encoded, struct run *run)
     return !reader.failed && reader.rest.size == 0 && count <= PAGE_BLOCKS;
 }
 
-static uint8_t *put_run(uint8_t *to, const struct run *run)
+static uint8_t *put_run(uint8_t *to, const struct block_run *run)
 {
     struct extent last = {0};
 
@@ -30,7 +30,7 @@ static uint8_t *put_run(uint8_t *to, const struct run *run)
     return to;
 }
 
-struct bytes run_encode(uint8_t space[RUN_MAX_SIZE], const struct run *run)
+struct bytes run_encode(uint8_t space[RUN_MAX_SIZE], const struct block_run *run)
 {
     return bytes_of(space, (size_t)(put_run(space, run) - space));
 }
@@ -45,7 +45,7 @@ bool layout_decode(struct bytes encoded, struct layout *layout)
     uint64_t count = take_varint(&reader);
     layout->block_count = count >> 1;
     layout->is_writing = count & 1;
-    const struct run *tail = &layout->tail;
+    const struct block_run *tail = &layout->tail;
     return run_decode(reader.rest, &layout->tail) && replication >= 1 &&
            replication <= MAX_REPLICATION && layout->block_size <= MAX_BLOCK_SIZE &&
            (tail->count > 0 || (count == 0 && tail->previous_page_id == 0)) &&
@@ -119,7 +119,6 @@ bool block_page_get(struct view view, uint64_t id, struct block_page *page)
     page->holds = take_varint(&reader);
     page->label.file_id = take_varint(&reader);
     page->label.replication = (uint32_t)take_varint(&reader);
-    page->label.txid = take_varint(&reader);
     if (run_decode(reader.rest, &page->run) && page->run.previous_page_id < id)
         return true;
     view_report_damage(view, "a page of a file's blocks is missing, or cannot be read");
@@ -131,7 +130,7 @@ struct bytes block_page_encode(uint8_t space[PAGE_VALUE_MAX_SIZE], const struct 
 {
     uint8_t *end = put_varint(put_varint(space, page->holds), page->label.file_id);
 
-    end = put_varint(put_varint(end, page->label.replication), page->label.txid);
+    end = put_varint(end, page->label.replication);
     return bytes_of(space, (size_t)(put_run(end, &page->run) - space));
 }
 
@@ -159,7 +158,7 @@ struct extents layout_read(struct view view, const struct inode *inode, uint64_t
     size_t room = 0;
 
     layout_of(inode, &layout);
-    for (const struct run *run = &layout.tail;; run = &page.run) {
+    for (const struct block_run *run = &layout.tail;; run = &page.run) {
         for (size_t i = run->count; i-- > 0;) {
             struct extent extent = run->extents[i];
             start -= extent.length;

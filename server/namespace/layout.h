@@ -19,7 +19,7 @@
 
 #define RUN_MAX_SIZE ((2 + 2 * PAGE_BLOCKS) * VARINT_MAX_SIZE)
 #define LAYOUT_MAX_SIZE (3 * VARINT_MAX_SIZE + RUN_MAX_SIZE)
-#define PAGE_VALUE_MAX_SIZE (4 * VARINT_MAX_SIZE + RUN_MAX_SIZE)
+#define PAGE_VALUE_MAX_SIZE (3 * VARINT_MAX_SIZE + RUN_MAX_SIZE)
 
 /* The start of a block, as part of a file. The block is longer if another file, or this one since a
  * snapshot, has added to it. */
@@ -27,7 +27,7 @@ struct extent {
     uint64_t block_id, length;
 };
 
-struct run {
+struct block_run {
     uint64_t previous_page_id; /* 0 at the file's start. */
     size_t count;
     struct extent extents[PAGE_BLOCKS];
@@ -37,21 +37,20 @@ struct layout {
     uint32_t replication;
     uint64_t block_size;
     uint64_t block_count;
-    bool is_writing; /* Its last block is being written or recovered, for this file. */
-    struct run tail; /* Empty only if the file has no block. */
+    bool is_writing;       /* Its last block is being written or recovered, for this file. */
+    struct block_run tail; /* Empty only if the file has no block. */
 };
 
-/* Whose a block is, since the edit `txid`. */
+/* Whose a block is. */
 struct label {
     uint64_t file_id;
     uint32_t replication;
-    uint64_t txid;
 };
 
 struct block_page {
     uint64_t holds;
     struct label label;
-    struct run run;
+    struct block_run run;
 };
 
 static inline bool inode_has_blocks(const struct inode *inode)
@@ -60,10 +59,10 @@ static inline bool inode_has_blocks(const struct inode *inode)
 }
 
 /* These return false for what is malformed or beyond the limits. */
-bool run_decode(struct bytes encoded, struct run *run);
+bool run_decode(struct bytes encoded, struct block_run *run);
 bool layout_decode(struct bytes encoded, struct layout *layout);
 
-struct bytes run_encode(uint8_t space[RUN_MAX_SIZE], const struct run *run);
+struct bytes run_encode(uint8_t space[RUN_MAX_SIZE], const struct block_run *run);
 struct bytes layout_encode(uint8_t space[LAYOUT_MAX_SIZE], const struct layout *layout);
 
 struct bytes layout_keep(const struct layout *layout, struct arena *arena);

@@ -92,7 +92,7 @@ static bool block_is_valid(const Edit__Block *block)
 
 static bool page_is_valid(const Edit__Page *page)
 {
-    struct run run;
+    struct block_run run;
 
     return is_known(page) && page->replication <= MAX_REPLICATION &&
            run_decode(from_pb(page->run), &run) && run.count > 0 && run.previous_page_id < page->id;

@@ -15,7 +15,7 @@ void block_file_open(struct block_file *file, struct call *call, const struct wa
 
 bool block_file_get(const struct block_file *file, size_t back, struct block *block)
 {
-    const struct run *run = &file->layout.tail;
+    const struct block_run *run = &file->layout.tail;
     struct block_page page;
 
     if (back >= run->count && run->previous_page_id != 0) {
@@ -68,7 +68,7 @@ struct block block_file_new_block(const struct block_file *file)
 static void seal_tail(struct block_file *file)
 {
     struct call *call = file->call;
-    struct run *tail = &file->layout.tail;
+    struct block_run *tail = &file->layout.tail;
     Edit__Page *page =
         call_append(call, &edit__page__descriptor, (void *)&file->pages, &file->page_count);
     uint8_t space[RUN_MAX_SIZE];
@@ -83,7 +83,7 @@ static void seal_tail(struct block_file *file)
 
 void block_file_push(struct block_file *file, struct extent extent)
 {
-    struct run *tail = &file->layout.tail;
+    struct block_run *tail = &file->layout.tail;
 
     if (tail->count == PAGE_BLOCKS)
         seal_tail(file);

@@ -152,7 +152,7 @@ static Pb__TroubledBlock *note_troubles(struct inspection *inspection, const str
     return out;
 }
 
-static void check_run(struct inspection *inspection, const struct run *run)
+static void check_run(struct inspection *inspection, const struct block_run *run)
 {
     struct call *call = inspection->call;
     struct progress *progress = inspection->progress;

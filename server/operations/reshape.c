@@ -69,12 +69,10 @@ int reshape_truncate(struct block_file *file, uint64_t length)
 
 /* Joining */
 
-static int find_closed_file(struct call *call, ProtobufCBinaryData path, unsigned rights,
-                            struct walk *walk)
+static int expect_closed_blocks(struct call *call, const struct walk *walk)
 {
     struct lease lease;
 
-    TRY(writer_find_file(call, path, rights, walk));
     if (!inode_has_blocks(&walk_last(walk)->inode))
         return error_set(call->err, CAIRN_INVALID_ARGUMENT, "%s is no file with blocks",
                          QUOTED(walk->path));
@@ -90,6 +88,21 @@ static int refuse_source(struct call *call, const struct walk *source, const cha
                      QUOTED(source->path), why);
 }
 
+/* As in HDFS, a missing right comes before a missing file. */
+static int find_source(struct call *call, ProtobufCBinaryData path, struct walk *walk)
+{
+    TRY(call_walk(call, path, walk));
+    if (!walk_found(walk)) {
+        TRY(plan_expect_parent(walk, call->err));
+        TRY(call_require(call, walk, MAY_WRITE));
+    } else if (walk->count > 1) {
+        TRY(call_require(call, walk, MAY_READ));
+        TRY(plan_check_removal(call, walk));
+    }
+    TRY(writer_expect_file(call, walk));
+    return expect_closed_blocks(call, walk);
+}
+
 /* Keeps only the source's last step, since all share the others. */
 static int take_source(struct block_file *file, ProtobufCBinaryData path, struct step *source)
 {
@@ -97,8 +110,7 @@ static int take_source(struct block_file *file, ProtobufCBinaryData path, struct
     struct layout layout;
     struct walk walk;
 
-    TRY(find_closed_file(call, path, MAY_READ, &walk));
-    TRY(plan_check_removal(call, &walk));
+    TRY(find_source(call, path, &walk));
     *source = *walk_last(&walk);
     layout_of(&source->inode, &layout);
     if (walk_last(&walk)[-1].inode.id != walk_last(&file->walk)[-1].inode.id)
@@ -149,7 +161,8 @@ int plan_concat(struct call *call)
     struct block_file file;
     struct walk walk;
 
-    TRY(find_closed_file(call, request->path, MAY_WRITE, &walk));
+    TRY(writer_find_file(call, request->path, &walk));
+    TRY(expect_closed_blocks(call, &walk));
     if (count == 0)
         return error_set(call->err, CAIRN_INVALID_ARGUMENT, "there is nothing to join to %s",
                          QUOTED(walk.path));
@@ -184,7 +197,7 @@ int plan_set_replication(struct call *call)
     struct walk walk;
 
     TRY(replication_check(request->replication, call->err));
-    TRY(writer_find_file(call, request->path, MAY_WRITE, &walk));
+    TRY(writer_find_file(call, request->path, &walk));
     block_file_open(&file, call, &walk);
     if (!inode_has_blocks(&file.inode))
         return error_set(call->err, CAIRN_WRONG_STATE,

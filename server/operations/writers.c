@@ -97,17 +97,23 @@ void writer_end_any_lease(struct call *call, uint64_t inode_id)
         writer_change_lease(call->draft, EDIT__KIND__END_LEASE, inode_id, bytes_of(NULL, 0));
 }
 
-int writer_find_file(struct call *call, ProtobufCBinaryData path, unsigned rights,
-                     struct walk *walk)
+int writer_expect_file(struct call *call, const struct walk *walk)
 {
-    TRY(call_find(call, path, walk));
+    TRY(walk_expect_found(walk, call->err));
     enum inode_type type = walk_last(walk)->inode.type;
     if (type != INODE_FILE)
         return error_set(call->err,
                          type == INODE_DIRECTORY ? CAIRN_IS_DIRECTORY : CAIRN_INVALID_ARGUMENT,
                          "%s is a %s, not a file", QUOTED(path_shown(walk->path)),
                          type == INODE_DIRECTORY ? "directory" : "symlink");
-    return call_require(call, walk, rights);
+    return 0;
+}
+
+int writer_find_file(struct call *call, ProtobufCBinaryData path, struct walk *walk)
+{
+    TRY(call_find(call, path, walk));
+    TRY(call_require(call, walk, MAY_WRITE));
+    return writer_expect_file(call, walk);
 }
 
 bool writer_may_use(const struct call *call, const struct lease *lease)
@@ -193,7 +199,9 @@ int plan_append(struct call *call)
     struct walk walk;
 
     TRY(writer_check_holder(holder, call->err));
-    TRY(writer_find_file(call, request->path, MAY_WRITE, &walk));
+    TRY(call_walk(call, request->path, &walk));
+    TRY(writer_expect_file(call, &walk));
+    TRY(call_require(call, &walk, MAY_WRITE));
     const struct inode *inode = &walk_last(&walk)->inode;
     if (request->with_blocks)
         TRY(append_with_blocks(call, &walk, &last));
@@ -272,12 +280,16 @@ int plan_recover_lease(struct call *call)
     struct lease lease;
     struct walk walk;
 
-    TRY(writer_find_file(call, call->request->recover_lease->path, MAY_WRITE, &walk));
+    TRY(call_walk(call, call->request->recover_lease->path, &walk));
+    TRY(writer_expect_file(call, &walk));
     block_file_open(&file, call, &walk);
-    if (!inode_has_blocks(&file.inode))
-        writer_end_any_lease(call, file.inode.id);
-    else if (lease_get(call->view, file.inode.id, &lease))
+    if (!lease_get(call->view, file.inode.id, &lease))
+        return answer_for(&file);
+    TRY(call_require(call, &walk, MAY_WRITE));
+    if (inode_has_blocks(&file.inode))
         (void)recovery_take_over(&file);
+    else
+        writer_end_any_lease(call, file.inode.id);
     return answer_for(&file);
 }
 
@@ -287,7 +299,7 @@ int plan_truncate(struct call *call)
     struct block_file file;
     struct walk walk;
 
-    TRY(writer_find_file(call, request->path, MAY_WRITE, &walk));
+    TRY(writer_find_file(call, request->path, &walk));
     block_file_open(&file, call, &walk);
     bool has_blocks = inode_has_blocks(&file.inode);
     if (has_blocks && request->content.len > 0)
@@ -309,12 +321,10 @@ void writer_expire(struct call *call, uint64_t inode_id)
 {
     struct walker walker = call_walker(call);
     struct block_file file;
-    struct place place;
     struct inode inode;
     struct walk walk;
 
-    if (!inode_get_place(present(call->view), inode_id, &place) ||
-        !inode_get(present(call->view), place, &inode) || !inode_has_blocks(&inode)) {
+    if (!inode_get_by_id(present(call->view), inode_id, &inode) || !inode_has_blocks(&inode)) {
         writer_end_any_lease(call, inode_id);
     } else if (walk_to_id(&walker, inode_id, &walk, call->err) == 0 &&
                call_check_writable(call, &walk) == 0) {

@@ -24,9 +24,11 @@ void writer_end_any_lease(struct call *call, uint64_t inode_id);
  * lease, to be recovered if it comes back. */
 void writer_expire(struct call *call, uint64_t inode_id);
 
-/* Finds a file on which the user has `rights`. */
-int writer_find_file(struct call *call, ProtobufCBinaryData path, unsigned rights,
-                     struct walk *walk);
+/* Fails unless the whole path leads to a file. */
+int writer_expect_file(struct call *call, const struct walk *walk);
+
+/* Finds a file on which the user has w. */
+int writer_find_file(struct call *call, ProtobufCBinaryData path, struct walk *walk);
 
 /* Is the lease the calling user's? */
 bool writer_may_use(const struct call *call, const struct lease *lease);

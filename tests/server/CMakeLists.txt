@@ -1,4 +1,4 @@
-add_library(cairn_test_node STATIC damage.c hadoop_calls.c message_text.c mock_datanodes.c
+add_library(cairn_test_node STATIC damage.c depot.c hadoop_calls.c message_text.c mock_datanodes.c
     requests.c solo.c test_host.c
     test_node.c tree_copy.c trial.c watching.c)
 target_link_libraries(cairn_test_node PUBLIC cairn_hadoop cairn_test_support PkgConfig::cmocka)
@@ -12,6 +12,8 @@ cairn_test(access_test unit cairn_test_node)
 cairn_test(audit_test unit cairn_test_node PkgConfig::jansson)
 target_link_options(audit_test PRIVATE LINKER:--wrap=audit_files_append)
 cairn_test(bad_edits_test unit cairn_test_node)
+cairn_test(blocks_model_test unit cairn_test_node)
+cairn_test(blocks_test unit cairn_test_node)
 cairn_test(feed_test unit cairn_test_node)
 cairn_test(large_tree_test unit cairn_test_node)
 cairn_test(limits_test unit cairn_test_node)

@@ -98,23 +98,27 @@ int expect_no_writer(const struct model *model, const struct model_inode *inode)
     return CAIRN_LEASE_HELD;
 }
 
-static int find_writable_file(struct model *model, ProtobufCBinaryData path,
-                              struct model_inode **file)
+/* It checks `rights` before the type. */
+static int find_file(struct model *model, ProtobufCBinaryData path, int rights,
+                     struct model_inode **file)
 {
     struct lookup lookup;
 
     TRY(model_find(model, path, TO_WRITE, &lookup));
     *file = lookup.last;
+    if (rights != 0)
+        TRY(model_require(model, *file, rights));
     if (lookup.last->type != PB__INODE_TYPE__FILE)
         return model_is_directory(*file) ? CAIRN_IS_DIRECTORY : CAIRN_INVALID_ARGUMENT;
-    return model_require(model, *file, W);
+    return 0;
 }
 
 int answer_append(struct model *model, const Pb__Request *request, Pb__Reply *reply)
 {
     struct model_inode *file;
 
-    TRY(find_writable_file(model, request->append->path, &file));
+    TRY(find_file(model, request->append->path, 0, &file));
+    TRY(model_require(model, file, W));
     TRY(expect_no_writer(model, file));
     open_lease(model, file, request->append->holder);
     reply->written->length = file->attributes.length;
@@ -125,7 +129,9 @@ int answer_recover_lease(struct model *model, const Pb__Request *request, Pb__Re
 {
     struct model_inode *file;
 
-    TRY(find_writable_file(model, request->recover_lease->path, &file));
+    TRY(find_file(model, request->recover_lease->path, 0, &file));
+    if (file->lease.holder != NULL)
+        TRY(model_require(model, file, W));
     file->lease = (struct model_lease){0};
     return written(reply, file);
 }
@@ -164,7 +170,7 @@ int answer_truncate(struct model *model, const Pb__Request *request, Pb__Reply *
     const Pb__TruncateRequest *truncate = request->truncate;
     struct model_inode *file;
 
-    TRY(find_writable_file(model, truncate->path, &file));
+    TRY(find_file(model, truncate->path, W, &file));
     TRY(expect_no_writer(model, file));
     if (truncate->length > file->attributes.length)
         return CAIRN_INVALID_ARGUMENT;
