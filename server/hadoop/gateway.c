@@ -29,6 +29,8 @@ struct running_call {
     Pb__Request request;
     bool is_asking; /* The service knows `caller`. */
     struct caller caller;
+    int step;     /* That follows from the replies so far. */
+    bool is_told; /* The errand's `done` has been called. */
 
     struct running_call **list; /* The gateway's that it is on, or NULL. */
     uint64_t ask_again_ms;      /* Unless this is 0, it waits to repeat `request`. */
@@ -250,13 +252,30 @@ static int take_reply(struct running_call *running, const Pb__Reply *reply, bool
     return step;
 }
 
+static void tell(struct running_call *running)
+{
+    if (!running->is_told)
+        running->errand.done(&running->call, running->errand.context);
+    running->is_told = true;
+}
+
+/* A response borrows from the reply, so it cannot wait for `deliver`. */
+static void show(struct caller *caller, const Pb__Reply *reply)
+{
+    struct running_call *running = CONTAINER_OF(caller, struct running_call, caller);
+
+    running->step = take_reply(running, reply, true);
+    if (running->step == HADOOP_ANSWERED)
+        tell(running);
+}
+
 static void deliver(struct caller *caller, struct bytes replies)
 {
     struct running_call *running = CONTAINER_OF(caller, struct running_call, caller);
     struct gateway *gateway = running->gateway;
     struct reader reader = reader_of(replies);
     struct arena arena = {0};
-    int step = HADOOP_NEXT_PAGE;
+    int step = running->step;
 
     while (step == HADOOP_NEXT_PAGE && reader.rest.size > 0) {
         const Pb__Reply *reply =
@@ -290,7 +309,8 @@ static int ask(struct running_call *running)
     if (call->method->is_at_most_once)
         submission->call_id = running->errand.id;
 
-    running->caller = (struct caller){.deliver = deliver, .is_one_call = true};
+    running->caller = (struct caller){.deliver = deliver, .show = show, .is_one_call = true};
+    running->step = HADOOP_NEXT_PAGE;
     caller_introduce(&running->caller,
                      origin->proxy != NULL && !call->acts_as_superuser ? origin->proxy : "",
                      origin->address);
@@ -307,7 +327,7 @@ static void advance(struct running_call *running, int step)
     if (step == HADOOP_AGAIN)
         enlist(running, &running->gateway->working);
     if (step == HADOOP_ANSWERED || step == HADOOP_THROWN) {
-        running->errand.done(&running->call, running->errand.context);
+        tell(running);
         gateway_cancel(&running->call);
     }
 }

@@ -20,7 +20,7 @@ const struct hadoop_method *gateway_find(const struct gateway *gateway,
 /* What a call's sender says of it. */
 struct hadoop_errand {
     /* Gets the call once, with a response or an exception, perhaps before gateway_start returns.
-     * The call is freed afterwards. It may start calls, and must cancel none. */
+     * The call is freed afterwards. It must neither start nor cancel any. */
     void (*done)(struct hadoop_call *call, void *context);
     void *context;
     struct call_id id;     /* Without one, a retry runs again. */

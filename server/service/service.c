@@ -13,6 +13,9 @@
 
 #define LEVELS_PER_COST 12
 
+/* About how many times its packed size a reply takes in memory. */
+#define UNPACKED_GROWTH 4
+
 static void unpark(struct service *service, struct caller *caller)
 {
     if (caller->is_parked)
@@ -431,13 +434,19 @@ static size_t run_next(struct service *service, struct caller *caller, struct tu
     caller->is_parked = rc == CALL_PARKED;
     if (rc == CALL_WAIT)
         limits_note_wait(service, caller);
+    bool is_shown = rc == 0 && caller->show != NULL && !caller->has_sent_page;
     if (rc >= 0 || rc == CALL_PAGE) {
-        service_pack_reply(service, &call, rc, NO_NODE, &caller->outbox);
+        if (!is_shown)
+            service_pack_reply(service, &call, rc, NO_NODE, &caller->outbox);
         service_post(service, caller, rc >= 0);
         outcomes_add_page(service, &service->outcomes, caller, &call, rc);
         submission->next += rc >= 0;
     }
-    return service_cost_of(&call, rc) + (caller->outbox.size - size_before) / BYTES_PER_COST;
+    if (is_shown)
+        caller->show(caller, &call.reply);
+    size_t bytes =
+        is_shown ? call.arena->used / UNPACKED_GROWTH : caller->outbox.size - size_before;
+    return service_cost_of(&call, rc) + bytes / BYTES_PER_COST;
 }
 
 static struct turn begin_turn(struct node *node, const struct submission *submission)

@@ -38,6 +38,9 @@ struct submission {
 struct caller {
     /* Gets a packed Replies. It may call service_forget for this caller, and then free it. */
     void (*deliver)(struct caller *caller, struct bytes replies);
+    /* May be NULL. Sees a read's only reply, if that is no error, to spare packing it. `deliver`
+     * then follows with no replies. It is in mid-turn, and must neither submit nor forget. */
+    void (*show)(struct caller *caller, const Pb__Reply *reply);
     bool is_congested; /* See service_set_congested. */
     bool is_one_call;
     char certified_name[PRINCIPAL_SIZE];
