@@ -9,8 +9,9 @@ from urllib.parse import quote
 from selenium.webdriver.common.action_chains import ActionChains
 from selenium.webdriver.common.keys import Keys
 
-from dev_cluster import NODES, DevCluster, scratch_cluster
+from dev_cluster import HADOOP_OFFSET, NODES, DevCluster, scratch_cluster
 from page import Page, chromium
+from pretend_datanode import register
 
 NAMES = "#entries td.name"
 GIB = 1 << 30
@@ -155,6 +156,22 @@ class PageTest(unittest.TestCase):
         self.press(Keys.ENTER)
         self.page.await_that(lambda: self.page.texts(NAMES) == ["only"])
 
+    def test_datanodes_are_shown_once_there_are_any_and_their_names_stay_text(self) -> None:
+        markup = next(iter(AWKWARD_NAMES))
+        active = self.cluster.active()
+        self.browse("/", active)
+        self.page.await_text("#health", "Healthy")
+        self.assertFalse(self.page.find("#datanodes-card").is_displayed())
+
+        for port, name in enumerate(["dn10", "dn9", markup], 1):
+            register(self.cluster.address(active, HADOOP_OFFSET), name, port)
+        self.cluster.run("admin", "datanodes", "decommission", markup)
+        self.page.await_text("#datanodes", "Decommissioned")
+        self.page.await_text("#datanodes-note", "All blocks are healthy 2 live, 0 dead")
+        self.assertTrue(self.page.find("#datanodes-card").is_displayed())
+        self.assertEqual(self.page.texts("#datanodes td.name"), ["dn9:2", "dn10:1", f"{markup}:3"])
+        self.assertEqual(self.page.texts("#datanodes img"), [])
+
     def test_it_fits_a_phone_and_follows_the_colour_scheme(self) -> None:
         self.page.emulate(360, 740, "dark")
         self.browse("/sizes")
@@ -172,8 +189,9 @@ class PageTest(unittest.TestCase):
             cluster.config.write_text(
                 re.sub("anonymous_user.*", "anonymous_user = guest", cluster.config.read_text()))
             with cluster.running():
+                register(cluster.address("n2", HADOOP_OFFSET), "secret", 1)
                 self.page.open(cluster.pages["n2"])
-                for card in "#users", "#failovers":
+                for card in "#users", "#failovers", "#datanodes":
                     self.page.await_text(card, "For the superuser")
                 self.page.await_that(lambda: self.page.texts(NAMES) == ["closed", "open"])
                 self.assertEqual(self.page.texts("#entries td.number"), ["–", "–", "0 B", "1"])

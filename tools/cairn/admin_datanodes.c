@@ -76,13 +76,14 @@ static json_t *usage_json(const struct cairn_disk_usage *usage)
 static json_t *datanode_json(const struct cairn_datanode *datanode)
 {
     return json_pack(
-        "{ss ss ss si ss ss sb ss so so so so si so}", "id", datanode->id, "host", datanode->host,
-        "ip", datanode->ip, "port", (int)datanode->transfer_port, "rack", datanode->rack, "version",
-        datanode->version, "is_live", datanode->is_live, "service",
-        service_names[datanode->service], "heard_ms", output_count(datanode->heard_ms), "usage",
-        usage_json(&datanode->usage), "replicas", output_count(datanode->replicas),
-        "unknown_replicas", output_count(datanode->unknown_replicas), "failed_volumes",
-        (int)datanode->failed_volumes, "unsafe_blocks", output_count(datanode->unsafe_blocks));
+        "{ss ss ss si si ss ss sb ss so so so so si so}", "id", datanode->id, "host",
+        datanode->host, "ip", datanode->ip, "port", (int)datanode->transfer_port, "ipc_port",
+        (int)datanode->ipc_port, "rack", datanode->rack, "version", datanode->version, "is_live",
+        datanode->is_live, "service", service_names[datanode->service], "heard_ms",
+        output_count(datanode->heard_ms), "usage", usage_json(&datanode->usage), "replicas",
+        output_count(datanode->replicas), "unknown_replicas",
+        output_count(datanode->unknown_replicas), "failed_volumes", (int)datanode->failed_volumes,
+        "unsafe_blocks", output_count(datanode->unsafe_blocks));
 }
 
 static void print_json(const struct roll *roll, const struct cairn_datanode_summary *summary)

@@ -27,7 +27,7 @@ struct cairn_datanode {
     const char *id;
     const char *host;
     const char *ip;
-    unsigned transfer_port;
+    unsigned transfer_port, ipc_port;
     const char *rack;
     const char *version;
     bool is_live;
