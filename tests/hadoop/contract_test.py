@@ -19,7 +19,7 @@ class ContractTest(HadoopCase):
         if os.environ.get("CAIRN_TEST_PEER") == "hdfs":
             site = self.start_hdfs(BLOCKS)
         else:
-            site = self.cairn_site(self.start_cairn(min_block_size="512"), BLOCKS)
+            site = self.cairn_site(self.start_cairn(min_block_size="0"), BLOCKS)
         self.start_datanodes(site, 2)
         report = self.host.tool(site, "Contract", *SUITES, seconds=600)
         print(*re.findall(r"^(?:skipped|ran) .*", report, re.MULTILINE), sep="\n")

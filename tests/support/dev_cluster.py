@@ -69,10 +69,14 @@ class DevCluster:
     @contextlib.contextmanager
     def running(self) -> Iterator["DevCluster"]:
         command = [str(CAIRN), "dev", "--json", f"--dir={self.directory}", f"--port={self.port}"]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as dev:
+        with (tempfile.TemporaryFile("w+") as errors,
+              subprocess.Popen(command, stdout=subprocess.PIPE, stderr=errors) as dev):
             try:
                 assert dev.stdout is not None
-                self.pages = json.loads(dev.stdout.readline())["pages"]
+                if not (ready := dev.stdout.readline()):
+                    errors.seek(0)
+                    raise AssertionError(errors.read())
+                self.pages = json.loads(ready)["pages"]
                 yield self
             finally:
                 dev.send_signal(signal.SIGINT)
