@@ -36,7 +36,7 @@ static void count_replicas(struct assessment *assessment)
     for (const struct location *at = first; at < first + assessment->replicas.count; at++) {
         const struct datanode *datanode = at->volume->datanode;
 
-        assessment->is_changing |= at->condition == REPLICA_AHEAD;
+        assessment->ahead += at->condition == REPLICA_AHEAD;
         if (replica_stays(at)) {
             assessment->spans_racks |= assessment->good++ > 0 && datanode->rack_number != last_rack;
             assessment->sure += at->volume->is_fresh && datanode->liveness == DATANODE_LIVE;
@@ -53,7 +53,7 @@ static unsigned find_troubles(const struct assessment *assessment, struct takers
 {
     unsigned troubles = assessment->corrupt > 0 ? TROUBLE(CORRUPT) : 0;
 
-    if (assessment->good + assessment->leaving == 0 && !assessment->is_changing)
+    if (assessment->good + assessment->leaving + assessment->ahead == 0)
         return troubles | TROUBLE(MISSING) | (replication == 1 ? TROUBLE(MISSING_UNREPLICATED) : 0);
     if (assessment->good < replication)
         return troubles | TROUBLE(UNDER_REPLICATED) |
@@ -70,8 +70,8 @@ void assess(const struct datanodes *datanodes, struct takers takers, const struc
 {
     /* The replicas' array is large, and need not be cleared. */
     assessment->good = assessment->leaving = assessment->sure = 0;
-    assessment->corrupt = assessment->troubles = 0;
-    assessment->spans_racks = assessment->is_changing = false;
+    assessment->corrupt = assessment->ahead = assessment->troubles = 0;
+    assessment->spans_racks = false;
     datanodes_replicas(datanodes, block, &assessment->replicas);
     count_replicas(assessment);
     if (block->state == BLOCK_COMPLETE)
@@ -81,7 +81,6 @@ void assess(const struct datanodes *datanodes, struct takers takers, const struc
 bool assessment_is_safe(const struct assessment *assessment, struct takers takers,
                         const struct block *block)
 {
-    return block->state == BLOCK_COMPLETE && !assessment->is_changing &&
-           (assessment->troubles & TROUBLE(MISPLACED)) == 0 &&
+    return block->state == BLOCK_COMPLETE && (assessment->troubles & TROUBLE(MISPLACED)) == 0 &&
            assessment->sure >= MIN(block->replication, MAX(takers.count, ENOUGH_REPLICAS));
 }

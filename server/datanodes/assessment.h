@@ -40,8 +40,8 @@ struct assessment {
     unsigned good, leaving; /* Good replicas: on DataNodes in service, and on others. */
     unsigned sure;          /* Of the first, those that are known to be there still. */
     unsigned corrupt;
+    unsigned ahead; /* Newer than the row, as after a restore. They can be read, but not copied. */
     bool spans_racks;  /* The good ones do. */
-    bool is_changing;  /* A replica is newer than the row. */
     unsigned troubles; /* None until the block is complete. */
 };
 

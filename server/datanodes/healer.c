@@ -59,7 +59,8 @@ struct shift {
     size_t looks; /* That are left. */
     struct takers takers;
     bool knows_takers;
-    struct assessment assessment; /* Of the block in hand. */
+    struct assessment assessment; /* These two are of the block in hand. */
+    struct volume *surplus[MAX_LOCATIONS];
 };
 
 struct healer *healer_new(struct datanodes *datanodes)
@@ -155,13 +156,16 @@ static void assess_block(struct shift *shift, const struct block *block)
     assess(shift->healer->datanodes, shift->takers, block, &shift->assessment);
 }
 
-static bool delete_replica(struct shift *shift, const struct block *block, struct volume *volume)
+/* Deletes the first of `surplus` that may go. */
+static bool delete_one(struct shift *shift, const struct block *block, size_t count)
 {
-    if (volume == NULL || !commands_delete(shift->healer->datanodes, block, volume))
-        return false;
-    shift->healer->deletions++;
-    assess_block(shift, block);
-    return true;
+    for (size_t i = 0; i < count; i++)
+        if (commands_delete(shift->healer->datanodes, block, shift->surplus[i])) {
+            shift->healer->deletions++;
+            assess_block(shift, block);
+            return true;
+        }
+    return false;
 }
 
 static void end_copy(struct healer *healer, struct patient *patient)
@@ -207,7 +211,7 @@ static void start_copy(struct shift *shift, const struct block *block, struct pa
     if (patient->copy != NULL)
         healer->copies_asked++;
     else if (refusal == COPY_HAS_NO_PLACE)
-        (void)delete_replica(shift, block, surplus_find_room(block, assessment));
+        (void)delete_one(shift, block, surplus_list_for_room(block, assessment, shift->surplus));
 }
 
 static void treat(struct shift *shift, const struct block *block, struct patient *patient,
@@ -217,10 +221,9 @@ static void treat(struct shift *shift, const struct block *block, struct patient
     const struct datanode *hinted =
         patient != NULL ? noted_datanode(shift->healer, patient->hinted) : NULL;
 
-    while (assessment->troubles != 0 && shift->looks > 0 &&
-           delete_replica(shift, block, surplus_find(block, assessment, hinted)))
+    while (delete_one(shift, block, surplus_list(block, assessment, hinted, shift->surplus)))
         continue;
-    if (may_copy && patient != NULL && !assessment->is_changing &&
+    if (may_copy && patient != NULL &&
         (assessment->troubles & (TROUBLE(UNDER_REPLICATED) | TROUBLE(MISPLACED))) != 0)
         start_copy(shift, block, patient);
 }
@@ -271,7 +274,8 @@ static bool examine(struct shift *shift, const struct block *block, struct patie
     assess_block(shift, block);
     if (patient != NULL && patient->copy != NULL)
         follow_copy(shift, block, patient);
-    if (shift->turn->may_command && (patient == NULL || patient->copy == NULL))
+    if (shift->turn->may_command && block->state == BLOCK_COMPLETE &&
+        (patient == NULL || patient->copy == NULL))
         treat(shift, block, patient, may_copy);
     return file(shift, block->id, patient);
 }
@@ -423,7 +427,7 @@ bool healer_turn(struct healer *healer, const struct healer_turn *turn)
     if (epoch != healer->epoch)
         start_over(healer, epoch);
 
-    /* Its assessment is large, and is not cleared. */
+    /* Its arrays are large, and are not cleared. */
     shift.healer = healer;
     shift.turn = turn;
     shift.knows_takers = false;

@@ -1,11 +1,8 @@
 #include "server/datanodes/surplus.h"
 
-static struct volume *find_corrupt(const struct assessment *assessment)
+static bool is_useless(const struct location *replica)
 {
-    for (size_t i = 0; i < assessment->replicas.count; i++)
-        if (assessment->replicas.items[i].condition == REPLICA_CORRUPT)
-            return assessment->replicas.items[i].volume;
-    return NULL;
+    return replica->condition == REPLICA_CORRUPT || replica->condition == REPLICA_AHEAD;
 }
 
 static bool spans_racks_without(const struct locations *replicas, const struct location *dropped)
@@ -59,30 +56,37 @@ static struct volume *find_excess(const struct block *block, const struct assess
     return best;
 }
 
-struct volume *surplus_find(const struct block *block, const struct assessment *assessment,
-                            const struct datanode *hinted)
+size_t surplus_list(const struct block *block, const struct assessment *assessment,
+                    const struct datanode *hinted, struct volume *volumes[MAX_LOCATIONS])
 {
-    if (assessment->is_changing || assessment->sure < block->replication)
-        return NULL;
-    if (assessment->corrupt > 0)
-        return find_corrupt(assessment);
+    size_t count = 0;
+
+    if (assessment->sure < block->replication)
+        return 0;
+    for (size_t i = 0; i < assessment->replicas.count; i++)
+        if (is_useless(&assessment->replicas.items[i]))
+            volumes[count++] = assessment->replicas.items[i].volume;
     /* A replica that is not sure may have been deleted for a former active, or be about to be. */
-    if (assessment->good > block->replication && assessment->sure == assessment->good)
-        return find_excess(block, assessment, hinted);
-    return NULL;
+    if (assessment->good > block->replication && assessment->sure == assessment->good) {
+        volumes[count] = find_excess(block, assessment, hinted);
+        count += volumes[count] != NULL;
+    }
+    return count;
 }
 
 /* A replica that failed a checksum may hold the only sound bytes of another part, and anybody can
- * report one. So it stays unless two others are sure. One of an older version is of no use. */
-struct volume *surplus_find_room(const struct block *block, const struct assessment *assessment)
+ * report one. So it stays unless two others are sure. One of an older version has no such worth. */
+size_t surplus_list_for_room(const struct block *block, const struct assessment *assessment,
+                             struct volume *volumes[MAX_LOCATIONS])
 {
-    for (size_t i = 0; i < assessment->replicas.count && !assessment->is_changing; i++) {
+    size_t count = 0;
+
+    for (size_t i = 0; i < assessment->replicas.count; i++) {
         const struct location *replica = &assessment->replicas.items[i];
 
-        if (replica->condition == REPLICA_CORRUPT &&
-            replica->volume->datanode->service == IN_SERVICE &&
+        if (is_useless(replica) && replica->volume->datanode->service == IN_SERVICE &&
             assessment->sure >= (replica->stamp < block->stamp ? 1U : 2U))
-            return replica->volume;
+            volumes[count++] = replica->volume;
     }
-    return NULL;
+    return count;
 }
