@@ -135,5 +135,5 @@ const struct web_operation web_operations[] = {
     {"GET", "GETDELEGATIONTOKEN", .show = show_no_token},
     {"PUT", "RENEWDELEGATIONTOKEN", .show = refuse_token},
     {"PUT", "CANCELDELEGATIONTOKEN", .show = refuse_token},
-    {NULL},
+    {0},
 };
