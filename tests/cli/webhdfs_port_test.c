@@ -53,6 +53,16 @@ static void a_long_listing_arrives_whole_and_the_connection_goes_on(void **state
                   "2500\n1\n2500\n0\n");
 }
 
+static void many_clients_each_get_their_own_answer(void **state)
+{
+    expect_output(*state,
+                  WEB "all() { get 1 \"/webhdfs/v1/many/[1-200]?op=$1\" -Z --parallel-max 32 \\\n"
+                      "    --no-progress-meter \"${@:2}\"; }\n"
+                      "all MKDIRS -X PUT | jq .boolean | uniq -c | xargs\n"
+                      "all GETFILESTATUS | jq .FileStatus.fileId | sort -u | wc -l",
+                  "200 true\n200\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -60,6 +70,7 @@ int main(void)
         cmocka_unit_test(other_sites_cannot_use_webhdfs),
         cmocka_unit_test(a_body_is_ignored_and_a_large_one_is_not_read),
         cmocka_unit_test(a_long_listing_arrives_whole_and_the_connection_goes_on),
+        cmocka_unit_test(many_clients_each_get_their_own_answer),
         cmocka_unit_test(the_cluster_then_stops_cleanly),
     };
 

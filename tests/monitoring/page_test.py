@@ -2,8 +2,10 @@
 import contextlib
 import getpass
 import re
+import threading
 import unittest
 from collections.abc import Iterator
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import quote
 
 from selenium.webdriver.common.action_chains import ActionChains
@@ -26,6 +28,17 @@ AWKWARD_NAMES = {
     "gnp.\u202eexe": "gnp.\\u202eexe",
     "日本語 🪨": "日本語 🪨",
 }
+
+
+class BlankSite(BaseHTTPRequestHandler):
+    def do_GET(self) -> None:
+        self.send_response(200)
+        self.send_header("Content-Type", "text/html")
+        self.send_header("Referrer-Policy", "no-referrer")
+        self.end_headers()
+
+    def log_message(self, *_: object) -> None:
+        pass
 
 
 class PageTest(unittest.TestCase):
@@ -221,6 +234,21 @@ class PageTest(unittest.TestCase):
             self.page.await_text("#browser-state", "This cannot be listed")
             with cluster.restarted(other):
                 self.page.await_that(lambda: self.page.find("#browser").is_displayed())
+
+    def test_another_sites_page_cannot_use_webhdfs(self) -> None:
+        url = self.cluster.pages[self.cluster.active()] + "webhdfs/v1/sizes?op="
+        site = self.enterContext(ThreadingHTTPServer(("127.0.0.1", 0), BlankSite))
+        threading.Thread(target=site.serve_forever).start()
+        self.addCleanup(site.shutdown)
+        form = ("document.body.appendChild(Object.assign(document.createElement('form'),"
+                "{method: 'post', action: arguments[0] + 'UNSETSTORAGEPOLICY'})).submit()")
+
+        for forgery in (form, "location.assign(arguments[0] + 'LISTSTATUS')"):
+            self.page.open(f"http://127.0.0.1:{site.server_port}/")
+            self.page.evaluate(forgery, url)
+            self.page.await_text("body", "a page in a browser may have made")
+        self.page.open(url + "LISTSTATUS")  # As if typed.
+        self.page.await_text("body", '"pathSuffix":"large"')
 
     def test_a_dead_nodes_page_points_to_the_others_and_comes_back(self) -> None:
         with self.new_cluster() as cluster:
