@@ -105,7 +105,7 @@ struct commands commands_take(struct datanodes *datanodes, const struct datanode
         return commands;
     size_t missions = MIN(registrant->mission_count, MAX_MISSIONS_PER_HEARTBEAT);
     commands.missions = arena_alloc(arena, missions * sizeof *commands.missions);
-    for (size_t i = 0; i < missions; i++) {
+    for (size_t i = 0; i < missions && registrant->missions != NULL; i++) {
         commands.mission_count += resolve(datanodes, registrant->missions,
                                           &commands.missions[commands.mission_count], arena);
         drop_first_mission(registrant);

@@ -97,7 +97,7 @@ bool datanodes_turn(struct datanodes *datanodes, const struct datanodes_turn *tu
     struct review review = review_of(datanodes, turn);
 
     datanodes_follow_role(datanodes, turn);
-    registry_step(datanodes);
+    registry_step(datanodes, turn->namespace->blocks.counters.blocks);
     bool has_more = review_step(&review, &turn->namespace->blocks);
     has_more |= turn->leading_epoch != 0 ? recovery_step(&review) : deletion_withdraw(datanodes);
     return heal(&review, turn) || has_more;

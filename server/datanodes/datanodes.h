@@ -127,7 +127,7 @@ struct datanode *datanodes_next(const struct datanodes *datanodes, size_t *index
 /* The body may `continue`, but not `break`. */
 #define FOR_EACH_DATANODE(datanodes, name)                                        \
     for (size_t name##_next = 0; name##_next < datanodes_index_limit(datanodes);) \
-        for (struct datanode * name; ((name) = datanodes_next(datanodes, &name##_next)) != NULL;)
+        for (struct datanode * (name); ((name) = datanodes_next(datanodes, &name##_next)) != NULL;)
 
 /* These return NULL if there is none. `name` is a host name or an address, with or without the
  * port for data. */

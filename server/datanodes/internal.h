@@ -74,6 +74,8 @@ struct datanodes {
     bool has_dropped_reviews; /* The next lap makes up for them. */
     enum lap lap, next_lap;
     uint64_t lap_from_id;
+    bool has_read_report; /* A slice of one, in this turn. */
+    unsigned yielded_turns;
     size_t withdrawn_index; /* DataNodes below it have no deletions left from an earlier epoch. */
 
     struct recovery *recoveries, *unsent_recoveries;
@@ -122,7 +124,8 @@ void datanodes_follow_role(struct datanodes *datanodes, const struct datanodes_t
 
 /* registry.c */
 
-void registry_step(struct datanodes *datanodes);
+/* The namespace has `block_count` blocks. */
+void registry_step(struct datanodes *datanodes, uint64_t block_count);
 void registry_free(struct datanodes *datanodes);
 struct volume *registry_find_serial(const struct datanodes *datanodes, uint32_t datanode_index,
                                     uint64_t serial);

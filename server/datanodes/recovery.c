@@ -48,6 +48,7 @@ static void send_soon(struct datanodes *datanodes, struct recovery *recovery)
 static void drop(struct datanodes *datanodes, struct recovery *recovery)
 {
     unlist(datanodes, recovery);
+    CHECK(datanodes->recoveries != NULL && datanodes->unsent_recoveries != recovery);
     HASH_DEL(datanodes->recoveries, recovery);
     free(recovery);
 }

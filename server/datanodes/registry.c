@@ -9,6 +9,7 @@
 #include "server/datanodes/internal.h"
 
 #define CHECK_INTERVAL_MS 500
+#define UNREPORTED_BLOCKS 100 /* A start does not wait for this many, plus one in a thousand. */
 
 /* Finding */
 
@@ -404,8 +405,8 @@ int registry_heartbeat(struct datanodes *datanodes, const struct datanodes_turn 
     return 0;
 }
 
-/* One that never reports must not keep the others waiting for ever. */
-static void note_if_heard(struct datanodes *datanodes, uint64_t now_ms)
+/* One that has not reported by the time that it would count as dead is waited for no longer. */
+static void note_if_heard(struct datanodes *datanodes, uint64_t block_count, uint64_t now_ms)
 {
     const struct hadoop_config *config = datanodes->config;
 
@@ -413,6 +414,7 @@ static void note_if_heard(struct datanodes *datanodes, uint64_t now_ms)
         return;
     datanodes->are_heard =
         (now_ms >= datanodes->last_enrolled_ms + config->startup_wait_ms &&
+         datanodes->map.block_count + UNREPORTED_BLOCKS + block_count / 1000 >= block_count &&
          registry_has_reported(datanodes, false)) ||
         now_ms >= datanodes->first_enrolled_ms + config->startup_wait_ms + config->dead_after_ms;
     if (datanodes->are_heard)
@@ -420,7 +422,7 @@ static void note_if_heard(struct datanodes *datanodes, uint64_t now_ms)
                  datanodes->alive_count, datanodes->map.count);
 }
 
-void registry_step(struct datanodes *datanodes)
+void registry_step(struct datanodes *datanodes, uint64_t block_count)
 {
     const struct hadoop_config *config = datanodes->config;
     uint64_t now_ms = datanodes_now_ms(datanodes);
@@ -441,5 +443,5 @@ void registry_step(struct datanodes *datanodes)
         if (silent_ms >= config->dead_after_ms && now_ms >= datanodes->excused_until_ms)
             registry_give_up_on(datanodes, datanode);
     }
-    note_if_heard(datanodes, now_ms);
+    note_if_heard(datanodes, block_count, now_ms);
 }

@@ -8,6 +8,7 @@
 #define LEAF_SPLIT 80 /* Replicas. Neighbours that together have 3/4 of that are joined. */
 #define LEAF_STEP 4
 #define BRANCH_LEAVES 256
+#define CACHE_LINE_SIZE 64
 
 /* It has the ids from its own `first_id` up to the next leaf's. The very first starts at 0. */
 struct map_leaf {
@@ -86,16 +87,30 @@ void replica_map_free(struct replica_map *map)
     *map = (struct replica_map){0};
 }
 
+static inline const struct map_leaf *find_leaf(const struct replica_map *map, struct run *run)
+{
+    run->branch = covering(map->branches, map->branch_count, sizeof *map->branches, run->block_id);
+    const struct map_branch *branch = &map->branches[run->branch];
+    run->leaf = covering(branch->leaves, branch->count, sizeof *branch->leaves, run->block_id);
+    return &branch->leaves[run->leaf];
+}
+
+void replica_map_prefetch(const struct replica_map *map, uint64_t block_id)
+{
+    if (map->branch_count == 0)
+        return;
+    const struct map_leaf *leaf = find_leaf(map, &(struct run){.block_id = block_id});
+    for (size_t at = 0; at < leaf->count * sizeof *leaf->items; at += CACHE_LINE_SIZE)
+        __builtin_prefetch((const char *)leaf->items + at);
+}
+
 struct run replica_map_find(const struct replica_map *map, uint64_t block_id)
 {
     struct run run = {.block_id = block_id};
 
     if (map->branch_count == 0)
         return run;
-    run.branch = covering(map->branches, map->branch_count, sizeof *map->branches, block_id);
-    const struct map_branch *branch = &map->branches[run.branch];
-    run.leaf = covering(branch->leaves, branch->count, sizeof *branch->leaves, block_id);
-    const struct map_leaf *leaf = &branch->leaves[run.leaf];
+    const struct map_leaf *leaf = find_leaf(map, &run);
     run.offset = count_below(leaf->items, leaf->count, sizeof *leaf->items, block_id);
     run.items = leaf->items + run.offset;
     while (run.offset + run.count < leaf->count && run.items[run.count].block_id == block_id)
@@ -189,6 +204,7 @@ struct held *replica_map_add(struct replica_map *map, struct run *run)
     if (leaf->count % LEAF_STEP == 0)
         fit(leaf);
     map->count++;
+    map->block_count += run->count == 0;
     run->items = leaf->items + run->offset;
     return &run->items[run->count++];
 }
@@ -250,7 +266,7 @@ void replica_map_remove(struct replica_map *map, struct run *run, size_t index)
         fit(leaf);
     map->count--;
     run->items = leaf->items + run->offset;
-    run->count--;
+    map->block_count -= --run->count == 0;
     if (tidy(map, run))
         *run = replica_map_find(map, run->block_id);
 }

@@ -40,7 +40,7 @@ struct held {
 struct replica_map {
     struct map_branch *branches;
     size_t branch_count, branch_capacity;
-    uint64_t count;
+    uint64_t count, block_count;
 };
 
 /* The replicas of one block. It lasts until the map is changed by other means. */
@@ -55,6 +55,9 @@ void replica_map_free(struct replica_map *map);
 
 /* It may be empty. */
 struct run replica_map_find(const struct replica_map *map, uint64_t block_id);
+
+/* Starts to bring the block's leaf into the cache. */
+void replica_map_prefetch(const struct replica_map *map, uint64_t block_id);
 
 /* Finds the first block whose id is not below `from_id`. */
 bool replica_map_seek(const struct replica_map *map, uint64_t from_id, struct run *run);

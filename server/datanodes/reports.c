@@ -3,6 +3,8 @@
 #include "server/datanodes/healer.h"
 #include "server/datanodes/internal.h"
 
+#define NEARBY_IDS 64 /* A step this small is likely to stay in the cache. */
+
 /* Leases */
 
 void reports_return_lease(struct datanodes *datanodes, const struct datanode *datanode)
@@ -170,7 +172,10 @@ int report_add(struct datanodes *datanodes, const struct full_report *report,
     if (volume == NULL)
         return (int)err->code;
     TRY(check_room(datanodes, volume, count, err));
+    datanodes->has_read_report = true;
     for (const struct reported *replica = replicas; replica < replicas + count; replica++) {
+        if (replica + 1 < replicas + count && replica[1].block_id - replica->block_id > NEARBY_IDS)
+            replica_map_prefetch(&datanodes->map, replica[1].block_id);
         if (replica->state == STATE_TEMPORARY)
             continue;
         struct run run = replica_map_find(&datanodes->map, replica->block_id);

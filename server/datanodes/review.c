@@ -7,6 +7,7 @@
 #define SLICE_STEPS 6000          /* Passing a block in a lap is one step. */
 #define REVIEW_STEPS 20
 #define SLICE_EVENTS 1000
+#define MAX_YIELDED_TURNS 8
 
 struct review review_of(struct datanodes *datanodes, const struct datanodes_turn *turn)
 {
@@ -147,10 +148,22 @@ static bool review_news(const struct review *review)
     return true;
 }
 
+/* A DataNode waits for its report to be read, and the lap may have to be run again afterwards. */
+static bool yields_to_report(struct datanodes *datanodes)
+{
+    bool yields = datanodes->has_read_report && datanodes->yielded_turns < MAX_YIELDED_TURNS;
+
+    datanodes->has_read_report = false;
+    datanodes->yielded_turns = yields ? datanodes->yielded_turns + 1 : 0;
+    return yields;
+}
+
 bool review_step(const struct review *review, struct blocks *blocks)
 {
     bool has_events = follow_journal(review, blocks);
-    bool has_news = review_news(review);
 
+    if (yields_to_report(review->datanodes))
+        return true;
+    bool has_news = review_news(review);
     return run_lap(review) || has_news || has_events;
 }

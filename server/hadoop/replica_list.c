@@ -16,11 +16,11 @@ static bool is_at_end(struct replica_list *list)
 
 static uint64_t take_across_pieces(struct replica_list *list)
 {
-    uint8_t joined[VARINT_MAX_SIZE];
+    uint8_t joined[VARINT_MAX_SIZE] = {0};
     size_t size = 0;
 
     while (size < sizeof joined && (size == 0 || joined[size - 1] >= 0x80) && !is_at_end(list))
-        joined[size++] = take_bytes(&list->piece, 1).data[0];
+        bytes_copy(&joined[size++], take_bytes(&list->piece, 1));
     struct reader reader = reader_of(bytes_of(joined, size));
     uint64_t number = take_varint(&reader);
     list->piece.failed |= reader.failed;

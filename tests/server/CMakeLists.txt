@@ -47,9 +47,13 @@ target_link_libraries(cairn_test_herd PUBLIC cairn_test_node)
 cairn_test(fsck_test unit cairn_test_herd)
 cairn_test(healing_test unit cairn_test_herd)
 
+add_executable(report_benchmark report_benchmark.c)
+target_link_libraries(report_benchmark PRIVATE cairn_test_node)
+
 add_library(cairn_test_calm STATIC calm.c)
 target_link_libraries(cairn_test_calm PUBLIC cairn_simulation)
 cairn_test(catch_up_test unit cairn_test_calm)
+cairn_test(datanodes_test unit cairn_test_calm)
 cairn_test(full_disk_test unit cairn_test_calm)
 cairn_test(hadoop_failover_test unit cairn_test_calm)
 cairn_test(members_test unit cairn_test_calm)

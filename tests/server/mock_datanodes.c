@@ -7,7 +7,7 @@
 
 static const char *storage_id(const struct mock_datanode *datanode, size_t volume)
 {
-    return trial_format(datanode->fleet->trial, "DS-%zu-%zu", datanode->index, volume);
+    return trial_format(datanode->mocks->trial, "DS-%zu-%zu", datanode->index, volume);
 }
 
 static Hadoop__Storage *new_storage(struct trial *trial, const char *id)
@@ -20,7 +20,7 @@ static Hadoop__Storage *new_storage(struct trial *trial, const char *id)
 
 static Hadoop__DatanodeId *id_of(const struct mock_datanode *datanode)
 {
-    Hadoop__DatanodeId *id = NEW(datanode->fleet->trial, datanode_id);
+    Hadoop__DatanodeId *id = NEW(datanode->mocks->trial, datanode_id);
 
     id->ip = string_to_pb("127.0.0.1");
     id->host = string_to_pb(datanode->host);
@@ -31,7 +31,7 @@ static Hadoop__DatanodeId *id_of(const struct mock_datanode *datanode)
 
 Hadoop__Registration *mock_registration(const struct mock_link *link)
 {
-    struct trial *trial = link->datanode->fleet->trial;
+    struct trial *trial = link->datanode->mocks->trial;
     Hadoop__Registration *registration = NEW(trial, registration);
 
     registration->id = id_of(link->datanode);
@@ -43,7 +43,7 @@ Hadoop__Registration *mock_registration(const struct mock_link *link)
 
 Hadoop__HeartbeatRequest *mock_heartbeat(const struct mock_link *link)
 {
-    struct trial *trial = link->datanode->fleet->trial;
+    struct trial *trial = link->datanode->mocks->trial;
     Hadoop__HeartbeatRequest *request = NEW(trial, heartbeat_request);
 
     request->registration = mock_registration(link);
@@ -107,7 +107,7 @@ Hadoop__StorageBlocks *encode_replicas(struct trial *trial, const char *storage_
 Hadoop__FullReportRequest *mock_full_report(const struct mock_link *link)
 {
     const struct mock_datanode *datanode = link->datanode;
-    struct trial *trial = datanode->fleet->trial;
+    struct trial *trial = datanode->mocks->trial;
     Hadoop__FullReportRequest *request = NEW(trial, full_report_request);
     struct reported replicas[MOCK_REPLICAS];
 
@@ -140,7 +140,7 @@ struct mock_replica *mock_find(struct mock_datanode *datanode, uint64_t block_id
 static void tell(struct mock_datanode *datanode, const struct mock_replica *replica,
                  Hadoop__BlockNews__Kind kind)
 {
-    struct trial *trial = datanode->fleet->trial;
+    struct trial *trial = datanode->mocks->trial;
     Hadoop__StorageNews *storage = NEW(trial, storage_news);
     Hadoop__BlockNews *news = *PUSH(trial, storage, blocks) = NEW(trial, block_news);
 
@@ -151,7 +151,7 @@ static void tell(struct mock_datanode *datanode, const struct mock_replica *repl
     news->block->stamp = replica->stamp;
     news->block->length = replica->length;
     news->block->has_length = true;
-    for (size_t i = 0; i < datanode->fleet->node_count; i++) {
+    for (size_t i = 0; i < datanode->mocks->node_count; i++) {
         struct mock_link *link = &datanode->links[i];
         if (link->news == NULL)
             link->news = NEW(trial, block_news_request);
@@ -168,7 +168,7 @@ void mock_put(struct mock_datanode *datanode, struct mock_replica replica)
     } else {
         assert_true(datanode->replica_count < MOCK_REPLICAS);
         place = &datanode->replicas[datanode->replica_count++];
-        replica.volume = roll(datanode->fleet->trial, MOCK_VOLUMES);
+        replica.volume = roll(datanode->mocks->trial, MOCK_VOLUMES);
         if (datanode->has_lost[replica.volume])
             replica.volume = (replica.volume + 1) % MOCK_VOLUMES;
     }
@@ -194,20 +194,20 @@ void mock_lose_volume(struct mock_datanode *datanode, size_t volume)
             mock_lose(datanode, datanode->replicas[i].id);
 }
 
-struct mock_datanode *fleet_find(struct fleet *fleet, ProtobufCBinaryData uuid)
+struct mock_datanode *mocks_find(struct mocks *mocks, ProtobufCBinaryData uuid)
 {
-    FOR_EACH_MOCK(fleet, datanode)
+    FOR_EACH_MOCK(mocks, datanode)
     if (bytes_equal(from_pb(uuid), bytes_of_string(datanode->uuid)))
         return datanode;
-    fail_msg("no DataNode is %s", text_of(fleet->trial, uuid));
+    fail_msg("no DataNode is %s", text_of(mocks->trial, uuid));
     return NULL;
 }
 
-void fleet_write(struct fleet *fleet, const Pb__LocatedBlock *block, uint64_t length,
+void mocks_write(struct mocks *mocks, const Pb__LocatedBlock *block, uint64_t length,
                  enum replica_state state)
 {
     for (size_t i = 0; i < block->n_locations; i++) {
-        struct mock_datanode *datanode = fleet_find(fleet, block->locations[i]->datanode);
+        struct mock_datanode *datanode = mocks_find(mocks, block->locations[i]->datanode);
         if (datanode->is_up)
             mock_put(datanode, (struct mock_replica){.id = block->block->id,
                                                      .stamp = block->block->stamp,
@@ -216,26 +216,33 @@ void fleet_write(struct fleet *fleet, const Pb__LocatedBlock *block, uint64_t le
     }
 }
 
-size_t fleet_count_replicas(struct fleet *fleet, uint64_t block_id)
+size_t mocks_count_replicas(struct mocks *mocks, uint64_t block_id)
 {
     size_t count = 0;
 
-    FOR_EACH_MOCK(fleet, datanode)
+    FOR_EACH_MOCK(mocks, datanode)
     count += mock_find(datanode, block_id) != NULL;
     return count;
 }
 
 /* Commands */
 
+static void hang_up(struct hadoop_result **result)
+{
+    if (*result != NULL && (*result)->call != NULL)
+        gateway_cancel((*result)->call);
+    *result = NULL;
+}
+
 static void delete_replica(struct mock_datanode *datanode, const Hadoop__Block *block)
 {
-    struct fleet *fleet = datanode->fleet;
+    struct mocks *mocks = datanode->mocks;
     const struct mock_replica *replica = mock_find(datanode, block->id);
 
     if (replica == NULL || replica->stamp != block->stamp)
         return;
-    if (fleet->on_delete != NULL)
-        fleet->on_delete(fleet->context, datanode, replica);
+    if (mocks->on_delete != NULL)
+        mocks->on_delete(mocks->context, datanode, replica);
     tell(datanode, replica, HADOOP__BLOCK_NEWS__KIND__DELETED);
     mock_lose(datanode, block->id);
 }
@@ -248,7 +255,7 @@ static void copy_replica(struct mock_datanode *datanode, const Hadoop__Block *bl
     if (replica == NULL || replica->stamp != block->stamp || replica->state != STATE_FINALIZED)
         return;
     for (size_t i = 0; i < targets->n_datanodes; i++) {
-        struct mock_datanode *target = fleet_find(datanode->fleet, targets->datanodes[i]->id->uuid);
+        struct mock_datanode *target = mocks_find(datanode->mocks, targets->datanodes[i]->id->uuid);
         if (target->is_up && mock_find(target, block->id) == NULL)
             mock_put(target, *replica);
     }
@@ -257,24 +264,24 @@ static void copy_replica(struct mock_datanode *datanode, const Hadoop__Block *bl
 /* The replicas with the block's stamp or a later one take the shortest's length. */
 static void recover(struct mock_link *link, const Hadoop__RecoveringBlock *order)
 {
-    struct fleet *fleet = link->datanode->fleet;
+    struct mocks *mocks = link->datanode->mocks;
     const Hadoop__LocatedBlock *block = order->block;
-    Hadoop__RecoveredRequest *done = NEW(fleet->trial, recovered_request);
+    Hadoop__RecoveredRequest *done = NEW(mocks->trial, recovered_request);
     struct mock_replica result = {.id = block->block->id,
                                   .stamp = order->stamp,
                                   .length = UINT64_MAX,
                                   .recovery_stamp = order->stamp};
 
     for (size_t i = 0; i < block->n_locations; i++) {
-        struct mock_datanode *datanode = fleet_find(fleet, block->locations[i]->id->uuid);
+        struct mock_datanode *datanode = mocks_find(mocks, block->locations[i]->id->uuid);
         struct mock_replica *replica = datanode->is_up ? mock_find(datanode, result.id) : NULL;
 
         if (replica != NULL && replica->recovery_stamp >= order->stamp)
             return;
         if (replica != NULL && replica->stamp >= block->block->stamp && replica->length > 0) {
             result.length = MIN(result.length, replica->length);
-            *PUSH(fleet->trial, done, datanodes) = id_of(datanode);
-            *PUSH(fleet->trial, done, storage_ids) =
+            *PUSH(mocks->trial, done, datanodes) = id_of(datanode);
+            *PUSH(mocks->trial, done, storage_ids) =
                 string_to_pb(storage_id(datanode, replica->volume));
         }
     }
@@ -283,13 +290,15 @@ static void recover(struct mock_link *link, const Hadoop__RecoveringBlock *order
         result.length = order->truncated->length;
     }
     for (size_t i = 0; i < done->n_datanodes; i++)
-        mock_put(fleet_find(fleet, done->datanodes[i]->uuid), result);
+        mock_put(mocks_find(mocks, done->datanodes[i]->uuid), result);
     done->block = block->block;
     done->stamp = order->stamp;
     done->closes = true;
     done->discards = done->n_datanodes == 0;
     done->length = done->discards ? 0 : result.length;
-    link->recovered = done;
+    hang_up(&link->recovered);
+    link->recovered = hadoop_send(mocks->nodes[link - link->datanode->links], "",
+                                  "commitBlockSynchronization", done, NULL);
 }
 
 static void obey(struct mock_link *link, const Hadoop__Command *command)
@@ -303,14 +312,14 @@ static void obey(struct mock_link *link, const Hadoop__Command *command)
     for (size_t i = 0; blocks != NULL && i < blocks->n_blocks; i++) {
         bool deletes = blocks->action == HADOOP__BLOCK_COMMAND__ACTION__DELETE;
 
-        ++*(deletes ? &datanode->fleet->deletions : &datanode->fleet->copies);
+        ++*(deletes ? &datanode->mocks->deletions : &datanode->mocks->copies);
         if (is_willing && deletes)
             delete_replica(datanode, blocks->blocks[i]);
         else if (is_willing)
             copy_replica(datanode, blocks->blocks[i], blocks->targets[i]);
     }
     for (size_t i = 0; command->recovery != NULL && i < command->recovery->n_blocks; i++) {
-        datanode->fleet->recoveries++;
+        datanode->mocks->recoveries++;
         if (is_willing)
             recover(link, command->recovery->blocks[i]);
     }
@@ -364,7 +373,7 @@ static void on_reported(struct mock_link *link)
 static void call(struct mock_link *link, const char *method, const void *request,
                  void (*on_result)(struct mock_link *link))
 {
-    struct test_node *node = link->datanode->fleet->nodes[link - link->datanode->links];
+    struct test_node *node = link->datanode->mocks->nodes[link - link->datanode->links];
 
     link->on_result = on_result;
     link->result = hadoop_send(node, "", method, request, NULL);
@@ -383,20 +392,17 @@ static void send_news(struct mock_link *link)
 
 static void call_next(struct mock_link *link)
 {
-    const struct fleet *fleet = link->datanode->fleet;
+    const struct mocks *mocks = link->datanode->mocks;
 
     if (link->pool == NULL) {
-        call(link, "versionRequest", NEW(fleet->trial, empty), on_version);
+        call(link, "versionRequest", NEW(mocks->trial, empty), on_version);
     } else if (!link->is_registered) {
-        Hadoop__Enrolment *request = NEW(fleet->trial, enrolment);
+        Hadoop__Enrolment *request = NEW(mocks->trial, enrolment);
         request->registration = mock_registration(link);
         call(link, "registerDatanode", request, on_registered);
-    } else if (link->lease_id == 0 && fleet->now_ms >= link->next_heartbeat_ms) {
-        link->next_heartbeat_ms = fleet->now_ms + HEARTBEAT_MS;
+    } else if (link->lease_id == 0 && mocks->now_ms >= link->next_heartbeat_ms) {
+        link->next_heartbeat_ms = mocks->now_ms + HEARTBEAT_MS;
         call(link, "sendHeartbeat", mock_heartbeat(link), on_heartbeat);
-    } else if (link->recovered != NULL) {
-        call(link, "commitBlockSynchronization", link->recovered, NULL);
-        link->recovered = NULL;
     } else if (link->news != NULL || link->sent_news != NULL) {
         send_news(link);
     } else if (link->lease_id != 0) {
@@ -408,19 +414,18 @@ static void call_next(struct mock_link *link)
 static void take_result(struct mock_link *link)
 {
     if (link->result->response == NULL) {
-        link->quiet_until_ms = link->datanode->fleet->now_ms + HEARTBEAT_MS;
+        link->quiet_until_ms = link->datanode->mocks->now_ms + HEARTBEAT_MS;
         link->lease_id = 0;
-    } else if (link->on_result != NULL) {
+    } else {
         link->on_result(link);
     }
     link->result = NULL;
 }
 
-static void hang_up(struct mock_link *link)
+static void disconnect(struct mock_link *link)
 {
-    if (link->result != NULL && link->result->call != NULL)
-        gateway_cancel(link->result->call);
-    link->result = NULL;
+    hang_up(&link->result);
+    hang_up(&link->recovered);
 }
 
 void mock_report_soon(struct mock_datanode *datanode)
@@ -433,7 +438,7 @@ void mock_stop(struct mock_datanode *datanode)
 {
     datanode->is_up = false;
     for (size_t i = 0; i < MOCK_NODES; i++)
-        hang_up(&datanode->links[i]);
+        disconnect(&datanode->links[i]);
 }
 
 void mock_start(struct mock_datanode *datanode)
@@ -449,9 +454,9 @@ void mock_start(struct mock_datanode *datanode)
             datanode->replicas[i].state = STATE_AWAITING_RECOVERY;
 }
 
-/* The fleet */
+/* All of them */
 
-void fleet_configure(struct config *config)
+void mocks_configure(struct config *config)
 {
     config->hadoop.heartbeat_ms = HEARTBEAT_MS;
     config->hadoop.stale_after_ms = (uint64_t)6 * HEARTBEAT_MS;
@@ -459,38 +464,38 @@ void fleet_configure(struct config *config)
     config->hadoop.startup_wait_ms = (uint64_t)5 * HEARTBEAT_MS;
 }
 
-struct fleet *fleet_open(struct trial *trial, struct test_node *const *nodes, size_t node_count,
+struct mocks *mocks_open(struct trial *trial, struct test_node *const *nodes, size_t node_count,
                          size_t count)
 {
-    struct fleet *fleet = memset(ARENA_NEW(&trial->arena, struct fleet), 0, sizeof *fleet);
+    struct mocks *mocks = memset(ARENA_NEW(&trial->arena, struct mocks), 0, sizeof *mocks);
 
     CHECK(node_count <= MOCK_NODES && count <= MOCK_DATANODES);
-    fleet->trial = trial;
-    fleet->count = count;
-    for (; fleet->node_count < node_count; fleet->node_count++)
-        fleet->nodes[fleet->node_count] = nodes[fleet->node_count];
-    FOR_EACH_MOCK(fleet, datanode)
+    mocks->trial = trial;
+    mocks->count = count;
+    for (; mocks->node_count < node_count; mocks->node_count++)
+        mocks->nodes[mocks->node_count] = nodes[mocks->node_count];
+    FOR_EACH_MOCK(mocks, datanode)
     {
-        datanode->fleet = fleet;
-        datanode->index = (size_t)(datanode - fleet->datanodes);
+        datanode->mocks = mocks;
+        datanode->index = (size_t)(datanode - mocks->datanodes);
         datanode->uuid = trial_format(trial, "uuid-%zu", datanode->index);
         datanode->host = trial_format(trial, "dn%zu.invalid", datanode->index);
         mock_start(datanode);
     }
-    return fleet;
+    return mocks;
 }
 
 static bool can_call(const struct mock_datanode *datanode, size_t node)
 {
     return datanode->is_up && !datanode->links[node].is_mute &&
-           datanode->fleet->nodes[node]->node != NULL;
+           datanode->mocks->nodes[node]->node != NULL;
 }
 
-void fleet_step(struct fleet *fleet, uint64_t now_ms)
+void mocks_step(struct mocks *mocks, uint64_t now_ms)
 {
-    fleet->now_ms = now_ms;
-    FOR_EACH_MOCK(fleet, datanode)
-    for (size_t i = 0; i < fleet->node_count; i++) {
+    mocks->now_ms = now_ms;
+    FOR_EACH_MOCK(mocks, datanode)
+    for (size_t i = 0; i < mocks->node_count; i++) {
         struct mock_link *link = &datanode->links[i];
 
         if (link->result != NULL && link->result->call == NULL)
@@ -500,28 +505,28 @@ void fleet_step(struct fleet *fleet, uint64_t now_ms)
     }
 }
 
-void fleet_hang_up(struct fleet *fleet, const struct test_node *node)
+void mocks_hang_up(struct mocks *mocks, const struct test_node *node)
 {
-    FOR_EACH_MOCK(fleet, datanode)
-    for (size_t i = 0; i < fleet->node_count; i++)
-        if (fleet->nodes[i] == node)
-            hang_up(&datanode->links[i]);
+    FOR_EACH_MOCK(mocks, datanode)
+    for (size_t i = 0; i < mocks->node_count; i++)
+        if (mocks->nodes[i] == node)
+            disconnect(&datanode->links[i]);
 }
 
-bool fleet_is_quiet(const struct fleet *fleet)
+bool mocks_is_quiet(const struct mocks *mocks)
 {
-    for (size_t i = 0; i < fleet->count; i++)
-        for (size_t j = 0; j < fleet->node_count; j++) {
-            const struct mock_datanode *datanode = &fleet->datanodes[i];
+    for (size_t i = 0; i < mocks->count; i++)
+        for (size_t j = 0; j < mocks->node_count; j++) {
+            const struct mock_datanode *datanode = &mocks->datanodes[i];
             const struct mock_link *link = &datanode->links[j];
 
             if (!can_call(datanode, j))
                 continue;
             const struct datanode *known =
-                datanodes_find(fleet->nodes[j]->node->datanodes, bytes_of_string(datanode->uuid));
+                datanodes_find(mocks->nodes[j]->node->datanodes, bytes_of_string(datanode->uuid));
             if (known == NULL || known->liveness != DATANODE_LIVE || !link->is_registered ||
                 link->wants_lease || link->lease_id != 0 || link->news != NULL ||
-                link->sent_news != NULL || link->recovered != NULL || link->result != NULL)
+                link->sent_news != NULL || link->result != NULL)
                 return false;
         }
     return true;

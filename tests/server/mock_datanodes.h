@@ -29,11 +29,11 @@ struct mock_link {
     bool is_registered, wants_lease;
     uint64_t lease_id, next_heartbeat_ms, quiet_until_ms;
     Hadoop__BlockNewsRequest *news, *sent_news;
-    Hadoop__RecoveredRequest *recovered;
+    struct hadoop_result *recovered; /* Of its last recovery, which has a thread of its own. */
 };
 
 struct mock_datanode {
-    struct fleet *fleet;
+    struct mocks *mocks;
     size_t index;
     const char *uuid, *host; /* "uuid-N" and "dnN.invalid". Its port is 1000 + N. */
     bool is_up;
@@ -46,7 +46,7 @@ struct mock_datanode {
     uint64_t active_txid;
 };
 
-struct fleet {
+struct mocks {
     struct trial *trial;
     struct test_node *nodes[MOCK_NODES];
     size_t node_count;
@@ -62,33 +62,33 @@ struct fleet {
 };
 
 /* Sets the times in `config` that suit it. */
-void fleet_configure(struct config *config);
+void mocks_configure(struct config *config);
 
 /* It lives in the trial's arena, and its DataNodes are up. */
-struct fleet *fleet_open(struct trial *trial, struct test_node *const *nodes, size_t node_count,
+struct mocks *mocks_open(struct trial *trial, struct test_node *const *nodes, size_t node_count,
                          size_t count);
 
 /* Call it between the nodes' turns. */
-void fleet_step(struct fleet *fleet, uint64_t now_ms);
+void mocks_step(struct mocks *mocks, uint64_t now_ms);
 
 /* Call before the node crashes or is closed. */
-void fleet_hang_up(struct fleet *fleet, const struct test_node *node);
+void mocks_hang_up(struct mocks *mocks, const struct test_node *node);
 
 /* Has every DataNode that is up reported in full to every node that is, with nothing left to say?
  */
-bool fleet_is_quiet(const struct fleet *fleet);
+bool mocks_is_quiet(const struct mocks *mocks);
 
-struct mock_datanode *fleet_find(struct fleet *fleet, ProtobufCBinaryData uuid);
+struct mock_datanode *mocks_find(struct mocks *mocks, ProtobufCBinaryData uuid);
 
 /* Has the pipeline hold the block with that length. */
-void fleet_write(struct fleet *fleet, const Pb__LocatedBlock *block, uint64_t length,
+void mocks_write(struct mocks *mocks, const Pb__LocatedBlock *block, uint64_t length,
                  enum replica_state state);
 
-size_t fleet_count_replicas(struct fleet *fleet, uint64_t block_id);
+size_t mocks_count_replicas(struct mocks *mocks, uint64_t block_id);
 
-#define FOR_EACH_MOCK(fleet, each)                           \
-    for (struct mock_datanode * (each) = (fleet)->datanodes; \
-         (each) < (fleet)->datanodes + (fleet)->count; (each)++)
+#define FOR_EACH_MOCK(mocks, each)                           \
+    for (struct mock_datanode * (each) = (mocks)->datanodes; \
+         (each) < (mocks)->datanodes + (mocks)->count; (each)++)
 
 struct mock_replica *mock_find(struct mock_datanode *datanode, uint64_t block_id);
 

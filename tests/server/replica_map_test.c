@@ -36,6 +36,7 @@ static void check_run(const struct model *model, size_t index, const struct run 
 static void check_all(const struct model *model)
 {
     uint64_t from_id = 0;
+    uint64_t block_count = 0;
     struct run run;
 
     for (size_t i = 0; i < BLOCKS; i++)
@@ -43,10 +44,12 @@ static void check_all(const struct model *model)
             assert_true(replica_map_seek(&model->map, from_id, &run));
             check_run(model, i, &run);
             from_id = run.block_id + 1;
+            block_count++;
         }
     if (model->counts[BLOCKS - 1] == 0)
         assert_false(replica_map_seek(&model->map, from_id, &run));
     assert_int_equal(model->map.count, model->total);
+    assert_int_equal(model->map.block_count, block_count);
 }
 
 static void set_count(struct trial *trial, struct model *model, size_t index, uint64_t count)
