@@ -207,6 +207,19 @@ static Pb__Batch *admin(struct trial *trial)
                  REQUEST(trial, FAILOVER));
 }
 
+static Pb__Batch *datanodes(struct trial *trial)
+{
+    Pb__Request *report = REQUEST(trial, REPORT_BAD_REPLICAS);
+    Pb__Request *bandwidth = REQUEST(trial, SET_BALANCER_BANDWIDTH);
+
+    APPEND(trial, report->report_bad_replicas, replicas, bad_replica)->datanode = string_to_pb("d");
+    bandwidth->set_balancer_bandwidth->bytes_per_second = MIB;
+    return BATCH(
+        trial, "", REQUEST(trial, LIST_DATANODES), PATH_REQUEST(trial, DECOMMISSION, "d:1"),
+        REQUEST(trial, AGREE_TO_DELETE), report, bandwidth, PATH_REQUEST(trial, CHECK_BLOCKS, "/"),
+        PATH_REQUEST(trial, LIST_MISSING_BLOCKS, "/"), PATH_REQUEST(trial, LIST_OPEN_FILES, "/"));
+}
+
 static Pb__Batch *members(struct trial *trial)
 {
     Pb__Request *add = PATH_REQUEST(trial, ADD_MEMBER, "n4");
@@ -307,6 +320,7 @@ Pb__Batch *example_batch(const struct furnished *furnished, size_t index)
         subscriptions(trial),
         mirrors(furnished->solo),
         admin(trial),
+        datanodes(trial),
         [EXAMPLE_OF_MEMBERS] = members(trial),
     };
 

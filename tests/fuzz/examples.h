@@ -4,7 +4,7 @@
 
 #include "tests/server/solo.h"
 
-#define EXAMPLE_COUNT 14
+#define EXAMPLE_COUNT 15
 #define EXAMPLE_OF_MEMBERS (EXAMPLE_COUNT - 1)
 #define EXAMPLE_OF_READS 1
 

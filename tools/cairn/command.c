@@ -99,7 +99,7 @@ static char *describe(const struct command *command)
     if (command->subcommands != NULL) {
         fputs("\n\nCommands, each with its own --help:", out);
         for (const struct command *const *sub = command->subcommands; *sub != NULL; sub++)
-            fprintf(out, "\n  %-14s%s", (*sub)->name, (*sub)->summary);
+            fprintf(out, "\n  %-14s %s", (*sub)->name, (*sub)->summary);
     }
     fputc('\v', out);
     if (command->predicates != NULL) {
