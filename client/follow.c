@@ -61,7 +61,7 @@ static const char *find_server(struct cairn *client, struct cairn_error *err)
                      .server = &server},
     };
 
-    task.body = request_encode(task.operation, &(struct cairn_stat_request){"/"}, &arena);
+    task.body = request_encode(task.operation, &(struct cairn_stat_request){.path = "/"}, &arena);
     client_run(client, &task, 1);
     arena_free(&arena);
     return server;

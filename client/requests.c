@@ -100,9 +100,16 @@ static void encode_set_attributes(const struct cairn_set_attributes_request *fro
     to->attributes = encode_attributes(&from->attributes, arena);
 }
 
-static void encode_stat(const struct cairn_stat_request *from, Pb__StatRequest *to)
+static void encode_stat(const struct cairn_stat_request *from, Pb__StatRequest *to,
+                        struct arena *arena)
 {
     to->path = text(from->path);
+    if (from->locate == NULL)
+        return;
+    to->locate = new_message(&pb__locate__descriptor, arena);
+    to->locate->offset = from->locate->offset;
+    to->locate->length = from->locate->length;
+    to->locate->client_ip = text(from->locate->client_ip);
 }
 
 static void encode_list(const struct cairn_list_request *from, Pb__ListRequest *to)
@@ -454,7 +461,7 @@ static void encode_operation(Pb__Request__OperationCase operation, const void *f
         encode_set_attributes(from, to, arena);
         break;
     case PB__REQUEST__OPERATION_STAT:
-        encode_stat(from, to);
+        encode_stat(from, to, arena);
         break;
     case PB__REQUEST__OPERATION_LIST:
         encode_list(from, to);

@@ -42,16 +42,64 @@ const char *convert_string(struct conversion *conversion, ProtobufCBinaryData fi
 static struct cairn_written convert_written(struct conversion *conversion, const Pb__Written *from)
 {
     (void)conversion;
-    return (struct cairn_written){
-        .txid = from->txid, .inode_id = from->inode_id, .length = from->length};
+    return (struct cairn_written){.txid = from->txid,
+                                  .inode_id = from->inode_id,
+                                  .length = from->length,
+                                  .is_pending = from->is_pending};
 }
 RESULT_TYPE(written, Pb__Written);
+
+static struct cairn_block convert_block(struct conversion *conversion, const Pb__LocatedBlock *from)
+{
+    struct cairn_location *locations =
+        arena_alloc(conversion->arena, from->n_locations * sizeof *locations);
+
+    conversion->valid &= from->block != NULL;
+    if (from->block == NULL)
+        return (struct cairn_block){0};
+    for (size_t i = 0; i < from->n_locations; i++)
+        locations[i] = (struct cairn_location){
+            .datanode = convert_word(conversion, from->locations[i]->datanode),
+            .volume = convert_word(conversion, from->locations[i]->volume),
+            .ip = convert_word(conversion, from->locations[i]->ip),
+            .host = convert_word(conversion, from->locations[i]->host),
+            .rack = convert_word(conversion, from->locations[i]->rack),
+            .data_port = (uint16_t)from->locations[i]->data_port,
+        };
+    return (struct cairn_block){
+        .pool = convert_string(conversion, from->pool),
+        .id = from->block->id,
+        .stamp = from->block->stamp,
+        .offset = from->offset,
+        .length = from->block->length,
+        .locations = locations,
+        .location_count = from->n_locations,
+        .is_corrupt = from->is_corrupt,
+        .is_open = from->is_open,
+    };
+}
+
+static void convert_blocks(struct conversion *conversion, const Pb__Blocks *from,
+                           struct cairn_inode *inode)
+{
+    struct cairn_block *blocks =
+        arena_alloc(conversion->arena, (from->n_blocks + 1) * sizeof *blocks);
+
+    for (size_t i = 0; i < from->n_blocks; i++)
+        blocks[i] = convert_block(conversion, from->blocks[i]);
+    inode->blocks = blocks;
+    inode->block_count = from->n_blocks;
+    if (from->last != NULL) {
+        blocks[from->n_blocks] = convert_block(conversion, from->last);
+        inode->last_block = &blocks[from->n_blocks];
+    }
+}
 
 struct cairn_inode convert_inode(struct conversion *conversion, const Pb__Inode *from)
 {
     conversion->valid &=
         from->type >= PB__INODE_TYPE__FILE && from->type <= PB__INODE_TYPE__SYMLINK;
-    return (struct cairn_inode){
+    struct cairn_inode inode = {
         .name = convert_string(conversion, from->name),
         .id = from->id,
         .type = (enum cairn_inode_type)from->type,
@@ -67,7 +115,12 @@ struct cairn_inode convert_inode(struct conversion *conversion, const Pb__Inode 
         .has_acl = from->has_acl,
         .is_open = from->is_open,
         .txid = from->txid,
+        .replication = from->replication,
+        .block_size = from->block_size,
     };
+    if (from->blocks != NULL)
+        convert_blocks(conversion, from->blocks, &inode);
+    return inode;
 }
 RESULT_TYPE(inode, Pb__Inode);
 
@@ -113,6 +166,7 @@ static struct cairn_totals convert_totals(struct conversion *conversion, const P
         .directories = from->directories,
         .bytes = from->bytes,
         .quota = convert_quota(from->quota),
+        .space = from->space,
     };
 }
 RESULT_TYPE(totals, Pb__Totals);

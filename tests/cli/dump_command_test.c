@@ -56,10 +56,10 @@ static void csv_keeps_text_from_being_columns_or_formulas(void **state)
     expect_output(
         *state, "cairn admin dump image --format csv | sed 2,3d | sed 3,4d" NO_TIMES,
         "path,type,id,mode,owner,group,acl,mtime_ms,atime_ms,length,content,target,"
-        "children,names_limit,bytes_limit,xattrs\n"
-        "/a/link,symlink,16390,0777,\"'=ada\",supergroup,,T,T,0,,\"'-1\",,,,\n"
+        "replication,block_size,blocks,children,names_limit,bytes_limit,xattrs\n"
+        "/a/link,symlink,16390,0777,\"'=ada\",supergroup,,T,T,0,,\"'-1\",,,,,,,\n"
         "\"/a/new/deep/\"\"x\"\",\n\033\xc3\xa9\",file,16389,0644,\"'=ada\",supergroup,,T,T,"
-        "0,,,,,,\n");
+        "0,,,,,,,,,\n");
 }
 
 static void a_segment_gives_each_change_with_the_paths_of_its_time(void **state)

@@ -111,7 +111,8 @@ static void load_copies_every_attribute_and_can_be_repeated(void **state)
         "{\"files\":4,\"directories\":3,\"bytes\":5000000000,\"errors\":0\n"
         "{\"files\":4,\"directories\":3,\"bytes\":5000000000,\"errors\":0\n"
         "4.7G\t4 files\t3 directories\t/load/tree\n"
-        "{\"path\":\"/load/tree/d\",\"files\":1,\"directories\":2,\"bytes\":5000000000}\n");
+        "{\"path\":\"/load/tree/"
+        "d\",\"files\":1,\"directories\":2,\"bytes\":5000000000,\"space\":5000000000}\n");
 }
 
 static void load_and_find_take_wide_and_deep_trees(void **state)

@@ -98,7 +98,7 @@ static void results_outlive_the_client(void **state)
     struct cairn_totals totals;
 
     assert_ok(cairn_usage(f->client, &(struct cairn_usage_request){"/u"}, &totals, err), err);
-    assert_ok(cairn_stat(f->client, &(struct cairn_stat_request){"/s"}, &inode, err), err);
+    assert_ok(cairn_stat(f->client, &(struct cairn_stat_request){.path = "/s"}, &inode, err), err);
     assert_ok(cairn_list(f->client, &list, &listing, err), err);
     assert_field(last_request(f)->list->start_after, "a");
     assert_int_equal(last_request(f)->list->limit, 3);
@@ -402,7 +402,8 @@ static void *make_calls(void *argument)
         if (i % 10 == 0)
             cairn_create_async(caller->client, &(struct cairn_create_request){.path = path},
                                &caller->tally, on_created);
-        if (cairn_stat(caller->client, &(struct cairn_stat_request){path}, &inode, &err) == 0)
+        if (cairn_stat(caller->client, &(struct cairn_stat_request){.path = path}, &inode, &err) ==
+            0)
             caller->right_answers += strcmp(inode->content, path) == 0;
         cairn_free(inode);
     }

@@ -99,9 +99,50 @@ static void files(void **state)
     inode.has_acl = inode.is_open = true;
     inode.txid = 9;
     MOCK_SET(f->mock, result, &inode.base);
-    assert_read(stat, &got, "stat { path=/f }", "/f");
+    assert_read(stat, &got, "stat { path=/f }", .path = "/f");
     assert_true(got->has_acl && got->is_open && got->txid == 9);
     cairn_free(got);
+    MOCK_SET(f->mock, result, NULL);
+}
+
+static void blocks(void **state)
+{
+    struct fixture *f = *state;
+    Pb__Inode inode = PB__INODE__INIT;
+    Pb__Blocks list = PB__BLOCKS__INIT;
+    Pb__LocatedBlock located = PB__LOCATED_BLOCK__INIT;
+    Pb__Block block = PB__BLOCK__INIT;
+    Pb__Location location = PB__LOCATION__INIT;
+    struct cairn_inode *got;
+
+    inode.type = PB__INODE_TYPE__FILE;
+    inode.replication = 2;
+    inode.block_size = 3;
+    inode.blocks = &list;
+    list.last = &located;
+    list.blocks = &list.last;
+    list.n_blocks = located.n_locations = 1;
+    located.locations = (Pb__Location *[]){&location};
+    located.block = &block;
+    located.offset = 4;
+    located.is_open = true;
+    block.id = 5;
+    block.stamp = 6;
+    block.length = 7;
+    location.host = string_to_pb("dn");
+    location.data_port = 8;
+    MOCK_SET(f->mock, result, &inode.base);
+    assert_read(stat, &got, "stat { path=/f locate { offset=1 length=2 client_ip=::1 } }", "/f",
+                &(struct cairn_locate){1, 2, "::1"});
+    assert_true(got->replication == 2 && got->block_size == 3 && got->block_count == 1);
+    assert_true(got->blocks->offset == 4 && got->blocks->id == 5 && got->blocks->stamp == 6);
+    assert_true(got->last_block->length == 7 && got->last_block->is_open);
+    assert_true(got->blocks->location_count == 1 && got->blocks->locations->data_port == 8);
+    assert_string_equal(got->blocks->locations->host, "dn");
+    cairn_free(got);
+
+    location.host = string_to_pb("\033[2J");
+    assert_int_equal(cairn_stat(f->client, REQUEST(stat, .path = "/f"), &got, &f->err), CAIRN_IO);
     MOCK_SET(f->mock, result, NULL);
 }
 
@@ -340,6 +381,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         BOTH_WAYS(files),
+        BOTH_WAYS(blocks),
         BOTH_WAYS(quotas),
         BOTH_WAYS(acls),
         BOTH_WAYS(extended_attributes),

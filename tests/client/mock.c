@@ -9,7 +9,7 @@
 #include "tests/proto/port.h"
 #include "tests/support/test.h"
 
-#define MAX_METHODS 64
+#define MAX_METHODS 128
 #define MAX_SEQUENCE 100000
 
 static const char *const ids[MOCK_NODES] = {"n1", "n2", "n3"};

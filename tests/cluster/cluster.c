@@ -342,7 +342,7 @@ void assert_stat(struct cairn *client, const char *path, enum cairn_code code)
 {
     struct cairn_inode *inode = NULL;
     struct cairn_error err = {.message = "it exists"};
-    int result = cairn_stat(client, &(struct cairn_stat_request){path}, &inode, &err);
+    int result = cairn_stat(client, &(struct cairn_stat_request){.path = path}, &inode, &err);
 
     cairn_free(inode);
     if (result != (int)code)

@@ -93,7 +93,7 @@ static void one_connection_too_many_waits_for_its_turn(struct cluster *cluster)
     struct bytes delay = rpc_status_trailer(&refusal->status, "grpc-retry-pushback-ms");
     assert_int_equal(delay.size, 3);
     assert_in_range(strtoul((const char *)delay.data, NULL, 10), 200, 400);
-    assert_int_equal(cairn_stat(hasty, &(struct cairn_stat_request){"/"}, &root, &err),
+    assert_int_equal(cairn_stat(hasty, &(struct cairn_stat_request){.path = "/"}, &root, &err),
                      CAIRN_UNAVAILABLE);
     assert_contains(err.message, "too many connections");
     expect_output(&cluster->shell, "cairn fs ls /", "first\n");

@@ -167,7 +167,7 @@ static bool is_denied(struct cairn *client)
 {
     struct cairn_inode *root = NULL;
     struct cairn_error err;
-    int rc = cairn_stat(client, &(struct cairn_stat_request){"/"}, &root, &err);
+    int rc = cairn_stat(client, &(struct cairn_stat_request){.path = "/"}, &root, &err);
 
     cairn_free(root);
     return rc == CAIRN_DENIED;

@@ -111,7 +111,7 @@ void stock_check(const struct node *node)
 
     assert_ok(cairn_open(&options, &client, &err), &err);
     for (struct item *item = items; item < items + FILE_COUNT; item++)
-        cairn_stat_async(client, &(struct cairn_stat_request){item->path}, item, on_found);
+        cairn_stat_async(client, &(struct cairn_stat_request){.path = item->path}, item, on_found);
     await_right_answers(client, items);
     check_listing(client, items);
     cairn_close(client);

@@ -236,7 +236,7 @@ static void plan_snapshot_stat(struct share *share, uint64_t call, struct step *
 
     (void)call;
     tree_put_name(share->read, file, stpcpy(end, "/.snapshot/" BASE_SNAPSHOT));
-    STEP_SET(step, stat, step->path);
+    STEP_SET(step, stat, .path = step->path);
 }
 const struct workload snapshot_stat_workload = {.plan = plan_snapshot_stat};
 

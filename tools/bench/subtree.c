@@ -76,7 +76,7 @@ static void plan_bystander(struct share *share, uint64_t call, struct step *step
         return;
     }
     (void)share_file(share, share->created - 1, step->path);
-    STEP_SET(step, stat, step->path);
+    STEP_SET(step, stat, .path = step->path);
 }
 
 static struct load *start_bystander(struct trial *trial)

@@ -92,7 +92,7 @@ static void plan_stat(struct share *share, uint64_t call, struct step *step)
 {
     (void)call;
     tree_path_of(share->read, share_draw(share), step->path);
-    STEP_SET(step, stat, step->path);
+    STEP_SET(step, stat, .path = step->path);
 }
 const struct workload stat_workload = {.plan = plan_stat};
 
@@ -167,7 +167,7 @@ const struct workload ledger_workload = {.plan = plan_entry, .judge = record};
 static void plan_audit(struct share *share, uint64_t call, struct step *step)
 {
     share_file(share, call, step->path);
-    STEP_SET(step, stat, step->path);
+    STEP_SET(step, stat, .path = step->path);
 }
 
 static const struct cairn_error *compare(struct share *share, uint64_t call,

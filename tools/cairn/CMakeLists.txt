@@ -8,7 +8,8 @@ pkg_check_modules(libxml2 REQUIRED IMPORTED_TARGET GLOBAL libxml-2.0)
 
 add_executable(cairn
     accounts.c admin.c candidates.c changes.c child.c command.c completion.c daemons.c dev.c
-    dev_dir.c fs.c fs_access.c fs_acl.c fs_batch.c fs_create.c fs_find.c fs_inspect.c fs_lease.c
+    dev_dir.c fs.c fs_access.c fs_acl.c fs_batch.c fs_blocks.c
+    fs_create.c fs_find.c fs_inspect.c fs_lease.c
     fs_list.c fs_load.c fs_quota.c fs_remove.c fs_snapshot.c fs_tree.c fs_undelete.c fs_xattr.c
     glob.c local_file.c main.c operands.c ownership.c walk.c
     admin_backup.c admin_dump.c admin_restore.c admin_salvage.c backup_text.c dump.c dump_image.c

@@ -29,6 +29,7 @@ extern const struct command getfacl_command, setfacl_command;            /* fs_a
 extern const struct command batch_command;                               /* fs_batch.c */
 extern const struct command mkdir_command, touch_command, ln_command;    /* fs_create.c */
 extern const struct command find_command;                                /* fs_find.c */
+extern const struct command blocks_command;                              /* fs_blocks.c */
 extern const struct command stat_command, readlink_command, du_command;  /* fs_inspect.c */
 extern const struct command open_command, renew_command, close_command;  /* fs_lease.c */
 extern const struct command recover_command, truncate_command;           /* fs_lease.c */

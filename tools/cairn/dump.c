@@ -5,6 +5,7 @@
 #include "base/encoding.h"
 #include "base/text.h"
 #include "server/namespace/acl.h"
+#include "server/namespace/layout.h"
 #include "tools/cairn/acl_text.h"
 #include "tools/cairn/fs.h"
 
@@ -20,9 +21,12 @@ enum column {
     LENGTH,
     CONTENT,
     TARGET,
+    REPLICATION,
+    BLOCK_SIZE,
+    BLOCKS,
 };
 
-_Static_assert(TARGET + 1 == INODE_COLUMN_COUNT, "each column has a name");
+_Static_assert(BLOCKS + 1 == INODE_COLUMN_COUNT, "each column has a name");
 
 /* As setfacl reads it. */
 static void add_acl(struct records *records, size_t column, const struct access *access)
@@ -63,6 +67,16 @@ static void add_access(struct records *records, size_t first, const struct acces
         add_acl(records, first + ACL, access);
 }
 
+static void add_layout(struct records *records, size_t first, const struct inode *inode)
+{
+    struct layout layout;
+
+    layout_of(inode, &layout);
+    records_add_number(records, first + REPLICATION, layout.replication);
+    records_add_number(records, first + BLOCK_SIZE, layout.block_size);
+    records_add_number(records, first + BLOCKS, layout.block_count);
+}
+
 void dump_inode(struct records *records, size_t first, const struct inode *inode,
                 const struct access *access)
 {
@@ -75,7 +89,9 @@ void dump_inode(struct records *records, size_t first, const struct inode *inode
         records_add_number(records, first + MTIME, inode->mtime_ms);
     records_add_number(records, first + ATIME, inode->atime_ms);
     records_add_number(records, first + LENGTH, inode->length);
-    if (inode->type != INODE_DIRECTORY)
+    if (inode_has_blocks(inode))
+        add_layout(records, first, inode);
+    else if (inode->type != INODE_DIRECTORY)
         records_add_text(records, first + (inode->type == INODE_FILE ? CONTENT : TARGET),
                          inode->data);
 }

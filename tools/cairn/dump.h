@@ -14,8 +14,8 @@ int dump_segment(const char *path, struct records *records, struct cairn_error *
 /* The columns that both have, from `first` on. */
 #define INODE_COLUMN_NAMES                                                                      \
     "type", "id", "mode", "owner", "group", "acl", "mtime_ms", "atime_ms", "length", "content", \
-        "target"
-#define INODE_COLUMN_COUNT 11
+        "target", "replication", "block_size", "blocks"
+#define INODE_COLUMN_COUNT 14
 
 /* `access` is NULL if it is not known, and so is a directory's mtime if that is 0. */
 void dump_inode(struct records *records, size_t first, const struct inode *inode,

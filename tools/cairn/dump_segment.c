@@ -3,6 +3,7 @@
 #include <uuid/uuid.h>
 
 #include "server/editlog/remains.h"
+#include "server/namespace/blocks.h"
 #include "server/namespace/edit_reader.h"
 #include "tools/cairn/dump.h"
 #include "tools/common/output.h"
@@ -105,6 +106,24 @@ static json_t *string_if_any(ProtobufCBinaryData text)
     return text.len > 0 ? records_string(from_pb(text)) : NULL;
 }
 
+/* HDFS shows ids as signed. */
+static json_t *block_json(const Edit__Change *change)
+{
+    static const char *const states[] = {[BLOCK_COMPLETE] = "complete",
+                                         [BLOCK_COMMITTED] = "committed",
+                                         [BLOCK_WRITING] = "writing",
+                                         [BLOCK_RECOVERING] = "recovering"};
+    const Edit__Block *block = change->block;
+    json_t *details =
+        json_pack("{sI so}", "block", (json_int_t)block->id, "stamp", output_count(block->stamp));
+
+    if (change->kind == EDIT__KIND__SET_BLOCK)
+        json_object_update_new(
+            details, json_pack("{so ss so}", "length", output_count(block->length), "state",
+                               states[block->state], "id", output_count(block->file_id)));
+    return details;
+}
+
 /* NULL if it has none. */
 static json_t *details_json(const Edit__Change *change)
 {
@@ -122,6 +141,11 @@ static json_t *details_json(const Edit__Change *change)
     if (change->lease != NULL)
         return json_pack("{so so*}", "id", output_count(change->lease->inode_id), "holder",
                          string_if_any(change->lease->holder));
+    if (change->kind == EDIT__KIND__SET_BLOCK || change->kind == EDIT__KIND__ISSUE_STAMP)
+        return block_json(change);
+    if (change->kind == EDIT__KIND__SET_POOL)
+        return json_pack("{so* so*}", "pool", string_if_any(change->pool->id), "cluster",
+                         string_if_any(change->pool->cluster_id));
     if (change->subscription != NULL)
         return json_pack("{so* so}", "name", string_if_any(change->subscription->name), "txid",
                          output_count(change->subscription->txid));

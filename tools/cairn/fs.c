@@ -28,7 +28,7 @@ const char *fs_join(struct buffer *path, const char *directory, struct bytes nam
 int fs_stat(const struct invocation *invocation, const char *path, struct cairn_inode **inode,
             struct cairn_error *err)
 {
-    return cairn_stat(invocation->client, &(struct cairn_stat_request){path}, inode, err);
+    return cairn_stat(invocation->client, &(struct cairn_stat_request){.path = path}, inode, err);
 }
 
 int fs_type(const struct invocation *invocation, const char *path, enum cairn_inode_type *type,
@@ -120,8 +120,12 @@ void fs_print_written(const struct invocation *invocation, const char *path,
                       const struct cairn_written *written)
 {
     if (invocation->options.json)
-        output_json(json_pack("{ss so so}", "path", path, "id", output_count(written->inode_id),
-                              "txid", output_count(written->txid)));
+        output_json(json_pack("{ss so so so*}", "path", path, "id", output_count(written->inode_id),
+                              "txid", output_count(written->txid), "is_pending",
+                              written->is_pending ? json_true() : NULL));
+    else if (written->is_pending)
+        (void)report(EXIT_REFUSED, "%s stays open until its DataNodes have finished with its last block",
+                     QUOTED_STRING(path));
 }
 
 int fs_finish_write(const struct invocation *invocation, const char *path, int rc,

@@ -26,6 +26,9 @@ static void print_inode(const struct invocation *invocation, const char *path,
         print_field(invocation, "Target", inode->target);
     else
         printf("%8s: %" PRIu64 "\n", "Length", inode->length);
+    if (inode->replication != 0)
+        printf("%8s: up to %" PRIu64 " bytes, with %" PRIu32 " %s\n", "Blocks", inode->block_size,
+               inode->replication, inode->replication == 1 ? "replica" : "replicas");
     if (*inode->content != '\0')
         print_field(invocation, "Content", inode->content);
     printf("%8s: %" PRIu64 "\n", "Id", inode->id);
@@ -109,9 +112,9 @@ static int show_totals(struct invocation *invocation, const char *path, const vo
     (void)unused;
     TRY(cairn_usage(invocation->client, &(struct cairn_usage_request){path}, &totals, err));
     if (invocation->options.json) {
-        output_json(json_pack("{ss so so so}", "path", path, "files", output_count(totals.files),
+        output_json(json_pack("{ss so so so so}", "path", path, "files", output_count(totals.files),
                               "directories", output_count(totals.directories), "bytes",
-                              output_count(totals.bytes)));
+                              output_count(totals.bytes), "space", output_count(totals.space)));
         return 0;
     }
     printf("%s\t%" PRIu64 " %s\t%" PRIu64 " %s\t",

@@ -199,7 +199,8 @@ static int recover(struct invocation *invocation, const char *path, const void *
 const struct command recover_command = {
     .name = "recover",
     .summary = "End another writer's lease at once",
-    .details = "The file stays as it is, and that writer's close is refused.",
+    .details = "The file stays as it is, and that writer's close is refused. A file with a block "
+               "open is closed once its DataNodes agree on the length.",
     .example = "cairn fs recover /data/part-0",
     .operands = "PATH...",
     .min_operands = 1,

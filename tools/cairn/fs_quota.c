@@ -41,8 +41,9 @@ static const struct command set_command = {
     .details = "For the superuser. A limit that is not given stays as it is. K, M, G, T and P are "
                "powers of 1,024, and KB, MB and so on powers of 1,000.",
     .example = "cairn fs quota set /home/ada --names 100000 --bytes 10G",
-    .options = OPTIONS({"names", OPTION_NAMES, "N", 0, "Files and directories, DIR included", 0},
-                       {"bytes", OPTION_BYTES, "SIZE", 0, "The sum of the files' lengths", 0}),
+    .options =
+        OPTIONS({"names", OPTION_NAMES, "N", 0, "Files and directories, DIR included", 0},
+                {"bytes", OPTION_BYTES, "SIZE", 0, "The files' lengths, once for each replica", 0}),
     .operands = "DIR...",
     .min_operands = 1,
     .max_operands = ANY_NUMBER,
@@ -98,12 +99,12 @@ static int show_quota(struct invocation *invocation, const char *path, const voi
     if (invocation->options.json) {
         output_json(json_pack("{ss so so so so}", "path", path, "names", output_count(names),
                               "names_limit", limit_json(quota->has_names, quota->names), "bytes",
-                              output_count(totals.bytes), "bytes_limit",
+                              output_count(totals.space), "bytes_limit",
                               limit_json(quota->has_bytes, quota->bytes)));
         return 0;
     }
     print_use(names, quota->has_names, quota->names, false, "names");
-    print_use(totals.bytes, quota->has_bytes, quota->bytes, invocation_has(invocation, 'h'),
+    print_use(totals.space, quota->has_bytes, quota->bytes, invocation_has(invocation, 'h'),
               "bytes");
     output_name(path, invocation->to_terminal);
     putchar('\n');

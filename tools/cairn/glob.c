@@ -96,7 +96,7 @@ static int look_up(struct cairn *client, const char *path, size_t size, bool *is
 {
     char *start = must_format("%.*s", (int)size, path);
     struct cairn_inode *inode = NULL;
-    int rc = cairn_stat(client, &(struct cairn_stat_request){start}, &inode, err);
+    int rc = cairn_stat(client, &(struct cairn_stat_request){.path = start}, &inode, err);
 
     *is_directory = rc == 0 && inode->type == CAIRN_DIRECTORY;
     cairn_free(inode);

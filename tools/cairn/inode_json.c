@@ -31,6 +31,10 @@ void inode_json(struct buffer *out, const char *path, const struct cairn_inode *
         json_text_put_string(out, "content", inode->content);
     else if (with_children)
         json_text_put_number(out, "children", inode->children);
+    if (inode->replication != 0) {
+        json_text_put_number(out, "replication", inode->replication);
+        json_text_put_number(out, "block_size", inode->block_size);
+    }
     json_text_put_bool(out, "has_acl", inode->has_acl);
     if (inode->txid != 0 || inode->is_open)
         json_text_put_bool(out, "is_open", inode->is_open);

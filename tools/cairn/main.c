@@ -14,11 +14,11 @@ static const struct command fs_command = {
     .example = "cairn fs ls -l /",
     .subcommands = SUBCOMMANDS(
         &ls_command, &tree_command, &stat_command, &du_command, &find_command, &readlink_command,
-        &mkdir_command, &touch_command, &ln_command, &mv_command, &rm_command, &rmdir_command,
-        &undelete_command, &chmod_command, &chown_command, &chgrp_command, &getfacl_command,
-        &setfacl_command, &getfattr_command, &setfattr_command, &quota_command, &snapshot_command,
-        &open_command, &renew_command, &close_command, &recover_command, &truncate_command,
-        &batch_command, &load_command),
+        &blocks_command, &mkdir_command, &touch_command, &ln_command, &mv_command, &rm_command,
+        &rmdir_command, &undelete_command, &chmod_command, &chown_command, &chgrp_command,
+        &getfacl_command, &setfacl_command, &getfattr_command, &setfattr_command, &quota_command,
+        &snapshot_command, &open_command, &renew_command, &close_command, &recover_command,
+        &truncate_command, &batch_command, &load_command),
 };
 
 static const struct command bench_command = {

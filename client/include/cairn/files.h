@@ -27,6 +27,7 @@ struct cairn_written {
     uint64_t txid;
     uint64_t inode_id; /* What was made, changed, moved or deleted. */
     uint64_t length;   /* From cairn_append: the file's. */
+    bool is_pending;   /* The file stays open until its DataNodes have recovered or cut a block. */
 };
 
 /* In every callback, exactly one of `err` and the result is NULL. */
@@ -117,6 +118,29 @@ enum cairn_inode_type {
     CAIRN_SYMLINK = 3,
 };
 
+/* Where a replica is. All of its text is printable ASCII. */
+struct cairn_location {
+    const char *datanode; /* Its UUID. */
+    const char *volume;
+    const char *ip;
+    const char *host;
+    const char *rack;
+    uint16_t data_port;
+};
+
+/* A part of a file, which DataNodes serve in HDFS's data transfer protocol. */
+struct cairn_block {
+    const char *pool;
+    uint64_t id;
+    uint64_t stamp;
+    uint64_t offset; /* In the file. */
+    uint64_t length;
+    const struct cairn_location *locations; /* The nearest first. */
+    size_t location_count;
+    bool is_corrupt; /* So are all of those replicas. */
+    bool is_open;    /* It is being written, and may be longer. */
+};
+
 struct cairn_inode {
     const char *name; /* Of a directory's entry in a listing; empty otherwise. */
     uint64_t id;      /* Survives a rename, and is never used again. */
@@ -134,13 +158,28 @@ struct cairn_inode {
     /* The rest comes from cairn_stat only. */
     bool is_open;  /* A writer holds its lease. */
     uint64_t txid; /* Of the last change to it, below it, or to the path or access above it. */
+    /* Of a file with blocks, from any call; 0 for anything else. */
+    uint32_t replication;
+    uint64_t block_size;
+    /* With `locate`: the blocks in its range, and the file's last if it has any. */
+    const struct cairn_block *blocks;
+    size_t block_count;
+    const struct cairn_block *last_block;
 };
 
 typedef void cairn_inode_fn(void *context, const struct cairn_error *err,
                             const struct cairn_inode *inode);
 
+/* Asks for the blocks that hold a range of a file, which needs r on it. */
+struct cairn_locate {
+    uint64_t offset;
+    uint64_t length;       /* Default: all the rest. */
+    const char *client_ip; /* To sort the replicas by. */
+};
+
 struct cairn_stat_request {
     const char *path;
+    const struct cairn_locate *locate;
 };
 
 int cairn_stat(struct cairn *client, const struct cairn_stat_request *request,

@@ -41,7 +41,8 @@ int cairn_close_file(struct cairn *client, const struct cairn_close_file_request
 void cairn_close_file_async(struct cairn *client, const struct cairn_close_file_request *request,
                             void *context, cairn_written_fn *done);
 
-/* Ends any lease on the file at once, and leaves the file as it is. */
+/* Ends any lease on the file at once, and leaves the file as it is. If a block was being written,
+ * the result is pending until that is recovered. */
 struct cairn_recover_lease_request {
     const char *path;
 };
@@ -52,7 +53,7 @@ void cairn_recover_lease_async(struct cairn *client,
                                const struct cairn_recover_lease_request *request, void *context,
                                cairn_written_fn *done);
 
-/* Shortens a file that no live writer has open. */
+/* Shortens a file that no live writer has open. A cut within a block is pending. */
 struct cairn_truncate_request {
     const char *path;
     uint64_t length;

@@ -9,7 +9,7 @@ struct cairn_quota {
     bool has_names;
     bool has_bytes;
     uint64_t names; /* Files and directories, the directory itself included. */
-    uint64_t bytes;
+    uint64_t bytes; /* Of `space`. */
 };
 
 /* What a subtree holds, its root included. Symlinks count as files. */
@@ -18,6 +18,8 @@ struct cairn_totals {
     uint64_t directories;
     uint64_t bytes;
     struct cairn_quota quota; /* The directory's own. */
+    uint64_t
+        space; /* `bytes` with every replica counted, and in full a block that is being written. */
 };
 
 typedef void cairn_totals_fn(void *context, const struct cairn_error *err,
