@@ -43,10 +43,18 @@ const char *hadoop_exception_for(const Pb__Error *error)
     return code < COUNT_OF(by_code) && by_code[code] != NULL ? by_code[code] : IO_EXCEPTION;
 }
 
+/* Programs look for these words, beside the class. */
+static const char *opening_words(const char *exception, Pb__Code code)
+{
+    if (strcmp(exception, FILE_NOT_FOUND_EXCEPTION) != 0)
+        return "";
+    return code == PB__CODE__IS_DIRECTORY ? "Path is not a file: " : "File does not exist: ";
+}
+
 int hadoop_throw_error_as(struct hadoop_call *call, const char *exception, const Pb__Error *error)
 {
-    return hadoop_throw(call, exception, "%.*s", (int)error->message.len,
-                        (const char *)error->message.data);
+    return hadoop_throw(call, exception, "%s%.*s", opening_words(exception, error->code),
+                        (int)error->message.len, (const char *)error->message.data);
 }
 
 int hadoop_throw_error(struct hadoop_call *call, const Pb__Error *error)
