@@ -9,7 +9,7 @@ add_library(cairn_node STATIC
     datanodes/commands.c datanodes/datanodes.c datanodes/deletion.c datanodes/id_queue.c
     datanodes/placement.c datanodes/racks.c datanodes/recovery.c datanodes/registry.c
     datanodes/replica_map.c datanodes/replicas.c datanodes/reports.c datanodes/review.c
-    datanodes/tags.c
+    datanodes/shelf.c datanodes/tags.c
     datanodes/assessment.c datanodes/backlog.c datanodes/copies.c datanodes/departures.c
     datanodes/healer.c datanodes/surplus.c
     editlog/batch.c editlog/cursor.c editlog/editlog.c editlog/inspection.c editlog/recovery.c

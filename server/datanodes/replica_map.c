@@ -5,8 +5,9 @@
 
 #include "base/check.h"
 
-#define LEAF_SPLIT 80 /* Replicas. Neighbours that together have 3/4 of that are joined. */
-#define LEAF_STEP 4
+#define LEAF_STEP 4 /* Replicas, from one shelf to the next. */
+#define LEAF_SPLIT ((size_t)MAP_SHELVES * LEAF_STEP)
+#define LEAF_JOIN (LEAF_SPLIT * 3 / 4)
 #define BRANCH_LEAVES 256
 #define CACHE_LINE_SIZE 64
 
@@ -17,6 +18,12 @@ struct map_leaf {
     size_t count;
 };
 
+/* Where a leaf's items are. A leaf that is too large for any shelf has one from malloc. */
+struct leaf_slot {
+    uint64_t first_id;
+    struct held items[];
+};
+
 struct map_branch {
     uint64_t first_id;
     struct map_leaf *leaves;
@@ -24,11 +31,6 @@ struct map_branch {
 };
 
 _Static_assert(sizeof(struct held) == 24, "a replica must leave room for its share of the tree");
-
-static size_t room_for(size_t count)
-{
-    return (count / LEAF_STEP + 1) * LEAF_STEP;
-}
 
 /* Returns a zeroed item at `at`. There must be room for it. */
 static void *open_gap(void *items, size_t count, size_t at, size_t size)
@@ -71,28 +73,83 @@ static struct map_leaf *leaf_of(const struct replica_map *map, const struct run 
     return &map->branches[run->branch].leaves[run->leaf];
 }
 
-static void fit(struct map_leaf *leaf)
+static inline struct map_leaf *find_leaf(const struct replica_map *map, struct run *run)
 {
-    leaf->items = must_realloc(leaf->items, room_for(leaf->count) * sizeof *leaf->items);
+    run->branch = covering(map->branches, map->branch_count, sizeof *map->branches, run->block_id);
+    const struct map_branch *branch = &map->branches[run->branch];
+    run->leaf = covering(branch->leaves, branch->count, sizeof *branch->leaves, run->block_id);
+    return &branch->leaves[run->leaf];
+}
+
+static size_t shelf_for(size_t count)
+{
+    return count == 0 ? 0 : (count - 1) / LEAF_STEP;
+}
+
+static size_t slot_size(size_t shelf)
+{
+    return sizeof(struct leaf_slot) + (shelf + 1) * LEAF_STEP * sizeof(struct held);
+}
+
+static struct held *take_slot(struct replica_map *map, uint64_t first_id, size_t count)
+{
+    size_t shelf = shelf_for(count);
+    struct leaf_slot *slot = shelf < MAP_SHELVES
+                                 ? shelf_take(&map->shelves[shelf], slot_size(shelf))
+                                 : must_malloc(slot_size(shelf));
+
+    slot->first_id = first_id;
+    return slot->items;
+}
+
+/* It may move the items of any other leaf. */
+static void give_slot(struct replica_map *map, const struct map_leaf *leaf)
+{
+    struct leaf_slot *slot = CONTAINER_OF(leaf->items, struct leaf_slot, items);
+    size_t shelf = shelf_for(leaf->count);
+
+    if (shelf >= MAP_SHELVES)
+        free(slot);
+    else if (shelf_give(&map->shelves[shelf], slot, slot_size(shelf)))
+        find_leaf(map, &(struct run){.block_id = slot->first_id})->items = slot->items;
+}
+
+/* Keeps the items that fit. */
+static void resize(struct replica_map *map, struct map_leaf *leaf, size_t count)
+{
+    if (shelf_for(count) != shelf_for(leaf->count)) {
+        struct held *items = take_slot(map, leaf->first_id, count);
+
+        memcpy(items, leaf->items, MIN(count, leaf->count) * sizeof *items);
+        give_slot(map, leaf);
+        leaf->items = items;
+    }
+    leaf->count = count;
 }
 
 void replica_map_free(struct replica_map *map)
 {
     for (size_t i = 0; i < map->branch_count; i++) {
         for (size_t j = 0; j < map->branches[i].count; j++)
-            free(map->branches[i].leaves[j].items);
+            if (shelf_for(map->branches[i].leaves[j].count) >= MAP_SHELVES)
+                give_slot(map, &map->branches[i].leaves[j]);
         free(map->branches[i].leaves);
     }
+    for (size_t i = 0; i < MAP_SHELVES; i++)
+        shelf_free(&map->shelves[i]);
     free(map->branches);
     *map = (struct replica_map){0};
 }
 
-static inline const struct map_leaf *find_leaf(const struct replica_map *map, struct run *run)
+size_t replica_map_bytes(const struct replica_map *map)
 {
-    run->branch = covering(map->branches, map->branch_count, sizeof *map->branches, run->block_id);
-    const struct map_branch *branch = &map->branches[run->branch];
-    run->leaf = covering(branch->leaves, branch->count, sizeof *branch->leaves, run->block_id);
-    return &branch->leaves[run->leaf];
+    size_t bytes = map->branch_capacity * sizeof *map->branches;
+
+    for (size_t i = 0; i < map->branch_count; i++)
+        for (size_t j = 0; j < map->branches[i].count; j++)
+            bytes +=
+                sizeof(struct map_leaf) + slot_size(shelf_for(map->branches[i].leaves[j].count));
+    return bytes;
 }
 
 void replica_map_prefetch(const struct replica_map *map, uint64_t block_id)
@@ -145,11 +202,6 @@ static struct map_leaf *insert_leaf(struct map_branch *branch, size_t at)
     return open_gap(branch->leaves, branch->count++, at, sizeof *branch->leaves);
 }
 
-static void *copy_of(const void *items, size_t size, size_t room)
-{
-    return memcpy(must_malloc(room), items, size);
-}
-
 static void split_branch(struct replica_map *map, size_t at)
 {
     struct map_branch *right = insert_branch(map, at + 1);
@@ -158,7 +210,7 @@ static void split_branch(struct replica_map *map, size_t at)
     right->count = left->count / 2;
     left->count -= right->count;
     size_t size = right->count * sizeof *right->leaves;
-    right->leaves = copy_of(left->leaves + left->count, size, size);
+    right->leaves = memcpy(must_malloc(size), left->leaves + left->count, size);
     right->first_id = right->leaves[0].first_id;
     left->leaves = must_realloc(left->leaves, left->count * sizeof *left->leaves);
 }
@@ -179,11 +231,10 @@ static void split_leaf(struct replica_map *map, const struct run *run)
     struct map_leaf *right = insert_leaf(branch, run->leaf + 1);
     struct map_leaf *left = right - 1;
     right->count = left->count - cut;
-    right->items = copy_of(left->items + cut, right->count * sizeof *right->items,
-                           room_for(right->count) * sizeof *right->items);
-    right->first_id = right->items[0].block_id;
-    left->count = cut;
-    fit(left);
+    right->first_id = left->items[cut].block_id;
+    right->items = take_slot(map, right->first_id, right->count);
+    memcpy(right->items, left->items + cut, right->count * sizeof *right->items);
+    resize(map, left, cut);
     if (branch->count > BRANCH_LEAVES)
         split_branch(map, run->branch);
 }
@@ -191,18 +242,16 @@ static void split_leaf(struct replica_map *map, const struct run *run)
 struct held *replica_map_add(struct replica_map *map, struct run *run)
 {
     if (map->branch_count == 0) {
-        fit(insert_leaf(insert_branch(map, 0), 0));
+        insert_leaf(insert_branch(map, 0), 0)->items = take_slot(map, 0, 0);
     } else if (leaf_of(map, run)->count >= LEAF_SPLIT) {
         split_leaf(map, run);
         *run = replica_map_find(map, run->block_id);
     }
     struct map_leaf *leaf = leaf_of(map, run);
+    resize(map, leaf, leaf->count + 1);
     struct held *held =
-        open_gap(leaf->items, leaf->count++, run->offset + run->count, sizeof *held);
-
+        open_gap(leaf->items, leaf->count - 1, run->offset + run->count, sizeof *held);
     held->block_id = run->block_id;
-    if (leaf->count % LEAF_STEP == 0)
-        fit(leaf);
     map->count++;
     map->block_count += run->count == 0;
     run->items = leaf->items + run->offset;
@@ -210,18 +259,17 @@ struct held *replica_map_add(struct replica_map *map, struct run *run)
 }
 
 /* Moves the leaf after `at` into it, if both are small or one is empty. */
-static bool join_leaves(struct map_branch *branch, size_t at)
+static bool join_leaves(struct replica_map *map, struct map_branch *branch, size_t at)
 {
     struct map_leaf *left = &branch->leaves[at];
     struct map_leaf *right = left + 1;
     size_t left_count = left->count;
 
-    if (left->count > 0 && right->count > 0 && left->count + right->count > LEAF_SPLIT * 3 / 4)
+    if (left->count > 0 && right->count > 0 && left->count + right->count > LEAF_JOIN)
         return false;
-    left->count += right->count;
-    fit(left);
+    resize(map, left, left->count + right->count);
     memcpy(left->items + left_count, right->items, right->count * sizeof *right->items);
-    free(right->items);
+    give_slot(map, right);
     close_gap(branch->leaves, branch->count--, at + 1, sizeof *left);
     branch->leaves = must_realloc(branch->leaves, branch->count * sizeof *left);
     return true;
@@ -247,8 +295,8 @@ static bool tidy(struct replica_map *map, const struct run *run)
 {
     struct map_branch *branch = &map->branches[run->branch];
 
-    if (!(run->leaf > 0 && join_leaves(branch, run->leaf - 1)) &&
-        !(run->leaf + 1 < branch->count && join_leaves(branch, run->leaf)))
+    if (!(run->leaf > 0 && join_leaves(map, branch, run->leaf - 1)) &&
+        !(run->leaf + 1 < branch->count && join_leaves(map, branch, run->leaf)))
         return false;
     if (!(run->branch > 0 && join_branches(map, run->branch - 1)) &&
         run->branch + 1 < map->branch_count)
@@ -262,8 +310,7 @@ void replica_map_remove(struct replica_map *map, struct run *run, size_t index)
 
     CHECK(index < run->count);
     close_gap(leaf->items, leaf->count, run->offset + index, sizeof *leaf->items);
-    if (leaf->count-- % LEAF_STEP == 0)
-        fit(leaf);
+    resize(map, leaf, leaf->count - 1);
     map->count--;
     run->items = leaf->items + run->offset;
     map->block_count -= --run->count == 0;

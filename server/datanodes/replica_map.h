@@ -1,15 +1,16 @@
 /* Replicas in memory, in the order of their blocks' ids. All zeros is an empty map.
  *
- * It is a tree of three levels whose leaves are allocated to fit. So a replica takes 24 bytes and
- * a small share of a leaf however the map has grown or shrunk, and no change moves more than a few
- * kilobytes. A block's replicas lie side by side in one leaf. */
+ * It is a tree of three levels whose leaves are cut to fit, and packed. So a replica takes 24 bytes
+ * and a small share of a leaf however the map has grown or shrunk, and no change moves more than a
+ * few kilobytes. A block's replicas lie side by side in one leaf. */
 #ifndef SERVER_DATANODES_REPLICA_MAP_H
 #define SERVER_DATANODES_REPLICA_MAP_H
 
-#include <stdbool.h>
-#include <stddef.h>
 #include <stdint.h>
 
+#include "server/datanodes/shelf.h"
+
+#define MAP_SHELVES 20
 #define STAMP_BITS 56
 #define LENGTH_BITS 42
 #define TAG_BITS 22
@@ -41,6 +42,7 @@ struct replica_map {
     struct map_branch *branches;
     size_t branch_count, branch_capacity;
     uint64_t count, block_count;
+    struct shelf shelves[MAP_SHELVES]; /* For leaves, by their size. */
 };
 
 /* The replicas of one block. It lasts until the map is changed by other means. */
@@ -52,6 +54,9 @@ struct run {
 };
 
 void replica_map_free(struct replica_map *map);
+
+/* It leaves out the unused end of each shelf. */
+size_t replica_map_bytes(const struct replica_map *map);
 
 /* It may be empty. */
 struct run replica_map_find(const struct replica_map *map, uint64_t block_id);

@@ -48,6 +48,7 @@ static void check_all(const struct model *model)
         }
     if (model->counts[BLOCKS - 1] == 0)
         assert_false(replica_map_seek(&model->map, from_id, &run));
+    assert_true(replica_map_bytes(&model->map) < 28 * model->total);
     assert_int_equal(model->map.count, model->total);
     assert_int_equal(model->map.block_count, block_count);
 }

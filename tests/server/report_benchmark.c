@@ -176,7 +176,8 @@ static void run(struct trial *trial)
         continue;
 
     bench.before = measure_memory();
-    printf("Full reports of %zu blocks\n", block_count);
+    printf("Full reports of %zu blocks. Memory includes the healer's bounded list of blocks.\n",
+           block_count);
     report(&bench, "the first replicas, by id", 0, block_count, false);
     shuffle(&bench);
     report(&bench, "the second, in random order", 1, block_count, false);
