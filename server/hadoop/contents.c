@@ -19,7 +19,7 @@ static int expect_file(struct hadoop_call *call, ProtobufCBinaryData path, const
     return hadoop_throw(call,
                         inode->type == PB__INODE_TYPE__SYMLINK ? UNRESOLVED_PATH_EXCEPTION
                                                                : FILE_NOT_FOUND_EXCEPTION,
-                        "%s is not a file", QUOTED(from_pb(path)));
+                        "Path is not a file: %s", QUOTED(from_pb(path)));
 }
 
 /* Reading */
