@@ -231,7 +231,9 @@ static void split_leaf(struct replica_map *map, const struct run *run)
     struct map_leaf *right = insert_leaf(branch, run->leaf + 1);
     struct map_leaf *left = right - 1;
     right->count = left->count - cut;
-    right->first_id = left->items[cut].block_id;
+    /* The ids between go to the smaller, or a full leaf could shed one block at a time. */
+    right->first_id =
+        right->count < cut ? left->items[cut - 1].block_id + 1 : left->items[cut].block_id;
     right->items = take_slot(map, right->first_id, right->count);
     memcpy(right->items, left->items + cut, right->count * sizeof *right->items);
     resize(map, left, cut);
