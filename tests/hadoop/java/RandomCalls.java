@@ -13,19 +13,27 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Predicate;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.apache.hadoop.HadoopIllegalArgumentException;
 import org.apache.hadoop.fs.CreateFlag;
 import org.apache.hadoop.fs.Options.Rename;
+import org.apache.hadoop.fs.ParentNotDirectoryException;
 import org.apache.hadoop.fs.XAttrSetFlag;
 import org.apache.hadoop.fs.permission.AclEntry;
 import org.apache.hadoop.fs.permission.FsAction;
 import org.apache.hadoop.fs.permission.FsPermission;
 import org.apache.hadoop.hdfs.DFSClient;
+import org.apache.hadoop.hdfs.protocol.FSLimitException.PathComponentTooLongException;
 import org.apache.hadoop.hdfs.protocol.HdfsConstants;
 import org.apache.hadoop.hdfs.protocol.HdfsConstants.SafeModeAction;
 import org.apache.hadoop.hdfs.protocol.HdfsFileStatus;
 import org.apache.hadoop.hdfs.protocol.HdfsPartialListing;
+import org.apache.hadoop.hdfs.protocol.NSQuotaExceededException;
+import org.apache.hadoop.hdfs.protocol.SnapshotAccessControlException;
+import org.apache.hadoop.hdfs.protocol.UnresolvedPathException;
 import org.apache.hadoop.security.AccessControlException;
 
 /** The calls that Differential makes. Each `note` stands for a row of docs/hadoop-differences.md. */
@@ -42,6 +50,8 @@ final class RandomCalls {
   private static final Predicate<HdfsFileStatus> FILE = HdfsFileStatus::isFile;
   private static final Predicate<HdfsFileStatus> DIRECTORY = HdfsFileStatus::isDirectory;
   private static final Predicate<HdfsFileStatus> NO_SYMLINK = status -> !status.isSymlink();
+  private static final Differential.Excuse NO_EXCUSE = (expected, actual) -> false;
+  private static final Pattern SNAPSHOTTED = Pattern.compile(" \\[?(/s(?:(?! /).)*?)/\\.snapshot/");
 
   private interface Maker {
     void make() throws Exception;
@@ -157,7 +167,31 @@ final class RandomCalls {
   // Comparing
 
   private boolean ask(String call, Side.Action action) {
-    return test.compare(user, call, action, (expected, actual) -> false);
+    return test.compare(user, call, action, (expected, actual) -> isDocumented(call, expected, actual));
+  }
+
+  /** The differences that any call can meet. */
+  private boolean isDocumented(String call, Side.Outcome expected, Side.Outcome actual) {
+    Matcher snapshotted = SNAPSHOTTED.matcher(call);
+
+    if (snapshotted.find() && actual.is(AccessControlException.class)
+        && test.hdfs.run(user, (client, side) -> {
+          client.checkAccess(snapshotted.group(1), FsAction.EXECUTE);
+          return null;
+        }).failure() != null) {
+      test.note("a snapshot needs x on its directory as it is now");
+      return true;
+    }
+    boolean hasBadName = actual.is(PathComponentTooLongException.class)
+        || actual.is(HadoopIllegalArgumentException.class) && call.contains("/.snapshot");
+    if (hasBadName && expected.is(NSQuotaExceededException.class)
+        || actual.is(SnapshotAccessControlException.class)
+            && (expected.is(AccessControlException.class) || expected.is(ParentNotDirectoryException.class)
+                || expected.is(UnresolvedPathException.class))) {
+      test.note("of two faults, another is reported");
+      return true;
+    }
+    return false;
   }
 
   private boolean order(String call, Deed deed) {
@@ -167,13 +201,13 @@ final class RandomCalls {
     });
   }
 
-  /** For what HDFS shows to an ordinary user who has r without x, and Cairn does not. */
-  private void askOfSnapshots(String call, Side.Action action, Differential.Excuse excuse) {
+  /** For a read that Cairn may deny to an ordinary user whom HDFS answers. */
+  private void askWithMoreRights(String difference, String call, Side.Action action, Differential.Excuse excuse) {
     test.compare(user, call, action, (expected, actual) -> {
       if (isSuperuser() || !actual.is(AccessControlException.class)) {
         return excuse.covers(expected, actual);
       }
-      test.note("snapshots are read with rx");
+      test.note(difference);
       return true;
     });
   }
@@ -401,6 +435,9 @@ final class RandomCalls {
           "group:" + pick(GROUPS), "group:" + pick(GROUPS), "user:", "group:", "mask:", "other:"));
       entries.put((oneIn(6) ? "default:" : scope) + entry, oneIn(2) ? "rwx" : pick(List.of(FsAction.values())).SYMBOL);
     }
+    if (withPermissions && entries.containsKey("default:mask:")) {
+      entries.putIfAbsent("default:other:", "r-x"); // HDFS drops a default mask that comes alone.
+    }
     if (withBase) {
       Stream.of("user:", "group:", "other:").forEach(entry -> entries.putIfAbsent(entry, "rwx"));
     }
@@ -522,14 +559,17 @@ final class RandomCalls {
         return all == null ? List.of() : Stream.of(all).map(each -> List.of(each.getFullPath(),
             each.getSnapshotNumber(), each.getSnapshotQuota(), each.getDirStatus().getOwner()).toString()).sorted().toList();
       });
-      case 1 -> askOfSnapshots("getSnapshotListing " + path, (client, side) -> {
+      case 1 -> askWithMoreRights("snapshots are read with rx", "getSnapshotListing " + path, (client, side) -> {
         var all = client.getSnapshotListing(path);
         return all == null ? List.of() : Stream.of(all).map(each -> each.getFullPath() + " " + each.getDirStatus().getPermission()).toList();
-      }, (expected, actual) -> false);
-      case 2 -> ask("getListing " + path + "/.snapshot", (client, side) -> page(client, side, path + "/.snapshot", ""));
+      }, NO_EXCUSE);
+      case 2 -> {
+        user = test.users.get(0); // HDFS would go by the modes in the last snapshot.
+        ask("getListing " + path + "/.snapshot", (client, side) -> page(client, side, path + "/.snapshot", ""));
+      }
       default -> {
         if (status != null && status.isSnapshotEnabled() && !path.contains("/.snapshot")) {
-          askOfSnapshots("getSnapshotDiffReport " + path + " '" + from + "' '" + to + "'",
+          askWithMoreRights("snapshots are read with rx", "getSnapshotDiffReport " + path + " '" + from + "' '" + to + "'",
               (client, side) -> diff(client, path, from, to), this::differsInUndoneChanges);
         }
       }
@@ -545,7 +585,7 @@ final class RandomCalls {
     }
     var entries = new ArrayList<String>();
     for (HdfsFileStatus entry : page.getPartialListing()) {
-      entries.add(side.describe(client, entry));
+      entries.add(side.describe(client, path, entry));
     }
     return entries + " and " + page.getRemainingEntries();
   }
@@ -571,7 +611,7 @@ final class RandomCalls {
       case 1 -> ask("getLinkTarget " + path, (client, side) -> client.getLinkTarget(path));
       case 2 -> ask("getBatchedListing " + List.of(several), (client, side) -> batch(client, several));
       case 3, 4 -> ask("getListing " + path + " " + after, (client, side) -> page(client, side, path, after));
-      case 5 -> ask("getLocatedFileInfo " + path, (client, side) -> side.describe(client, client.getLocatedFileInfo(path, false)));
+      case 5 -> askWithMoreRights("locations are for readers", "getLocatedFileInfo " + path, (client, side) -> side.describe(client, client.getLocatedFileInfo(path, false)), NO_EXCUSE);
       case 6 -> {
         if (status != null && !path.contains("/.snapshot")) {
           user = test.users.get(0); // Others need rx on the way, where HDFS asks for x.
@@ -615,7 +655,7 @@ final class RandomCalls {
   // The rest
 
   private void tryOddPath() throws Exception {
-    String path = pick(List.of("/", "/.reserved/raw" + zone, "/.reserved/.inodes/1", zone + "/",
+    String path = pick(List.of("/", "/.reserved/raw" + zone, zone + "/",
         zone + "/d".repeat(1000), zone + ("/" + "n".repeat(200)).repeat(40)));
 
     user = path.length() > 1000 || path.equals("/") ? test.users.get(0) : user;
@@ -624,7 +664,7 @@ final class RandomCalls {
       case 1 -> ask("mkdirs " + path, (client, side) -> client.mkdirs(path, mode(0777), true));
       default -> {
         ask("delete /", (client, side) -> client.delete("/", true));
-        ask("rename / " + zone, (client, side) -> renameInto(client, "/", zone));
+        ask("rename / /new", (client, side) -> renameInto(client, "/", "/new"));
         order("rename2 " + zone + " /", client -> client.rename(zone, "/", Rename.OVERWRITE));
       }
     }

@@ -76,6 +76,15 @@ final class Side implements AutoCloseable {
 
   /** Cairn tells a directory's size only to those who may read it. */
   String describe(DFSClient client, HdfsFileStatus status) throws IOException {
+    return describe(status, client == superuser);
+  }
+
+  /** Of an entry. In a list of snapshots HDFS gives each the size that the directory has now. */
+  String describe(DFSClient client, String directory, HdfsFileStatus entry) throws IOException {
+    return describe(entry, client == superuser && !directory.endsWith("/.snapshot"));
+  }
+
+  private static String describe(HdfsFileStatus status, boolean withChildren) throws IOException {
     if (status == null) {
       return "missing";
     }
@@ -85,7 +94,7 @@ final class Side implements AutoCloseable {
         status.getReplication(), status.getBlockSize(), status.getStoragePolicy()));
     if (status.isDirectory()) {
       words.add("directory, snapshottable=" + status.isSnapshotEnabled());
-      words.add(client == superuser ? status.getChildrenNum() : "");
+      words.add(withChildren ? status.getChildrenNum() : "");
     } else if (status.isSymlink()) {
       words.add("-> " + new String(status.getSymlinkInBytes(), UTF_8));
     }
@@ -126,7 +135,7 @@ final class Side implements AutoCloseable {
     for (HdfsFileStatus entry : list(directory, !directory.contains("/.snapshot"))) {
       String path = join(directory, entry.getLocalName());
       ordinals.putIfAbsent(entry.getFileId(), ordinals.size());
-      String line = path + " #" + ordinals.get(entry.getFileId()) + describe(superuser, entry)
+      String line = path + " #" + ordinals.get(entry.getFileId()) + describe(superuser, directory, entry)
           + describeBlocks(entry);
       lines.add(entry.isSymlink() ? line
           : line + superuser.getAclStatus(path) + describeXattrs(superuser.getXAttrs(path)));
