@@ -29,6 +29,9 @@ import org.apache.log4j.LogManager;
  * many bytes: all that it printed. The JVM ends with its input.
  */
 final class Host {
+  /** The last that was started, for a tool that asks it without RPC. */
+  static NameNode nameNode;
+
   private final Map<String, Runnable> stoppers = new HashMap<>();
   private boolean isConfigured;
 
@@ -108,6 +111,7 @@ final class Host {
       NameNode.format(conf);
     }
     NameNode node = NameNode.createNameNode(new String[0], conf);
+    nameNode = node;
     stoppers.put(directory, node::stop);
   }
 

@@ -73,7 +73,7 @@ final class RandomCalls {
   RandomCalls(Differential test, Random random) throws Exception {
     this.test = test;
     this.random = random;
-    this.paths = new RandomPaths(random, test.hdfs);
+    this.paths = new RandomPaths(random);
     offer(24, this::mkdirs);
     offer(24, this::create);
     offer(3, this::symlink);
@@ -182,6 +182,11 @@ final class RandomCalls {
       test.note("a snapshot needs x on its directory as it is now");
       return true;
     }
+    if (call.startsWith("get") && expected.is(AccessControlException.class)
+        && expected.failure().getMessage().contains("by sticky bit")) {
+      test.note("the sticky bit stops no read");
+      return true;
+    }
     boolean hasBadName = actual.is(PathComponentTooLongException.class)
         || actual.is(HadoopIllegalArgumentException.class) && call.contains("/.snapshot");
     if (hasBadName && expected.is(NSQuotaExceededException.class)
@@ -205,7 +210,7 @@ final class RandomCalls {
   private void askWithMoreRights(String difference, String call, Side.Action action, Differential.Excuse excuse) {
     test.compare(user, call, action, (expected, actual) -> {
       if (isSuperuser() || !actual.is(AccessControlException.class)) {
-        return excuse.covers(expected, actual);
+        return isDocumented(call, expected, actual) || excuse.covers(expected, actual);
       }
       test.note(difference);
       return true;
@@ -235,24 +240,29 @@ final class RandomCalls {
     }
   }
 
-  /** Would HDFS replace an inode that Cairn keeps, or lose one that Cairn replaces? */
-  private boolean avoidsReplacing(String path) throws IOException {
-    HdfsFileStatus old = paths.statusOf(path);
-    if (old == null) {
+  private boolean isGuardedBySticky(String path) {
+    HdfsFileStatus entry = paths.statusOf(path);
+    HdfsFileStatus parent = paths.statusOf(RandomPaths.parentOf(path));
+
+    if (entry == null || !parent.getPermission().getStickyBit() || isSuperuser()
+        || user.equals(parent.getOwner()) || user.equals(entry.getOwner())) {
       return false;
     }
-    HdfsFileStatus parent = paths.statusOf(RandomPaths.parentOf(path));
-    if (parent.getPermission().getStickyBit() && !isSuperuser() && !user.equals(parent.getOwner())
-        && !user.equals(old.getOwner())) {
-      test.note("the sticky bit guards against overwriting");
+    test.note("the sticky bit guards against overwriting and joining");
+    return true;
+  }
+
+  /** Would HDFS replace an inode that Cairn keeps, or lose one that Cairn replaces? */
+  private boolean avoidsReplacing(String path) throws IOException {
+    if (paths.statusOf(path) == null) {
+      return false;
+    }
+    if (isGuardedBySticky(path)) {
       return true;
     }
-    for (String above = path; above.startsWith(RandomPaths.QUOTAS); above = RandomPaths.parentOf(above)) {
-      var usage = test.hdfs.superuser.getNamenode().getContentSummary(above);
-      if (usage.getQuota() > 0 && usage.getFileAndDirectoryCount() > usage.getQuota()) {
-        test.note("an overwrite is allowed over a quota");
-        return true;
-      }
+    if (paths.isOverQuota(path)) {
+      test.note("an overwrite is allowed over a quota");
+      return true;
     }
     return false;
   }
@@ -365,7 +375,10 @@ final class RandomCalls {
     }
   }
 
-  private void concat(String path) throws Exception {
+  /** Only where no source can be in a snapshot, which HDFS alone refuses. */
+  private void concat() throws Exception {
+    zone = RandomPaths.QUOTAS;
+    String path = pathToChange(FILE);
     String[] sources = new String[1 + random.nextInt(2)];
     String parent = RandomPaths.parentOf(path);
     HdfsFileStatus status = paths.statusOf(parent);
@@ -373,9 +386,12 @@ final class RandomCalls {
     if (status == null || !status.isDirectory()) {
       return;
     }
-    var files = test.hdfs.list(parent, false).stream().filter(FILE).map(HdfsFileStatus::getLocalName).toList();
+    var files = paths.list(parent).stream().filter(FILE).map(HdfsFileStatus::getLocalName).toList();
     for (int i = 0; i < sources.length; i++) {
       sources[i] = files.isEmpty() || oneIn(12) ? pathToChange(FILE) : Side.join(parent, pick(files));
+    }
+    if (Stream.of(sources).anyMatch(this::isGuardedBySticky)) {
+      return;
     }
     order("concat " + path + " " + List.of(sources), client -> client.concat(path, sources));
   }
@@ -390,7 +406,7 @@ final class RandomCalls {
     switch (random.nextInt(8)) {
       case 0, 1 -> write("append " + path + " " + flags, (client, side) -> client.append(path, 4096, flags, null, null));
       case 2 -> truncate(path);
-      case 3, 4 -> concat(path);
+      case 3, 4 -> concat();
       case 5 -> ask("setReplication " + path + " " + replication, (client, side) -> client.setReplication(path, replication));
       case 6 -> ask("recoverLease " + path, (client, side) -> client.getNamenode().recoverLease(path, client.getClientName()));
       default -> {
@@ -496,9 +512,7 @@ final class RandomCalls {
 
   private String snapshottablePath() throws IOException {
     zone = RandomPaths.SNAPSHOTS;
-    var all = test.hdfs.superuser.getSnapshottableDirListing();
-    var here = all == null ? List.<String>of()
-        : Stream.of(all).map(each -> each.getFullPath().toUri().getPath()).filter(path -> path.startsWith(zone)).toList();
+    List<String> here = paths.snapshottable();
     return here.isEmpty() || oneIn(4) ? pathToChange(DIRECTORY) : pick(here);
   }
 

@@ -2,7 +2,9 @@ import java.io.IOException;
 import java.util.List;
 import java.util.Random;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.apache.hadoop.hdfs.protocol.HdfsFileStatus;
+import org.apache.hadoop.hdfs.server.protocol.NamenodeProtocols;
 
 /**
  * Paths for RandomCalls, most of which exist or nearly do. The real NameNode is asked what is there.
@@ -22,11 +24,10 @@ final class RandomPaths {
       "-", "...", "\uD83D\uDE00", "\t", "n".repeat(255), "n".repeat(256), "\u00E9".repeat(128));
 
   private final Random random;
-  private final Side hdfs;
+  private final NamenodeProtocols hdfs = Host.nameNode.getRpcServer(); // RPC would cost more than the calls that are compared.
 
-  RandomPaths(Random random, Side hdfs) {
+  RandomPaths(Random random) {
     this.random = random;
-    this.hdfs = hdfs;
   }
 
   static String parentOf(String path) {
@@ -36,10 +37,31 @@ final class RandomPaths {
   /** Null if it is missing, or cannot be reached. */
   HdfsFileStatus statusOf(String path) {
     try {
-      return hdfs.superuser.getFileLinkInfo(path);
+      return hdfs.getFileLinkInfo(path);
     } catch (IOException unreachable) {
       return null;
     }
+  }
+
+  List<HdfsFileStatus> list(String directory) throws IOException {
+    return List.of(hdfs.getListing(directory, HdfsFileStatus.EMPTY_NAME, false).getPartialListing());
+  }
+
+  List<String> snapshottable() throws IOException {
+    var all = hdfs.getSnapshottableDirListing();
+    return all == null ? List.of() : Stream.of(all).map(each -> each.getFullPath().toUri().getPath())
+        .filter(path -> path.startsWith(SNAPSHOTS)).toList();
+  }
+
+  /** Does it, or a directory above it, hold more names than its quota allows? */
+  boolean isOverQuota(String path) throws IOException {
+    for (; path.startsWith(QUOTAS); path = parentOf(path)) {
+      var usage = hdfs.getQuotaUsage(path);
+      if (usage.getQuota() > 0 && usage.getFileAndDirectoryCount() > usage.getQuota()) {
+        return true;
+      }
+    }
+    return false;
   }
 
   String name() {
@@ -56,11 +78,11 @@ final class RandomPaths {
 
     while (status.isDirectory() && !(isWanted.test(status) && random.nextInt(4) == 0)) {
       if (isLive && entersSnapshots && status.isSnapshotEnabled() && random.nextInt(3) == 0
-          && !hdfs.list(path + "/.snapshot", false).isEmpty()) {
+          && !list(path + "/.snapshot").isEmpty()) {
         path += "/.snapshot";
         isLive = false;
       }
-      List<HdfsFileStatus> entries = hdfs.list(path, false).stream()
+      List<HdfsFileStatus> entries = list(path).stream()
           .filter(entry -> entry.isDirectory() || isWanted.test(entry)).toList();
       if (entries.isEmpty()) {
         break;
