@@ -31,6 +31,12 @@ const char *coverage_feed_gap(const struct coverage *coverage)
     return NULL;
 }
 
+const char *coverage_block_gap(const struct coverage *coverage)
+{
+    FOR_EACH_BLOCK_PATH(RETURN_IF_ZERO)
+    return NULL;
+}
+
 const char *coverage_member_gap(const struct coverage *coverage)
 {
     FOR_EACH_MEMBER_PATH(RETURN_IF_ZERO)

@@ -68,6 +68,15 @@
     COUNTER(drained_actives, "handovers for maintenance")              \
     COUNTER(frozen_writes, "writes refused by a frozen namespace")
 
+/* In runs with authors. */
+#define FOR_EACH_BLOCK_PATH(COUNTER)                                 \
+    COUNTER(repeated_blocks, "blocks asked for again after a doubt") \
+    COUNTER(mended_pipelines, "pipelines mended")                    \
+    COUNTER(recovered_blocks, "recoveries ordered")                  \
+    COUNTER(cut_blocks, "blocks truncated")                          \
+    COUNTER(joined_files, "files joined")                            \
+    COUNTER(deleted_replicas, "replicas deleted")
+
 /* Runs that met a known limit of the product, and so were checked less. */
 #define FOR_EACH_LIMIT(COUNTER)                            \
     COUNTER(stalemates, "divergences left to an operator") \
@@ -75,7 +84,8 @@
 
 #define FOR_EACH_COUNTER(COUNTER) \
     FOR_EACH_PATH(COUNTER)        \
-    FOR_EACH_FEED_PATH(COUNTER) FOR_EACH_MEMBER_PATH(COUNTER) FOR_EACH_LIMIT(COUNTER)
+    FOR_EACH_FEED_PATH(COUNTER)   \
+    FOR_EACH_MEMBER_PATH(COUNTER) FOR_EACH_BLOCK_PATH(COUNTER) FOR_EACH_LIMIT(COUNTER)
 
 struct coverage {
 #define DECLARE(name, meaning) uint64_t name;
@@ -89,6 +99,7 @@ void coverage_print(const struct coverage *coverage);
 /* The meaning of a path that was never taken, or NULL. */
 const char *coverage_gap(const struct coverage *coverage);
 const char *coverage_feed_gap(const struct coverage *coverage);
+const char *coverage_block_gap(const struct coverage *coverage);
 const char *coverage_member_gap(const struct coverage *coverage);
 
 /* Counts the paths that show only in a node's log. */

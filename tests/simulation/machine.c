@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "server/failover/orders.h"
+#include "tests/server/mock_datanodes.h"
 #include "tests/simulation/simulation.h"
 #include "tests/simulation/streams.h"
 
@@ -42,6 +43,8 @@ static void start_controller(struct machine *machine)
 static void stop_server(struct machine *machine, bool loses_power)
 {
     streams_hang_up(machine, loses_power);
+    if (machine->simulation->mocks != NULL)
+        mocks_hang_up(machine->simulation->mocks, &machine->server);
     if (machine_is_up(machine))
         test_node_crash(&machine->server);
     if (machine->disk != NULL && disk_open_file(machine->disk) != NULL)

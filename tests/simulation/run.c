@@ -96,6 +96,8 @@ static void on_tick(void *context)
     run->history.may_be_frozen = run->reshaper.has_frozen;
     if (run->followers != NULL && run->is_formatted)
         followers_step(run->followers, run->is_quiet);
+    if (run->authors != NULL && run->is_formatted)
+        authors_step(run->authors, run->is_quiet);
     if (run->has_faults)
         faults_step(&run->faults);
     run->history.may_lose_sessions = run->simulation->has_clock_jumped;
@@ -251,6 +253,13 @@ static void check_followers(struct run *run, uint64_t deadline_ms)
     run->followers = NULL;
 }
 
+static void check_authors(struct run *run, uint64_t deadline_ms)
+{
+    for (const char *complaint; (complaint = authors_finish(run->authors)) != NULL;)
+        tick_before(run, deadline_ms, complaint);
+    run->authors = NULL;
+}
+
 static void await_tidiness(struct run *run, uint64_t deadline_ms)
 {
     const struct machine *active = simulation_active(run->simulation);
@@ -298,6 +307,8 @@ uint64_t run_finish(struct run *run)
     }
     if (run->followers != NULL)
         check_followers(run, simulation->now_ms + WHOLE_WITHIN_MS);
+    if (run->authors != NULL)
+        check_authors(run, simulation->now_ms + WHOLE_WITHIN_MS);
     check_history(run, simulation->now_ms + WHOLE_WITHIN_MS);
     settle(run, simulation->now_ms + WHOLE_WITHIN_MS);
     await_tidiness(run, simulation->now_ms + WHOLE_WITHIN_MS);
@@ -338,10 +349,11 @@ static void choose_settings(struct run *run)
 uint64_t run_random(struct trial *trial, struct coverage *coverage)
 {
     static const int node_counts[] = {1, 3, 3, 3, 3, 5};
+    bool has_authors = seed_has_authors(trial->seed);
     bool is_later = trial->seed >= FIRST_FOLLOWED_SEED;
     struct run *run = is_later && trial->seed % 3 == 0
                           ? begin_on(simulation_open_to_change(trial, coverage))
-                          : run_begin(trial, PICK(trial, node_counts), coverage);
+                          : run_begin(trial, has_authors ? 3 : PICK(trial, node_counts), coverage);
     const struct config *config = run->simulation->config;
     uint64_t leases = 4 + roll(trial, one_in(trial, 30) ? 80 : 12);
 
@@ -356,6 +368,8 @@ uint64_t run_random(struct trial *trial, struct coverage *coverage)
     if (run->simulation->changes_members) {
         reshaper_configure(&run->reshaper);
         leases += MORE_LEASES_TO_CHANGE;
+    } else if (has_authors) {
+        run->authors = authors_open(run->simulation);
     } else if (is_later) {
         run->followers = followers_open(run->simulation, &run->history);
     }

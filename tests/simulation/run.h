@@ -3,6 +3,7 @@
 #ifndef TESTS_SIMULATION_RUN_H
 #define TESTS_SIMULATION_RUN_H
 
+#include "tests/simulation/authors.h"
 #include "tests/simulation/client.h"
 #include "tests/simulation/errand.h"
 #include "tests/simulation/faults.h"
@@ -14,6 +15,14 @@
 
 /* From here on, two seeds in three have followers, and in the third the members change. */
 #define FIRST_FOLLOWED_SEED 301
+
+/* From here on, one seed in six has authors in place of followers. */
+#define FIRST_AUTHORED_SEED 1001
+
+static inline bool seed_has_authors(uint64_t seed)
+{
+    return seed >= FIRST_AUTHORED_SEED && seed % 6 == 1;
+}
 
 struct user_of_cluster {
     struct client *client;
@@ -32,7 +41,8 @@ struct run {
     struct user_of_cluster users[MAX_USERS];
     size_t user_count;
     bool is_quiet;               /* The users begin no more calls. */
-    struct followers *followers; /* NULL for none. */
+    struct followers *followers; /* NULL for none, like the next. */
+    struct authors *authors;
 
     struct errand command; /* The operator's. */
     Pb__Request__OperationCase operation;

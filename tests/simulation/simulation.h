@@ -21,6 +21,7 @@ struct simulation {
     bool has_clock_jumped; /* Far enough, in sum, for a session to expire. */
     struct weather weather;
     struct stream *streams;
+    struct mocks *mocks; /* Its DataNodes; NULL for none. */
     struct ledger ledger;
     struct file former_directory; /* The process's, once disks are mounted. */
 

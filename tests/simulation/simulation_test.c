@@ -53,6 +53,16 @@ static void changing_members_through_random_faults_breaks_no_promise(struct tria
         fail_msg("no seed had any %s", coverage_member_gap(&coverage));
 }
 
+static void files_with_blocks_lose_nothing_through_random_faults(struct trial *trial)
+{
+    static struct coverage coverage;
+
+    if (seed_has_authors(trial->seed))
+        run_random(trial, &coverage);
+    if (trial->ends_full_run && seed_count == ALL_SEEDS && coverage_block_gap(&coverage) != NULL)
+        fail_msg("no seed had any %s", coverage_block_gap(&coverage));
+}
+
 static void a_seed_replays_exactly(struct trial *trial)
 {
     struct coverage coverage = {0};
@@ -73,6 +83,8 @@ int main(void)
                       SEED_COUNT),
         PROPERTY_FROM(changing_members_through_random_faults_breaks_no_promise, FIRST_FOLLOWED_SEED,
                       2 * SEED_COUNT),
+        PROPERTY_FROM(files_with_blocks_lose_nothing_through_random_faults, FIRST_AUTHORED_SEED,
+                      SEED_COUNT / 2 + 1),
         PROPERTY_FROM(a_seed_replays_exactly, FIRST_FOLLOWED_SEED, SEED_COUNT / 30 + 1),
     };
 
