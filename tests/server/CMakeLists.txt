@@ -41,6 +41,7 @@ cairn_test(webhdfs_test unit cairn_test_web)
 add_library(cairn_test_line STATIC hadoop_line.c)
 target_link_libraries(cairn_test_line PUBLIC cairn_test_node cairn_hadoop_client cairn_hadoop_rpc)
 cairn_test(hadoop_rpc_test unit cairn_test_line)
+cairn_test(hadoop_names_test unit cairn_test_node)
 
 add_library(cairn_test_herd STATIC herd.c)
 target_link_libraries(cairn_test_herd PUBLIC cairn_test_node)
