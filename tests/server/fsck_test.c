@@ -18,9 +18,8 @@ static Pb__CheckedBlocks *check_as(struct herd *herd, const char *user, const ch
 
 static void lose(struct herd *herd, uint64_t block_id)
 {
-    for (size_t i = 0; i < herd->size; i++)
-        if (beast_find(&herd->beasts[i], block_id) != NULL)
-            beast_drop(&herd->beasts[i], block_id);
+    herd_arrange(herd, block_id, 0);
+    herd_flush(herd);
 }
 
 /* A line for each block that it names. */
@@ -45,7 +44,8 @@ static void each_trouble_is_named_with_its_file(struct trial *trial)
 
     herd_write(herd, "/a/well", 3, 2, SMALL);
     lose(herd, herd_write(herd, "/a/lost", 2, 2, SMALL));
-    beast_rot(&herd->beasts[0], herd_write(herd, "/b/rotten", 3, 1, SMALL));
+    mock_rot(&herd->datanodes[0], herd_write(herd, "/b/rotten", 3, 1, SMALL));
+    herd_flush(herd);
     herd_begin_writing(herd, "/b/open", 3);
     solo_do(herd->solo, create_request(trial, "/b/elsewhere", 0));
 
@@ -94,7 +94,7 @@ static void what_only_a_snapshot_or_undelete_holds_is_checked_too(struct trial *
 
 static void a_long_file_is_checked_in_slices_and_listed_in_pages(struct trial *trial)
 {
-    struct herd *herd = herd_open(trial, 1, 1);
+    struct herd *herd = herd_open(trial, 3, 1);
     uint64_t first = herd_write(herd, "/d/long", 1, 1200, SMALL);
     Hadoop__CorruptFilesRequest request = HADOOP__CORRUPT_FILES_REQUEST__INIT;
     size_t listed = 0;
@@ -146,14 +146,14 @@ static void unknown_replicas_go_only_by_agreement(struct trial *trial)
     Pb__Request *agree = REQUEST(trial, AGREE_TO_DELETE);
 
     for (uint64_t id = 1; id <= 2; id++) {
-        beast_store(&herd->beasts[0], (struct stored){.block_id = id, .stamp = 1001});
+        mock_put(&herd->datanodes[0], (struct mock_replica){.id = id, .stamp = 1001});
         herd_run(herd, A_WHILE_MS);
         assert_int_equal(solo_do(herd->solo, list)->datanodes->summary->unknown_replicas, 1);
-        assert_int_equal(herd->beasts[0].count, 1);
+        assert_int_equal(herd->datanodes[0].replica_count, 1);
         agree->agree_to_delete->withdraw = false;
         solo_do(herd->solo, agree);
         herd_run(herd, A_WHILE_MS);
-        assert_int_equal(herd->beasts[0].count, 0);
+        assert_int_equal(herd->datanodes[0].replica_count, 0);
         agree->agree_to_delete->withdraw = true;
         solo_do(herd->solo, agree);
     }
@@ -162,7 +162,8 @@ static void unknown_replicas_go_only_by_agreement(struct trial *trial)
 
 static void a_datanode_is_named_in_any_way_that_fits_only_it(struct trial *trial)
 {
-    static const char *const names[] = {"dn1", "HOST1", "host1:9866", "10.0.0.1", "10.0.0.1:9866"};
+    static const char *const names[] = {"uuid-1", "DN1.invalid", "dn1.invalid:1001",
+                                        "127.0.0.1:1001"};
     struct herd *herd = herd_open(trial, 3, 1);
     struct solo *solo = herd->solo;
 
@@ -172,16 +173,15 @@ static void a_datanode_is_named_in_any_way_that_fits_only_it(struct trial *trial
         for (int cancels = 0; cancels <= 1; cancels++) {
             request->decommission->cancel = cancels;
             solo_do(solo, request);
-            solo_do(solo, request);
-            assert_int_equal(beast_registered(&herd->beasts[1])->service == IN_SERVICE, cancels);
+            solo_do(solo, request); /* It changes nothing. */
+            assert_int_equal(herd_registered(herd, 1)->service == IN_SERVICE, cancels);
         }
     }
-    strcpy(beast_registered(&herd->beasts[2])->address.host_name, "host1");
-    assert_call_refused(solo, PATH_REQUEST(trial, DECOMMISSION, "host1"), CAIRN_INVALID_ARGUMENT,
-                        "2 DataNodes are known as");
-    assert_call_refused(solo, PATH_REQUEST(trial, DECOMMISSION, "host"), CAIRN_NOT_FOUND, "host");
-    assert_call_refused(solo, PATH_REQUEST(trial, DECOMMISSION, "host0:98"), CAIRN_NOT_FOUND,
-                        ":98");
+    assert_call_refused(solo, PATH_REQUEST(trial, DECOMMISSION, "127.0.0.1"),
+                        CAIRN_INVALID_ARGUMENT, "3 DataNodes are known as");
+    assert_call_refused(solo, PATH_REQUEST(trial, DECOMMISSION, "dn1"), CAIRN_NOT_FOUND, "dn1");
+    assert_call_refused(solo, PATH_REQUEST(trial, DECOMMISSION, "dn1.invalid:10"), CAIRN_NOT_FOUND,
+                        ":10");
     assert_call_refused(solo, PATH_REQUEST(trial, DECOMMISSION, ""), CAIRN_INVALID_ARGUMENT,
                         "name");
     herd_close(herd);
@@ -192,7 +192,7 @@ static void only_the_summary_is_for_everybody(struct trial *trial)
     struct herd *herd = herd_open(trial, 2, 1);
     Pb__Request *const guarded[] = {
         REQUEST(trial, LIST_DATANODES),
-        PATH_REQUEST(trial, DECOMMISSION, "dn0"),
+        PATH_REQUEST(trial, DECOMMISSION, "uuid-0"),
         REQUEST(trial, AGREE_TO_DELETE),
         REQUEST(trial, SET_BALANCER_BANDWIDTH),
         PATH_REQUEST(trial, LIST_MISSING_BLOCKS, "/"),
@@ -204,7 +204,8 @@ static void only_the_summary_is_for_everybody(struct trial *trial)
                        "superuser");
     const Hadoop__FsStatsResponse *stats =
         solo_hadoop_do(herd->solo, "ada", "getFsStats", &(Hadoop__Empty)HADOOP__EMPTY__INIT);
-    assert_int_equal(stats->remaining_bytes, 2 * herd->beasts[0].free_bytes);
+    assert_int_equal(stats->remaining_bytes,
+                     herd->size * MOCK_VOLUMES * herd->datanodes[0].free_bytes);
     assert_string_equal(
         solo_hadoop(herd->solo, "", "refreshNodes", &(Hadoop__Empty)HADOOP__EMPTY__INIT)->exception,
         UNSUPPORTED_OPERATION_EXCEPTION);
@@ -230,7 +231,7 @@ static void a_report_has_every_datanode_however_many_pages_that_takes(struct tri
     assert_int_equal(live->n_datanodes, 1500);
     assert_string_equal(text_of(trial, live->datanodes[0]->datanode->id->uuid), "crowd1");
     assert_int_equal(live->datanodes[1499]->storages[0]->remaining_bytes,
-                     herd->beasts[0].free_bytes);
+                     herd->datanodes[0].free_bytes);
 
     request.type = HADOOP__DATANODE_REPORT_REQUEST__TYPE__DEAD;
     const Hadoop__DatanodeInfos *dead =

@@ -55,8 +55,7 @@ static void set_frozen(struct herd *herd, bool is_frozen)
 
 static void set_leaving(struct herd *herd, size_t index, bool is_leaving)
 {
-    Pb__Request *request =
-        PATH_REQUEST(herd->trial, DECOMMISSION, herd->beasts[index].address.uuid);
+    Pb__Request *request = PATH_REQUEST(herd->trial, DECOMMISSION, herd->datanodes[index].uuid);
 
     request->decommission->cancel = !is_leaving;
     solo_do(herd->solo, request);
@@ -67,8 +66,7 @@ static const Pb__DatanodeStatus *status_of(struct herd *herd, size_t index)
     const Pb__Datanodes *all = list(herd);
 
     for (size_t i = 0; i < all->n_datanodes; i++)
-        if (strcmp(text_of(herd->trial, all->datanodes[i]->id), herd->beasts[index].address.uuid) ==
-            0)
+        if (strcmp(text_of(herd->trial, all->datanodes[i]->id), herd->datanodes[index].uuid) == 0)
             return all->datanodes[i];
     CHECK(!"the DataNode is listed");
 }
@@ -85,33 +83,9 @@ static unsigned racks_of(const struct herd *herd, unsigned holders)
     return racks;
 }
 
-static struct stored replica_of(const struct herd *herd, uint64_t block_id)
-{
-    return *beast_find(&herd->beasts[first_of(herd_holders(herd, block_id))], block_id);
-}
-
-/* Leaves the block on just these beasts. */
-static void arrange(struct herd *herd, uint64_t block_id, unsigned holders)
-{
-    struct stored replica = replica_of(herd, block_id);
-
-    for (size_t i = 0; i < herd->size; i++) {
-        bool has_it = beast_find(&herd->beasts[i], block_id) != NULL;
-
-        if (has_it && (holders >> i & 1) == 0)
-            beast_drop(&herd->beasts[i], block_id);
-        else if (!has_it && (holders >> i & 1) != 0)
-            beast_store(&herd->beasts[i], replica);
-    }
-}
-
 static size_t commands_so_far(const struct herd *herd)
 {
-    size_t count = 0;
-
-    for (size_t i = 0; i < herd->size; i++)
-        count += herd->beasts[i].copies_asked + herd->beasts[i].deletions;
-    return count;
+    return herd->mocks->copies + herd->mocks->deletions;
 }
 
 /* Copying */
@@ -123,14 +97,14 @@ static void a_dead_datanodes_blocks_are_copied_and_trimmed_when_it_returns(struc
 
     herd_run(herd, A_WHILE_MS);
     assert_int_equal(commands_so_far(herd), 0);
-    herd->beasts[0].is_down = true;
+    mock_stop(&herd->datanodes[0]);
     herd_run(herd, UNTIL_DEAD_MS + A_WHILE_MS);
     assert_int_equal(list(herd)->summary->dead, 1);
-    assert_int_equal(commands_so_far(herd), herd->beasts[0].count);
+    assert_int_equal(commands_so_far(herd), herd->datanodes[0].replica_count);
     for (uint64_t id = first; id < first + 20; id++)
         assert_int_equal(count_of(herd_holders(herd, id) & ~1U), 3);
 
-    herd->beasts[0].is_down = false;
+    mock_start(&herd->datanodes[0]);
     herd_run(herd, A_WHILE_MS);
     for (uint64_t id = first; id < first + 20; id++) {
         assert_int_equal(count_of(herd_holders(herd, id)), 3);
@@ -140,9 +114,9 @@ static void a_dead_datanodes_blocks_are_copied_and_trimmed_when_it_returns(struc
     herd_close(herd);
 }
 
-static void note_first_copy(struct beast *source, uint64_t block_id)
+static void note_first_copy(void *context, uint64_t block_id)
 {
-    uint64_t *first = source->herd->context;
+    uint64_t *first = context;
 
     *first = *first == 0 ? block_id : *first;
 }
@@ -154,10 +128,10 @@ static void the_block_with_one_replica_left_is_copied_first(struct trial *trial)
     uint64_t first_copied = 0;
 
     for (uint64_t id = first; id < first + 30; id++)
-        arrange(herd, id, id == first + 29 ? 0x1 : 0x3);
-    herd->beasts[1].is_down = true; /* It is slow, and not yet dead. */
-    herd->context = &first_copied;
-    herd->on_copy = note_first_copy;
+        herd_arrange(herd, id, id == first + 29 ? 0x1 : 0x3);
+    mock_stop(&herd->datanodes[1]); /* It is slow, and not yet dead. */
+    herd->mocks->context = &first_copied;
+    herd->mocks->on_copy = note_first_copy;
     herd_run(herd, 3000);
     assert_int_equal(first_copied, first + 29);
     herd_close(herd);
@@ -169,11 +143,11 @@ static void a_datanode_sends_only_so_much_at_once(struct trial *trial)
     uint64_t first = herd_write(herd, "/file", 1, 40, HERD_BLOCK_SIZE);
 
     for (uint64_t id = first; id < first + 40; id++)
-        arrange(herd, id, 0x1);
-    herd->beasts[0].loses_copies = true;
+        herd_arrange(herd, id, 0x1);
+    herd->datanodes[0].loses_copies = true;
     set_replication(herd, "/file", 2);
     herd_run(herd, A_WHILE_MS);
-    assert_int_equal(herd->beasts[0].copies_asked, URGENT_LIMIT / COPY_MAX_WEIGHT);
+    assert_int_equal(herd->datanodes[0].copies_asked, URGENT_LIMIT / COPY_MAX_WEIGHT);
     assert_int_equal(list(herd)->summary->transfers, URGENT_LIMIT / COPY_MAX_WEIGHT);
     assert_int_equal(troubles(herd)->endangered, 40);
     herd_close(herd);
@@ -184,11 +158,11 @@ static void a_lost_copy_is_asked_of_another_source(struct trial *trial)
     struct herd *herd = herd_open(trial, 3, 1);
     uint64_t id = herd_write(herd, "/file", 3, 1, SMALL);
 
-    arrange(herd, id, 0x3);
-    herd->beasts[0].loses_copies = herd->beasts[1].loses_copies = true;
+    herd_arrange(herd, id, 0x3);
+    herd->datanodes[0].loses_copies = herd->datanodes[1].loses_copies = true;
     herd_run(herd, COPY_PATIENCE_MS - A_WHILE_MS);
     assert_int_equal(commands_so_far(herd), 1);
-    herd->beasts[herd->beasts[0].copies_asked].loses_copies = false;
+    herd->datanodes[herd->datanodes[0].copies_asked].loses_copies = false;
     herd_run(herd, 2 * A_WHILE_MS);
     assert_int_equal(herd_holders(herd, id), 0x7);
     assert_int_equal(healer_figures(healer_of(herd)).copies_lost, 1);
@@ -200,9 +174,9 @@ static void a_block_in_one_rack_moves_to_two(struct trial *trial)
     struct herd *herd = herd_open(trial, 6, 2);
     uint64_t id = herd_write(herd, "/file", 3, 1, SMALL);
 
-    arrange(herd, id, 0x15);
+    herd_arrange(herd, id, 0x15);
     for (size_t i = 1; i < herd->size; i += 2)
-        herd->beasts[i].free_bytes = MIB; /* The fullest disk would lose its replica. */
+        herd->datanodes[i].free_bytes = MIB; /* The fullest disk would lose its replica. */
     herd_run(herd, A_WHILE_MS);
     assert_int_equal(count_of(herd_holders(herd, id)), 3);
     assert_int_equal(racks_of(herd, herd_holders(herd, id)), 3);
@@ -219,7 +193,7 @@ static void more_troubled_blocks_than_the_queues_hold_are_counted_and_mended(str
     healer_set_queue_limit(healer_of(herd), 40);
     set_frozen(herd, true);
     for (uint64_t id = first; id < first + 300; id++)
-        arrange(herd, id, 0x3);
+        herd_arrange(herd, id, 0x3);
     herd_run(herd, A_WHILE_MS);
     assert_int_equal(troubles(herd)->over_replicated, 300);
     assert_int_equal(commands_so_far(herd), 0);
@@ -240,17 +214,17 @@ static void a_corrupt_replica_stays_until_it_has_been_replaced(struct trial *tri
     struct herd *herd = herd_open(trial, 4, 1);
     uint64_t id = herd_write(herd, "/file", 3, 1, SMALL);
 
-    arrange(herd, id, 0x7);
-    herd->beasts[1].loses_copies = herd->beasts[2].loses_copies = true;
-    beast_rot(&herd->beasts[0], id);
+    herd_arrange(herd, id, 0x7);
+    herd->datanodes[1].loses_copies = herd->datanodes[2].loses_copies = true;
+    mock_rot(&herd->datanodes[0], id);
     herd_run(herd, A_WHILE_MS);
-    assert_int_equal(herd->beasts[0].deletions, 0);
+    assert_int_equal(herd->mocks->deletions, 0);
     assert_int_equal(troubles(herd)->corrupt, 1);
 
-    herd->beasts[1].loses_copies = herd->beasts[2].loses_copies = false;
+    herd->datanodes[1].loses_copies = herd->datanodes[2].loses_copies = false;
     herd_run(herd, COPY_PATIENCE_MS + A_WHILE_MS);
     assert_int_equal(herd_holders(herd, id), 0xe);
-    assert_int_equal(herd->beasts[0].count, 0);
+    assert_int_equal(herd->datanodes[0].replica_count, 0);
     herd_close(herd);
 }
 
@@ -261,7 +235,7 @@ static void a_corrupt_replica_makes_room_only_if_two_are_good(struct trial *tria
 
     for (size_t block = 0; block < 3; block++)
         for (size_t i = 0; i <= block; i++)
-            beast_rot(&herd->beasts[i], first + block);
+            mock_rot(&herd->datanodes[i], first + block);
     herd_run(herd, A_WHILE_MS);
     assert_int_equal(herd_holders(herd, first), 0x7);
     assert_int_equal(commands_so_far(herd), 2);
@@ -275,14 +249,15 @@ static void no_excess_goes_while_a_replica_is_in_doubt(struct trial *trial)
     struct herd *herd = herd_open(trial, 4, 1);
     uint64_t id = herd_write(herd, "/file", 2, 1, SMALL);
 
-    herd->beasts[3].ignores_leases = true;
-    herd_restart_node(herd);
-    arrange(herd, id, 0xf);
+    herd->datanodes[3].ignores_leases = true;
+    mock_start(&herd->datanodes[3]);
+    herd_flush(herd);
+    herd_arrange(herd, id, 0xf);
     herd_run(herd, 2 * A_WHILE_MS);
     assert_int_equal(troubles(herd)->over_replicated, 1);
     assert_int_equal(herd_holders(herd, id), 0xf);
 
-    herd->beasts[3].ignores_leases = false;
+    herd->datanodes[3].ignores_leases = false;
     herd_run(herd, A_WHILE_MS);
     assert_int_equal(count_of(herd_holders(herd, id)), 2);
     herd_close(herd);
@@ -293,11 +268,12 @@ static void the_balancers_hint_is_taken_unless_it_costs_a_rack(struct trial *tri
     struct herd *herd = herd_open(trial, 6, 2);
     uint64_t first = herd_write(herd, "/file", 2, 2, SMALL);
 
-    herd->beasts[2].free_bytes = MIB;
+    herd->datanodes[2].free_bytes = MIB;
     herd_run(herd, A_WHILE_MS);
     for (size_t i = 0; i < 2; i++) {
-        arrange(herd, first + i, 0x7);
-        healer_note_hint(healer_of(herd), first + i, beast_registered(&herd->beasts[i]));
+        herd_arrange(herd, first + i, 0x3);
+        mock_put_moved(&herd->datanodes[2], *mock_find(&herd->datanodes[0], first + i),
+                       &herd->datanodes[i]);
     }
     herd_run(herd, A_WHILE_MS);
     assert_int_equal(herd_holders(herd, first), 0x6);
@@ -311,17 +287,17 @@ static void decommissioning_ends_only_when_all_is_safe_and_outlasts_restarts(str
 {
     struct herd *herd = herd_open(trial, 4, 1);
     uint64_t first = herd_write(herd, "/file", 3, 10, SMALL);
-    size_t held = herd->beasts[0].count;
+    size_t held = herd->datanodes[0].replica_count;
 
     for (size_t i = 0; i < herd->size; i++)
-        herd->beasts[i].loses_copies = true;
+        herd->datanodes[i].loses_copies = true;
     set_leaving(herd, 0, true);
     herd_run(herd, A_WHILE_MS);
     assert_service(herd, 0, DECOMMISSIONING);
     assert_int_equal(status_of(herd, 0)->unsafe_blocks, held);
 
     for (size_t i = 0; i < herd->size; i++)
-        herd->beasts[i].loses_copies = false;
+        herd->datanodes[i].loses_copies = false;
     herd_restart_node(herd);
     assert_service(herd, 0, DECOMMISSIONING);
     herd_run(herd, 2 * A_WHILE_MS);
@@ -330,7 +306,7 @@ static void decommissioning_ends_only_when_all_is_safe_and_outlasts_restarts(str
     herd_run(herd, A_WHILE_MS);
     assert_service(herd, 0, DECOMMISSIONED);
     herd_write(herd, "/later", 4, 1, SMALL);
-    assert_int_equal(herd->beasts[0].count, held);
+    assert_int_equal(herd->datanodes[0].replica_count, held);
     for (uint64_t id = first; id < first + 10; id++)
         assert_int_equal(herd_holders(herd, id) & ~1U, 0xe);
 
@@ -364,8 +340,8 @@ static void a_dead_datanode_is_not_let_go_while_a_block_is_missing(struct trial 
 {
     struct herd *herd = herd_open(trial, 3, 1);
 
-    arrange(herd, herd_write(herd, "/file", 1, 1, SMALL), 0x1);
-    herd->beasts[0].is_down = true;
+    herd_arrange(herd, herd_write(herd, "/file", 1, 1, SMALL), 0x1);
+    mock_stop(&herd->datanodes[0]);
     herd_run(herd, UNTIL_DEAD_MS);
     set_leaving(herd, 0, true);
     herd_run(herd, A_WHILE_MS);
@@ -398,15 +374,15 @@ static const char *path_of(const struct ranch *ranch, size_t file)
     return trial_format(ranch->herd->trial, "/%zu", file);
 }
 
-static void check_deletion(struct beast *beast, const struct stored *replica)
+static void check_deletion(void *context, const struct mock_datanode *datanode,
+                           const struct mock_replica *replica)
 {
-    const struct ranch *ranch = beast->herd->context;
-    unsigned others =
-        herd_holders(beast->herd, replica->block_id) & ~(1U << (beast - beast->herd->beasts));
+    const struct ranch *ranch = context;
+    unsigned others = herd_holders(ranch->herd, replica->id) & ~(1U << datanode->index);
 
     assert_in_range(count_of(others),
-                    replica->is_rotten ? 1 : ranch->fewest[replica->block_id - ranch->first_id],
-                    HERD_MAX_SIZE);
+                    replica->is_rotten ? 1 : ranch->fewest[replica->id - ranch->first_id],
+                    MOCK_DATANODES);
 }
 
 static void change_replication(struct ranch *ranch, size_t file)
@@ -420,18 +396,18 @@ static void change_replication(struct ranch *ranch, size_t file)
 }
 
 /* It leaves two sound replicas: a block with fewer may have nowhere to be mended. */
-static void spoil(struct ranch *ranch, struct beast *beast, size_t block)
+static void spoil(struct ranch *ranch, struct mock_datanode *datanode, size_t block)
 {
     uint64_t id = ranch->first_id + block;
 
-    if (beast->is_down || beast_find(beast, id) == NULL ||
+    if (!datanode->is_up || mock_find(datanode, id) == NULL ||
         count_of(herd_holders(ranch->herd, id)) < 3)
         return;
     ranch->fewest[block] = 1;
     if (one_in(ranch->herd->trial, 3))
-        beast_drop(beast, id);
+        mock_drop(datanode, id);
     else
-        beast_rot(beast, id);
+        mock_rot(datanode, id);
 }
 
 static void do_anything(struct ranch *ranch)
@@ -439,20 +415,20 @@ static void do_anything(struct ranch *ranch)
     struct herd *herd = ranch->herd;
     struct trial *trial = herd->trial;
     size_t index = roll(trial, herd->size);
-    struct beast *beast = &herd->beasts[index];
+    struct mock_datanode *datanode = &herd->datanodes[index];
     uint64_t choice = roll(trial, 20);
 
     if (choice < 4) {
-        beast->is_down ^= true;
+        (datanode->is_up ? mock_stop : mock_start)(datanode);
     } else if (choice < 6) {
-        beast->loses_copies ^= true;
+        datanode->loses_copies ^= true;
     } else if (choice < 10) {
         change_replication(ranch, roll(trial, FILES));
     } else if (choice < 17) {
-        spoil(ranch, beast, roll(trial, COUNT_OF(ranch->fewest)));
+        spoil(ranch, datanode, roll(trial, COUNT_OF(ranch->fewest)));
     } else if (choice < 19) {
         unsigned leaving = ranch->leaving ^ 1U << index;
-        if (beast_registered(beast) != NULL && herd->size - count_of(leaving) >= MAX_WISH)
+        if (herd_registered(herd, index) != NULL && herd->size - count_of(leaving) >= MAX_WISH)
             set_leaving(herd, index, (ranch->leaving = leaving) >> index & 1);
     } else {
         herd_restart_node(herd);
@@ -474,8 +450,8 @@ static void assert_mended(struct ranch *ranch)
                     MIN(MIN(replication, 2), count_of(racks_of(herd, staying))));
     }
     for (size_t i = 0; i < herd->size; i++) {
-        for (size_t j = 0; j < herd->beasts[i].count; j++)
-            assert_false(herd->beasts[i].disk[j].is_rotten);
+        for (size_t j = 0; j < herd->datanodes[i].replica_count; j++)
+            assert_false(herd->datanodes[i].replicas[j].is_rotten);
         if (ranch->leaving >> i & 1)
             assert_service(herd, i, DECOMMISSIONED);
     }
@@ -495,13 +471,16 @@ static void whatever_happens_nothing_is_lost_and_all_is_mended(struct trial *tri
     }
     for (size_t block = 0; block < COUNT_OF(ranch.fewest); block++)
         ranch.fewest[block] = 3;
-    herd->context = &ranch;
-    herd->on_deletion = check_deletion;
+    herd->mocks->context = &ranch;
+    herd->mocks->on_delete = check_deletion;
     for (int step = 0; step < STEPS; step++)
         do_anything(&ranch);
 
-    for (size_t i = 0; i < size; i++)
-        herd->beasts[i].is_down = herd->beasts[i].loses_copies = false;
+    for (size_t i = 0; i < size; i++) {
+        herd->datanodes[i].loses_copies = false;
+        if (!herd->datanodes[i].is_up)
+            mock_start(&herd->datanodes[i]);
+    }
     herd_run(herd, 2 * COPY_PATIENCE_MS);
     assert_mended(&ranch);
     size_t commands = commands_so_far(herd);

@@ -1,6 +1,7 @@
 #include "tests/server/mock_datanodes.h"
 
 #define HEARTBEAT_MS 60
+#define VOLUME_BYTES ((uint64_t)1 << 40)
 #define NEW(trial, type) new_message(trial, &hadoop__##type##__descriptor)
 
 /* Messages */
@@ -55,7 +56,8 @@ Hadoop__HeartbeatRequest *mock_heartbeat(const struct mock_link *link)
             NEW(trial, storage_report);
         report->id = string_to_pb(storage_id(link->datanode, i));
         report->has_capacity_bytes = report->has_remaining_bytes = true;
-        report->capacity_bytes = report->remaining_bytes = (uint64_t)1 << 40;
+        report->capacity_bytes = VOLUME_BYTES;
+        report->remaining_bytes = link->datanode->free_bytes;
     }
     return request;
 }
@@ -127,6 +129,28 @@ Hadoop__FullReportRequest *mock_full_report(const struct mock_link *link)
     return request;
 }
 
+static Hadoop__BadNewsRequest *bad_report(const struct mock_link *link)
+{
+    const struct mock_datanode *datanode = link->datanode;
+    struct trial *trial = datanode->mocks->trial;
+    Hadoop__BadNewsRequest *request = NEW(trial, bad_news_request);
+
+    for (size_t i = 0; i < datanode->replica_count; i++) {
+        if (!datanode->replicas[i].is_rotten)
+            continue;
+        Hadoop__LocatedBlock *located = *PUSH(trial, request, blocks) = NEW(trial, located_block);
+        Hadoop__DatanodeInfo *holder = *PUSH(trial, located, locations) = NEW(trial, datanode_info);
+
+        holder->id = id_of(datanode);
+        located->token = NEW(trial, token);
+        located->block = NEW(trial, extended_block);
+        located->block->pool_id = link->pool->pool_id;
+        located->block->id = datanode->replicas[i].id;
+        located->block->stamp = datanode->replicas[i].stamp;
+    }
+    return request;
+}
+
 /* Disks */
 
 struct mock_replica *mock_find(struct mock_datanode *datanode, uint64_t block_id)
@@ -137,8 +161,9 @@ struct mock_replica *mock_find(struct mock_datanode *datanode, uint64_t block_id
     return NULL;
 }
 
-static void tell(struct mock_datanode *datanode, const struct mock_replica *replica,
-                 Hadoop__BlockNews__Kind kind)
+/* Returns the news, which is sent later. */
+static Hadoop__BlockNews *tell(struct mock_datanode *datanode, const struct mock_replica *replica,
+                               Hadoop__BlockNews__Kind kind)
 {
     struct trial *trial = datanode->mocks->trial;
     Hadoop__StorageNews *storage = NEW(trial, storage_news);
@@ -157,9 +182,10 @@ static void tell(struct mock_datanode *datanode, const struct mock_replica *repl
             link->news = NEW(trial, block_news_request);
         *PUSH(trial, link->news, storages) = storage;
     }
+    return news;
 }
 
-void mock_put(struct mock_datanode *datanode, struct mock_replica replica)
+static Hadoop__BlockNews *put(struct mock_datanode *datanode, struct mock_replica replica)
 {
     struct mock_replica *place = mock_find(datanode, replica.id);
 
@@ -173,9 +199,42 @@ void mock_put(struct mock_datanode *datanode, struct mock_replica replica)
             replica.volume = (replica.volume + 1) % MOCK_VOLUMES;
     }
     *place = replica;
-    tell(datanode, place,
-         replica.state == STATE_FINALIZED ? HADOOP__BLOCK_NEWS__KIND__RECEIVED
-                                          : HADOOP__BLOCK_NEWS__KIND__RECEIVING);
+    return tell(datanode, place,
+                replica.state == STATE_FINALIZED ? HADOOP__BLOCK_NEWS__KIND__RECEIVED
+                                                 : HADOOP__BLOCK_NEWS__KIND__RECEIVING);
+}
+
+void mock_put(struct mock_datanode *datanode, struct mock_replica replica)
+{
+    (void)put(datanode, replica);
+}
+
+void mock_put_moved(struct mock_datanode *datanode, struct mock_replica replica,
+                    const struct mock_datanode *origin)
+{
+    Hadoop__BlockNews *news = put(datanode, replica);
+
+    news->has_moved_from = true;
+    news->moved_from = string_to_pb(origin->uuid);
+}
+
+void mock_drop(struct mock_datanode *datanode, uint64_t block_id)
+{
+    const struct mock_replica *replica = mock_find(datanode, block_id);
+
+    CHECK(replica != NULL);
+    (void)tell(datanode, replica, HADOOP__BLOCK_NEWS__KIND__DELETED);
+    mock_lose(datanode, block_id);
+}
+
+void mock_rot(struct mock_datanode *datanode, uint64_t block_id)
+{
+    struct mock_replica *replica = mock_find(datanode, block_id);
+
+    CHECK(replica != NULL);
+    replica->is_rotten = true;
+    for (size_t i = 0; i < MOCK_NODES; i++)
+        datanode->links[i].owes_bad_report = true;
 }
 
 void mock_lose(struct mock_datanode *datanode, uint64_t block_id)
@@ -243,8 +302,7 @@ static void delete_replica(struct mock_datanode *datanode, const Hadoop__Block *
         return;
     if (mocks->on_delete != NULL)
         mocks->on_delete(mocks->context, datanode, replica);
-    tell(datanode, replica, HADOOP__BLOCK_NEWS__KIND__DELETED);
-    mock_lose(datanode, block->id);
+    mock_drop(datanode, block->id);
 }
 
 static void copy_replica(struct mock_datanode *datanode, const Hadoop__Block *block,
@@ -252,7 +310,11 @@ static void copy_replica(struct mock_datanode *datanode, const Hadoop__Block *bl
 {
     const struct mock_replica *replica = mock_find(datanode, block->id);
 
-    if (replica == NULL || replica->stamp != block->stamp || replica->state != STATE_FINALIZED)
+    datanode->copies_asked++;
+    if (datanode->mocks->on_copy != NULL)
+        datanode->mocks->on_copy(datanode->mocks->context, block->id);
+    if (replica == NULL || replica->stamp != block->stamp || replica->state != STATE_FINALIZED ||
+        replica->is_rotten || datanode->loses_copies)
         return;
     for (size_t i = 0; i < targets->n_datanodes; i++) {
         struct mock_datanode *target = mocks_find(datanode->mocks, targets->datanodes[i]->id->uuid);
@@ -351,7 +413,7 @@ static void on_heartbeat(struct mock_link *link)
         datanode->active = link;
         datanode->active_txid = response->claim->txid;
     }
-    link->lease_id = response->lease_id;
+    link->lease_id = datanode->ignores_leases ? 0 : response->lease_id;
     for (size_t i = 0; i < response->n_commands; i++)
         obey(link, response->commands[i]);
 }
@@ -366,8 +428,15 @@ static void on_reported(struct mock_link *link)
     const Hadoop__FullReportResponse *response = link->result->response;
 
     link->wants_lease = false;
+    for (size_t i = 0; i < link->datanode->replica_count; i++)
+        link->owes_bad_report |= link->datanode->replicas[i].is_rotten;
     if (response->command != NULL)
         obey(link, response->command);
+}
+
+static void on_bad_report_taken(struct mock_link *link)
+{
+    link->owes_bad_report = false;
 }
 
 static void call(struct mock_link *link, const char *method, const void *request,
@@ -401,13 +470,15 @@ static void call_next(struct mock_link *link)
         request->registration = mock_registration(link);
         call(link, "registerDatanode", request, on_registered);
     } else if (link->lease_id == 0 && mocks->now_ms >= link->next_heartbeat_ms) {
-        link->next_heartbeat_ms = mocks->now_ms + HEARTBEAT_MS;
+        link->next_heartbeat_ms = mocks->now_ms + mocks->heartbeat_ms;
         call(link, "sendHeartbeat", mock_heartbeat(link), on_heartbeat);
     } else if (link->news != NULL || link->sent_news != NULL) {
         send_news(link);
     } else if (link->lease_id != 0) {
         link->lease_id = 0;
         call(link, "blockReport", mock_full_report(link), on_reported);
+    } else if (link->owes_bad_report) {
+        call(link, "reportBadBlocks", bad_report(link), on_bad_report_taken);
     }
 }
 
@@ -472,6 +543,7 @@ struct mocks *mocks_open(struct trial *trial, struct test_node *const *nodes, si
     CHECK(node_count <= MOCK_NODES && count <= MOCK_DATANODES);
     mocks->trial = trial;
     mocks->count = count;
+    mocks->heartbeat_ms = HEARTBEAT_MS;
     for (; mocks->node_count < node_count; mocks->node_count++)
         mocks->nodes[mocks->node_count] = nodes[mocks->node_count];
     FOR_EACH_MOCK(mocks, datanode)
@@ -480,6 +552,7 @@ struct mocks *mocks_open(struct trial *trial, struct test_node *const *nodes, si
         datanode->index = (size_t)(datanode - mocks->datanodes);
         datanode->uuid = trial_format(trial, "uuid-%zu", datanode->index);
         datanode->host = trial_format(trial, "dn%zu.invalid", datanode->index);
+        datanode->free_bytes = VOLUME_BYTES;
         mock_start(datanode);
     }
     return mocks;

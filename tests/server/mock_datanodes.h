@@ -17,6 +17,7 @@ struct mock_replica {
     enum replica_state state;
     size_t volume;
     uint64_t recovery_stamp; /* The highest that it has been asked to take. */
+    bool is_rotten;
 };
 
 /* A DataNode's dealings with one node. */
@@ -26,7 +27,7 @@ struct mock_link {
     void (*on_result)(struct mock_link *link);
     struct mock_datanode *datanode;
     Hadoop__PoolInfo *pool; /* NULL until it has asked. */
-    bool is_registered, wants_lease;
+    bool is_registered, wants_lease, owes_bad_report;
     uint64_t lease_id, next_heartbeat_ms, quiet_until_ms;
     Hadoop__BlockNewsRequest *news, *sent_news;
     struct hadoop_result *recovered; /* Of its last recovery, which has a thread of its own. */
@@ -37,7 +38,9 @@ struct mock_datanode {
     size_t index;
     const char *uuid, *host; /* "uuid-N" and "dnN.invalid". Its port is 1000 + N. */
     bool is_up;
-    bool ignores_commands;
+    bool ignores_commands, ignores_leases, loses_copies;
+    uint64_t free_bytes; /* On each volume. */
+    size_t copies_asked;
     bool has_lost[MOCK_VOLUMES];
     struct mock_replica replicas[MOCK_REPLICAS];
     size_t replica_count;
@@ -52,10 +55,11 @@ struct mocks {
     size_t node_count;
     struct mock_datanode datanodes[MOCK_DATANODES];
     size_t count;
-    uint64_t now_ms;
+    uint64_t now_ms, heartbeat_ms;
 
     uint64_t deletions, copies, recoveries; /* That have been asked of it. */
-    /* If set, it is called before each deletion. */
+    /* If set, these are called before each copy and each deletion. */
+    void (*on_copy)(void *context, uint64_t block_id);
     void (*on_delete)(void *context, const struct mock_datanode *datanode,
                       const struct mock_replica *replica);
     void *context;
@@ -94,6 +98,13 @@ struct mock_replica *mock_find(struct mock_datanode *datanode, uint64_t block_id
 
 /* Adds the replica or changes it, and tells every node. */
 void mock_put(struct mock_datanode *datanode, struct mock_replica replica);
+
+/* Each of these tells every node too. The first is the end of a move by Hadoop's balancer. */
+void mock_put_moved(struct mock_datanode *datanode, struct mock_replica replica,
+                    const struct mock_datanode *origin);
+void mock_drop(struct mock_datanode *datanode, uint64_t block_id);
+/* Its scanner is quick, and says so again after each full report. */
+void mock_rot(struct mock_datanode *datanode, uint64_t block_id);
 
 /* Nobody is told, until the next full report. */
 void mock_lose(struct mock_datanode *datanode, uint64_t block_id);
