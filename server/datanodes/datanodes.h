@@ -135,6 +135,9 @@ struct datanode *datanodes_find(const struct datanodes *datanodes, struct bytes 
 struct datanode *datanodes_find_named(const struct datanodes *datanodes, struct bytes name);
 struct volume *datanode_find_volume(const struct datanode *datanode, struct bytes id);
 
+/* Is `name` this host name or address, with or without the port? */
+bool name_fits_host(struct bytes name, const char *host, uint16_t port);
+
 /* How many racks have a DataNode that is not dead. */
 size_t datanodes_rack_count(const struct datanodes *datanodes);
 

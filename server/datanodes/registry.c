@@ -52,7 +52,7 @@ const struct datanode *registry_find_ip(const struct datanodes *datanodes, const
     return registrant != NULL ? &registrant->datanode : NULL;
 }
 
-static bool names_host(struct bytes name, const char *host, uint16_t port)
+bool name_fits_host(struct bytes name, const char *host, uint16_t port)
 {
     size_t size = strlen(host);
     char suffix[sizeof ":65535"];
@@ -71,8 +71,8 @@ struct datanode *datanodes_find_named(const struct datanodes *datanodes, struct 
     {
         const struct datanode_address *address = &datanode->address;
         if ((found == NULL || datanode->liveness < found->liveness) &&
-            (names_host(name, address->ip, address->data_port) ||
-             names_host(name, address->host_name, address->data_port)))
+            (name_fits_host(name, address->ip, address->data_port) ||
+             name_fits_host(name, address->host_name, address->data_port)))
             found = datanode;
     }
     return found;

@@ -9,10 +9,21 @@ static struct known_datanode known_of(const struct datanode *datanode)
 {
     return (struct known_datanode){
         .id = bytes_of_string(datanode->address.uuid),
-        .host = bytes_of_string(datanode->address.host_name),
-        .ip = bytes_of_string(datanode->address.ip),
+        .host = datanode->address.host_name,
+        .ip = datanode->address.ip,
         .port = datanode->address.data_port,
         .registered = datanode,
+    };
+}
+
+static struct known_datanode known_by_row(const Edit__Departure *row, struct arena *arena)
+{
+    return (struct known_datanode){
+        .id = from_pb(row->id),
+        .host = (const char *)arena_copy(arena, from_pb(row->host)).data,
+        .ip = (const char *)arena_copy(arena, from_pb(row->ip)).data,
+        .port = (uint16_t)row->port,
+        .departure = row,
     };
 }
 
@@ -37,8 +48,7 @@ size_t datanodes_gather(struct call *call, struct known_datanode **all)
         if (datanode != NULL)
             known[datanode->index].departure = row;
         else
-            known[end++] = (struct known_datanode){from_pb(row->id), from_pb(row->host),
-                                                   from_pb(row->ip), row->port, .departure = row};
+            known[end++] = known_by_row(row, call->arena);
     }
     for (size_t i = 0; i < end; i++)
         if (known[i].registered != NULL || known[i].departure != NULL)
@@ -157,8 +167,8 @@ void datanode_describe(struct call *call, const struct known_datanode *known, bo
     const struct datanode *datanode = known->registered;
 
     status->id = copy_text(call, known->id);
-    status->host = copy_text(call, known->host);
-    status->ip = copy_text(call, known->ip);
+    status->host = copy_text(call, bytes_of_string(known->host));
+    status->ip = copy_text(call, bytes_of_string(known->ip));
     status->transfer_port = known->port;
     status->is_live = is_live(known);
     status->service = service_of(known);

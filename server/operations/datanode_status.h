@@ -13,8 +13,9 @@ Pb__BlockTroubles *troubles_describe(struct call *call, const struct troubles *t
 
 /* A DataNode that has registered with this node, or that is leaving, or both. */
 struct known_datanode {
-    struct bytes id, host, ip;
-    uint32_t port;
+    struct bytes id;
+    const char *host, *ip;
+    uint16_t port;
     const struct datanode *registered; /* Either may be NULL. */
     const Edit__Departure *departure;
 };

@@ -1,7 +1,5 @@
 /* Listing DataNodes, and what operators and readers have to say about them. */
-#include <stdio.h>
 #include <stdlib.h>
-#include <strings.h>
 
 #include "base/text.h"
 #include "proto/message.h"
@@ -12,7 +10,7 @@
 
 #define PAGE_RECORDS 1000 /* DataNodes and their storages together. */
 #define MAX_BAD_REPLICAS 1000
-#define DATANODE_NAME_MAX_SIZE (DEPARTURE_TEXT_MAX_SIZE + sizeof "[]:65535")
+#define DATANODE_NAME_MAX_SIZE (DEPARTURE_TEXT_MAX_SIZE + sizeof ":65535")
 
 static int compare_ids(const void *a, const void *b)
 {
@@ -58,19 +56,6 @@ int read_datanodes(struct call *call)
 
 /* Decommissioning */
 
-/* Is `name` this host, with or without its port? */
-static bool names_host(struct bytes name, struct bytes host, uint32_t port)
-{
-    bool has_colon = host.size > 0 && memchr(host.data, ':', host.size) != NULL;
-    char whole[DATANODE_NAME_MAX_SIZE];
-    int size = snprintf(whole, sizeof whole, "%s%.*s%s:%u", has_colon ? "[" : "", (int)host.size,
-                        (const char *)host.data, has_colon ? "]" : "", port);
-    const char *text = name.size == host.size ? whole + has_colon : whole;
-
-    return (name.size == host.size || name.size == (size_t)size) && name.size < sizeof whole &&
-           strncasecmp((const char *)name.data, text, name.size) == 0;
-}
-
 static int find_named(struct call *call, struct bytes name, struct known_datanode *found)
 {
     struct known_datanode *all;
@@ -85,8 +70,8 @@ static int find_named(struct call *call, struct bytes name, struct known_datanod
             *found = all[i];
             return 0;
         }
-        if (names_host(name, all[i].host, all[i].port) ||
-            names_host(name, all[i].ip, all[i].port)) {
+        if (name_fits_host(name, all[i].host, all[i].port) ||
+            name_fits_host(name, all[i].ip, all[i].port)) {
             *found = all[i];
             matches++;
         }
@@ -118,8 +103,8 @@ int plan_decommission(struct call *call)
                          "that are gone for good",
                          MAX_DEPARTURES);
     departure.id = to_pb(datanode.id);
-    departure.host = to_pb(datanode.host);
-    departure.ip = to_pb(datanode.ip);
+    departure.host = string_to_pb(datanode.host);
+    departure.ip = string_to_pb(datanode.ip);
     departure.port = datanode.port;
     change.kind = request->cancel ? EDIT__KIND__DROP_DEPARTURE : EDIT__KIND__SET_DEPARTURE;
     change.departure = &departure;

@@ -125,6 +125,31 @@ static void a_long_file_is_checked_in_slices_and_listed_in_pages(struct trial *t
     herd_close(herd);
 }
 
+static void a_readers_word_counts_only_for_the_version_that_it_read(struct trial *trial)
+{
+    struct herd *herd = herd_open(trial, 1, 1);
+    const struct mock_replica *stored =
+        mock_find(&herd->datanodes[0], herd_write(herd, "/file", 1, 1, SMALL));
+    Pb__Request *report = REQUEST(trial, REPORT_BAD_REPLICAS);
+    Pb__BadReplica *replica = APPEND(trial, report->report_bad_replicas, replicas, bad_replica);
+
+    replica->datanode = string_to_pb(herd->datanodes[0].uuid);
+    replica->block_id = stored->id;
+    replica->stamp = stored->stamp - 1;
+    solo_do_as(herd->solo, "ada", report);
+    assert_string_equal(findings(trial, check_as(herd, "", "/")), "");
+    replica->stamp = stored->stamp;
+    solo_do_as(herd->solo, "ada", report);
+    herd_run(herd, A_WHILE_MS);
+    assert_string_equal(findings(trial, check_as(herd, "", "/")), "/file 0+1/1 missing\n");
+    assert_int_equal(herd->mocks->deletions, 0);
+
+    while (report->report_bad_replicas->n_replicas <= 1000)
+        *PUSH(trial, report->report_bad_replicas, replicas) = replica;
+    assert_call_refused(herd->solo, report, CAIRN_LIMIT_EXCEEDED, "the limit is 1000");
+    herd_close(herd);
+}
+
 static void nothing_is_called_missing_before_the_datanodes_have_reported(struct trial *trial)
 {
     struct herd *herd = herd_open(trial, 2, 1);
@@ -247,6 +272,7 @@ int main(void)
         EXAMPLE(each_trouble_is_named_with_its_file),
         EXAMPLE(what_only_a_snapshot_or_undelete_holds_is_checked_too),
         EXAMPLE(a_long_file_is_checked_in_slices_and_listed_in_pages),
+        EXAMPLE(a_readers_word_counts_only_for_the_version_that_it_read),
         EXAMPLE(nothing_is_called_missing_before_the_datanodes_have_reported),
         EXAMPLE(unknown_replicas_go_only_by_agreement),
         EXAMPLE(a_datanode_is_named_in_any_way_that_fits_only_it),

@@ -129,6 +129,7 @@ static void the_block_with_one_replica_left_is_copied_first(struct trial *trial)
 
     for (uint64_t id = first; id < first + 30; id++)
         herd_arrange(herd, id, id == first + 29 ? 0x1 : 0x3);
+    herd_flush(herd);
     mock_stop(&herd->datanodes[1]); /* It is slow, and not yet dead. */
     herd->mocks->context = &first_copied;
     herd->mocks->on_copy = note_first_copy;

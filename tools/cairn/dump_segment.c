@@ -149,6 +149,12 @@ static json_t *details_json(const Edit__Change *change)
     if (change->subscription != NULL)
         return json_pack("{so* so}", "name", string_if_any(change->subscription->name), "txid",
                          output_count(change->subscription->txid));
+    if (change->departure != NULL)
+        return json_pack("{so* so* sb}", "datanode", string_if_any(change->departure->id), "host",
+                         string_if_any(change->departure->host), "is_complete",
+                         change->departure->is_complete);
+    if (change->kind == EDIT__KIND__SET_AGREEMENT)
+        return json_pack("{sb}", "is_agreed", change->agreed_cluster.len > 0);
     if (change->mirror != NULL)
         return json_pack("{so* so}", "path", string_if_any(change->mirror->path), "txid",
                          output_count(change->mirror->txid));
