@@ -3,8 +3,8 @@ import json
 import shutil
 import subprocess
 
-from dev_cluster import CAIRN, NODES, PATIENCE_S, DevCluster
-from hadoop import HadoopCase, await_that
+from dev_cluster import CAIRN, NODES, PATIENCE_S, DevCluster, find_free_ports
+from hadoop import HadoopCase, Site, await_that
 
 SETTINGS = {"dfs.namenode.fs-limits.min-block-size": 0, "dfs.replication": 2,
             "dfs.namenode.accesstime.precision": 0}  # Or to read a file would change it.
@@ -31,6 +31,15 @@ class MigrationCase(HadoopCase):
         self.host.dfsadmin(site, "-safemode", "enter")
         self.host.dfsadmin(site, "-saveNamespace")
 
+    def import_into_cairn(self, *directories):
+        cluster = DevCluster(self.new_path("cairn"))
+        cluster.configure("hadoop", min_block_size="512B")
+        for node in NODES:
+            shutil.rmtree(cluster.directory / node / "data")
+        cluster.run("admin", "import-fsimage", *map(str, directories),
+                    f"--config={cluster.config}", "--node=n1")
+        return cluster
+
 
 class ThereAndBackTest(MigrationCase):
     def replicas(self):
@@ -46,16 +55,9 @@ class ThereAndBackTest(MigrationCase):
             self.host.start_datanode(site, directory)
         await_that(lambda: "OFF" in self.host.dfsadmin(site, "-safemode", "get"), "the reports")
 
-    def import_into_cairn(self, name):
-        cluster = DevCluster(self.new_path("cairn"))
-        cluster.configure("hadoop", min_block_size="512")
-        for node in NODES:
-            shutil.rmtree(cluster.directory / node / "data")
-        cluster.run("admin", "import-fsimage", str(name), f"--config={cluster.config}", "--node=n1")
-        return cluster
-
     def test_nothing_is_lost_either_way(self):
-        name = self.new_path("name")
+        name, line = self.new_path("name"), self.new_path("line")
+        line.write_text("one more line\n")
         hdfs = self.namenode_site({**SETTINGS, "dfs.image.compress": "true"})
         self.host.start_namenode(hdfs, name)
         self.data = list(self.start_datanodes(hdfs, 2).values())
@@ -71,7 +73,7 @@ class ThereAndBackTest(MigrationCase):
             self.assertEqual(self.replicas(), replicas)
 
             self.host.tool(cairn, "Migration", "fill", "/new")
-            self.host.dfs(cairn, "-appendToFile", __file__, "/old/joined")
+            self.host.dfs(cairn, "-appendToFile", line, "/old/joined")
             self.host.dfs(cairn, "-rm", "/old/shared/report")
             self.host.dfs(cairn, "-mv", "/old/many-blocks", "/new/deep")
             self.host.tool(cairn, "Migration", "leave-open", "/open")
@@ -85,11 +87,12 @@ class ThereAndBackTest(MigrationCase):
         self.host.start_namenode(hdfs, name)
         self.move_datanodes(cairn, hdfs)
         self.assertEqual(self.describe(hdfs), described)
-        self.host.tool(hdfs, "org.apache.hadoop.hdfs.tools.DebugAdmin", "recoverLease", "-path",
-                       "/open")
-        await_that(lambda: self.host.dfs(hdfs, "-stat", "%b", "/open") == "1124\n", "recovery")
-        self.host.dfs(hdfs, "-appendToFile", __file__, "/new/joined")
-        self.host.dfs(hdfs, "-put", __file__, "/new/limited")
+        self.host.tool(hdfs, "Migration", "recover", "/open")
+        await_that(lambda: self.host.tool(hdfs, "Migration", "is-closed", "/open") == "true",
+                   "the open file's recovery")
+        self.assertEqual(self.host.dfs(hdfs, "-cat", "/open"), "first and second")
+        self.host.dfs(hdfs, "-appendToFile", line, "/new/joined")
+        self.host.dfs(hdfs, "-put", line, "/new/limited")
         self.host.dfs(hdfs, "-createSnapshot", "/new/limited")
         self.save(hdfs)
 
@@ -132,3 +135,67 @@ class ImagesTest(MigrationCase):
         self.assertEqual(check(name)[0], 1)
         code, report = check(name, "--leave-out", ",".join(found))
         self.assertEqual((code, places(report), report["files"]), (0, found, 1))
+
+
+class HighAvailabilityTest(MigrationCase):
+    def start_journal(self, port):
+        """Returns its directory for the nameservice."""
+        directory = self.new_path("journal")
+        site = Site(self.new_path("conf"), {
+            "fs.defaultFS": "file:///", "dfs.journalnode.edits.dir": directory,
+            "dfs.journalnode.rpc-address": f"127.0.0.1:{port}",
+            "dfs.journalnode.http-address": f"127.0.0.1:{port + 1}",
+            "dfs.journalnode.enable.sync": "false"})
+        self.host.tool(site, "Migration", "journalnode")
+        return directory / "ha"
+
+    def site_of(self, port, node, directory):
+        addresses = {f"dfs.namenode.{kind}-address.ha.nn{n}": f"127.0.0.1:{port + 2 * n + offset}"
+                     for n in (1, 2) for offset, kind in enumerate(("rpc", "http"))}
+        return Site(self.new_path("conf"), {
+            **addresses, "fs.defaultFS": "hdfs://ha", "dfs.nameservices": "ha",
+            "dfs.ha.namenodes.ha": "nn1,nn2", "dfs.ha.namenode.id": node,
+            "dfs.namenode.name.dir": f"file://{directory}",
+            "dfs.namenode.shared.edits.dir": f"qjournal://127.0.0.1:{port}/ha",
+            "dfs.client.failover.proxy.provider.ha":
+                "org.apache.hadoop.hdfs.server.namenode.ha.ConfiguredFailoverProxyProvider"})
+
+    def start_pair(self, port, first):
+        """Returns the first's site, and the second's directory."""
+        second = self.new_path("name")
+        site, other = self.site_of(port, "nn1", first), self.site_of(port, "nn2", second)
+        self.host.start_namenode(site, first)
+        self.host.tool(other, "org.apache.hadoop.hdfs.server.namenode.ha.BootstrapStandby")
+        self.host.start_namenode(other, second)
+        self.host.haadmin(site, "-transitionToActive", "nn1")
+        return site, second
+
+    def test_the_journal_shows_which_image_is_whole_and_a_pair_starts_on_an_export(self):
+        port, stale = find_free_ports(), self.new_path("name")
+        journal = self.start_journal(port)
+        site, latest = self.start_pair(port, stale)
+        self.host.dfs(site, "-mkdir", "/first")
+        self.save(site)
+        self.assertIn("unseen-edits", places(check(latest)[1]))
+        self.host.dfsadmin(site, "-safemode", "leave")
+        self.host.haadmin(site, "-transitionToStandby", "nn1")
+        self.host.stop(site, stale)
+        self.host.haadmin(site, "-transitionToActive", "--forceactive", "nn2")
+        self.host.dfs(site, "-mkdir", "/second")
+        self.save(Site(self.new_path("conf"), {"fs.defaultFS": f"hdfs://127.0.0.1:{port + 4}"}))
+        self.host.stop(site, latest)
+        self.assertEqual(list(places(check(stale, journal)[1])), ["newer-edits"])
+
+        backup, exported = self.new_path("backup"), self.new_path("name")
+        with self.import_into_cairn(latest, journal).running() as cluster:
+            cluster.run("fs", "mkdir", "/third")
+            cluster.run("admin", "backup", str(backup))
+        cluster.run("admin", "export-fsimage", str(backup), str(exported))
+
+        self.host.tool(self.site_of(port, "nn1", exported), "Migration", "initializeSharedEdits")
+        site, _ = self.start_pair(port, exported)
+        self.host.dfs(site, "-mkdir", "/fourth")
+        self.host.haadmin(site, "-transitionToStandby", "nn1")
+        self.host.haadmin(site, "-transitionToActive", "nn2")
+        self.assertEqual(self.host.dfs(site, "-ls", "-C", "/").split(),
+                         ["/first", "/fourth", "/second", "/third"])

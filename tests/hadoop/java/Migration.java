@@ -20,6 +20,8 @@ import org.apache.hadoop.hdfs.protocol.CacheDirectiveInfo;
 import org.apache.hadoop.hdfs.protocol.CachePoolInfo;
 import org.apache.hadoop.hdfs.protocol.HdfsFileStatus;
 import org.apache.hadoop.hdfs.protocol.LocatedBlock;
+import org.apache.hadoop.hdfs.qjournal.server.JournalNode;
+import org.apache.hadoop.hdfs.server.namenode.NameNode;
 import org.apache.hadoop.util.Tool;
 
 /** Fills a file system with one of everything, and says all that a client can know of it. */
@@ -31,18 +33,37 @@ final class Migration extends Configured implements Tool {
 
   Migration() {}
 
-  /** "fill DIR", "leave-open FILE", "obstruct" or "describe". */
   @Override
   public int run(String[] arguments) throws Exception {
-    fs = (DistributedFileSystem) FileSystem.get(getConf());
-    client = fs.getClient();
     switch (arguments[0]) {
-      case "fill" -> fill(new Path(arguments[1]));
-      case "leave-open" -> leaveOpen(new Path(arguments[1]));
-      case "obstruct" -> obstruct();
-      default -> describeAll();
+      case "journalnode" -> startJournalNode();
+      case "initializeSharedEdits" -> {
+        return NameNode.initializeSharedEdits(getConf(), true) ? 1 : 0;
+      }
+      case "fill" -> connect().fill(new Path(arguments[1]));
+      case "leave-open" -> connect().leaveOpen(new Path(arguments[1]));
+      case "recover" -> connect().fs.recoverLease(new Path(arguments[1]));
+      case "is-closed" -> System.out.print(connect().client.isFileClosed(arguments[1]));
+      case "obstruct" -> connect().obstruct();
+      case "describe" -> connect().describeAll();
+      default -> throw new IllegalArgumentException(arguments[0]);
     }
     return 0;
+  }
+
+  /** It runs until the JVM ends. */
+  private void startJournalNode() throws IOException {
+    var node = new JournalNode();
+
+    node.setConf(getConf());
+    node.start();
+  }
+
+  private Migration connect() throws IOException {
+    FileSystem.enableSymlinks(); // For a NameNode in this JVM.
+    fs = (DistributedFileSystem) FileSystem.get(getConf());
+    client = fs.getClient();
+    return this;
   }
 
   private static byte[] content(Path path, int length) {
@@ -60,7 +81,9 @@ final class Migration extends Configured implements Tool {
 
   private void leaveOpen(Path path) throws IOException {
     FSDataOutputStream out = fs.create(path, true, 4096, (short) 2, BLOCK);
-    out.write(content(path, BLOCK + 100));
+    out.write("first ".getBytes(UTF_8));
+    out.hflush();
+    out.write("and second".getBytes(UTF_8));
     out.hflush();
     client.closeOutputStreams(true);
   }
@@ -76,7 +99,8 @@ final class Migration extends Configured implements Tool {
     fs.concat(
         write(new Path(top, "joined"), 700, 2, BLOCK),
         new Path[] {write(new Path(top, "piece"), 300, 2, BLOCK)});
-    fs.mkdirs(new Path(top, "deep/er/and/empty"), new FsPermission((short) 01730));
+    fs.mkdirs(new Path(top, "deep/er/empty"));
+    fs.setPermission(new Path(top, "deep/er"), new FsPermission((short) 01730));
     fs.setOwner(new Path(top, "deep"), "alice", "analysts");
     client.createSymlink("../joined", top + "/deep/link", false);
 
@@ -168,6 +192,10 @@ final class Migration extends Configured implements Tool {
 
     for (LocatedBlock block : client.getLocatedBlocks(path, 0, Long.MAX_VALUE).getLocatedBlocks()) {
       System.out.println("  " + block.getBlock() + " of " + block.getBlockSize());
+    }
+    if (!client.isFileClosed(path)) {
+      System.out.println("  open");
+      return;
     }
     try (var in = fs.open(new Path(path))) {
       crc.update(in.readAllBytes());
