@@ -157,8 +157,8 @@ static int write_image(struct founding *founding, const struct founded *founded,
     char *draft = images_draft_path(&founding->images, "founding");
 
     int rc = founding->bulk != NULL
-                 ? workbench_load_bulk(&founding->bench, founding->store_path, founding->bulk,
-                                       draft, founded->cluster_id, err)
+                 ? bulk_load(&founding->bench, founding->bulk, founding->store_path, draft,
+                             founded->cluster_id, err)
                  : workbench_write_image(&founding->bench, draft, founded->cluster_id, err);
     if (rc == 0)
         rc = images_publish(&founding->images, draft, founded->txid, err);

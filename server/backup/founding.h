@@ -8,7 +8,7 @@
 #ifndef SERVER_BACKUP_FOUNDING_H
 #define SERVER_BACKUP_FOUNDING_H
 
-#include "server/backup/workbench.h"
+#include "server/backup/bulk.h"
 #include "server/checkpoint/images.h"
 #include "server/node/identity.h"
 

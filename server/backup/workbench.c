@@ -3,7 +3,6 @@
 #include <utlist.h>
 
 #include "base/clock.h"
-#include "server/checkpoint/restore.h"
 #include "server/node/apply.h"
 
 static void submit(struct host *host, enum lane lane, struct job *job)
@@ -86,14 +85,17 @@ int workbench_flush(struct workbench *bench, struct cairn_error *err)
     return 0;
 }
 
-struct imaging {
+struct visiting {
     struct sweep sweep;
-    struct image_writer writer;
+    void *context;
+    sweep_fn *visit;
 };
 
-static int write_row(void *sweep, unsigned table, const struct row *row, struct cairn_error *err)
+static int visit_row(void *sweep, unsigned table, const struct row *row, struct cairn_error *err)
 {
-    return image_writer_add(&CONTAINER_OF(sweep, struct imaging, sweep)->writer, table, row, err);
+    struct visiting *visiting = CONTAINER_OF(sweep, struct visiting, sweep);
+
+    return visiting->visit(visiting->context, table, row, err);
 }
 
 /* workbench_run_jobs reports a failure. */
@@ -103,59 +105,29 @@ static void finish_rows(struct sweep *sweep, const struct cairn_error *failure)
     (void)failure;
 }
 
-static int write_bulk_row(void *context, unsigned table, const struct row *row,
-                          struct cairn_error *err)
+int workbench_visit_rows(struct workbench *bench, void *context, sweep_fn *visit,
+                         struct cairn_error *err)
 {
-    struct image_writer *writer = context;
+    static const struct sweep_work work = {.visit = visit_row, .done = finish_rows};
+    struct visiting visiting = {.context = context, .visit = visit};
 
-    writer->header.mark.digest += row->hash;
-    return image_writer_add(writer, table, row, err);
-}
-
-static int write_rows(struct workbench *bench, struct imaging *imaging, struct bulk_rows *bulk,
-                      struct cairn_error *err)
-{
-    static const struct sweep_work work = {.visit = write_row, .done = finish_rows};
-    struct image_writer *writer = &imaging->writer;
-
-    writer->is_hasty = bulk != NULL;
     CHECK(
-        sweep_start(&imaging->sweep, &bench->host, bench->store, store_txid(bench->store), &work));
-    TRY(workbench_run_jobs(bench, err));
-    if (bulk != NULL)
-        TRY(bulk->visit_all(bulk, writer, write_bulk_row, err));
-    TRY(image_writer_finish(writer, err));
-    file_drop_cache(&writer->file); /* So that it is the disk's copy that gets verified. */
-    return 0;
-}
-
-static int write_image(struct workbench *bench, struct bulk_rows *bulk, const char *path,
-                       const uuid_t cluster_id, struct cairn_error *err)
-{
-    struct image_header header = {.mark = store_applied(bench->store), .time_ms = clock_wall_ms()};
-    struct imaging imaging = {0};
-
-    uuid_copy(header.cluster_id, cluster_id);
-    int rc = image_writer_open(&imaging.writer, path, &header, err);
-    if (rc == 0)
-        rc = write_rows(bench, &imaging, bulk, err);
-    image_writer_close(&imaging.writer);
-    return rc;
-}
-
-int workbench_load_bulk(struct workbench *bench, const char *store_path, struct bulk_rows *bulk,
-                        const char *image_path, const uuid_t cluster_id, struct cairn_error *err)
-{
-    TRY(write_image(bench, bulk, image_path, cluster_id, err));
-    workbench_close(bench);
-    return restore_whole(image_path, store_path, err);
+        sweep_start(&visiting.sweep, &bench->host, bench->store, store_txid(bench->store), &work));
+    return workbench_run_jobs(bench, err);
 }
 
 int workbench_write_image(struct workbench *bench, const char *path, const uuid_t cluster_id,
                           struct cairn_error *err)
 {
-    struct image_header header;
+    struct image_header header = {.mark = store_applied(bench->store), .time_ms = clock_wall_ms()};
+    struct image_writer writer;
 
-    TRY(write_image(bench, NULL, path, cluster_id, err));
-    return image_verify(path, &header, err);
+    uuid_copy(header.cluster_id, cluster_id);
+    int rc = image_writer_open(&writer, path, &header, err);
+    if (rc == 0)
+        rc = workbench_visit_rows(bench, &writer, image_writer_add, err);
+    if (rc == 0)
+        rc = image_writer_finish(&writer, err);
+    image_writer_close(&writer);
+    return rc != 0 ? rc : image_verify(path, &header, err);
 }

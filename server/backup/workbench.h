@@ -31,16 +31,9 @@ int workbench_apply(struct workbench *bench, const struct batch *batch, struct c
 /* Brings the store's file up to the last mark. */
 int workbench_flush(struct workbench *bench, struct cairn_error *err);
 
-/* Rows that come in order, in tables after all that the store has rows in. */
-struct bulk_rows {
-    int (*visit_all)(struct bulk_rows *rows, void *context, sweep_fn *visit,
-                     struct cairn_error *err);
-};
-
-/* Writes an image of the last mark with `bulk` added, closes the store, and makes its file anew
- * from that image, which verifies it. */
-int workbench_load_bulk(struct workbench *bench, const char *store_path, struct bulk_rows *bulk,
-                        const char *image_path, const uuid_t cluster_id, struct cairn_error *err);
+/* Visits the rows of the last mark, in order. */
+int workbench_visit_rows(struct workbench *bench, void *context, sweep_fn *visit,
+                         struct cairn_error *err);
 
 /* Writes an image of the last mark, and verifies it. */
 int workbench_write_image(struct workbench *bench, const char *path, const uuid_t cluster_id,

@@ -1,13 +1,26 @@
 #include "server/import/id_map.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
 
 #include "base/check.h"
+
+#define HUGE_PAGE_BYTES (2 * MIB)
 
 struct id_slot {
     uint32_t high_bits; /* Those that its bucket does not give. */
     uint32_t value;
 };
+
+void *must_calloc_large(size_t count, size_t size)
+{
+    uint8_t *items = must_calloc(count, size);
+    size_t skipped = -(uintptr_t)items % HUGE_PAGE_BYTES;
+
+    if (count * size > skipped + HUGE_PAGE_BYTES)
+        (void)madvise(items + skipped, count * size - skipped, MADV_HUGEPAGE);
+    return items;
+}
 
 static size_t bucket_count(const struct id_map *map)
 {
@@ -24,7 +37,7 @@ void id_map_init(struct id_map *map, uint64_t count, uint64_t last_id)
     *map = (struct id_map){0};
     while (bucket_count(map) < count / 2 || last_id >> map->bits > UINT32_MAX)
         map->bits++;
-    map->starts = must_calloc(bucket_count(map) + 1, sizeof *map->starts);
+    map->starts = must_calloc_large(bucket_count(map) + 1, sizeof *map->starts);
 }
 
 void id_map_free(struct id_map *map)
@@ -46,7 +59,7 @@ void id_map_end_counting(struct id_map *map)
 {
     for (size_t i = 1; i <= bucket_count(map); i++)
         map->starts[i] += map->starts[i - 1];
-    map->slots = must_calloc(map->count + 1, sizeof *map->slots);
+    map->slots = must_calloc_large(map->count + 1, sizeof *map->slots);
 }
 
 void id_map_put(struct id_map *map, uint64_t id, uint32_t value)

@@ -31,4 +31,7 @@ void id_map_put(struct id_map *map, uint64_t id, uint32_t value);
 /* NULL if it is absent. Of an id that was put twice, one is found. */
 uint32_t *id_map_find(const struct id_map *map, uint64_t id);
 
+/* must_calloc, in huge pages where there are any, for an array that is read at random. */
+void *must_calloc_large(size_t count, size_t size) __attribute__((returns_nonnull));
+
 #endif

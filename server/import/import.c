@@ -69,6 +69,22 @@ static int visit_rows(struct bulk_rows *bulk, void *context, sweep_fn *visit,
     return rc;
 }
 
+static int verify(void *image, struct cairn_error *err)
+{
+    return checksum_verify(image, err);
+}
+
+/* A wrong checksum explains any other failure. */
+static int convert_and_verify(struct run *run, struct cairn_error *err)
+{
+    struct aside aside = {0};
+
+    aside_start(&aside, &run->image.file, verify);
+    int converted = conversion_run(&run->conversion, &run->image, err);
+    TRY(aside_await(&aside, err));
+    return converted;
+}
+
 static int convert(struct run *run, const char *scratch_directory, struct cairn_error *err)
 {
     struct import_job *job = run->job;
@@ -76,11 +92,10 @@ static int convert(struct run *run, const char *scratch_directory, struct cairn_
 
     TRY(name_directory_read(&job->source, job->paths, job->path_count, &job->obstacles, err));
     TRY(fsimage_open(&run->image, source->image_path, err));
-    TRY(checksum_verify(&run->image.file, err));
     TRY(sorter_open(&run->sorter, scratch_directory, SORTER_RUN_BYTES, err));
     run->conversion =
         (struct conversion){.sink = &run->sorter.sink, .obstacles = &job->obstacles, .step = step};
-    TRY(conversion_run(&run->conversion, &run->image, err));
+    TRY(convert_and_verify(run, err));
     job->found = run->conversion;
     if (job->found.txid != source->image_txid)
         return fsimage_damaged(&run->image, err, "it holds txid %" PRIu64 ", unlike its name",

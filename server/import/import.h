@@ -1,4 +1,4 @@
-/* Founding a new cluster on a NameNode's directory. It runs offline, on one thread.
+/* Founding a new cluster on a NameNode's directory. It runs offline.
  *
  * The image's inodes come in no order, so their rows are sorted (sorter.h) and then loaded. Only a
  * run of the whole can show that it would succeed, so a check does all but the loading. */

@@ -141,7 +141,8 @@ static int read_passes(struct reading *reading, struct cairn_error *err)
         if (reading->pass == PASS_MEASURE) {
             id_map_init(&lineage->parents, reading->child_count, reading->last_id);
             id_map_init(&lineage->folders_by_id, lineage->folder_count, reading->last_id);
-            lineage->folders = must_calloc(lineage->folder_count + 1, sizeof *lineage->folders);
+            lineage->folders =
+                must_calloc_large(lineage->folder_count + 1, sizeof *lineage->folders);
         } else if (reading->pass == PASS_COUNT) {
             id_map_end_counting(&lineage->parents);
             id_map_end_counting(&lineage->folders_by_id);

@@ -1,6 +1,7 @@
 #include "server/import/section.h"
 
 #include "proto/message.h"
+#include "server/import/plain_file.h"
 #include "server/import/window.h"
 
 #define READ_BYTES (256 * KIB)
@@ -16,6 +17,7 @@ struct section {
     struct bytes decoded;
 
     struct arena arena;
+    struct plain_file plain_file;
 };
 
 int section_read(const struct fsimage *image, enum section_name name, void *context,
@@ -32,6 +34,7 @@ int section_read(const struct fsimage *image, enum section_name name, void *cont
     section.plain = image->codec != NULL ? &section.decoded : &section.stored.rest;
     if (image->codec != NULL)
         section.decoder = decoder_create(image->codec);
+    plain_file_init(&section.plain_file);
     int rc = read(context, &section, err);
     arena_free(&section.arena);
     buffer_free(&section.output);
@@ -81,10 +84,23 @@ static int fill(struct section *section, size_t size, struct cairn_error *err)
                                     : window_fill(&section->stored, size, err);
 }
 
+static const void *unpack(struct section *section, const ProtobufCMessageDescriptor *type,
+                          struct bytes record)
+{
+    const void *message = type == &fsimage__inode__descriptor
+                              ? plain_file_unpack(&section->plain_file, record)
+                              : NULL;
+
+    if (message != NULL)
+        return message;
+    arena_reset(&section->arena);
+    return message_unpack(type, record, &section->arena);
+}
+
 int section_next(struct section *section, const ProtobufCMessageDescriptor *type, void *message,
                  struct cairn_error *err)
 {
-    void *unpacked = NULL;
+    const void *unpacked = NULL;
 
     memcpy(message, &unpacked, sizeof unpacked);
     TRY(fill(section, VARINT_MAX_SIZE, err));
@@ -99,8 +115,7 @@ int section_next(struct section *section, const ProtobufCMessageDescriptor *type
     TRY(fill(section, size, err));
     if (section->plain->size < size)
         return section_damaged(section, "ends within a record", err);
-    arena_reset(&section->arena);
-    unpacked = message_unpack(type, bytes_of(section->plain->data, size), &section->arena);
+    unpacked = unpack(section, type, bytes_of(section->plain->data, size));
     *section->plain = bytes_after(*section->plain, size);
     memcpy(message, &unpacked, sizeof unpacked);
     return unpacked != NULL ? 0 : section_damaged(section, "has a malformed record", err);

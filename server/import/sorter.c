@@ -115,35 +115,48 @@ static struct item *sort_items(struct item *items, size_t count, struct item *sp
 
 static int write_output(struct sorter *sorter, struct cairn_error *err)
 {
-    TRY(file_write(&sorter->file, sorter->file_bytes, buffer_bytes(&sorter->output), err));
-    sorter->file_bytes += sorter->output.size;
+    TRY(file_write(&sorter->file, sorter->offset, buffer_bytes(&sorter->output), err));
+    sorter->offset += sorter->output.size;
     sorter->output.size = 0;
     return 0;
 }
 
-static int write_run(struct sorter *sorter, struct sorter_table *table, struct cairn_error *err)
+/* On a thread aside. */
+static int write_run(void *context, struct cairn_error *err)
 {
-    size_t count = table->count;
+    struct sorter *sorter = context;
+    size_t count = sorter->count;
     struct item *items = (struct item *)buffer_reserve(&sorter->items, 2 * count * sizeof *items);
-    const uint8_t *next = table->rows.data;
+    const uint8_t *next = sorter->rows.data;
 
     for (size_t i = 0; i < count; i++, next += row_size_at(next))
         items[i] = item_at(next);
     items = sort_items(items, count, items + count);
-
-    table->runs =
-        must_grow(table->runs, table->run_count, &table->run_capacity, sizeof *table->runs);
-    table->runs[table->run_count++] = (struct window){.file = &sorter->file,
-                                                      .offset = sorter->file_bytes,
-                                                      .end = sorter->file_bytes + table->rows.size,
-                                                      .step_bytes = READ_BYTES};
-    table->rows.size = table->count = 0;
     for (size_t i = 0; i < count; i++) {
         buffer_append(&sorter->output, bytes_of(items[i].start, row_size_at(items[i].start)));
         if (sorter->output.size >= WRITE_BYTES)
             TRY(write_output(sorter, err));
     }
     return write_output(sorter, err);
+}
+
+static int start_run(struct sorter *sorter, struct sorter_table *table, struct cairn_error *err)
+{
+    TRY(aside_await(&sorter->aside, err));
+    struct buffer used = sorter->rows;
+
+    table->runs =
+        must_grow(table->runs, table->run_count, &table->run_capacity, sizeof *table->runs);
+    table->runs[table->run_count++] = (struct window){.file = &sorter->file,
+                                                      .offset = sorter->offset,
+                                                      .end = sorter->offset + table->rows.size,
+                                                      .step_bytes = READ_BYTES};
+    sorter->rows = table->rows;
+    sorter->count = table->count;
+    table->rows = used;
+    table->rows.size = table->count = 0;
+    aside_start(&sorter->aside, sorter, write_run);
+    return 0;
 }
 
 static void take_row(struct row_sink *sink, unsigned number, struct bytes key, struct bytes value)
@@ -160,7 +173,7 @@ static void take_row(struct row_sink *sink, unsigned number, struct bytes key, s
     buffer_end_at(&table->rows, bytes_copy(bytes_copy(to, key), value));
     table->count++;
     if (table->rows.size >= sorter->run_bytes)
-        (void)write_run(sorter, table, &sorter->failure);
+        (void)start_run(sorter, table, &sorter->failure);
 }
 
 int sorter_open(struct sorter *sorter, const char *directory, size_t run_bytes,
@@ -276,7 +289,8 @@ int sorter_drain(struct sorter *sorter, void *context, sorted_row_fn *visit,
         struct sorter_table *table = &sorter->tables[number];
 
         if (table->count > 0)
-            TRY(write_run(sorter, table, err));
+            TRY(start_run(sorter, table, err));
+        TRY(aside_await(&sorter->aside, err));
         if (table->run_count == 0)
             continue;
         struct merge merge = {must_calloc(table->run_count, sizeof *merge.heads), table->run_count};
@@ -292,6 +306,8 @@ int sorter_drain(struct sorter *sorter, void *context, sorted_row_fn *visit,
 
 void sorter_close(struct sorter *sorter)
 {
+    (void)aside_await(&sorter->aside, &sorter->failure);
+    buffer_free(&sorter->rows);
     for (unsigned number = 0; number < TABLE_COUNT; number++)
         free_table(&sorter->tables[number]);
     buffer_free(&sorter->items);

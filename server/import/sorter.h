@@ -3,6 +3,7 @@
 #ifndef SERVER_IMPORT_SORTER_H
 #define SERVER_IMPORT_SORTER_H
 
+#include "server/backup/aside.h"
 #include "server/import/window.h"
 #include "server/namespace/history.h"
 
@@ -18,10 +19,14 @@ struct sorter {
     struct row_sink sink;
     size_t run_bytes;
     struct file file;
-    uint64_t file_bytes;
     struct cairn_error failure; /* The sink's first. Rows after it are lost. */
     struct sorter_table tables[TABLE_COUNT];
-    struct buffer items, output;
+
+    /* One run is sorted and written while the next is gathered. */
+    struct aside aside;
+    struct buffer rows, items, output;
+    size_t count;
+    uint64_t offset;
 };
 
 #define SORTER_RUN_BYTES (8 * MIB)

@@ -6,7 +6,7 @@ import subprocess
 from dev_cluster import CAIRN, NODES, PATIENCE_S, DevCluster, find_free_ports
 from hadoop import HadoopCase, Site, await_that
 
-SETTINGS = {"dfs.namenode.fs-limits.min-block-size": 0, "dfs.replication": 2,
+SETTINGS = {"dfs.namenode.fs-limits.min-block-size": 0, "dfs.replication": 2, "dfs.blocksize": 4096,
             "dfs.namenode.accesstime.precision": 0}  # Or to read a file would change it.
 CODEC = "org.apache.hadoop.io.compress.{}Codec"
 

@@ -255,7 +255,7 @@ static void check_settings(struct solo *solo)
     assert_call_refused(solo, mkdir_request(trial, "/d/third", 0), CAIRN_QUOTA_EXCEEDED, "/d");
 }
 
-static void acls_attributes_and_quotas_go_there_and_back(struct trial *trial)
+static void acls_attributes_and_quotas_go_there_and_back_through_the_threads(struct trial *trial)
 {
     static const uint32_t defaults[] = {047, 054, STAFF << 6 | 056, 066, 070};
     struct name_image *image = name_image_new(trial);
@@ -387,7 +387,7 @@ static int note_row(void *context, unsigned table, struct bytes key, struct byte
     return 0;
 }
 
-static void rows_come_out_of_many_runs_in_order(struct trial *trial)
+static void rows_come_out_of_many_runs_and_threads_in_order(struct trial *trial)
 {
     struct bytes filler = bytes_of_string(trial_repeat(trial, "value", 20000));
     struct sorted sorted = {0};
@@ -417,10 +417,10 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         PROPERTY(a_tree_survives_an_import_an_export_and_an_import, 14),
-        EXAMPLE(acls_attributes_and_quotas_go_there_and_back),
+        EXAMPLE(acls_attributes_and_quotas_go_there_and_back_through_the_threads),
         EXAMPLE(an_import_overwrites_nothing_and_a_stopped_one_leaves_nothing),
         EXAMPLE(an_export_lists_what_hdfs_cannot_hold),
-        PROPERTY(rows_come_out_of_many_runs_in_order, 20),
+        PROPERTY(rows_come_out_of_many_runs_and_threads_in_order, 20),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
