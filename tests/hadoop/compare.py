@@ -4,6 +4,7 @@ import bisect
 import contextlib
 import json
 import subprocess
+import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -138,6 +139,8 @@ def measure_all(system, options):
                     run(client, operation, count // 3)
                     results[client, operation] = measure(
                         pid, lambda: run(client, operation, count))
+                    print(system.__name__, client, operation,
+                          "%d/s, %.1f µs" % results[client, operation], file=sys.stderr)
     return results
 
 
