@@ -1,7 +1,9 @@
-"""Stock clients and DataNodes while the active, a DataNode and a writer are killed."""
+"""Stock clients and DataNodes while nodes, a DataNode and a writer are killed."""
 import collections
 import concurrent.futures
+import contextlib
 
+from dev_cluster import NODES
 from hadoop import HadoopCase, await_that
 
 REPLICATION = 2
@@ -74,3 +76,30 @@ class SurvivalTest(HadoopCase):
 
         cluster.run("fs", "rm", "-r", "--purge", "/churn", "/flushed")
         self.await_replication([*survivors, doomed], [])
+
+
+class ColdStartTest(HadoopCase):
+    def test_datanodes_that_stay_up_rejoin_a_cluster_that_starts_again(self):
+        cluster = self.start_cairn(datanode_heartbeat="1s", min_block_size="0")
+        site = self.cairn_site(cluster, {"dfs.replication": REPLICATION,
+                                         "dfs.client.failover.sleep.base.millis": 50})
+        self.start_datanodes(site, 2)
+        local = self.new_path("text")
+        local.write_text("0123456789")
+        self.host.dfs(site, "-mkdir", "/d")
+        self.host.dfs(site, "-put", local, "/d/f")
+        self.host.dfsadmin(site, "-allowSnapshot", "/d")
+        self.host.dfs(site, "-createSnapshot", "/d", "s")
+
+        with contextlib.ExitStack() as servers:
+            for node in NODES:
+                cluster.kill(node)
+            for node in NODES:
+                servers.enter_context(cluster.restarted(node))
+            self.assertEqual(self.host.dfs(site, "-cat", "/d/f"), "0123456789")
+            self.host.dfs(site, "-truncate", 4, "/d/f")
+            await_that(lambda: "/d/f" not in self.host.dfsadmin(site, "-listOpenFiles"),
+                       "the DataNodes to copy the block that the snapshot holds")
+            self.host.dfs(site, "-appendToFile", local, "/d/f")
+            self.assertEqual(self.host.dfs(site, "-cat", "/d/f", "/d/.snapshot/s/f"),
+                             "0123" + 2 * "0123456789")
