@@ -267,8 +267,8 @@ static int read_inodes(void *context, struct section *section, struct cairn_erro
     const Fsimage__Inode *inode;
 
     TRY(section_expect(section, &fsimage__inodes_header__descriptor, &header, err));
-    if (header->last_id < ROOT_ID || header->last_id > MAX_INODE_ID)
-        return section_damaged(section, "has a last id that is impossible, or over 2^56", err);
+    if (header->last_id < ROOT_ID || header->last_id > FSIMAGE_MAX_INODE_ID)
+        return section_damaged(section, "has a last id that is impossible, or over 2^48", err);
     conversion->last_inode_id = header->last_id;
     for (uint64_t done = 0, total = header->count; done < total; done++) {
         if (done % INODES_IN_STEP == 0)

@@ -22,6 +22,7 @@
 #define NEWEST_LAYOUT (-67)
 
 #define FSIMAGE_MAX_MESSAGE_BYTES (64 * MIB) /* As in the NameNode. */
+#define FSIMAGE_MAX_INODE_ID ((uint64_t)1 << 48)
 #define FSIMAGE_MAX_SUMMARY_BYTES MIB
 
 enum section_name {

@@ -91,7 +91,7 @@ static bool note_children(struct reading *reading, const Fsimage__Children *chil
         uint64_t id = i < children->n_ids
                           ? children->ids[i]
                           : reading->references[children->references[i - children->n_ids]];
-        if (id <= ROOT_ID || id > MAX_INODE_ID)
+        if (id <= ROOT_ID || id > FSIMAGE_MAX_INODE_ID)
             return false;
         note_id(reading, &lineage->parents, id, index);
     }
@@ -117,7 +117,7 @@ static int read_children(void *context, struct section *section, struct cairn_er
         TRY(section_next(section, &fsimage__children__descriptor, &children, err));
         if (children == NULL)
             return 0;
-        if (children->directory_id < ROOT_ID || children->directory_id > MAX_INODE_ID)
+        if (children->directory_id < ROOT_ID || children->directory_id > FSIMAGE_MAX_INODE_ID)
             return section_damaged(section, "has a directory whose id is impossible", err);
         if (children->directory_id != id)
             note_id(reading, &lineage->folders_by_id, children->directory_id,

@@ -1,5 +1,8 @@
-"""The steps of docs/migration.md, from a real HDFS to Cairn and back."""
+"""The steps of docs/migration.md, from a real HDFS to Cairn and back.
+
+With CAIRN_TEST_RETREAT=1 it also goes back to the old directory, before Cairn's first write."""
 import json
+import os
 import shutil
 import subprocess
 
@@ -58,10 +61,14 @@ class ThereAndBackTest(MigrationCase):
     def test_nothing_is_lost_either_way(self):
         name, line = self.new_path("name"), self.new_path("line")
         line.write_text("one more line\n")
-        hdfs = self.namenode_site({**SETTINGS, "dfs.image.compress": "true"})
+        hdfs = self.namenode_site({**SETTINGS, "dfs.image.compress": "true",
+                                   "dfs.namenode.redundancy.interval.seconds": "1h"})
         self.host.start_namenode(hdfs, name)
         self.data = list(self.start_datanodes(hdfs, 2).values())
         self.host.tool(hdfs, "Migration", "fill", "/old")
+        known = self.replicas()
+        self.host.dfs(hdfs, "-put", line, "/stray")
+        self.host.dfs(hdfs, "-rm", "/stray")  # Its replicas are left, for that interval.
         described, replicas = self.describe(hdfs), self.replicas()
         self.save(hdfs)
         self.host.stop(hdfs, name)
@@ -71,6 +78,12 @@ class ThereAndBackTest(MigrationCase):
             self.move_datanodes(hdfs, cairn)
             self.assertEqual(self.describe(cairn), described)
             self.assertEqual(self.replicas(), replicas)
+            if os.environ.get("CAIRN_TEST_RETREAT"):
+                self.host.start_namenode(hdfs, name)
+                self.move_datanodes(cairn, hdfs)
+                self.assertEqual(self.describe(hdfs), described)
+                self.host.stop(hdfs, name)
+                self.move_datanodes(hdfs, cairn)
 
             self.host.tool(cairn, "Migration", "fill", "/new")
             self.host.dfs(cairn, "-appendToFile", line, "/old/joined")
@@ -79,6 +92,9 @@ class ThereAndBackTest(MigrationCase):
             self.host.tool(cairn, "Migration", "leave-open", "/open")
             self.host.dfsadmin(cairn, "-safemode", "enter")
             described = self.describe(cairn)
+            health = json.loads(cluster.run("admin", "datanodes", "--json"))
+            self.assertEqual(health["unknown_replicas"], 2)
+            self.assertLessEqual(replicas - known, self.replicas())
             backup, name = self.new_path("backup"), self.new_path("name")
             cluster.run("admin", "backup", str(backup))
         cluster.run("admin", "export-fsimage", str(backup), str(name))

@@ -247,52 +247,37 @@ static void version_is_read_however_it_was_saved_or_is_refused_by_name(struct tr
     }
 }
 
-static struct name_image *small_image(struct trial *trial)
-{
-    struct name_image *image = name_image_new(trial);
-
-    name_image_add(image, "/d", INODE_DIRECTORY);
-    name_image_add(image, "/d/link", INODE_SYMLINK);
-    name_image_add(image, "/empty", INODE_DIRECTORY);
-    Fsimage__File *file = add_file(image, "/d/f");
-    name_image_add_block(image, file, 100);
-    name_image_add_acl_entry(image, &file->acl, BOB << 6 | 007);
-    name_image_add_xattr(image, &file->xattrs, "user.a", "b");
-    name_image_add_block(image, add_file(image, "/d/g"), 100);
-    return image;
-}
-
 static void an_image_that_contradicts_itself_is_refused(struct trial *trial)
 {
-    struct name_image *image = small_image(trial);
+    struct name_image *image = name_image_example(trial);
     name_image_find(image, "/d/g")->inode = NULL;
     assert_says(write_and_check(image), "is missing, is listed twice, or is of the wrong type");
 
-    image = small_image(trial);
+    image = name_image_example(trial);
     name_image_find(image, "/empty")->parent_id = name_image_find(image, "/d/f")->id;
     assert_says(write_and_check(image), "is missing, is listed twice, or is of the wrong type");
 
-    image = small_image(trial);
+    image = name_image_example(trial);
     name_image_find(image, "/d/g")->inode->id = name_image_find(image, "/d/f")->id;
     assert_says(write_and_check(image), "it has two inodes");
 
-    image = small_image(trial);
+    image = name_image_example(trial);
     name_image_find(image, "/d/g")->inode->name = string_to_pb("f");
     assert_says(write_and_check(image), "has two entries named \"f\"");
 
-    image = small_image(trial);
+    image = name_image_example(trial);
     name_image_find(image, "/d/g")->inode->file->blocks[0]->id--;
     assert_says(write_and_check(image), "it lists the block 1073741825 twice");
 
-    image = small_image(trial);
+    image = name_image_example(trial);
     image->last_inode_id--;
     assert_says(write_and_check(image), "is malformed");
 
-    image = small_image(trial);
+    image = name_image_example(trial);
     image->counters.txid--;
     assert_says(write_and_check(image), "it holds txid 699");
 
-    image = small_image(trial);
+    image = name_image_example(trial);
     image->codec = "Lzo";
     assert_says(write_and_check(image), "dfs.image.compress");
 }
@@ -301,7 +286,7 @@ static void an_image_that_contradicts_itself_is_refused(struct trial *trial)
 static void damage_anywhere_is_refused_by_the_files_name(struct trial *trial)
 {
     static const char *const codecs[] = {NULL, "Default", "ZStandard", "Snappy", "Lz4", "BZip2"};
-    struct name_image *image = small_image(trial);
+    struct name_image *image = name_image_example(trial);
 
     image->codec = codecs[(trial->seed - 1) % COUNT_OF(codecs)];
     assert_string_equal(write_and_check(image), "");

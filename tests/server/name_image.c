@@ -145,6 +145,21 @@ void name_image_add_record(struct name_image *image, enum section_name section,
     buffer_free(&records);
 }
 
+struct name_image *name_image_example(struct trial *trial)
+{
+    struct name_image *image = name_image_new(trial);
+
+    name_image_add(image, "/d", INODE_DIRECTORY);
+    name_image_add(image, "/d/link", INODE_SYMLINK);
+    name_image_add(image, "/empty", INODE_DIRECTORY);
+    Fsimage__File *file = name_image_add(image, "/d/f", INODE_FILE)->file;
+    name_image_add_block(image, file, 100);
+    name_image_add_acl_entry(image, &file->acl, BOB << 6 | 007);
+    name_image_add_xattr(image, &file->xattrs, "user.a", "b");
+    name_image_add_block(image, name_image_add(image, "/d/g", INODE_FILE)->file, 100);
+    return image;
+}
+
 /* Compressing */
 
 static void put_word(struct buffer *out, size_t value)

@@ -46,6 +46,9 @@ struct name_image {
 /* With only its root. */
 struct name_image *name_image_new(struct trial *trial);
 
+/* With /empty, and in /d the files f and g and a link. */
+struct name_image *name_image_example(struct trial *trial);
+
 /* The parent must be there. */
 Fsimage__Inode *name_image_add(struct name_image *image, const char *path, enum inode_type type);
 struct name_entry *name_image_find(struct name_image *image, const char *path);
