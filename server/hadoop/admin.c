@@ -1,5 +1,6 @@
 /* ClientProtocol: defaults, safe mode, checkpoints and upgrades. */
 #include "admin.pb-c.h"
+#include "server/datanodes/datanodes.h"
 #include "server/hadoop/rows.h"
 
 /* A client's own settings are what count when it writes. These are Hadoop's defaults for them. */
@@ -50,7 +51,8 @@ static int set_safe_mode(struct hadoop_call *call)
 
 static int answer_safe_mode(struct hadoop_call *call, const Pb__Reply *reply)
 {
-    ((Hadoop__Verdict *)call->response)->result = reply->status->is_read_only;
+    ((Hadoop__Verdict *)call->response)->result =
+        reply->status->is_read_only || !datanodes_are_heard(call->node->datanodes);
     return HADOOP_ANSWERED;
 }
 

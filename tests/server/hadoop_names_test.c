@@ -7,6 +7,7 @@
 #include "server/hadoop/exceptions.h"
 #include "server/hadoop/gateway.h"
 #include "snapshots.pb-c.h"
+#include "tests/server/depot.h"
 #include "tests/server/hadoop_calls.h"
 
 #define TEXT(text) string_to_pb(text)
@@ -296,6 +297,19 @@ static void safe_mode_is_the_read_only_switch(struct trial *trial)
     solo_close(solo);
 }
 
+static void safe_mode_lasts_until_the_datanodes_have_reported(struct trial *trial)
+{
+    struct depot *depot = depot_open(trial, &store_default_limits);
+
+    depot_put(depot, "/file", "text");
+    solo_restart(depot->solo);
+    assert_true(verdict(depot->solo, "ann", "setSafeMode", SAFE_MODE(GET)));
+    depot_join(depot);
+    solo_idle(depot->solo, 10);
+    assert_false(verdict(depot->solo, "ann", "setSafeMode", SAFE_MODE(GET)));
+    solo_close(depot->solo);
+}
+
 static void what_is_not_offered_is_refused_by_name(struct trial *trial)
 {
     static const char *const features[][2] = {
@@ -335,6 +349,7 @@ int main(void)
         EXAMPLE(a_retry_learns_the_name_that_its_snapshot_got),
         EXAMPLE(a_diff_has_the_older_names_in_either_direction),
         EXAMPLE(safe_mode_is_the_read_only_switch),
+        EXAMPLE(safe_mode_lasts_until_the_datanodes_have_reported),
         EXAMPLE(what_is_not_offered_is_refused_by_name),
     };
 

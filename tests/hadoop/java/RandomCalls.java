@@ -142,8 +142,8 @@ final class RandomCalls {
   }
 
   private String pathToChange(Predicate<HdfsFileStatus> isWanted) throws IOException {
-    String path = followed(linkPath(isWanted, oneIn(10)));
-    return path.equals(zone) && !oneIn(10) ? Side.join(zone, pick(List.of("a", "b"))) + "/a" : path;
+    String path = linkPath(isWanted, oneIn(10));
+    return followed(path.equals(zone) && !oneIn(10) ? Side.join(zone, paths.name()) : path);
   }
 
   /** The zones themselves stay. */
