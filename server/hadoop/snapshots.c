@@ -127,7 +127,7 @@ static int answer_taken(struct hadoop_call *call, const Pb__Reply *reply)
 
 static int refuse_take(struct hadoop_call *call, const Pb__Error *error)
 {
-    return error_is_plain(error, PB__CODE__INVALID_ARGUMENT)
+    return error->code == PB__CODE__INVALID_ARGUMENT
                ? hadoop_throw_error_as(call, INVALID_PATH_EXCEPTION, error)
                : hadoop_throw_error(call, error);
 }
