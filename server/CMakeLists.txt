@@ -17,8 +17,8 @@ add_library(cairn_node STATIC
     failover/controller.c failover/etcd_lock.c failover/orders.c failover/takeover.c
     feed/changes.c feed/debt.c feed/events.c feed/feed.c feed/fetch_image.c feed/listing.c feed/paths.c feed/read_log.c
     feed/scope.c feed/watch.c
-    io/evidence.c io/file.c io/groups.c io/lock.c io/memory.c io/relaunch.c io/sealed.c io/signals.c
-    io/trap.c io/twin.c io/workers.c
+    io/doorbell.c io/evidence.c io/file.c io/groups.c io/lock.c io/memory.c io/relaunch.c
+    io/sealed.c io/signals.c io/trap.c io/twin.c io/workers.c
     mirror/entries.c mirror/merge.c mirror/mirror.c
     namespace/access.c namespace/acl.c namespace/apply_entry.c namespace/census.c
     namespace/apply_blocks.c namespace/blocks.c namespace/datanode_rows.c namespace/directories.c namespace/holds.c namespace/layout.c

@@ -10,7 +10,7 @@
 #include "base/logger.h"
 #include "proto/rpc.h"
 #include "server/hadoop/conversation.h"
-#include "server/hadoop/doorbell.h"
+#include "server/io/doorbell.h"
 #include "server/namespace/hash.h"
 #include "tls/refusals.h"
 

@@ -4,6 +4,7 @@
 #include <microhttpd.h>
 #include <netdb.h>
 #include <stdlib.h>
+#include <sys/eventfd.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -13,6 +14,7 @@
 #include "server/http/lobby.h"
 #include "server/http/routes.h"
 #include "server/http/webhdfs_route.h"
+#include "server/io/doorbell.h"
 #include "server/webhdfs/webhdfs.h"
 
 #define MAX_THREADS (2 * LOBBY_PLACES) /* One that has lost its place takes a moment to end. */
@@ -31,6 +33,8 @@ struct http {
     struct MHD_Daemon *daemon;
     struct lobby lobby;
     struct desk desk, webhdfs_desk; /* Apart, so that a probe never queues behind WebHDFS. */
+    int knocks;                     /* An eventfd: WebHDFS has left an errand. */
+    struct doorbell *doorbell;
     struct trend trend;
 };
 
@@ -169,6 +173,13 @@ static void on_request_end(void *context, struct MHD_Connection *connection, voi
     lobby_end(&((struct http *)context)->lobby, &line_of(connection)->place);
 }
 
+/* Waking the loop takes locks that the loop needs, and these threads may lose their core at any
+ * time. So the doorbell's thread does it. */
+static void knock(void *context)
+{
+    CHECK(eventfd_write(((struct http *)context)->knocks, 1) == 0);
+}
+
 /* The loop */
 
 /* Returns the socket, or -1 with errno set. */
@@ -234,11 +245,14 @@ static struct MHD_Daemon *start_daemon(struct http *http, int fd)
     return daemon;
 }
 
-static int start(struct http *http, struct cairn_error *err)
+static int start(struct http *http, void (*wake)(void *context), void *context,
+                 struct cairn_error *err)
 {
     int fd = -1;
 
     tls_log_only_refusals(http->tls);
+    http->knocks = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    TRY(doorbell_open(http->knocks, wake, context, &http->doorbell, err));
     TRY(open_socket(http->self->http_address, &fd, err));
     http->daemon = start_daemon(http, fd);
     if (http->daemon == NULL)
@@ -261,12 +275,13 @@ int http_open(const struct config *config, int self, void (*wake)(void *context)
     struct http *http = must_calloc(1, sizeof *http);
     http->config = config;
     http->self = node;
+    http->knocks = -1;
     lobby_init(&http->lobby);
     desk_init(&http->desk, (struct desk_rules){.starts_per_step = ERRANDS_PER_STEP,
                                                .finish_within_ms = ERRAND_PATIENCE_MS});
     desk_init(&http->webhdfs_desk,
-              (struct desk_rules){RELAYS_PER_TURN, RELAY_PATIENCE_MS, wake, context});
-    if (tls_open_node(config, self, &http->tls, err) != 0 || start(http, err) != 0) {
+              (struct desk_rules){RELAYS_PER_TURN, RELAY_PATIENCE_MS, knock, http});
+    if (tls_open_node(config, self, &http->tls, err) != 0 || start(http, wake, context, err) != 0) {
         http_close(http);
         return (int)err->code;
     }
@@ -286,7 +301,13 @@ void http_step(struct http *http, struct node *node, struct service *service)
 
 bool http_relay(struct http *http, struct gateway *gateway)
 {
-    return http != NULL && desk_step(&http->webhdfs_desk, (struct premises){.gateway = gateway});
+    if (http == NULL)
+        return false;
+    if (!doorbell_is_armed(http->doorbell)) {
+        (void)eventfd_read(http->knocks, &(eventfd_t){0});
+        doorbell_arm(http->doorbell);
+    }
+    return desk_step(&http->webhdfs_desk, (struct premises){.gateway = gateway});
 }
 
 void http_close(struct http *http)
@@ -296,6 +317,9 @@ void http_close(struct http *http)
     desk_close(&http->desk);
     desk_close(&http->webhdfs_desk);
     MHD_stop_daemon(http->daemon);
+    if (http->doorbell != NULL)
+        doorbell_close(http->doorbell);
+    (void)close(http->knocks);
     desk_free(&http->desk);
     desk_free(&http->webhdfs_desk);
     lobby_free(&http->lobby);

@@ -11,7 +11,7 @@
 struct http;
 
 /* Listens at the node's http_address; with none, `*opened` is NULL. It borrows `config`. Until
- * the first step it says that the node is starting. The port's threads call `wake` when they have
+ * the first step it says that the node is starting. Another thread calls `wake` when there is
  * work for http_relay. */
 int http_open(const struct config *config, int self, void (*wake)(void *context), void *context,
               struct http **opened, struct cairn_error *err);

@@ -100,6 +100,29 @@ static void closing_releases_every_thread(void **state)
     desk_free(&desk);
 }
 
+static void post(void *semaphore)
+{
+    (void)sem_post(semaphore);
+}
+
+static void an_errand_can_wake_the_loop_and_starts_in_its_next_step(void **state)
+{
+    struct visitor visitor;
+    struct desk desk;
+    sem_t woken;
+
+    (void)state;
+    assert_int_equal(sem_init(&woken, false, 0), 0);
+    desk_init(&desk, (struct desk_rules){1, 0, post, &woken});
+    assert_false(desk_step(&desk, (struct premises){0}));
+    arrive(&visitor, &desk);
+    assert_int_equal(sem_wait(&woken), 0);
+    assert_true(desk_step(&desk, (struct premises){0}));
+    assert_int_equal(await_result(&visitor), 0);
+    desk_free(&desk);
+    sem_destroy(&woken);
+}
+
 static void a_loop_that_is_stuck_for_a_minute_is_not_alive(void **state)
 {
     struct desk desk = {.stepped_ms = clock_now_ms() - 61000};
@@ -142,6 +165,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_thread_gives_up_on_a_stuck_loop_unless_its_errand_has_started),
         cmocka_unit_test(closing_releases_every_thread),
+        cmocka_unit_test(an_errand_can_wake_the_loop_and_starts_in_its_next_step),
         cmocka_unit_test(a_loop_that_is_stuck_for_a_minute_is_not_alive),
         cmocka_unit_test(a_standby_is_ready_only_when_it_has_caught_up_and_is_in_no_doubt),
     };

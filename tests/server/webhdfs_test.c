@@ -39,10 +39,11 @@ static void a_page_cannot_have_a_browser_ask(struct trial *trial)
         "Sec-Fetch-Site: same-origin",
         FIREFOX,
         "User-Agent: Opera/9.80",
-        FIREFOX "X-XSRF-Header: 1\nOrigin: null",
+        "X-XSRF-Header: 1\nOrigin: null",
     };
     const char *const genuine[] = {"", "User-Agent: curl/7.88.1", "User-Agent: Java/17.0.15",
-                                   "Sec-Fetch-Mode: cors", FIREFOX "X-XSRF-HEADER: \"\""};
+                                   "Sec-Fetch-Mode: cors",
+                                   "User-Agent: Mozilla/5.0 PowerShell/7\nX-XSRF-HEADER: 1"};
     struct web_client *client = web_open(trial);
 
     for (size_t i = 0; i < COUNT_OF(forged); i++) {

@@ -1,8 +1,8 @@
 /* The server's loop sleeps inside gRPC, where it cannot watch a descriptor of ours. So a thread
  * does that for it while it is armed, and rings once. A loop that is busy looks for itself, and
  * costs the thread nothing. */
-#ifndef SERVER_HADOOP_DOORBELL_H
-#define SERVER_HADOOP_DOORBELL_H
+#ifndef SERVER_IO_DOORBELL_H
+#define SERVER_IO_DOORBELL_H
 
 #include <stdbool.h>
 

@@ -1,4 +1,4 @@
-#include "server/hadoop/doorbell.h"
+#include "server/io/doorbell.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -56,7 +56,7 @@ int doorbell_open(int fd, void (*ring)(void *context), void *context, struct doo
                               .context = context};
     if (!control(bell, EPOLL_CTL_ADD, bell->stop, EPOLLIN) ||
         !control(bell, EPOLL_CTL_ADD, fd, EPOLLONESHOT)) {
-        int rc = error_from_errno(err, "cannot watch Hadoop's port");
+        int rc = error_from_errno(err, "cannot watch a port");
         release(bell);
         return rc;
     }
