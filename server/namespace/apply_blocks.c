@@ -17,6 +17,7 @@ static void set_block(struct blocks *blocks, const Edit__Block *edit)
                           .state = (enum block_state)edit->state,
                           .file_id = edit->file_id,
                           .replication = edit->replication,
+                          .pipeline = edit->pipeline,
                           .recovery_stamp = edit->recovery_stamp,
                           .source_id = edit->source_id};
 

@@ -28,6 +28,8 @@ static bool decode(struct view view, uint64_t id, struct bytes value, struct blo
     block->file_id = take_varint(&reader);
     block->replication = (uint32_t)take_varint(&reader);
     block->holds = take_varint(&reader);
+    if (block_is_open(block))
+        block->pipeline = take_varint(&reader);
     if (block->state == BLOCK_RECOVERING) {
         block->recovery_stamp = take_varint(&reader);
         block->source_id = take_varint(&reader);
@@ -43,6 +45,8 @@ struct bytes block_encode(uint8_t space[BLOCK_VALUE_MAX_SIZE], const struct bloc
 
     end = put_varint(put_varint(end, block->state), block->file_id);
     end = put_varint(put_varint(end, block->replication), block->holds);
+    if (block_is_open(block))
+        end = put_varint(end, block->pipeline);
     if (block->state == BLOCK_RECOVERING)
         end = put_varint(put_varint(end, block->recovery_stamp), block->source_id);
     return bytes_of(space, (size_t)(end - space));

@@ -2,7 +2,7 @@
  * are is no part of the namespace.
  *
  * A row's value is the stamp, the length, the state, the file's id, the replication and the holds.
- * One that is being recovered goes on with the recovery's stamp and the source's id.
+ * One that is open goes on with the pipeline, and in recovery with its stamp and the source's id.
  *
  * A block is in the index for as long as anything holds it (holds.h). */
 #ifndef SERVER_NAMESPACE_BLOCKS_H
@@ -26,6 +26,8 @@ struct block {
     uint32_t replication;
     uint64_t holds;
 
+    uint64_t pipeline; /* While it is open: marks of some of the DataNodes that it was sent to. */
+
     /* While it is being recovered. Each attempt has a new stamp, which the replicas end up with. */
     uint64_t recovery_stamp;
     /* 0, unless the recovery truncates: then the replicas of this block are cut to `length`. If it
@@ -47,7 +49,7 @@ bool block_get_listed(struct view view, uint64_t id, struct block *block);
 void block_scan_open(struct scan *scan, struct view view, uint64_t from_id);
 bool block_scan_next(struct scan *scan, struct block *block);
 
-#define BLOCK_VALUE_MAX_SIZE (8 * VARINT_MAX_SIZE)
+#define BLOCK_VALUE_MAX_SIZE (9 * VARINT_MAX_SIZE)
 
 /* The value of its row in TABLE_BLOCKS, whose key is id_key's. */
 struct bytes block_encode(uint8_t space[BLOCK_VALUE_MAX_SIZE], const struct block *block);

@@ -42,6 +42,7 @@ void block_file_set(struct block_file *file, const struct block *block)
     edit->state = block->state;
     edit->file_id = file->inode.id;
     edit->replication = file->layout.replication;
+    edit->pipeline = block_is_open(block) ? block->pipeline : 0;
     edit->recovery_stamp = is_recovering ? block->recovery_stamp : 0;
     edit->source_id = is_recovering ? block->source_id : 0;
 }

@@ -201,6 +201,14 @@ static Pb__LocatedBlock *open_pipeline(const struct block_file *file, const stru
     return describe_last(file, last, pipeline);
 }
 
+static void set_open(struct block_file *file, struct block *last, const struct pipeline *pipeline)
+{
+    last->state = BLOCK_WRITING;
+    last->pipeline = recovery_mark_pipeline(pipeline->volumes, pipeline->count);
+    block_file_set(file, last);
+    file->layout.is_writing = true;
+}
+
 /* The requests */
 
 int pipelines_reopen(struct block_file *file, bool wants_new_block, Pb__LocatedBlock **last)
@@ -225,9 +233,7 @@ int pipelines_reopen(struct block_file *file, bool wants_new_block, Pb__LocatedB
         return error_set(
             call->err, datanodes_are_heard(call->datanodes) ? CAIRN_WRONG_STATE : CAIRN_UNAVAILABLE,
             "no DataNode is known to have the last block of %s", QUOTED(file->walk.path));
-    block.state = BLOCK_WRITING;
-    block_file_set(file, &block);
-    file->layout.is_writing = true;
+    set_open(file, &block, &pipeline);
     TRY(block_file_save(file));
     *last = open_pipeline(file, &block, &pipeline);
     return 0;
@@ -253,8 +259,11 @@ int plan_add_block(struct call *call)
     TRY(find_own_file(call, request->writer, &file));
     if (is_repeated(&file, request->previous, &block)) {
         find_pipeline(call, &block, &pipeline);
-        if (pipeline.count == 0)
+        if (pipeline.count == 0) {
             TRY(choose_pipeline(&file, &pipeline));
+            set_open(&file, &block, &pipeline);
+            TRY(save(&file));
+        }
         return answer(&file, open_pipeline(&file, &block, &pipeline));
     }
     if (file.layout.block_count >= MAX_FILE_BLOCKS)
@@ -266,11 +275,10 @@ int plan_add_block(struct call *call)
     TRY(commit_last(&file, request->previous, &block));
     (void)block_file_settle(&file, &block);
 
-    block = block_file_new_block(&file);
-    block_file_set(&file, &block);
-    block_file_push(&file, (struct extent){block.id, 0});
-    file.layout.is_writing = true;
     TRY(choose_pipeline(&file, &pipeline));
+    block = block_file_new_block(&file);
+    block_file_push(&file, (struct extent){block.id, 0});
+    set_open(&file, &block, &pipeline);
     TRY(save(&file));
     return answer(&file, open_pipeline(&file, &block, &pipeline));
 }
@@ -423,6 +431,8 @@ int plan_update_pipeline(struct call *call)
                          " is not one that has been issued since",
                          last.id, last.stamp, stamp);
     last.stamp = stamp;
+    if (pipeline.count > 0)
+        set_open(&file, &last, &pipeline);
     TRY(grow(&file, &last, request->block->length));
     TRY(save(&file));
     datanodes_expect(call->datanodes, last.id, last.stamp, pipeline.volumes, pipeline.count);

@@ -3,10 +3,43 @@
 #include <inttypes.h>
 
 #include "server/datanodes/datanodes.h"
+#include "server/namespace/tables.h"
 #include "server/operations/handlers.h"
 #include "server/operations/writers.h"
 
 #define RECOVERY_HOLDER "recovery"
+
+#define MARKS 3U
+#define MARK_BITS 21U
+#define MARK_MASK (((uint64_t)1 << MARK_BITS) - 1)
+
+/* Never 0. */
+static uint64_t mark_of(const struct datanode *datanode)
+{
+    return 1 + key_hash(TABLE_BLOCKS, bytes_of_string(datanode->address.uuid)) % MARK_MASK;
+}
+
+uint64_t recovery_mark_pipeline(struct volume *const *volumes, size_t count)
+{
+    uint64_t marks = 0;
+
+    for (size_t i = 0; i < MIN(count, MARKS); i++)
+        marks = marks << MARK_BITS | mark_of(volumes[i]->datanode);
+    return marks;
+}
+
+/* A writer is told that bytes are safe once all of its pipeline has them. So the reports show that
+ * there were none only if one is from that pipeline, which this node may never have heard of. */
+static bool is_known_to_be_empty(const struct datanodes *datanodes, const struct block *block)
+{
+    if (block->length > 0 || datanodes_recovery_prospect(datanodes, block) != RECOVERY_POINTLESS)
+        return false;
+    FOR_EACH_DATANODE(datanodes, datanode)
+    for (uint64_t marks = block->pipeline; marks != 0; marks >>= MARK_BITS)
+        if (datanode->liveness != DATANODE_DEAD && mark_of(datanode) == (marks & MARK_MASK))
+            return true;
+    return block->pipeline == 0;
+}
 
 int recovery_close(struct block_file *file)
 {
@@ -63,8 +96,7 @@ bool recovery_take_over(struct block_file *file)
     struct block last;
 
     if (file->layout.is_writing && block_file_get(file, 0, &last)) {
-        if (last.length > 0 ||
-            datanodes_recovery_prospect(datanodes, &last) != RECOVERY_POINTLESS) {
+        if (!is_known_to_be_empty(datanodes, &last)) {
             /* It takes no more space than it did. */
             if (last.state != BLOCK_RECOVERING || datanodes_recovery_has_lapsed(datanodes, &last))
                 (void)recovery_begin(file, &last);

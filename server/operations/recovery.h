@@ -5,6 +5,7 @@
 #ifndef SERVER_OPERATIONS_RECOVERY_H
 #define SERVER_OPERATIONS_RECOVERY_H
 
+#include "server/datanodes/datanode.h"
 #include "server/namespace/leases.h"
 #include "server/operations/block_file.h"
 
@@ -12,6 +13,9 @@ static inline bool lease_is_for_recovery(const struct lease *lease)
 {
     return lease->holder.user.size == 0;
 }
+
+/* For a block's `pipeline`. */
+uint64_t recovery_mark_pipeline(struct volume *const *volumes, size_t count);
 
 /* Saves the file, with the present time, and ends its lease. */
 int recovery_close(struct block_file *file);

@@ -333,6 +333,26 @@ static void only_the_newest_attempt_ends_a_recovery(struct trial *trial)
     solo_close(solo);
 }
 
+static void a_block_is_dropped_as_empty_only_on_its_own_pipelines_word(struct trial *trial)
+{
+    struct depot *depot = open_depot(trial);
+    struct solo *solo = depot->solo;
+    Pb__Request *add = scribe_add_request(begin_file(depot, "/f", ""));
+    Pb__Request *recover = PATH_REQUEST(trial, RECOVER_LEASE, "/f");
+
+    *PUSH(trial, add->add_block, excluded) = string_to_pb("dn1");
+    solo_do(solo, add);
+    solo_restart(solo);
+    depot_enrol(depot, 1);
+    solo_idle(solo, 100);
+    assert_true(solo_do(solo, recover)->written->is_pending);
+
+    depot_enrol(depot, 2);
+    assert_false(solo_do(solo, recover)->written->is_pending);
+    assert_int_equal(solo_count_rows(solo, TABLE_BLOCKS), 0);
+    solo_close(solo);
+}
+
 static void the_hard_limit_recovers_a_file_even_after_an_undelete(struct trial *trial)
 {
     struct depot *depot = open_depot(trial);
@@ -511,6 +531,7 @@ int main(void)
         EXAMPLE(a_range_gets_just_the_blocks_that_hold_it),
         EXAMPLE(an_overdue_writer_loses_its_file_but_not_its_bytes),
         EXAMPLE(only_the_newest_attempt_ends_a_recovery),
+        EXAMPLE(a_block_is_dropped_as_empty_only_on_its_own_pipelines_word),
         EXAMPLE(the_hard_limit_recovers_a_file_even_after_an_undelete),
         EXAMPLE(a_block_that_is_being_copied_outlasts_its_snapshot),
         EXAMPLE(only_closed_neighbours_are_joined),

@@ -54,7 +54,7 @@ static struct reported reported_of(struct depot *depot, uint64_t block_id)
                              stored->is_finalized ? STATE_FINALIZED : STATE_BEING_WRITTEN};
 }
 
-static void enrol(struct depot *depot, uint16_t number)
+void depot_enrol(struct depot *depot, uint16_t number)
 {
     struct datanodes_turn turn = node_datanodes_turn(depot->solo->node.node);
     struct datanode_address address = {.ip = "127.0.0.1", .host_name = "dn", .data_port = number};
@@ -84,7 +84,7 @@ static void enrol(struct depot *depot, uint16_t number)
 void depot_join(struct depot *depot)
 {
     for (uint16_t number = 1; number <= DEPOT_DATANODES; number++)
-        enrol(depot, number);
+        depot_enrol(depot, number);
     solo_idle(depot->solo, 2 * depot->solo->config->hadoop.heartbeat_ms);
 }
 

@@ -30,6 +30,9 @@ struct depot *depot_open(struct trial *trial, const struct store_limits *limits)
 /* The DataNodes register and report, as they must after each of the node's starts. */
 void depot_join(struct depot *depot);
 
+/* Only "dnN" does. */
+void depot_enrol(struct depot *depot, uint16_t number);
+
 struct stored *depot_find(struct depot *depot, uint64_t block_id);
 void depot_report(struct depot *depot, uint64_t block_id);
 
