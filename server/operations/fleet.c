@@ -91,7 +91,7 @@ int plan_decommission(struct call *call)
     Edit__Departure *others[MAX_DEPARTURES];
     Edit__Departure departure = EDIT__DEPARTURE__INIT;
     Edit__Change change = EDIT__CHANGE__INIT;
-    struct known_datanode datanode = {0};
+    struct known_datanode datanode = {.host = "", .ip = ""};
 
     TRY(call_require_superuser(call, "change which DataNodes are in service"));
     TRY(find_named(call, from_pb(request->datanode), &datanode));

@@ -6,7 +6,7 @@ import {Chart, linearAxis, logarithmicAxis} from './chart.js';
 import {hasDatanodes, showDatanodeSummary, showDatanodes} from './datanodes.js';
 import {badge, html, show} from './dom.js';
 import {FailoverHistory, showFailovers} from './failovers.js';
-import {clock, count, latency, sentence, visible} from './format.js';
+import {clock, count, latency, plural, sentence, visible} from './format.js';
 import {healthBadge, memberLink, showMembers} from './members.js';
 
 /** @typedef {import('./api.js').Overview} Overview */
@@ -38,12 +38,16 @@ const notice = (tone, title, ...details) =>
   html('p', {class: `notice ${tone}`}, html('b', {}, title), ' ', ...details);
 
 /** @param {Overview} overview */
-function noticesOf({status, unready}) {
+function noticesOf({status, unready, datanodes: {troubles}}) {
   const active = status.members.find(({id}) => id === status.active_id);
   const notices = [];
 
   if (unready !== null) notices.push(notice('warn', 'Not ready:', `${unready}.`));
   if (status.disk_is_full) notices.push(notice('bad', `The disk of ${status.id} is full.`));
+  if (troubles.missing > 0) {
+    notices.push(notice('bad', `${plural(troubles.missing, 'block')} cannot be read.`,
+      html('code', {}, 'cairn admin fsck'), ' names the files.'));
+  }
   if (status.is_read_only) notices.push(notice('warn', 'The namespace is read-only.'));
   if (active !== undefined && active.id !== status.id) {
     notices.push(notice('plain', `${status.id} is not the active node.`,

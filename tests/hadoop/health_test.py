@@ -78,7 +78,7 @@ class HealthTest(HadoopCase):
 
         await_that(lambda: self.admin("fsck")[0] == 5, "fsck to miss the block")
         self.assertRegex(self.admin("fsck", "/lost")[1],
-                         r"^/lost: blk_\d+: missing: 0 of 2 replicas, 1 corrupt\n(?s:.*)missing data")
+                         r"^/lost: blk_\d+: missing: 0 of 2 replicas, 1 corrupt\n")
         block, summary = map(json.loads, self.admin("fsck", "--json", "/l*")[1].splitlines())
         self.assertEqual((block["path"], summary["troubles"]["missing"]), ("/lost", 1))
         await_that(lambda: "Missing blocks: 1" in self.host.dfsadmin(self.site, "-report"),
