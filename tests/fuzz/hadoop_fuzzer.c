@@ -159,8 +159,8 @@ static uint64_t example_number(const struct hints *hints, const ProtobufCFieldDe
 static void put_example(struct buffer *out, const struct hints *hints,
                         const ProtobufCMessageDescriptor *type, int depth)
 {
-    for (const ProtobufCFieldDescriptor *field = type->fields;
-         field < type->fields + type->n_fields && depth <= MAX_EXAMPLE_DEPTH; field++) {
+    for (size_t i = 0; i < type->n_fields && depth <= MAX_EXAMPLE_DEPTH; i++) {
+        const ProtobufCFieldDescriptor *field = &type->fields[i];
         bool is_message = field->type == PROTOBUF_C_TYPE_MESSAGE;
         bool is_sized = is_message || field->type == PROTOBUF_C_TYPE_BYTES;
         struct buffer inner = {0};
