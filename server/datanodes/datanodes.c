@@ -11,6 +11,7 @@ struct datanodes *datanodes_create(struct host *host, const struct config *confi
     datanodes->config = &config->hadoop;
     datanodes->chance = host->wall_ms(host);
     datanodes->checked_ms = host->now_ms(host);
+    replica_map_init(&datanodes->map);
     datanodes->healer = healer_new(datanodes);
     registry_set_racks(datanodes, &(struct racks){0});
     return datanodes;

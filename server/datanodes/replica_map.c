@@ -154,8 +154,6 @@ size_t replica_map_bytes(const struct replica_map *map)
 
 void replica_map_prefetch(const struct replica_map *map, uint64_t block_id)
 {
-    if (map->branch_count == 0)
-        return;
     const struct map_leaf *leaf = find_leaf(map, &(struct run){.block_id = block_id});
     for (size_t at = 0; at < leaf->count * sizeof *leaf->items; at += CACHE_LINE_SIZE)
         __builtin_prefetch((const char *)leaf->items + at);
@@ -164,9 +162,6 @@ void replica_map_prefetch(const struct replica_map *map, uint64_t block_id)
 struct run replica_map_find(const struct replica_map *map, uint64_t block_id)
 {
     struct run run = {.block_id = block_id};
-
-    if (map->branch_count == 0)
-        return run;
     const struct map_leaf *leaf = find_leaf(map, &run);
     run.offset = count_below(leaf->items, leaf->count, sizeof *leaf->items, block_id);
     run.items = leaf->items + run.offset;
@@ -200,6 +195,12 @@ static struct map_leaf *insert_leaf(struct map_branch *branch, size_t at)
 {
     branch->leaves = must_realloc(branch->leaves, (branch->count + 1) * sizeof *branch->leaves);
     return open_gap(branch->leaves, branch->count++, at, sizeof *branch->leaves);
+}
+
+void replica_map_init(struct replica_map *map)
+{
+    *map = (struct replica_map){0};
+    insert_leaf(insert_branch(map, 0), 0)->items = take_slot(map, 0, 0);
 }
 
 static void split_branch(struct replica_map *map, size_t at)
@@ -243,9 +244,7 @@ static void split_leaf(struct replica_map *map, const struct run *run)
 
 struct held *replica_map_add(struct replica_map *map, struct run *run)
 {
-    if (map->branch_count == 0) {
-        insert_leaf(insert_branch(map, 0), 0)->items = take_slot(map, 0, 0);
-    } else if (leaf_of(map, run)->count >= LEAF_SPLIT) {
+    if (leaf_of(map, run)->count >= LEAF_SPLIT) {
         split_leaf(map, run);
         *run = replica_map_find(map, run->block_id);
     }

@@ -1,4 +1,4 @@
-/* Replicas in memory, in the order of their blocks' ids. All zeros is an empty map.
+/* Replicas in memory, in the order of their blocks' ids.
  *
  * It is a tree of three levels whose leaves are cut to fit, and packed. So a replica takes 24 bytes
  * and a small share of a leaf however the map has grown or shrunk, and no change moves more than a
@@ -48,11 +48,12 @@ struct replica_map {
 /* The replicas of one block. It lasts until the map is changed by other means. */
 struct run {
     uint64_t block_id;
-    struct held *items;
+    struct held *items; /* Never NULL. */
     size_t count;
     size_t branch, leaf, offset;
 };
 
+void replica_map_init(struct replica_map *map);
 void replica_map_free(struct replica_map *map);
 
 /* It leaves out the unused end of each shelf. */

@@ -137,7 +137,7 @@ static void placement_takes_all_that_it_may_and_no_others(struct trial *trial)
     }
     struct placement placement = {.wanted = 1 + roll(trial, 8),
                                   .block_bytes = BLOCK_BYTES,
-                                  .writer_ip = ip_of(trial, roll(trial, yard->count)),
+                                  .writer_ip = ip_of(trial, roll(trial, MOST_HOSTS)),
                                   .excluded = by_lot[LOT_EXCLUDED],
                                   .excluded_count = counts[LOT_EXCLUDED],
                                   .existing = by_lot[LOT_HOLDING],
@@ -278,8 +278,8 @@ static void a_racks_file_may_be_typed_in_any_way(struct trial *trial)
     struct rack second;
 
     assert_ok(racks_parse(&racks, text, &trial->err), &trial->err);
-    assert_true(racks_find(&racks, "dn1.EXAMPLE", &first) &&
-                racks_find(&racks, "10.0.0.2", &second));
+    assert_true(racks_find(&racks, "dn1.EXAMPLE", &first));
+    assert_true(racks_find(&racks, "10.0.0.2", &second));
     assert_string_equal(first.name, "/dc/r1");
     assert_int_equal(first.number, second.number);
     assert_false(racks_find(&racks, "dn2.example", &second));

@@ -75,6 +75,8 @@ static void the_map_holds_what_was_put_in_as_it_grows_and_shrinks(struct trial *
     static const size_t strides[] = {1, BLOCKS - 1, 7919};
     struct model *model = memset(ARENA_NEW(&trial->arena, struct model), 0, sizeof *model);
 
+    replica_map_init(&model->map);
+    assert_non_null(replica_map_find(&model->map, 1).items);
     for (size_t phase = 0; phase < COUNT_OF(most_by_phase); phase++) {
         size_t stride = PICK(trial, strides);
         for (size_t i = 0; i < BLOCKS; i++)
