@@ -21,7 +21,8 @@ Hadoop__FileStatus *hadoop_file_status(struct hadoop_call *call, const Pb__Inode
 
     status->name = inode->name;
     status->id = inode->id;
-    status->length = inode->length;
+    /* `hdfs dfs -truncate -w` takes the new length for the sign that the file is closed. */
+    status->length = inode->length + inode->uncut;
     status->permission = hadoop_permission(call, inode->mode);
     status->owner = inode->owner;
     status->group = inode->group;

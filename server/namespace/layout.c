@@ -45,6 +45,7 @@ bool layout_decode(struct bytes encoded, struct layout *layout)
     uint64_t count = take_varint(&reader);
     layout->block_count = count >> 1;
     layout->is_writing = count & 1;
+    layout->uncut = layout->is_writing ? take_varint(&reader) : 0;
     const struct block_run *tail = &layout->tail;
     return run_decode(reader.rest, &layout->tail) && replication >= 1 &&
            replication <= MAX_REPLICATION && layout->block_size <= MAX_BLOCK_SIZE &&
@@ -56,8 +57,10 @@ struct bytes layout_encode(uint8_t space[LAYOUT_MAX_SIZE], const struct layout *
 {
     uint8_t *end = put_varint(put_varint(space, layout->replication), layout->block_size);
 
-    end = put_run(put_varint(end, layout->block_count << 1 | layout->is_writing), &layout->tail);
-    return bytes_of(space, (size_t)(end - space));
+    end = put_varint(end, layout->block_count << 1 | layout->is_writing);
+    if (layout->is_writing)
+        end = put_varint(end, layout->uncut);
+    return bytes_of(space, (size_t)(put_run(end, &layout->tail) - space));
 }
 
 struct bytes layout_keep(const struct layout *layout, struct arena *arena)

@@ -6,7 +6,8 @@
  *
  * A run is the previous page's id, a count, and for each block its id less the one before and its
  * length less the one before. A layout is the replication, the block size, twice the count of all
- * blocks plus `is_writing`, and a run. A page's row is its holds, its label (holds.h) and a run. */
+ * blocks plus `is_writing`, if so `uncut`, and a run. A page's row is its holds, its label
+ * (holds.h) and a run. */
 #ifndef SERVER_NAMESPACE_LAYOUT_H
 #define SERVER_NAMESPACE_LAYOUT_H
 
@@ -18,7 +19,7 @@
 #define MAX_BLOCK_SIZE ((uint64_t)1 << 40)
 
 #define RUN_MAX_SIZE ((2 + 2 * PAGE_BLOCKS) * VARINT_MAX_SIZE)
-#define LAYOUT_MAX_SIZE (3 * VARINT_MAX_SIZE + RUN_MAX_SIZE)
+#define LAYOUT_MAX_SIZE (4 * VARINT_MAX_SIZE + RUN_MAX_SIZE)
 #define PAGE_VALUE_MAX_SIZE (3 * VARINT_MAX_SIZE + RUN_MAX_SIZE)
 
 /* The start of a block, as part of a file. The block is longer if another file, or this one since a
@@ -38,6 +39,7 @@ struct layout {
     uint64_t block_size;
     uint64_t block_count;
     bool is_writing;       /* Its last block is being written or recovered, for this file. */
+    uint64_t uncut;        /* Meanwhile: what a truncation has yet to take off that block. */
     struct block_run tail; /* Empty only if the file has no block. */
 };
 

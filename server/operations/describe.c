@@ -22,6 +22,7 @@ void describe_layout(const struct inode *inode, Pb__Inode *out)
     layout_of(inode, &layout);
     out->replication = layout.replication;
     out->block_size = layout.block_size;
+    out->uncut = layout.uncut;
 }
 
 size_t describe(struct describer *describer, struct sight sight, const struct inode *inode,
@@ -51,6 +52,7 @@ size_t describe(struct describer *describer, struct sight sight, const struct in
         out->target = to_pb(inode->data);
     } else if (inode_has_blocks(inode)) {
         describe_layout(inode, out);
+        out->uncut = sight.as_of == 0 ? out->uncut : 0;
     } else if (inode->data.size > 0 &&
                user_may(describer->call->user, sight.view, inode, MAY_READ)) {
         out->content = to_pb(inode->data);

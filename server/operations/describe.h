@@ -25,7 +25,7 @@ size_t describe(struct describer *describer, struct sight sight, const struct in
                 Pb__Inode *out);
 
 /* These three make what they give in the call's arena. The first two append to a repeated field. */
-/* Only its replication and its block size. */
+/* All that its layout says, but for the blocks. */
 void describe_layout(const struct inode *inode, Pb__Inode *out);
 
 void describe_acl(struct call *call, const struct access *access, Pb__AclEntry ***entries,

@@ -44,6 +44,7 @@ static bool is_known_to_be_empty(const struct datanodes *datanodes, const struct
 int recovery_close(struct block_file *file)
 {
     file->layout.is_writing = false;
+    file->layout.uncut = 0;
     file->is_closing = true;
     file->inode.mtime_ms = file->call->draft->time_ms;
     TRY(block_file_save(file));

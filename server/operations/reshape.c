@@ -47,6 +47,7 @@ static int cut_last(struct block_file *file, uint64_t length, bool is_shared)
         layout_last(&file->layout)->block_id = last.id;
     }
     last.source_id = source_id;
+    file->layout.uncut = layout_last(&file->layout)->length - length;
     block_file_resize(file, &last, length);
     return recovery_begin(file, &last);
 }

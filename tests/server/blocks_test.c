@@ -387,6 +387,7 @@ static void a_block_that_is_being_copied_outlasts_its_snapshot(struct trial *tri
     solo_do(solo, SNAPSHOT_REQUEST(trial, CREATE_SNAPSHOT, "/", "s"));
     for (int i = 0; i < 2; i++)
         assert_true(solo_do(solo, truncate_request(trial, "/f", 3))->written->is_pending);
+    assert_int_equal(depot_stat(depot, "/f")->uncut, 1);
     assert_call_refused(solo, truncate_request(trial, "/f", 2), CAIRN_LEASE_HELD, "recovered");
     assert_call_refused(solo, PATH_REQUEST(trial, RESTORE_SNAPSHOT, "/.snapshot/s"),
                         CAIRN_LEASE_HELD, "being written");
@@ -396,6 +397,7 @@ static void a_block_that_is_being_copied_outlasts_its_snapshot(struct trial *tri
 
     solo_do(solo, depot_recover(depot, "/f"));
     assert_string_equal(depot_read(depot, "/f"), "abc");
+    assert_int_equal(depot_stat(depot, "/f")->uncut, 0);
     assert_int_not_equal(block_id_at(depot, "/f", 0), original_id);
     assert_int_equal(solo_count_rows(solo, TABLE_BLOCKS), 1);
     solo_close(solo);
