@@ -15,9 +15,11 @@
 /* To n1, which is the first active. */
 static void dial(struct hadoop_client *client)
 {
-    char *address = must_format("127.0.0.1:%ld", strtol(getenv("PORT"), NULL, 10) + 3);
+    const char *port = getenv("PORT");
     struct cairn_error err;
 
+    CHECK(port != NULL);
+    char *address = must_format("127.0.0.1:%ld", strtol(port, NULL, 10) + 3);
     hadoop_client_init(client, "ann", NULL);
     assert_ok(hadoop_client_connect(client, address, TIMEOUT_MS, &err), &err);
     free(address);

@@ -156,6 +156,7 @@ static uint64_t example_number(const struct hints *hints, const ProtobufCFieldDe
     return is_named(field, "mode") ? 0755 : 1;
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): MAX_EXAMPLE_DEPTH ends it. */
 static void put_example(struct buffer *out, const struct hints *hints,
                         const ProtobufCMessageDescriptor *type, int depth)
 {
