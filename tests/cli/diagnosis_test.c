@@ -155,6 +155,7 @@ static void each_fault_of_the_datanodes_is_one_finding(void **state)
     struct cairn_datanode_summary *summary = &patient.datanodes;
 
     (void)state;
+    be_healthy(&patient);
     assert_shows(summary->dead = 1, "W datanodes -: 1 of 4 DataNodes are dead");
     assert_shows(summary->failed_volumes = 2, "W datanodes -: 2 of the DataNodes' volumes");
     assert_shows(summary->usage.remaining = 9 * MIB, "W capacity -: the DataNodes are filling");
