@@ -97,9 +97,9 @@ class ColdStartTest(HadoopCase):
             for node in NODES:
                 servers.enter_context(cluster.restarted(node))
             self.assertEqual(self.host.dfs(site, "-cat", "/d/f"), "0123456789")
-            self.host.dfs(site, "-truncate", 4, "/d/f")
-            await_that(lambda: "/d/f" not in self.host.dfsadmin(site, "-listOpenFiles"),
-                       "the DataNodes to copy the block that the snapshot holds")
+            self.host.dfs(site, "-truncate", "-w", 4, "/d/f")
             self.host.dfs(site, "-appendToFile", local, "/d/f")
             self.assertEqual(self.host.dfs(site, "-cat", "/d/f", "/d/.snapshot/s/f"),
                              "0123" + 2 * "0123456789")
+            self.assertRegex(cluster.run("fs", "blocks", "/d/f"),
+                             r"^blk_\d+_\d+\t0\t14\tok\t127.0.0.1:\d+,127.0.0.1:\d+\t/d/f\n$")

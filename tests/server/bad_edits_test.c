@@ -1,4 +1,5 @@
 /* Edits that no active would plan, in batches that pass their checksums. They get an error. */
+#include "server/namespace/layout.h"
 #include "server/namespace/sessions.h"
 #include "tests/server/solo.h"
 
@@ -86,6 +87,41 @@ static void an_id_with_reserved_bits_is_not_understood(struct trial *trial)
     assert_int_equal(apply(trial, new_edit(trial, ROOT_ID, MAX_INODE_ID + 1)), CAIRN_UNSUPPORTED);
 }
 
+static int apply_file(struct trial *trial, struct layout layout)
+{
+    struct edit *edit = new_edit(trial, FIRST_ID, FIRST_ID + 2);
+
+    edit->after.type = INODE_FILE;
+    edit->after.layout = to_pb(layout_keep(&layout, &trial->arena));
+    return apply(trial, edit);
+}
+
+static void a_layout_must_make_sense(struct trial *trial)
+{
+    assert_int_equal(apply_file(trial, (struct layout){.replication = 1, .is_writing = true}),
+                     CAIRN_UNSUPPORTED);
+}
+
+static void a_file_that_lists_an_unknown_block_is_damage(struct trial *trial)
+{
+    struct layout layout = {.replication = 1, .block_count = 1, .tail = {0, 1, {{7, 0}}}};
+
+    assert_int_equal(apply_file(trial, layout), CAIRN_DAMAGED);
+    assert_contains(trial->err.message, "block is missing");
+}
+
+static void a_page_cannot_follow_itself(struct trial *trial)
+{
+    struct edit *edit = new_edit(trial, FIRST_ID, FIRST_ID + 2);
+    uint8_t space[RUN_MAX_SIZE];
+
+    edit->change.kind = EDIT__KIND__ADD_PAGE;
+    edit->change.page = new_message(trial, &edit__page__descriptor);
+    edit->change.page->id = 1;
+    edit->change.page->run = to_pb(run_encode(space, &(struct block_run){1, 1, {{7, 0}}}));
+    assert_int_equal(apply(trial, edit), CAIRN_UNSUPPORTED);
+}
+
 static void a_node_whose_ids_have_run_out_has_a_fault(struct trial *trial)
 {
     struct solo *solo = solo_open(trial, &store_default_limits);
@@ -122,6 +158,9 @@ int main(void)
         EXAMPLE(a_directory_moved_into_itself_is_damage),
         EXAMPLE(an_inode_keeps_its_id_through_a_change),
         EXAMPLE(an_id_with_reserved_bits_is_not_understood),
+        EXAMPLE(a_layout_must_make_sense),
+        EXAMPLE(a_file_that_lists_an_unknown_block_is_damage),
+        EXAMPLE(a_page_cannot_follow_itself),
         EXAMPLE(a_node_whose_ids_have_run_out_has_a_fault),
         EXAMPLE(replies_that_a_session_claims_and_lacks_are_not_searched_for),
     };

@@ -2,6 +2,7 @@
 #include "server/namespace/layout.h"
 #include "server/namespace/tables.h"
 #include "tests/server/depot.h"
+#include "tests/server/watching.h"
 
 #define UPKEEP_MS 700
 
@@ -228,6 +229,24 @@ static void a_file_has_blocks_or_content_and_never_both(struct trial *trial)
     request->truncate->content = string_to_pb("s3://x");
     assert_call_refused(solo, request, CAIRN_WRONG_STATE, "has blocks");
     solo_close(solo);
+}
+
+static void the_feed_tells_when_a_file_is_complete(struct trial *trial)
+{
+    struct depot *depot = open_depot(trial);
+    Pb__Request *watch = watch_request(trial, "/", solo_txid(depot->solo));
+
+    depot_put(depot, "/empty", "");
+    (void)begin_file(depot, "/f", "abcde");
+    solo_do(depot->solo, PATH_REQUEST(trial, RECOVER_LEASE, "/f"));
+    solo_do(depot->solo, depot_recover(depot, "/f"));
+    const Pb__Changes *page = watching_all(depot->solo, "", watch);
+    assert_string_equal(story_of(trial, page), "CREATE /empty\nCLOSE /empty /empty\nCREATE /f\n"
+                                               "UPDATE /f /f\nUPDATE /f /f\nCLOSE /f /f\n");
+    assert_true(page->events[0]->after->is_open);
+    assert_int_equal(page->events[5]->after->length, 5);
+    assert_int_equal(page->events[5]->after->replication, 3);
+    solo_close(depot->solo);
 }
 
 /* Reading */
@@ -529,6 +548,7 @@ int main(void)
         EXAMPLE(a_pipeline_avoids_whom_its_writer_has_given_up_on),
         EXAMPLE(quotas_count_replicas_and_the_whole_open_block),
         EXAMPLE(a_file_has_blocks_or_content_and_never_both),
+        EXAMPLE(the_feed_tells_when_a_file_is_complete),
         EXAMPLE(locations_are_for_those_who_may_read),
         EXAMPLE(a_range_gets_just_the_blocks_that_hold_it),
         EXAMPLE(an_overdue_writer_loses_its_file_but_not_its_bytes),

@@ -1,4 +1,5 @@
 /* The receiving end of a mirror. */
+#include "tests/server/depot.h"
 #include "tests/server/watching.h"
 
 #define ACTION(name) PB__UPDATE_MIRROR_REQUEST__ACTION__##name
@@ -64,6 +65,34 @@ static void a_copy_is_read_only_until_it_is_promoted(struct trial *trial)
         solo_do(pair.target, writes[i]);
     solo_close(pair.source);
     solo_close(pair.target);
+}
+
+static void blocks_stay_at_home_and_outlast_a_failback(struct trial *trial)
+{
+    struct depot *east = depot_open(trial, &store_default_limits);
+    struct solo *west = solo_open_another(trial, "west");
+    struct pump out = {.target = west, .path = "/data", .source_path = "/data"};
+    struct pump back = {.target = east->solo, .path = "/data", .source_path = "/data"};
+
+    depot_put(east, "/data/cut", "abcdefgh");
+    pump_attach(&out, false);
+    pump_all(&out, east->solo, false);
+    depot_put(east, "/data/kept", "abcdefghi");
+    pump_all(&out, east->solo, false);
+    const Pb__Inode *copy = solo_do(west, stat_request(trial, "/data/kept"))->inode;
+    assert_true(copy->length == 9 && copy->replication == 0 && !copy->is_open);
+
+    solo_do(west, pump_request(&out, ACTION(PROMOTE)));
+    solo_do(west, chmod_request(trial, "/data/kept", 0600));
+    solo_do(west, truncate_request(trial, "/data/cut", 4));
+    pump_attach(&back, true);
+    pump_all(&back, west, false);
+    assert_int_equal(depot_stat(east, "/data/kept")->mode, 0600);
+    assert_string_equal(depot_read(east, "/data/kept"), "abcdefghi");
+    assert_null(depot_stat(east, "/data/cut")->blocks);
+    assert_int_equal(solo_do(east->solo, usage_request(trial, "/"))->totals->space, 3 * 9 + 4);
+    solo_close(west);
+    solo_close(east->solo);
 }
 
 static void a_mirror_replaces_nothing_unless_it_is_forced(struct trial *trial)
@@ -389,6 +418,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         EXAMPLE(a_copy_is_read_only_until_it_is_promoted),
+        EXAMPLE(blocks_stay_at_home_and_outlast_a_failback),
         EXAMPLE(a_mirror_replaces_nothing_unless_it_is_forced),
         EXAMPLE(validation_names_each_difference_and_mends_it),
         EXAMPLE(a_request_from_a_process_that_was_replaced_changes_nothing),
