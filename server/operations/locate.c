@@ -6,6 +6,9 @@
 #include "proto/message.h"
 #include "server/namespace/layout.h"
 
+/* Of one file. They are gathered in one turn, and have to fit in a message. */
+#define MAX_LOCATED_REPLICAS ((size_t)60000)
+
 int client_ip_parse(struct call *call, ProtobufCBinaryData given, struct ip_text *space,
                     const char **ip)
 {
@@ -101,6 +104,10 @@ static int locate_extent(struct locating *locating, struct extent extent, uint64
     for (size_t i = 0; i < locations.count; i++)
         describe_location(call, locations.items[i].volume, *out);
     locating->replicas += MAX(locations.count, 1U);
+    if (locating->replicas > MAX_LOCATED_REPLICAS)
+        return error_set(call->err, CAIRN_LIMIT_EXCEEDED,
+                         "the range of the file has over %zu replicas; ask for a part of it",
+                         MAX_LOCATED_REPLICAS);
     return 0;
 }
 

@@ -241,8 +241,8 @@ static void the_feed_tells_when_a_file_is_complete(struct trial *trial)
     solo_do(depot->solo, PATH_REQUEST(trial, RECOVER_LEASE, "/f"));
     solo_do(depot->solo, depot_recover(depot, "/f"));
     const Pb__Changes *page = watching_all(depot->solo, "", watch);
-    assert_string_equal(story_of(trial, page), "CREATE /empty\nCLOSE /empty /empty\nCREATE /f\n"
-                                               "UPDATE /f /f\nUPDATE /f /f\nCLOSE /f /f\n");
+    assert_string_equal(story_of(trial, page), "CREATE /empty\nCLOSE /empty\nCREATE /f\n"
+                                               "UPDATE /f\nUPDATE /f\nCLOSE /f\n");
     assert_true(page->events[0]->after->is_open);
     assert_int_equal(page->events[5]->after->length, 5);
     assert_int_equal(page->events[5]->after->replication, 3);
@@ -500,6 +500,11 @@ static void a_file_of_the_most_blocks_is_changed_a_slice_at_a_time(struct trial 
     assert_call_refused(solo, scribe_add_request(scribe), CAIRN_LIMIT_EXCEEDED, "10000 blocks");
     scribe_close(scribe);
     depot_put(depot, "/g", "y");
+    Pb__Request *stat = stat_request(trial, "/f");
+    stat->stat->locate = new_message(trial, &pb__locate__descriptor);
+    for (uint16_t number = DEPOT_DATANODES + 1; number <= 7; number++)
+        depot_enrol(depot, number);
+    assert_call_refused(solo, stat, CAIRN_LIMIT_EXCEEDED, "60000 replicas");
     assert_call_refused(solo, concat_request(trial, "/g", "/f"), CAIRN_LIMIT_EXCEEDED, "10000");
     solo_do(solo, delete_request(trial, "/g", 0));
 
