@@ -7,7 +7,7 @@
 #include "server/namespace/layout.h"
 
 /* Of one file. They are gathered in one turn, and have to fit in a message. */
-#define MAX_LOCATED_REPLICAS ((size_t)60000)
+#define MAX_LOCATED_REPLICAS ((size_t)40000)
 
 int client_ip_parse(struct call *call, ProtobufCBinaryData given, struct ip_text *space,
                     const char **ip)

@@ -422,6 +422,23 @@ static void a_block_that_is_being_copied_outlasts_its_snapshot(struct trial *tri
     solo_close(solo);
 }
 
+static void a_restored_file_goes_on_in_a_block_of_its_own(struct trial *trial)
+{
+    struct depot *depot = open_depot(trial);
+
+    depot_put(depot, "/f", "a");
+    solo_do(depot->solo, SNAPSHOT_REQUEST(trial, CREATE_SNAPSHOT, "/", "s"));
+    for (const char *const *text = (const char *[]){"b", "c", NULL}; *text != NULL; text++) {
+        solo_do(depot->solo, PATH_REQUEST(trial, RESTORE_SNAPSHOT, "/.snapshot/s"));
+        struct scribe *scribe = scribe_open(depot, reopen_request(trial, "/f", "w"));
+        (void)scribe_write(scribe, *text);
+        scribe_close(scribe);
+    }
+    assert_string_equal(depot_read(depot, "/f"), "ac");
+    assert_string_equal(depot_read(depot, "/.snapshot/s/f"), "a");
+    solo_close(depot->solo);
+}
+
 static void only_closed_neighbours_are_joined(struct trial *trial)
 {
     struct depot *depot = open_depot(trial);
@@ -502,9 +519,9 @@ static void a_file_of_the_most_blocks_is_changed_a_slice_at_a_time(struct trial 
     depot_put(depot, "/g", "y");
     Pb__Request *stat = stat_request(trial, "/f");
     stat->stat->locate = new_message(trial, &pb__locate__descriptor);
-    for (uint16_t number = DEPOT_DATANODES + 1; number <= 7; number++)
+    for (uint16_t number = DEPOT_DATANODES + 1; number <= 5; number++)
         depot_enrol(depot, number);
-    assert_call_refused(solo, stat, CAIRN_LIMIT_EXCEEDED, "60000 replicas");
+    assert_call_refused(solo, stat, CAIRN_LIMIT_EXCEEDED, "40000 replicas");
     assert_call_refused(solo, concat_request(trial, "/g", "/f"), CAIRN_LIMIT_EXCEEDED, "10000");
     solo_do(solo, delete_request(trial, "/g", 0));
 
@@ -561,6 +578,7 @@ int main(void)
         EXAMPLE(a_block_is_dropped_as_empty_only_on_its_own_pipelines_word),
         EXAMPLE(the_hard_limit_recovers_a_file_even_after_an_undelete),
         EXAMPLE(a_block_that_is_being_copied_outlasts_its_snapshot),
+        EXAMPLE(a_restored_file_goes_on_in_a_block_of_its_own),
         EXAMPLE(only_closed_neighbours_are_joined),
         EXAMPLE(a_file_of_the_most_blocks_is_changed_a_slice_at_a_time),
         EXAMPLE(a_new_cluster_on_old_rows_issues_nothing_again),
