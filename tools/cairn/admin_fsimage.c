@@ -58,6 +58,9 @@ static void print_import(const struct import_job *job, const struct config *conf
     obstacles_print(&job->obstacles);
     if (job->obstacles.stop_it)
         return;
+    if (job->path_count == 1)
+        puts("with HA, only the JournalNodes know if the other NameNode went on from here; name "
+             "their directories too");
     if (config == NULL)
         puts("nothing is in the way of an import");
     else
