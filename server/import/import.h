@@ -11,7 +11,7 @@
 
 /* Set the first four, and the rest to zeros. */
 struct import_job {
-    char *const *paths; /* As for name_directory_read. */
+    const char *const *paths; /* As for name_directory_read. */
     size_t path_count;
     void (*show_progress)(void *context, uint64_t done, uint64_t total); /* May be NULL. */
     void *context;

@@ -219,7 +219,7 @@ static int check_log(struct survey *survey, struct cairn_error *err)
     return 0;
 }
 
-int name_directory_read(struct name_directory *directory, char *const *paths, size_t count,
+int name_directory_read(struct name_directory *directory, const char *const *paths, size_t count,
                         struct obstacles *obstacles, struct cairn_error *err)
 {
     struct survey survey = {.directory = directory, .obstacles = obstacles};

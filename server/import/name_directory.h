@@ -25,7 +25,7 @@ struct name_directory {
 
 /* The first of `paths` has the image, and all may have edits. Each may end with "current". Call
  * name_directory_free whatever happens. */
-int name_directory_read(struct name_directory *directory, char *const *paths, size_t count,
+int name_directory_read(struct name_directory *directory, const char *const *paths, size_t count,
                         struct obstacles *obstacles, struct cairn_error *err);
 void name_directory_free(struct name_directory *directory);
 

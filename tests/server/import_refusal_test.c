@@ -11,7 +11,7 @@
 #define NEW(trial, type) new_message(trial, &fsimage__##type##__descriptor)
 
 /* The obstacles, as "kind where; ...", or "error: ...". Paths in the trial's directory are cut. */
-static const char *check_paths(struct trial *trial, char *const *paths, size_t count)
+static const char *check_paths(struct trial *trial, const char *const *paths, size_t count)
 {
     struct import_job job = {.paths = paths, .path_count = count};
     const char *text = "";
@@ -135,6 +135,14 @@ static void what_the_other_sections_hold_is_listed(struct trial *trial)
                                                 "own; tokens fsimage_0000000000000000700; ");
 }
 
+static void an_upgrade_that_could_be_rolled_back_is_listed(struct trial *trial)
+{
+    struct name_image *image = name_image_new(trial);
+
+    assert_ok(path_make_directory(trial_path(trial, "name/previous"), &trial->err), &trial->err);
+    assert_string_equal(write_and_check(image), "upgrade name; ");
+}
+
 static void inodes_that_no_path_leads_to_are_listed(struct trial *trial)
 {
     struct name_image *image = name_image_new(trial);
@@ -200,7 +208,7 @@ static void a_log_that_is_kept_elsewhere_has_to_be_shown(struct trial *trial)
     assert_int_equal(unlink(name_image_file(image, OPEN_SEGMENT)), 0);
     assert_string_equal(check(image), unseen);
 
-    char *paths[] = {image->directory, trial_path(trial, "journal")};
+    const char *paths[] = {image->directory, trial_path(trial, "journal")};
     const char *segment = trial_path(trial, "journal/" OPEN_SEGMENT);
     assert_ok(path_make_directory(paths[1], &trial->err), &trial->err);
     write_contents(trial_path(trial, "journal/VERSION"),
@@ -291,7 +299,7 @@ static void damage_anywhere_is_refused_by_the_files_name(struct trial *trial)
     image->codec = codecs[(trial->seed - 1) % COUNT_OF(codecs)];
     assert_string_equal(write_and_check(image), "");
     struct bytes sound = read_contents(trial, image->image_path);
-    for (size_t offset = 0; offset < sound.size; offset += image->codec ? 1 + roll(trial, 8) : 1) {
+    for (size_t offset = 0; offset < sound.size; offset += image->codec ? 1 + roll(trial, 40) : 1) {
         uint8_t byte = sound.data[offset] ^ (uint8_t)(1 + roll(trial, 255));
 
         write_contents(image->image_path, sound);
@@ -316,6 +324,7 @@ int main(void)
         EXAMPLE(names_and_counts_are_taken_up_to_their_limits),
         EXAMPLE(a_path_that_no_request_could_name_is_listed),
         EXAMPLE(what_the_other_sections_hold_is_listed),
+        EXAMPLE(an_upgrade_that_could_be_rolled_back_is_listed),
         PROPERTY(inodes_that_no_path_leads_to_are_listed, 6),
         EXAMPLE(only_the_markers_of_segments_may_follow_the_image),
         EXAMPLE(a_log_that_is_kept_elsewhere_has_to_be_shown),

@@ -16,7 +16,8 @@
 static const char *const codecs[] = {NULL,        "Default", "Gzip", "BZip2",
                                      "ZStandard", "Snappy",  "Lz4"};
 
-static struct solo *import_as(struct trial *trial, char *directory, const char *name, bool has_log)
+static struct solo *import_as(struct trial *trial, const char *directory, const char *name,
+                              bool has_log)
 {
     struct solo *solo = ARENA_NEW(&trial->arena, struct solo);
     struct import_job job = {.paths = &directory, .path_count = 1};
@@ -365,6 +366,47 @@ static void an_export_lists_what_hdfs_cannot_hold(struct trial *trial)
     solo_close(solo);
 }
 
+/* HDFS would delete the block with the first of the two files. */
+static void an_export_refuses_files_that_share_a_block(struct trial *trial)
+{
+    struct name_image *image = name_image_example(trial);
+
+    name_image_write(image);
+    struct solo *solo = import_as(trial, image->directory, "first", true);
+    solo_do(solo, SNAPSHOT_REQUEST(trial, CREATE_SNAPSHOT, "/d", "s"));
+    solo_do(solo, rename_request(trial, "/d/g", "/g", 0));
+    solo_do(solo, PATH_REQUEST(trial, RESTORE_SNAPSHOT, "/d/.snapshot/s"));
+    solo_do(solo, SNAPSHOT_REQUEST(trial, DELETE_SNAPSHOT, "/d", "s"));
+
+    struct export_job job = export_to(solo, "out");
+    assert_true(job.obstacles.stop_it);
+    assert_int_equal(job.obstacles.kinds[OBSTACLE_SHARED_BLOCK].total, 1);
+    assert_contains(job.obstacles.kinds[OBSTACLE_SHARED_BLOCK].items[0].what, "1073741826");
+    obstacles_free(&job.obstacles);
+    solo_close(solo);
+}
+
+static void a_record_larger_than_any_buffer_is_read_with_each_codec(struct trial *trial)
+{
+    struct name_image *image = name_image_new(trial);
+    Fsimage__File *file = name_image_add(image, "/f", INODE_FILE)->file;
+    char *value = NULL;
+
+    for (size_t i = 0; i < 32; i++) {
+        value = trial_repeat(trial, "x", 16000);
+        for (char *at = value; *at != '\0'; at++)
+            *at = (char)(1 + roll(trial, 255));
+        name_image_add_xattr(image, &file->xattrs, trial_format(trial, "user.%02zu", i), value);
+    }
+    image->codec = codecs[trial->seed % COUNT_OF(codecs)];
+    name_image_write(image);
+    struct solo *solo = import_as(trial, image->directory, "first", true);
+    const Pb__Xattrs *got = solo_do(solo, PATH_REQUEST(trial, GET_XATTRS, "/f"))->xattrs;
+    assert_int_equal(got->n_xattrs, 32);
+    assert_string_equal(text_of(trial, got->xattrs[31]->value), value);
+    solo_close(solo);
+}
+
 struct sorted {
     struct buffer last; /* Its table, and its key. */
     uint64_t sum;
@@ -420,6 +462,8 @@ int main(void)
         EXAMPLE(acls_attributes_and_quotas_go_there_and_back_through_the_threads),
         EXAMPLE(an_import_overwrites_nothing_and_a_stopped_one_leaves_nothing),
         EXAMPLE(an_export_lists_what_hdfs_cannot_hold),
+        EXAMPLE(an_export_refuses_files_that_share_a_block),
+        PROPERTY(a_record_larger_than_any_buffer_is_read_with_each_codec, COUNT_OF(codecs)),
         PROPERTY(rows_come_out_of_many_runs_and_threads_in_order, 20),
     };
 

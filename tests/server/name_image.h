@@ -40,7 +40,7 @@ struct name_image {
     struct bytes other_sections[SECTION_COUNT]; /* Those with no data are left out. */
 
     /* Once it is written. */
-    char *directory, *image_path;
+    const char *directory, *image_path;
 };
 
 /* With only its root. */

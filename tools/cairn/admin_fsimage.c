@@ -108,7 +108,7 @@ static int import(struct invocation *invocation, struct import_job *job)
 
 static int run_import(struct invocation *invocation)
 {
-    struct import_job job = {.paths = invocation->operands,
+    struct import_job job = {.paths = (const char *const *)invocation->operands,
                              .path_count = invocation->operand_count,
                              .show_progress = show_progress,
                              .context = &invocation->progress};
