@@ -22,7 +22,7 @@ static int get_defaults(struct hadoop_call *call)
     defaults->buffer_size = BUFFER_SIZE;
     defaults->checksum = HADOOP__SERVER_DEFAULTS__CHECKSUM__CRC32C;
     defaults->storage_policy = STORAGE_POLICY_ID;
-    return hadoop_answer_empty(call);
+    return hadoop_require_reader(call);
 }
 
 /* Safe mode is the cluster's read-only switch, or the wait for DataNodes after a start. `hdfs

@@ -40,15 +40,6 @@ static int locate(struct hadoop_call *call)
     return HADOOP_ASK;
 }
 
-static bool lacks_locations(const Hadoop__LocatedBlocks *blocks)
-{
-    bool lacks = blocks->last_block != NULL && blocks->last_block->n_locations == 0;
-
-    for (size_t i = 0; i < blocks->n_blocks; i++)
-        lacks |= blocks->blocks[i]->n_locations == 0;
-    return lacks;
-}
-
 static int answer_locations(struct hadoop_call *call, const Pb__Reply *reply)
 {
     const Hadoop__LocationsRequest *request = call->request;
@@ -60,10 +51,6 @@ static int answer_locations(struct hadoop_call *call, const Pb__Reply *reply)
         return hadoop_throw(call, IO_EXCEPTION,
                             "the bytes of %s are kept outside this cluster's DataNodes; `cairn fs "
                             "stat` shows what is known of them",
-                            QUOTED(from_pb(request->path)));
-    if (hadoop_is_observer(call->node) && lacks_locations(response->locations))
-        return hadoop_throw(call, OBSERVER_RETRY_ON_ACTIVE_EXCEPTION,
-                            "this node has not heard of a replica of each block of %s yet",
                             QUOTED(from_pb(request->path)));
     return HADOOP_ANSWERED;
 }

@@ -127,6 +127,11 @@ bool hadoop_is_observer(const struct node *node)
            (!has_observers || membership->members[node->self].duty == DUTY_OBSERVER);
 }
 
+static bool is_at_observer(struct hadoop_call *call)
+{
+    return running_of(call)->errand.accepts_observer && hadoop_is_observer(call->node);
+}
+
 int hadoop_require_active(struct hadoop_call *call)
 {
     enum readiness readiness = node_read_readiness(call->node);
@@ -138,6 +143,11 @@ int hadoop_require_active(struct hadoop_call *call)
         return HADOOP_WAIT;
     (void)not_active(call->node, &err);
     return throw_standby(call, bytes_of_string(err.message));
+}
+
+int hadoop_require_reader(struct hadoop_call *call)
+{
+    return is_at_observer(call) ? 0 : hadoop_require_active(call);
 }
 
 int hadoop_find_user(struct hadoop_call *call, struct user **user)
@@ -224,7 +234,7 @@ static int take_error(struct running_call *running, const Pb__Error *error)
             return throw_words(call, IO_EXCEPTION, words);
         return throw_words(call, STANDBY_EXCEPTION, words);
     case CAIRN_UNAVAILABLE:
-        if (running->errand.accepts_observer && hadoop_is_observer(call->node))
+        if (is_at_observer(call))
             return throw_words(call, OBSERVER_RETRY_ON_ACTIVE_EXCEPTION, words);
         if (error->retry_after_ms == 0 || now_ms(call) >= call->started_ms + OVERLOAD_PATIENCE_MS)
             return throw_words(call, RETRIABLE_EXCEPTION, words);
@@ -249,6 +259,10 @@ static int take_reply(struct running_call *running, const Pb__Reply *reply, bool
     int step = call->method->answer != NULL ? call->method->answer(call, reply) : HADOOP_ANSWERED;
     call->replies++;
     CHECK(step != HADOOP_NEXT_PAGE || !is_last);
+    if (step == HADOOP_ANSWERED && call->active_may_know_more && is_at_observer(call))
+        return hadoop_throw(call, OBSERVER_RETRY_ON_ACTIVE_EXCEPTION,
+                            "%s has not heard of a replica of each block yet",
+                            call->node->host->name);
     return step;
 }
 
@@ -303,7 +317,7 @@ static int ask(struct running_call *running)
     batch->requests[batch->n_requests++] = &running->request;
     batch->user =
         call->acts_as_superuser ? string_to_pb(node_superuser(call->node)) : to_pb(origin->user);
-    batch->standby = running->errand.accepts_observer && hadoop_is_observer(call->node);
+    batch->standby = is_at_observer(call);
     submission->batch = batch;
     submission->bytes = call->arena.used;
     if (call->method->is_at_most_once)

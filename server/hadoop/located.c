@@ -101,6 +101,7 @@ Hadoop__LocatedBlock *hadoop_located_block(struct hadoop_call *call, const Pb__L
     out->is_corrupt = block->is_corrupt;
     out->token = hadoop_new(call, &hadoop__token__descriptor);
 
+    call->active_may_know_more |= count == 0;
     out->n_locations = out->n_is_cached = out->n_storage_types = out->n_storage_ids = count;
     out->locations = (Hadoop__DatanodeInfo **)arena_alloc(&call->arena, count * sizeof(void *));
     out->is_cached = arena_alloc(&call->arena, count * sizeof *out->is_cached);

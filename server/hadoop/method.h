@@ -65,7 +65,8 @@ struct hadoop_call {
     void (*release)(struct hadoop_call *call); /* Called at the end, also if the caller has left. */
     unsigned replies;                          /* That came before the present one. */
     bool is_last_page;                         /* Of the present reply. */
-    bool acts_as_superuser; /* Set this if the right to ask has been checked in another way. */
+    bool acts_as_superuser;    /* Set this if the right to ask has been checked in another way. */
+    bool active_may_know_more; /* Set this to have an observer send the client there. */
 };
 
 /* A reply lasts until the function returns or, if that answers, until the response has been sent.
@@ -115,6 +116,8 @@ bool hadoop_is_observer(const struct node *node);
 
 /* For a `begin` that answers by itself. Each returns 0, HADOOP_THROWN or HADOOP_WAIT. */
 int hadoop_require_active(struct hadoop_call *call);
+int hadoop_require_reader(
+    struct hadoop_call *call); /* Or an observer, if the client accepts one. */
 int hadoop_require_superuser(struct hadoop_call *call);
 /* `*user` lasts until the row's function returns. */
 int hadoop_find_user(struct hadoop_call *call, struct user **user);

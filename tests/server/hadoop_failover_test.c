@@ -1,9 +1,10 @@
 /* Hadoop's calls to a simulated cluster whose active changes. */
+#include "blocks.pb-c.h"
 #include "files.pb-c.h"
 #include "ha.pb-c.h"
 #include "server/hadoop/exceptions.h"
 #include "tests/server/calm.h"
-#include "tests/server/hadoop_calls.h"
+#include "tests/server/mock_datanodes.h"
 
 #define RENAMES 40
 
@@ -155,6 +156,66 @@ static void a_standby_serves_only_the_reads_that_accept_it(struct trial *trial)
     simulation_close(simulation);
 }
 
+static void step_mocks(void *mocks)
+{
+    struct test_node *first = ((struct mocks *)mocks)->nodes[0];
+
+    mocks_step(mocks, CONTAINER_OF(first, struct machine, server)->simulation->now_ms);
+}
+
+/* One block of one byte, at /file. */
+static void write_file(struct machine *active, struct mock_datanode *datanode)
+{
+    Hadoop__CreateRequest create = HADOOP__CREATE_REQUEST__INIT;
+    Hadoop__AddBlockRequest add = HADOOP__ADD_BLOCK_REQUEST__INIT;
+    Hadoop__CompleteRequest complete = HADOOP__COMPLETE_REQUEST__INIT;
+
+    create.path = add.path = complete.path = string_to_pb("/file");
+    create.client = add.client = complete.client = string_to_pb("writer");
+    create.masked = &(Hadoop__Permission)HADOOP__PERMISSION__INIT;
+    create.flags = HADOOP__CREATE_REQUEST__FLAG__CREATE;
+    create.replication = 1;
+    create.block_size = MIB;
+    assert_string_equal(call(active, "", "create", &create, NULL)->message, "");
+    const Hadoop__BlockResponse *added = call(active, "", "addBlock", &add, NULL)->response;
+    complete.last = added->block->block;
+    complete.last->length = 1;
+    mock_put(datanode, (struct mock_replica){complete.last->id, complete.last->stamp, .length = 1,
+                                             .state = STATE_FINALIZED});
+    calm_idle(active->simulation, 100);
+    assert_true(
+        ((Hadoop__Verdict *)call(active, "", "complete", &complete, NULL)->response)->result);
+}
+
+static void an_observer_that_lacks_a_location_says_so(struct trial *trial)
+{
+    struct simulation *simulation = open_settled(trial);
+    struct machine *machines = simulation->machines;
+    struct test_node *nodes[] = {&machines[0].server, &machines[1].server};
+    struct hadoop_errand errand = {.accepts_observer = true};
+    Hadoop__GetListingRequest list = HADOOP__GET_LISTING_REQUEST__INIT;
+
+    mocks_configure(simulation->config);
+    struct mocks *mocks = simulation->context = mocks_open(trial, nodes, COUNT_OF(nodes), 1);
+    simulation->on_tick = step_mocks;
+    calm_await(simulation, mocks_is_quiet(mocks));
+    calm_await(simulation, datanodes_are_heard(nodes[1]->node->datanodes));
+    mocks->datanodes->links[1].is_mute = true;
+    write_file(machines, mocks->datanodes);
+    list.path = string_to_pb("/");
+    list.with_locations = true;
+    const struct hadoop_result *result = call(machines + 1, "", "getListing", &list, &errand);
+    assert_string_equal(result->exception, OBSERVER_RETRY_ON_ACTIVE_EXCEPTION);
+    assert_contains(result->message, "has not heard of a replica");
+    mocks->datanodes->links[1].is_mute = false;
+    calm_await(simulation, mocks_is_quiet(mocks));
+    assert_string_equal(call(machines + 1, "", "getListing", &list, &errand)->message, "");
+    assert_string_equal(call(machines + 1, "", "getServerDefaults", &empty, &errand)->message, "");
+    for (size_t i = 0; i < COUNT_OF(nodes); i++)
+        mocks_hang_up(mocks, nodes[i]);
+    simulation_close(simulation);
+}
+
 static void the_superuser_moves_the_active(struct trial *trial)
 {
     struct simulation *simulation = open_settled(trial);
@@ -181,6 +242,7 @@ int main(void)
         EXAMPLE(without_an_id_an_unknown_outcome_is_not_retried),
         EXAMPLE(a_call_waits_out_an_election),
         EXAMPLE(a_standby_serves_only_the_reads_that_accept_it),
+        EXAMPLE(an_observer_that_lacks_a_location_says_so),
         EXAMPLE(the_superuser_moves_the_active),
     };
 
