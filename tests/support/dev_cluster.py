@@ -44,10 +44,10 @@ class DevCluster:
         self.port = find_free_ports()
         self.pages: dict[str, str] = {}
 
-    def secure(self) -> None:
+    def secure(self, host: str = "127.0.0.1") -> None:
         """Makes it a cluster with TLS, before it first runs. Its directory's tls/ is a user's."""
         self.run("init", f"--dir={self.directory}", f"--client-port={self.port}",
-                 f"--data-dir={self.directory}/data", *["127.0.0.1"] * len(NODES))
+                 f"--data-dir={self.directory}/data", *[host] * len(NODES))
         for file in self.directory.glob("hosts/*/tls/node-*"):
             shutil.copy(file, self.directory / "tls")
         (self.directory / "unformatted").touch()
