@@ -29,14 +29,15 @@ uint64_t recovery_mark_pipeline(struct volume *const *volumes, size_t count)
 }
 
 /* A writer is told that bytes are safe once all of its pipeline has them. So the reports show that
- * there were none only if one is from that pipeline, which this node may never have heard of. */
+ * there were none only if one is from that pipeline, which this node may never have heard of. A
+ * silent DataNode's report may be from before the block. */
 static bool is_known_to_be_empty(const struct datanodes *datanodes, const struct block *block)
 {
     if (block->length > 0 || datanodes_recovery_prospect(datanodes, block) != RECOVERY_POINTLESS)
         return false;
     FOR_EACH_DATANODE(datanodes, datanode)
     for (uint64_t marks = block->pipeline; marks != 0; marks >>= MARK_BITS)
-        if (datanode->liveness != DATANODE_DEAD && mark_of(datanode) == (marks & MARK_MASK))
+        if (datanode->liveness == DATANODE_LIVE && mark_of(datanode) == (marks & MARK_MASK))
             return true;
     return block->pipeline == 0;
 }

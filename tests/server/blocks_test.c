@@ -361,9 +361,11 @@ static void a_block_is_dropped_as_empty_only_on_its_own_pipelines_word(struct tr
 
     *PUSH(trial, add->add_block, excluded) = string_to_pb("dn1");
     solo_do(solo, add);
+    solo->config->hadoop.stale_after_ms = 200;
     solo_restart(solo);
+    depot_enrol(depot, 2);
+    solo_idle(solo, 300);
     depot_enrol(depot, 1);
-    solo_idle(solo, 100);
     assert_true(solo_do(solo, recover)->written->is_pending);
 
     depot_enrol(depot, 2);
