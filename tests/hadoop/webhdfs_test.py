@@ -1,11 +1,12 @@
 """WebHDFS: its answers beside a real NameNode's, and Hadoop's own client."""
 import json
 import random
+import subprocess
 from urllib.parse import parse_qs, unquote, urlsplit
 
 import requests
 
-from dev_cluster import HTTP_OFFSET, PATIENCE_S
+from dev_cluster import HADOOP_OFFSET, HTTP_OFFSET, NODES, PATIENCE_S, DevCluster
 from hadoop import SUPERUSER, HadoopCase
 
 MIB = 1 << 20
@@ -218,6 +219,32 @@ class WebHdfsTest(HadoopCase):
         for call in CALLS:
             with self.subTest(call):
                 self.assertEqual(ask(ours, call), ask(theirs, call))
+
+    def test_hadoops_client_needs_only_the_ca_for_tls(self):
+        cluster = DevCluster(self.new_path("secure"))
+        cluster.secure("localhost")  # Hadoop's client reads no IP address in a certificate.
+        cluster.configure("hadoop", client_networks="127.0.0.1", datanode_networks="127.0.0.1",
+                          nameservice="dev")
+        for node in NODES:
+            cluster.configure(f"node {node}", hadoop_address=cluster.address(node, HADOOP_OFFSET))
+        store = self.new_path("trusted.jks")
+        subprocess.run(["keytool", "-importcert", "-noprompt", "-storepass", "public", "-keystore",
+                        store, "-file", cluster.directory / "tls" / "ca.pem"],
+                       capture_output=True, check=True, timeout=PATIENCE_S)
+        site = self.cairn_site(cluster, {
+            **self.SETTINGS,
+            "ssl.client.truststore.location": store,
+            "ssl.client.truststore.password": "public",
+            **{f"dfs.namenode.https-address.dev.{node}": cluster.address(node, HTTP_OFFSET)
+               for node in NODES}})
+        local = self.new_path("local")
+        local.write_text("over TLS")
+
+        with cluster.running():
+            datanode, = self.start_datanodes(site, 1).values()
+            self.host.dfs(site, "-put", local, "swebhdfs://dev/a", user="admin")
+            self.assertEqual(self.host.dfs(site, "-cat", "swebhdfs://dev/a"), "over TLS")
+            self.host.stop(site, datanode)
 
     def test_hadoops_client_goes_on_after_the_active_is_killed(self):
         def dfs(*arguments):
