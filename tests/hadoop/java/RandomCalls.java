@@ -579,7 +579,9 @@ final class RandomCalls {
       }, NO_EXCUSE);
       case 2 -> {
         user = test.users.get(0); // HDFS would go by the modes in the last snapshot.
-        ask("getListing " + path + "/.snapshot", (client, side) -> page(client, side, path + "/.snapshot", ""));
+        if (!path.contains("/.snapshot")) {
+          ask("getListing " + path + "/.snapshot", (client, side) -> page(client, side, path + "/.snapshot", ""));
+        }
       }
       default -> {
         if (status != null && status.isSnapshotEnabled() && !path.contains("/.snapshot")) {
