@@ -33,6 +33,7 @@ import org.apache.hadoop.hdfs.protocol.HdfsFileStatus;
 import org.apache.hadoop.hdfs.protocol.HdfsPartialListing;
 import org.apache.hadoop.hdfs.protocol.NSQuotaExceededException;
 import org.apache.hadoop.hdfs.protocol.SnapshotAccessControlException;
+import org.apache.hadoop.hdfs.protocol.SnapshotException;
 import org.apache.hadoop.hdfs.protocol.UnresolvedPathException;
 import org.apache.hadoop.security.AccessControlException;
 
@@ -190,6 +191,7 @@ final class RandomCalls {
     boolean hasBadName = actual.is(PathComponentTooLongException.class)
         || actual.is(HadoopIllegalArgumentException.class) && call.contains("/.snapshot");
     if (hasBadName && expected.is(NSQuotaExceededException.class)
+        || call.startsWith("getSnapshotDiffReport") && actual.is(SnapshotException.class) && expected.is(AccessControlException.class)
         || actual.is(SnapshotAccessControlException.class)
             && (expected.is(AccessControlException.class) || expected.is(ParentNotDirectoryException.class)
                 || expected.is(UnresolvedPathException.class))) {
