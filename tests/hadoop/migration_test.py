@@ -36,7 +36,7 @@ class MigrationCase(HadoopCase):
 
     def import_into_cairn(self, *directories):
         cluster = DevCluster(self.new_path("cairn"))
-        cluster.configure("hadoop", min_block_size="512B")
+        cluster.configure("hadoop", min_block_size="512B", startup_wait="10ms")
         for node in NODES:
             shutil.rmtree(cluster.directory / node / "data")
         cluster.run("admin", "import-fsimage", *map(str, directories),
@@ -171,6 +171,7 @@ class HighAvailabilityTest(MigrationCase):
         return Site(self.new_path("conf"), {
             **addresses, "fs.defaultFS": "hdfs://ha", "dfs.nameservices": "ha",
             "dfs.ha.namenodes.ha": "nn1,nn2", "dfs.ha.namenode.id": node,
+            "ipc.client.connection.maxidletime": 100,  # A later NameNode has the same address.
             "dfs.namenode.name.dir": f"file://{directory}",
             "dfs.namenode.shared.edits.dir": f"qjournal://127.0.0.1:{port}/ha",
             "dfs.client.failover.proxy.provider.ha":
