@@ -41,11 +41,11 @@ final class Differential extends Configured implements Tool {
     users = new ArrayList<>(ORDINARY_USERS);
     users.add(0, UserGroupInformation.getCurrentUser().getUserName());
     try (Side reference = new Side(URI.create(arguments[0]), getConf(), users);
-        Side ours = new Side(FileSystem.getDefaultUri(getConf()), getConf(), users)) {
+         Side ours = new Side(FileSystem.getDefaultUri(getConf()), getConf(), users)) {
       hdfs = reference;
       cairn = ours;
       var generator = new RandomCalls(this, new Random(Long.parseLong(arguments[1])));
-      for (int surveyed = 0, count = Integer.parseInt(arguments[2]); calls < count; ) {
+      for (int surveyed = 0, count = Integer.parseInt(arguments[2]); calls < count;) {
         generator.makeCall();
         if (calls >= Math.min(surveyed + CALLS_PER_SURVEY, count)) {
           compareTrees();
@@ -81,7 +81,8 @@ final class Differential extends Configured implements Tool {
           actual.failure() != null ? actual.failure() : actual.text());
     }
     String outcome = expected.failure() != null ? expected.text().replaceAll(".*[.$]", "")
-        : expected.text().equals("false") ? "false" : "ok";
+        : expected.text().equals("false")       ? "false"
+                                                : "ok";
     tally.merge(call.split(" ")[0] + "\t" + outcome, 1, Integer::sum);
     return expected.failure() == null;
   }
@@ -109,14 +110,13 @@ final class Differential extends Configured implements Tool {
   }
 
   private AssertionError mismatch(Object expected, Object actual) {
-    return new AssertionError(
-        "\n" + String.join("\n", recent) + "\nHDFS:  " + firstLine(expected) + "\nCairn: "
-            + firstLine(actual));
+    return new AssertionError("\n" + String.join("\n", recent) + "\nHDFS:  " + firstLine(expected)
+        + "\nCairn: " + firstLine(actual));
   }
 
   /** A remote exception's message goes on with the NameNode's stack. */
   private static String firstLine(Object value) {
     return value instanceof Exception ? value.toString().lines().findFirst().orElse("")
-        : value.toString();
+                                      : value.toString();
   }
 }

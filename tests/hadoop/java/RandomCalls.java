@@ -37,7 +37,9 @@ import org.apache.hadoop.hdfs.protocol.SnapshotException;
 import org.apache.hadoop.hdfs.protocol.UnresolvedPathException;
 import org.apache.hadoop.security.AccessControlException;
 
-/** The calls that Differential makes. Each `note` stands for a row of docs/hadoop-differences.md. */
+/**
+ * The calls that Differential makes. Each `note` stands for a row of docs/hadoop-differences.md.
+ */
 final class RandomCalls {
   private static final int BLOCK_SIZE = 1024;
   private static final int MAX_OPEN_FILES = 4;
@@ -122,13 +124,15 @@ final class RandomCalls {
   }
 
   private FsPermission anyMode() {
-    return mode(oneIn(5) ? random.nextInt(02000) : pick(List.of(0777, 0777, 01777, 0775, 0755, 0770)));
+    return mode(
+        oneIn(5) ? random.nextInt(02000) : pick(List.of(0777, 0777, 01777, 0775, 0755, 0770)));
   }
 
   /** Most of the time it exists and is of the kind that is wanted. It may end in a symlink. */
   private String linkPath(Predicate<HdfsFileStatus> isWanted, boolean entersSnapshots)
       throws IOException {
-    String path = oneIn(8) ? paths.fresh(zone) : paths.existing(zone, oneIn(10) ? ANY : isWanted, entersSnapshots);
+    String path = oneIn(8) ? paths.fresh(zone)
+                           : paths.existing(zone, oneIn(10) ? ANY : isWanted, entersSnapshots);
     return path.endsWith("/.snapshot") ? path + "/s" : path;
   }
 
@@ -168,7 +172,8 @@ final class RandomCalls {
   // Comparing
 
   private boolean ask(String call, Side.Action action) {
-    return test.compare(user, call, action, (expected, actual) -> isDocumented(call, expected, actual));
+    return test.compare(
+        user, call, action, (expected, actual) -> isDocumented(call, expected, actual));
   }
 
   /** The differences that any call can meet. */
@@ -176,10 +181,14 @@ final class RandomCalls {
     Matcher snapshotted = SNAPSHOTTED.matcher(call);
 
     if (snapshotted.find() && actual.is(AccessControlException.class)
-        && test.hdfs.run(user, (client, side) -> {
-          client.checkAccess(snapshotted.group(1), FsAction.EXECUTE);
-          return null;
-        }).failure() != null) {
+        && test.hdfs
+                .run(user,
+                    (client, side) -> {
+                      client.checkAccess(snapshotted.group(1), FsAction.EXECUTE);
+                      return null;
+                    })
+                .failure()
+            != null) {
       test.note("a snapshot needs x on its directory as it is now");
       return true;
     }
@@ -191,9 +200,11 @@ final class RandomCalls {
     boolean hasBadName = actual.is(PathComponentTooLongException.class)
         || actual.is(HadoopIllegalArgumentException.class) && call.contains("/.snapshot");
     if (hasBadName && expected.is(NSQuotaExceededException.class)
-        || call.startsWith("getSnapshotDiffReport") && actual.is(SnapshotException.class) && expected.is(AccessControlException.class)
+        || call.startsWith("getSnapshotDiffReport") && actual.is(SnapshotException.class)
+            && expected.is(AccessControlException.class)
         || actual.is(SnapshotAccessControlException.class)
-            && (expected.is(AccessControlException.class) || expected.is(ParentNotDirectoryException.class)
+            && (expected.is(AccessControlException.class)
+                || expected.is(ParentNotDirectoryException.class)
                 || expected.is(UnresolvedPathException.class))) {
       test.note("of two faults, another is reported");
       return true;
@@ -209,7 +220,8 @@ final class RandomCalls {
   }
 
   /** For a read that Cairn may deny to an ordinary user whom HDFS answers. */
-  private void askWithMoreRights(String difference, String call, Side.Action action, Differential.Excuse excuse) {
+  private void askWithMoreRights(
+      String difference, String call, Side.Action action, Differential.Excuse excuse) {
     test.compare(user, call, action, (expected, actual) -> {
       if (isSuperuser() || !actual.is(AccessControlException.class)) {
         return isDocumented(call, expected, actual) || excuse.covers(expected, actual);
@@ -278,31 +290,38 @@ final class RandomCalls {
     FsPermission mode = anyMode();
     boolean parents = !oneIn(3);
 
-    makeWithParents(path, () -> ask("mkdirs " + path + " " + mode + " " + parents,
-        (client, side) -> client.mkdirs(path, mode, parents)));
+    makeWithParents(path,
+        ()
+            -> ask("mkdirs " + path + " " + mode + " " + parents,
+                (client, side) -> client.mkdirs(path, mode, parents)));
   }
 
   private void symlink() throws Exception {
     String path = paths.fresh(zone);
     String target = pick(List.of("a", "../b", "/t/elsewhere"));
 
-    makeWithParents(path, () -> order("createSymlink " + path + " " + target,
-        client -> client.createSymlink(target, path, true)));
+    makeWithParents(path,
+        ()
+            -> order("createSymlink " + path + " " + target,
+                client -> client.createSymlink(target, path, true)));
   }
 
   private void create() throws Exception {
     String path = oneIn(6) ? pathToChange(FILE) : pathToMake();
     var flags = !oneIn(2) || avoidsReplacing(path) ? EnumSet.of(CreateFlag.CREATE)
-        : oneIn(8) ? EnumSet.of(CreateFlag.OVERWRITE)
-        : EnumSet.of(CreateFlag.CREATE, CreateFlag.OVERWRITE);
+        : oneIn(8)                                 ? EnumSet.of(CreateFlag.OVERWRITE)
+                   : EnumSet.of(CreateFlag.CREATE, CreateFlag.OVERWRITE);
     FsPermission mode = anyMode();
     boolean parents = !oneIn(3);
     short replication = (short) (1 + random.nextInt(3));
     long blockSize = oneIn(6) ? 2 * BLOCK_SIZE : BLOCK_SIZE;
 
-    makeWithParents(path, () -> write(
-        "create " + path + " " + List.of(mode, flags, parents, replication, blockSize),
-        (client, side) -> client.create(path, mode, flags, parents, replication, blockSize, null, 4096, null)));
+    makeWithParents(path,
+        ()
+            -> write("create " + path + " " + List.of(mode, flags, parents, replication, blockSize),
+                (client, side)
+                    -> client.create(
+                        path, mode, flags, parents, replication, blockSize, null, 4096, null)));
   }
 
   private void rename() throws Exception {
@@ -313,11 +332,13 @@ final class RandomCalls {
     String destination = oneIn(20) ? source : oneIn(3) ? pathToRemove() : paths.fresh(zone);
 
     if (oneIn(2)) {
-      ask("rename " + source + " " + destination, (client, side) -> renameInto(client, source, destination));
+      ask("rename " + source + " " + destination,
+          (client, side) -> renameInto(client, source, destination));
       return;
     }
-    Rename option = oneIn(5) ? Rename.TO_TRASH
-        : oneIn(2) && !avoidsReplacing(destination) ? Rename.OVERWRITE : Rename.NONE;
+    Rename option = oneIn(5)                        ? Rename.TO_TRASH
+        : oneIn(2) && !avoidsReplacing(destination) ? Rename.OVERWRITE
+                                                    : Rename.NONE;
     order("rename2 " + source + " " + destination + " " + option,
         client -> client.rename(source, destination, option));
   }
@@ -340,7 +361,8 @@ final class RandomCalls {
   /** Opens a file, and then holds its lease, or writes a few blocks and closes it. */
   private void write(String call, Side.Action open) {
     int slot = random.nextInt(8 * MAX_OPEN_FILES);
-    boolean holds = slot < MAX_OPEN_FILES && !test.hdfs.openFiles.containsKey(slot) && call.startsWith("create");
+    boolean holds = slot < MAX_OPEN_FILES && !test.hdfs.openFiles.containsKey(slot)
+        && call.startsWith("create");
     int size = oneIn(2) ? 0 : oneIn(2) ? BLOCK_SIZE : random.nextInt(3 * BLOCK_SIZE);
 
     ask(call + (holds ? " and hold" : " and write " + size), (client, side) -> {
@@ -358,7 +380,8 @@ final class RandomCalls {
 
   private void awaitClosed(String path) throws Exception {
     test.onBoth((client, side) -> {
-      for (long end = System.currentTimeMillis() + RECOVERY_PATIENCE_MS; !client.isFileClosed(path); Thread.sleep(10)) {
+      for (long end = System.currentTimeMillis() + RECOVERY_PATIENCE_MS; !client.isFileClosed(path);
+           Thread.sleep(10)) {
         if (System.currentTimeMillis() > end) {
           throw new AssertionError(path + " stays open");
         }
@@ -370,7 +393,8 @@ final class RandomCalls {
   private void truncate(String path) throws Exception {
     HdfsFileStatus status = paths.statusOf(path);
     int length = status == null ? 0 : (int) status.getLen();
-    long cut = oneIn(8) ? random.nextInt(length + 2) : random.nextInt(length / BLOCK_SIZE + 2) * BLOCK_SIZE;
+    long cut = oneIn(8) ? random.nextInt(length + 2)
+                        : random.nextInt(length / BLOCK_SIZE + 2) * BLOCK_SIZE;
 
     if (ask("truncate " + path + " " + cut, (client, side) -> client.truncate(path, cut))) {
       awaitClosed(path);
@@ -390,7 +414,8 @@ final class RandomCalls {
     }
     var files = paths.list(parent).stream().filter(FILE).map(HdfsFileStatus::getLocalName).toList();
     for (int i = 0; i < sources.length; i++) {
-      sources[i] = files.isEmpty() || oneIn(12) ? pathToChange(FILE) : Side.join(parent, pick(files));
+      sources[i] =
+          files.isEmpty() || oneIn(12) ? pathToChange(FILE) : Side.join(parent, pick(files));
     }
     if (Stream.of(sources).anyMatch(this::isGuardedBySticky)) {
       return;
@@ -402,15 +427,22 @@ final class RandomCalls {
     String path = pathToChange(FILE);
     int slot = random.nextInt(MAX_OPEN_FILES);
     short replication = (short) (1 + random.nextInt(3));
-    var flags = oneIn(4) ? EnumSet.of(CreateFlag.APPEND, CreateFlag.NEW_BLOCK) : EnumSet.of(CreateFlag.APPEND);
+    var flags = oneIn(4) ? EnumSet.of(CreateFlag.APPEND, CreateFlag.NEW_BLOCK)
+                         : EnumSet.of(CreateFlag.APPEND);
 
     preferOwnerOf(path);
     switch (random.nextInt(8)) {
-      case 0, 1 -> write("append " + path + " " + flags, (client, side) -> client.append(path, 4096, flags, null, null));
+      case 0, 1 ->
+        write("append " + path + " " + flags,
+            (client, side) -> client.append(path, 4096, flags, null, null));
       case 2 -> truncate(path);
       case 3, 4 -> concat();
-      case 5 -> ask("setReplication " + path + " " + replication, (client, side) -> client.setReplication(path, replication));
-      case 6 -> ask("recoverLease " + path, (client, side) -> client.getNamenode().recoverLease(path, client.getClientName()));
+      case 5 ->
+        ask("setReplication " + path + " " + replication,
+            (client, side) -> client.setReplication(path, replication));
+      case 6 ->
+        ask("recoverLease " + path,
+            (client, side) -> client.getNamenode().recoverLease(path, client.getClientName()));
       default -> {
         if (test.hdfs.openFiles.containsKey(slot)) {
           ask("complete " + slot, (client, side) -> {
@@ -438,9 +470,14 @@ final class RandomCalls {
 
     preferOwnerOf(path);
     switch (random.nextInt(4)) {
-      case 0 -> order("setOwner " + path + " " + owner + ":" + group, client -> client.setOwner(path, owner, group));
-      case 1 -> order("setTimes " + path + " " + mtime + " " + atime, client -> client.setTimes(path, mtime, atime));
-      default -> order("setPermission " + path + " " + mode, client -> client.setPermission(path, mode));
+      case 0 ->
+        order("setOwner " + path + " " + owner + ":" + group,
+            client -> client.setOwner(path, owner, group));
+      case 1 ->
+        order("setTimes " + path + " " + mtime + " " + atime,
+            client -> client.setTimes(path, mtime, atime));
+      default ->
+        order("setPermission " + path + " " + mode, client -> client.setPermission(path, mode));
     }
   }
 
@@ -451,7 +488,8 @@ final class RandomCalls {
     for (int count = 1 + random.nextInt(3); count > 0; count--) {
       String entry = pick(List.of("user:" + pick(test.users), "user:" + pick(test.users),
           "group:" + pick(GROUPS), "group:" + pick(GROUPS), "user:", "group:", "mask:", "other:"));
-      entries.put((oneIn(6) ? "default:" : scope) + entry, oneIn(2) ? "rwx" : pick(List.of(FsAction.values())).SYMBOL);
+      entries.put((oneIn(6) ? "default:" : scope) + entry,
+          oneIn(2) ? "rwx" : pick(List.of(FsAction.values())).SYMBOL);
     }
     if (withPermissions && entries.containsKey("default:mask:")) {
       entries.putIfAbsent("default:other:", "r-x"); // HDFS drops a default mask that comes alone.
@@ -459,8 +497,12 @@ final class RandomCalls {
     if (withBase) {
       Stream.of("user:", "group:", "other:").forEach(entry -> entries.putIfAbsent(entry, "rwx"));
     }
-    return entries.entrySet().stream().map(entry -> AclEntry.parseAclEntry(
-        entry.getKey() + (withPermissions ? ":" + entry.getValue() : ""), withPermissions)).collect(Collectors.toList());
+    return entries.entrySet()
+        .stream()
+        .map(entry
+            -> AclEntry.parseAclEntry(
+                entry.getKey() + (withPermissions ? ":" + entry.getValue() : ""), withPermissions))
+        .collect(Collectors.toList());
   }
 
   private void changeAcl() throws Exception {
@@ -473,15 +515,18 @@ final class RandomCalls {
       case 0 -> order("removeAcl " + path, client -> client.removeAcl(path));
       case 1 -> order("removeDefaultAcl " + path, client -> client.removeDefaultAcl(path));
       case 2 -> order("setAcl " + path + " " + acl, client -> client.setAcl(path, acl));
-      case 3 -> order("removeAclEntries " + path + " " + acl, client -> client.removeAclEntries(path, acl));
-      default -> order("modifyAclEntries " + path + " " + acl, client -> client.modifyAclEntries(path, acl));
+      case 3 ->
+        order("removeAclEntries " + path + " " + acl, client -> client.removeAclEntries(path, acl));
+      default ->
+        order("modifyAclEntries " + path + " " + acl, client -> client.modifyAclEntries(path, acl));
     }
   }
 
   private void changeXattr() throws Exception {
     String path = pathToChange(NO_SYMLINK);
     String name = pick(XATTR_NAMES);
-    byte[] value = oneIn(10) ? null : new byte[oneIn(20) ? 16_382 + random.nextInt(3) : random.nextInt(4)];
+    byte[] value =
+        oneIn(10) ? null : new byte[oneIn(20) ? 16_382 + random.nextInt(3) : random.nextInt(4)];
     var flags = pick(List.of(EnumSet.allOf(XAttrSetFlag.class), EnumSet.allOf(XAttrSetFlag.class),
         EnumSet.of(XAttrSetFlag.CREATE), EnumSet.of(XAttrSetFlag.REPLACE)));
 
@@ -492,12 +537,14 @@ final class RandomCalls {
     if (oneIn(4)) {
       order("removeXAttr " + path + " " + name, client -> client.removeXAttr(path, name));
     } else {
-      order("setXAttr " + path + " " + name + " " + flags, client -> client.setXAttr(path, name, value, flags));
+      order("setXAttr " + path + " " + name + " " + flags,
+          client -> client.setXAttr(path, name, value, flags));
     }
   }
 
   private long anyLimit(int unit, int most) {
-    return pick(List.of(HdfsConstants.QUOTA_RESET, HdfsConstants.QUOTA_DONT_SET, unit * (1L + random.nextInt(most))));
+    return pick(List.of(HdfsConstants.QUOTA_RESET, HdfsConstants.QUOTA_DONT_SET,
+        unit * (1L + random.nextInt(most))));
   }
 
   private void setQuota() throws Exception {
@@ -507,7 +554,8 @@ final class RandomCalls {
     long names = anyLimit(path.equals(zone) ? 20 : 1, 8);
     long bytes = anyLimit(path.equals(zone) ? 20 * BLOCK_SIZE : BLOCK_SIZE, 12);
 
-    order("setQuota " + path + " " + names + " " + bytes, client -> client.getNamenode().setQuota(path, names, bytes, null));
+    order("setQuota " + path + " " + names + " " + bytes,
+        client -> client.getNamenode().setQuota(path, names, bytes, null));
   }
 
   // Snapshots
@@ -539,16 +587,27 @@ final class RandomCalls {
     switch (choice) {
       case 0, 1 -> order("allowSnapshot " + path, client -> client.allowSnapshot(path));
       case 2, 3 -> order("disallowSnapshot " + path, client -> client.disallowSnapshot(path));
-      case 4, 5 -> ask("createSnapshot " + path + " " + name, (client, side) -> client.createSnapshot(path, name));
-      case 6 -> order("renameSnapshot " + path + " " + oldName + " " + name, client -> client.renameSnapshot(path, oldName, name));
-      default -> order("deleteSnapshot " + path + " " + oldName, client -> client.deleteSnapshot(path, oldName));
+      case 4, 5 ->
+        ask("createSnapshot " + path + " " + name,
+            (client, side) -> client.createSnapshot(path, name));
+      case 6 ->
+        order("renameSnapshot " + path + " " + oldName + " " + name,
+            client -> client.renameSnapshot(path, oldName, name));
+      default ->
+        order("deleteSnapshot " + path + " " + oldName,
+            client -> client.deleteSnapshot(path, oldName));
     }
   }
 
-  private static String diff(DFSClient client, String path, String from, String to) throws IOException {
-    return client.getSnapshotDiffReport(path, from, to).getDiffList().stream()
+  private static String diff(DFSClient client, String path, String from, String to)
+      throws IOException {
+    return client.getSnapshotDiffReport(path, from, to)
+        .getDiffList()
+        .stream()
         .filter(entry -> !Arrays.equals(entry.getSourcePath(), entry.getTargetPath()))
-        .map(Objects::toString).sorted().collect(Collectors.joining("\n"));
+        .map(Objects::toString)
+        .sorted()
+        .collect(Collectors.joining("\n"));
   }
 
   /** HDFS also calls an inode modified if it has been changed and changed back. */
@@ -570,24 +629,40 @@ final class RandomCalls {
     HdfsFileStatus status = paths.statusOf(path);
 
     switch (random.nextInt(6)) {
-      case 0 -> ask("getSnapshottableDirListing ", (client, side) -> {
-        var all = client.getSnapshottableDirListing();
-        return all == null ? List.of() : Stream.of(all).map(each -> List.of(each.getFullPath(),
-            each.getSnapshotNumber(), each.getSnapshotQuota(), each.getDirStatus().getOwner()).toString()).sorted().toList();
-      });
-      case 1 -> askWithMoreRights("snapshots are read with rx", "getSnapshotListing " + path, (client, side) -> {
-        var all = client.getSnapshotListing(path);
-        return all == null ? List.of() : Stream.of(all).map(each -> each.getFullPath() + " " + each.getDirStatus().getPermission()).toList();
-      }, NO_EXCUSE);
+      case 0 ->
+        ask("getSnapshottableDirListing ", (client, side) -> {
+          var all = client.getSnapshottableDirListing();
+          return all == null
+              ? List.of()
+              : Stream.of(all)
+                    .map(each
+                        -> List.of(each.getFullPath(), each.getSnapshotNumber(),
+                                   each.getSnapshotQuota(), each.getDirStatus().getOwner())
+                               .toString())
+                    .sorted()
+                    .toList();
+        });
+      case 1 ->
+        askWithMoreRights(
+            "snapshots are read with rx", "getSnapshotListing " + path, (client, side) -> {
+              var all = client.getSnapshotListing(path);
+              return all == null
+                  ? List.of()
+                  : Stream.of(all)
+                        .map(each -> each.getFullPath() + " " + each.getDirStatus().getPermission())
+                        .toList();
+            }, NO_EXCUSE);
       case 2 -> {
         user = test.users.get(0); // HDFS would go by the modes in the last snapshot.
         if (!path.contains("/.snapshot")) {
-          ask("getListing " + path + "/.snapshot", (client, side) -> page(client, side, path + "/.snapshot", ""));
+          ask("getListing " + path + "/.snapshot",
+              (client, side) -> page(client, side, path + "/.snapshot", ""));
         }
       }
       default -> {
         if (status != null && status.isSnapshotEnabled() && !path.contains("/.snapshot")) {
-          askWithMoreRights("snapshots are read with rx", "getSnapshotDiffReport " + path + " '" + from + "' '" + to + "'",
+          askWithMoreRights("snapshots are read with rx",
+              "getSnapshotDiffReport " + path + " '" + from + "' '" + to + "'",
               (client, side) -> diff(client, path, from, to), this::differsInUndoneChanges);
         }
       }
@@ -596,7 +671,8 @@ final class RandomCalls {
 
   // Reading
 
-  private static String page(DFSClient client, Side side, String path, String after) throws IOException {
+  private static String page(DFSClient client, Side side, String path, String after)
+      throws IOException {
     var page = client.listPaths(path, after.getBytes(UTF_8));
     if (page == null) {
       return "missing";
@@ -610,10 +686,12 @@ final class RandomCalls {
 
   private static List<Object> batch(DFSClient client, String[] several) throws IOException {
     var parts = new ArrayList<Object>();
-    for (HdfsPartialListing part : client.batchedListPaths(several, new byte[0], false).getListings()) {
+    for (HdfsPartialListing part :
+        client.batchedListPaths(several, new byte[0], false).getListings()) {
       parts.add(part.getParentIdx());
-      parts.add(part.getException() != null ? part.getException().getClassName()
-          : part.getPartialListing().stream().map(HdfsFileStatus::getLocalName).toList());
+      parts.add(part.getException() != null
+              ? part.getException().getClassName()
+              : part.getPartialListing().stream().map(HdfsFileStatus::getLocalName).toList());
     }
     return parts;
   }
@@ -625,37 +703,63 @@ final class RandomCalls {
     HdfsFileStatus status = paths.statusOf(path);
 
     switch (random.nextInt(9)) {
-      case 0 -> ask("getFileLinkInfo " + path, (client, side) -> side.describe(client, client.getFileLinkInfo(path)));
+      case 0 ->
+        ask("getFileLinkInfo " + path,
+            (client, side) -> side.describe(client, client.getFileLinkInfo(path)));
       case 1 -> ask("getLinkTarget " + path, (client, side) -> client.getLinkTarget(path));
-      case 2 -> ask("getBatchedListing " + List.of(several), (client, side) -> batch(client, several));
-      case 3, 4 -> ask("getListing " + path + " " + after, (client, side) -> page(client, side, path, after));
-      case 5 -> askWithMoreRights("locations are for readers", "getLocatedFileInfo " + path, (client, side) -> side.describe(client, client.getLocatedFileInfo(path, false)), NO_EXCUSE);
+      case 2 ->
+        ask("getBatchedListing " + List.of(several), (client, side) -> batch(client, several));
+      case 3, 4 ->
+        ask("getListing " + path + " " + after, (client, side) -> page(client, side, path, after));
+      case 5 ->
+        askWithMoreRights("locations are for readers", "getLocatedFileInfo " + path,
+            (client, side)
+                -> side.describe(client, client.getLocatedFileInfo(path, false)),
+            NO_EXCUSE);
       case 6 -> {
         if (status != null && !path.contains("/.snapshot")) {
           user = test.users.get(0); // Others need rx on the way, where HDFS asks for x.
-          ask("getFileInfo by the id of " + path, (client, side) -> side.describe(client,
-              client.getFileInfo("/.reserved/.inodes/" + client.getFileLinkInfo(path).getFileId())));
+          ask("getFileInfo by the id of " + path,
+              (client, side)
+                  -> side.describe(client,
+                      client.getFileInfo(
+                          "/.reserved/.inodes/" + client.getFileLinkInfo(path).getFileId())));
         }
       }
-      default -> ask("getFileInfo " + path, (client, side) -> side.describe(client, client.getFileInfo(path)));
+      default ->
+        ask("getFileInfo " + path,
+            (client, side) -> side.describe(client, client.getFileInfo(path)));
     }
   }
 
   private void readAttributes() throws Exception {
     String path = pathToRead(NO_SYMLINK);
     FsAction rights = pick(List.of(FsAction.values()));
-    List<String> names = Stream.of(pick(XATTR_NAMES), pick(XATTR_NAMES)).limit(1 + random.nextInt(2)).toList();
+    List<String> names =
+        Stream.of(pick(XATTR_NAMES), pick(XATTR_NAMES)).limit(1 + random.nextInt(2)).toList();
 
     switch (random.nextInt(12)) {
-      case 0, 1 -> ask("getAclStatus " + path, (client, side) -> client.getAclStatus(path) + " " + client.getAclStatus(path).getPermission());
+      case 0, 1 ->
+        ask("getAclStatus " + path,
+            (client, side)
+                -> client.getAclStatus(path) + " " + client.getAclStatus(path).getPermission());
       case 2 -> ask("listXAttrs " + path, (client, side) -> new TreeSet<>(client.listXAttrs(path)));
-      case 3 -> ask("getXAttrs " + path, (client, side) -> Side.describeXattrs(client.getXAttrs(path)));
-      case 4 -> ask("getXAttrs " + path + " " + names, (client, side) -> Side.describeXattrs(client.getXAttrs(path, names)));
-      case 5 -> ask("getStoragePolicy " + path, (client, side) -> client.getStoragePolicy(path).getName());
-      case 6 -> ask("getErasureCodingPolicy " + path, (client, side) -> client.getErasureCodingPolicy(path));
-      case 7 -> ask("getEnclosingRoot " + path, (client, side) -> client.getEZForPath(path) + " " + client.getEnclosingRoot(path));
+      case 3 ->
+        ask("getXAttrs " + path, (client, side) -> Side.describeXattrs(client.getXAttrs(path)));
+      case 4 ->
+        ask("getXAttrs " + path + " " + names,
+            (client, side) -> Side.describeXattrs(client.getXAttrs(path, names)));
+      case 5 ->
+        ask("getStoragePolicy " + path, (client, side) -> client.getStoragePolicy(path).getName());
+      case 6 ->
+        ask("getErasureCodingPolicy " + path,
+            (client, side) -> client.getErasureCodingPolicy(path));
+      case 7 ->
+        ask("getEnclosingRoot " + path,
+            (client, side) -> client.getEZForPath(path) + " " + client.getEnclosingRoot(path));
       case 8 -> ask("isFileClosed " + path, (client, side) -> client.isFileClosed(path));
-      default -> order("checkAccess " + path + " " + rights, client -> client.checkAccess(path, rights));
+      default ->
+        order("checkAccess " + path + " " + rights, client -> client.checkAccess(path, rights));
     }
   }
 
@@ -664,7 +768,8 @@ final class RandomCalls {
     String path = linkPath(oneIn(4) ? ANY : DIRECTORY, false);
 
     if (oneIn(2)) {
-      ask("getContentSummary " + path, (client, side) -> client.getNamenode().getContentSummary(path).toString(true));
+      ask("getContentSummary " + path,
+          (client, side) -> client.getNamenode().getContentSummary(path).toString(true));
     } else {
       ask("getQuotaUsage " + path, (client, side) -> client.getNamenode().getQuotaUsage(path));
     }
@@ -673,8 +778,11 @@ final class RandomCalls {
   // The rest
 
   private void tryOddPath() throws Exception {
-    String path = pick(List.of("/", "/.reserved/raw" + zone, zone + "/",
-        zone + "/d".repeat(1000), zone + ("/" + "n".repeat(200)).repeat(40)));
+    String path = pick(List.of("/", "/.reserved/raw" + zone, zone + "/", zone + "/d".repeat(1000),
+        zone
+            + ("/"
+                + "n".repeat(200))
+                  .repeat(40)));
 
     user = path.length() > 1000 || path.equals("/") ? test.users.get(0) : user;
     switch (path.equals("/") ? 2 : path.startsWith("/.reserved") ? 0 : random.nextInt(2)) {
@@ -689,7 +797,8 @@ final class RandomCalls {
   }
 
   private void trySafeMode() throws Exception {
-    if (!ask("setSafeMode enter", (client, side) -> client.setSafeMode(SafeModeAction.SAFEMODE_ENTER, true))) {
+    if (!ask("setSafeMode enter",
+            (client, side) -> client.setSafeMode(SafeModeAction.SAFEMODE_ENTER, true))) {
       return;
     }
     user = pick(test.users);
@@ -698,6 +807,7 @@ final class RandomCalls {
     ask("delete " + path, (client, side) -> client.delete(path, true));
     lookUp();
     user = test.users.get(0);
-    ask("setSafeMode leave", (client, side) -> client.setSafeMode(SafeModeAction.SAFEMODE_LEAVE, true));
+    ask("setSafeMode leave",
+        (client, side) -> client.setSafeMode(SafeModeAction.SAFEMODE_LEAVE, true));
   }
 }

@@ -7,10 +7,11 @@ import org.apache.hadoop.hdfs.protocol.HdfsFileStatus;
 import org.apache.hadoop.hdfs.server.protocol.NamenodeProtocols;
 
 /**
- * Paths for RandomCalls, most of which exist or nearly do. The real NameNode is asked what is there.
+ * Paths for RandomCalls, most of which exist or nearly do. The real NameNode is asked what is
+ * there.
  *
- * <p>Snapshots count toward quotas only in HDFS, so the two are kept apart: quotas are below QUOTAS,
- * snapshots below SNAPSHOTS, and nothing is moved into or out of the former.
+ * <p>Snapshots count toward quotas only in HDFS, so the two are kept apart: quotas are below
+ * QUOTAS, snapshots below SNAPSHOTS, and nothing is moved into or out of the former.
  */
 final class RandomPaths {
   static final String QUOTAS = "/q";
@@ -24,7 +25,8 @@ final class RandomPaths {
       "-", "...", "\uD83D\uDE00", "\t", "n".repeat(255), "n".repeat(256), "\u00E9".repeat(128));
 
   private final Random random;
-  private final NamenodeProtocols hdfs = Host.nameNode.getRpcServer(); // RPC would cost more than the calls that are compared.
+  private final NamenodeProtocols hdfs =
+      Host.nameNode.getRpcServer(); // RPC would cost more than the calls that are compared.
 
   RandomPaths(Random random) {
     this.random = random;
@@ -44,13 +46,17 @@ final class RandomPaths {
   }
 
   List<HdfsFileStatus> list(String directory) throws IOException {
-    return List.of(hdfs.getListing(directory, HdfsFileStatus.EMPTY_NAME, false).getPartialListing());
+    return List.of(
+        hdfs.getListing(directory, HdfsFileStatus.EMPTY_NAME, false).getPartialListing());
   }
 
   List<String> snapshottable() throws IOException {
     var all = hdfs.getSnapshottableDirListing();
-    return all == null ? List.of() : Stream.of(all).map(each -> each.getFullPath().toUri().getPath())
-        .filter(path -> path.startsWith(SNAPSHOTS)).toList();
+    return all == null ? List.of()
+                       : Stream.of(all)
+                             .map(each -> each.getFullPath().toUri().getPath())
+                             .filter(path -> path.startsWith(SNAPSHOTS))
+                             .toList();
   }
 
   /** Does it, or a directory above it, hold more names than its quota allows? */
@@ -69,7 +75,10 @@ final class RandomPaths {
     return names.get(random.nextInt(names.size()));
   }
 
-  /** Goes down from {@code top} by chance, until it stops at an inode that is wanted or can go no further. */
+  /**
+   * Goes down from {@code top} by chance, until it stops at an inode that is wanted or can go no
+   * further.
+   */
   String existing(String top, Predicate<HdfsFileStatus> isWanted, boolean entersSnapshots)
       throws IOException {
     String path = top;
@@ -82,8 +91,8 @@ final class RandomPaths {
         path += "/.snapshot";
         isLive = false;
       }
-      List<HdfsFileStatus> entries = list(path).stream()
-          .filter(entry -> entry.isDirectory() || isWanted.test(entry)).toList();
+      List<HdfsFileStatus> entries =
+          list(path).stream().filter(entry -> entry.isDirectory() || isWanted.test(entry)).toList();
       if (entries.isEmpty()) {
         break;
       }
@@ -95,7 +104,10 @@ final class RandomPaths {
 
   /** One that is probably free, perhaps below missing directories, a file or a symlink. */
   String fresh(String top) throws IOException {
-    String path = existing(top, random.nextInt(12) == 0 ? any -> true : HdfsFileStatus::isDirectory,
+    String path = existing(top,
+        random.nextInt(12) == 0 ? any
+        -> true
+                                : HdfsFileStatus::isDirectory,
         random.nextInt(8) == 0);
 
     while (path.split("/").length > MAX_DEPTH + 1) {

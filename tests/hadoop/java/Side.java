@@ -106,8 +106,11 @@ final class Side implements AutoCloseable {
       return "";
     }
     return " open=" + located.getLocatedBlocks().isUnderConstruction()
-        + located.getLocatedBlocks().getLocatedBlocks().stream()
-            .map(block -> block.getStartOffset() + "+" + block.getBlockSize()).toList();
+        + located.getLocatedBlocks()
+              .getLocatedBlocks()
+              .stream()
+              .map(block -> block.getStartOffset() + "+" + block.getBlockSize())
+              .toList();
   }
 
   static Map<String, String> describeXattrs(Map<String, byte[]> xattrs) {
@@ -135,10 +138,11 @@ final class Side implements AutoCloseable {
     for (HdfsFileStatus entry : list(directory, !directory.contains("/.snapshot"))) {
       String path = join(directory, entry.getLocalName());
       ordinals.putIfAbsent(entry.getFileId(), ordinals.size());
-      String line = path + " #" + ordinals.get(entry.getFileId()) + describe(superuser, directory, entry)
-          + describeBlocks(entry);
-      lines.add(entry.isSymlink() ? line
-          : line + superuser.getAclStatus(path) + describeXattrs(superuser.getXAttrs(path)));
+      String line = path + " #" + ordinals.get(entry.getFileId())
+          + describe(superuser, directory, entry) + describeBlocks(entry);
+      lines.add(entry.isSymlink()
+              ? line
+              : line + superuser.getAclStatus(path) + describeXattrs(superuser.getXAttrs(path)));
       if (entry.isSnapshotEnabled() && !path.contains("/.snapshot")) {
         survey(join(path, ".snapshot"), lines);
       }
