@@ -65,6 +65,14 @@ static unsigned find_troubles(const struct assessment *assessment, struct takers
     return troubles;
 }
 
+/* A committed block is marked complete only at its writer's next step, which may be days away. */
+static bool can_be_judged(const struct assessment *assessment, const struct block *block)
+{
+    if (block->state == BLOCK_COMMITTED)
+        return assessment->good + assessment->leaving > 0;
+    return block->state == BLOCK_COMPLETE && block->length > 0;
+}
+
 void assess(const struct datanodes *datanodes, struct takers takers, const struct block *block,
             struct assessment *assessment)
 {
@@ -74,13 +82,15 @@ void assess(const struct datanodes *datanodes, struct takers takers, const struc
     assessment->spans_racks = false;
     datanodes_replicas(datanodes, block, &assessment->replicas);
     count_replicas(assessment);
-    if (block->state == BLOCK_COMPLETE)
+    if (can_be_judged(assessment, block))
         assessment->troubles = find_troubles(assessment, takers, block->replication);
 }
 
 bool assessment_is_safe(const struct assessment *assessment, struct takers takers,
                         const struct block *block)
 {
-    return block->state == BLOCK_COMPLETE && (assessment->troubles & TROUBLE(MISPLACED)) == 0 &&
+    if (block_is_open(block) || block->length == 0)
+        return !block_is_open(block);
+    return (assessment->troubles & TROUBLE(MISPLACED)) == 0 &&
            assessment->sure >= MIN(block->replication, MAX(takers.count, ENOUGH_REPLICAS));
 }

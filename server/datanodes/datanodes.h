@@ -112,8 +112,9 @@ enum prospect {
 enum prospect datanodes_recovery_prospect(const struct datanodes *datanodes,
                                           const struct block *block);
 
-/* For a block in recovery: has that attempt had its time? The next needs a new stamp. */
-bool datanodes_recovery_has_lapsed(const struct datanodes *datanodes, const struct block *block);
+/* For an open block: has it had no attempt, or has the last had its time? Each needs a new stamp.
+ */
+bool datanodes_recovery_is_due(const struct datanodes *datanodes, const struct block *block);
 
 /* DataNodes */
 

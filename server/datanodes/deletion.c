@@ -61,7 +61,7 @@ void deletion_review(const struct review *review, const struct run *run, const s
 static bool is_dispensable(const struct datanodes *datanodes, const struct run *run,
                            const struct held *held, const struct block *block)
 {
-    if (block->state != BLOCK_COMPLETE)
+    if (block_is_open(block))
         return false;
     for (const struct held *other = run->items; other < run->items + run->count; other++) {
         const struct volume *volume = held_volume(datanodes, other);

@@ -12,6 +12,7 @@
 #include "server/datanodes/commands.h"
 #include "server/datanodes/copies.h"
 #include "server/datanodes/departures.h"
+#include "server/datanodes/orphans.h"
 #include "server/datanodes/surplus.h"
 #include "server/namespace/datanode_rows.h"
 
@@ -43,6 +44,7 @@ struct healer {
     struct backlog backlog;
     struct copies copies;
     struct departures departures;
+    struct orphans orphans;
     uint64_t followed_txid;
 
     struct index_sweep sweep;
@@ -274,7 +276,7 @@ static bool examine(struct shift *shift, const struct block *block, struct patie
     assess_block(shift, block);
     if (patient != NULL && patient->copy != NULL)
         follow_copy(shift, block, patient);
-    if (shift->turn->may_command && block->state == BLOCK_COMPLETE &&
+    if (shift->turn->may_command && !block_is_open(block) &&
         (patient == NULL || patient->copy == NULL))
         treat(shift, block, patient, may_copy);
     return file(shift, block->id, patient);
@@ -373,6 +375,8 @@ static void sweep_block(struct shift *shift, const struct block *block)
         (shift->assessment.troubles & (TROUBLE(MISSING) | TROUBLE(UNDER_REPLICATED))) != 0 &&
         !assessment_is_safe(&shift->assessment, shift->takers, block);
     count_for_departures(shift, block);
+    if (shift->turn->may_command)
+        orphans_note(&shift->healer->orphans, shift->turn->view, block);
 }
 
 static void run_sweep(struct shift *shift)
@@ -441,10 +445,14 @@ bool healer_turn(struct healer *healer, const struct healer_turn *turn)
 
 void healer_plan(struct healer *healer, struct draft *draft, uint64_t wall_ms)
 {
-    if (!healer->departures.has_verdicts)
-        return;
-    draft_begin_edit(draft, bytes_of(NULL, 0), wall_ms);
-    departures_plan(&healer->departures, draft);
+    if (healer->orphans.count > 0) {
+        draft_begin_edit(draft, bytes_of(NULL, 0), wall_ms);
+        orphans_plan(&healer->orphans, healer->datanodes, draft);
+    }
+    if (healer->departures.has_verdicts) {
+        draft_begin_edit(draft, bytes_of(NULL, 0), wall_ms);
+        departures_plan(&healer->departures, draft);
+    }
 }
 
 /* Questions */

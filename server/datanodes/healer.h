@@ -42,7 +42,7 @@ bool healer_turn(struct healer *healer, const struct healer_turn *turn);
 /* Call when a DataNode has registered, before it can be chosen: it sets its `service`. */
 void healer_greet(struct healer *healer, struct datanode *datanode);
 
-/* For the active: adds an edit if any DataNodes have been found safe to switch off. */
+/* For the active: adds edits for the orphans, and the DataNodes found safe to switch off. */
 void healer_plan(struct healer *healer, struct draft *draft, uint64_t wall_ms);
 
 struct healer_figures {

@@ -121,10 +121,12 @@ enum prospect datanodes_recovery_prospect(const struct datanodes *datanodes,
     return has_any ? RECOVERY_POSSIBLE : RECOVERY_POINTLESS;
 }
 
-bool datanodes_recovery_has_lapsed(const struct datanodes *datanodes, const struct block *block)
+bool datanodes_recovery_is_due(const struct datanodes *datanodes, const struct block *block)
 {
     const struct recovery *recovery = find(datanodes, block->id);
 
+    if (block->state != BLOCK_RECOVERING)
+        return true;
     if (recovery == NULL)
         return block->recovery_stamp <= datanodes->inherited_stamp;
     if (recovery->stamp != block->recovery_stamp || !recovery->is_sent)
@@ -172,25 +174,44 @@ uint64_t reports_recovered_id(const struct datanodes *datanodes, uint64_t told_i
     return 0;
 }
 
+/* A replica that takes part comes out with a new stamp, and so passes for sound. One that has been
+ * finalized short has the DataNodes refuse every attempt. Neither is needed beside a better one. */
+static bool is_outdone(const struct datanodes *datanodes, const struct run *run,
+                       const struct held *held, const struct block *block)
+{
+    for (const struct held *other = run->items; other < run->items + run->count; other++) {
+        const struct volume *volume = held_volume(datanodes, other);
+        bool is_short = held->state == STATE_FINALIZED && held->stamp == other->stamp &&
+                        held->length < other->length;
+
+        if ((held->is_bad || is_short) && volume != NULL &&
+            volume->datanode->liveness == DATANODE_LIVE && other->state == STATE_FINALIZED &&
+            other->stamp >= block->stamp && held_condition(other, block) < REPLICA_CORRUPT)
+            return true;
+    }
+    return false;
+}
+
 /* Puts those on live DataNodes first, and returns how many they are. Each one that is asked and
  * silent costs a timeout, so the others are left out if enough of these have the block's stamp. */
 static size_t list_participants(const struct datanodes *datanodes, const struct block *block,
                                 struct volume **volumes, size_t *count)
 {
-    struct locations replicas;
+    struct run run = replica_map_find(&datanodes->map, block->id);
     size_t live_count = 0;
     size_t current_count = 0;
 
-    datanodes_replicas(datanodes, block, &replicas);
     *count = 0;
-    for (const struct location *at = replicas.items; at < replicas.items + replicas.count; at++) {
-        if (at->condition == REPLICA_DELETING)
+    for (const struct held *at = run.items; at < run.items + MIN(run.count, MAX_LOCATIONS); at++) {
+        struct volume *volume = held_volume(datanodes, at);
+
+        if (volume == NULL || at->is_condemned || is_outdone(datanodes, &run, at, block))
             continue;
-        volumes[(*count)++] = at->volume;
-        if (at->volume->datanode->liveness != DATANODE_LIVE)
+        volumes[(*count)++] = volume;
+        if (volume->datanode->liveness != DATANODE_LIVE)
             continue;
         volumes[*count - 1] = volumes[live_count];
-        volumes[live_count++] = at->volume;
+        volumes[live_count++] = volume;
         current_count += at->stamp >= block->stamp;
     }
     if (current_count > 1)

@@ -176,15 +176,15 @@ static int take_bad_replicas(struct hadoop_call *call)
 /* The end of a recovery */
 
 /* Their own DataNodes report them too, but perhaps only after the first reader has come. */
-static int note_recovered_replicas(struct hadoop_call *call, struct cairn_error *err)
+static int note_recovered_replicas(struct hadoop_call *call, uint64_t block_id,
+                                   struct cairn_error *err)
 {
     const Hadoop__RecoveredRequest *request = call->request;
     struct datanodes *datanodes = call->node->datanodes;
     size_t count = MIN(MIN(request->n_datanodes, request->n_storage_ids), MAX_LOCATIONS);
-    struct reported replica = {.stamp = request->stamp, .length = request->length};
+    struct reported replica = {block_id, request->stamp, request->length, STATE_FINALIZED};
 
-    replica.block_id = reports_recovered_id(datanodes, request->block->id, request->stamp);
-    for (size_t i = 0; i < count && replica.block_id != 0; i++) {
+    for (size_t i = 0; i < count; i++) {
         const struct datanode *datanode =
             datanodes_find(datanodes, from_pb(request->datanodes[i]->uuid));
         struct volume *volume =
@@ -213,17 +213,18 @@ static int confirm_empty(struct hadoop_call *call)
 static int end_recovery(struct hadoop_call *call)
 {
     const Hadoop__RecoveredRequest *request = call->request;
+    uint64_t id = reports_recovered_id(call->node->datanodes, request->block->id, request->stamp);
     struct cairn_error err;
 
     TRY(datanode_call_check_pool(call, request->block->pool_id));
     if (request->discards)
         TRY(confirm_empty(call));
-    else if (note_recovered_replicas(call, &err) != 0)
+    else if (id != 0 && note_recovered_replicas(call, id, &err) != 0)
         return datanode_call_fail(call, &err);
 
     Pb__EndRecoveryRequest *end = hadoop_prepare(call, PB__REQUEST__OPERATION_END_RECOVERY);
     end->block = hadoop_new(call, &pb__block__descriptor);
-    end->block->id = request->block->id;
+    end->block->id = id != 0 ? id : request->block->id;
     end->block->stamp = request->stamp;
     end->block->length = request->length;
     end->discard = request->discards;

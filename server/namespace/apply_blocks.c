@@ -9,6 +9,29 @@ static void note_issue(struct blocks *blocks, uint64_t *last, uint64_t issued)
     *last = MAX(*last, issued);
 }
 
+void block_begin_recovery(const struct blocks *blocks, struct block *block)
+{
+    block->state = BLOCK_RECOVERING;
+    block->recovery_stamp = MAX(blocks->counters.last_stamp, block->stamp) + 1;
+}
+
+Edit__Block block_as_edit(const struct block *block)
+{
+    Edit__Block edit = EDIT__BLOCK__INIT;
+    bool is_recovering = block->state == BLOCK_RECOVERING;
+
+    edit.id = block->id;
+    edit.stamp = block->stamp;
+    edit.length = block->length;
+    edit.state = block->state;
+    edit.file_id = block->file_id;
+    edit.replication = block->replication;
+    edit.pipeline = block_is_open(block) ? block->pipeline : 0;
+    edit.recovery_stamp = is_recovering ? block->recovery_stamp : 0;
+    edit.source_id = is_recovering ? block->source_id : 0;
+    return edit;
+}
+
 static void set_block(struct blocks *blocks, const Edit__Block *edit)
 {
     struct block block = {.id = edit->id,

@@ -4,6 +4,7 @@
 
 #include "proto/message.h"
 #include "server/datanodes/datanodes.h"
+#include "server/namespace/apply_blocks.h"
 #include "server/operations/describe.h"
 #include "server/operations/plan.h"
 
@@ -31,20 +32,13 @@ bool block_file_get(const struct block_file *file, size_t back, struct block *bl
 void block_file_set(struct block_file *file, const struct block *block)
 {
     Edit__Block *edit = file->block_count > 0 ? file->blocks[file->block_count - 1] : NULL;
-    bool is_recovering = block->state == BLOCK_RECOVERING;
 
     if (edit == NULL || edit->id != block->id)
         edit = call_append(file->call, &edit__block__descriptor, (void *)&file->blocks,
                            &file->block_count);
-    edit->id = block->id;
-    edit->stamp = block->stamp;
-    edit->length = block->length;
-    edit->state = block->state;
+    *edit = block_as_edit(block);
     edit->file_id = file->inode.id;
     edit->replication = file->layout.replication;
-    edit->pipeline = block_is_open(block) ? block->pipeline : 0;
-    edit->recovery_stamp = is_recovering ? block->recovery_stamp : 0;
-    edit->source_id = is_recovering ? block->source_id : 0;
 }
 
 uint64_t block_file_next_stamp(const struct block_file *file)

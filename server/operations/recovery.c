@@ -2,7 +2,8 @@
 
 #include <inttypes.h>
 
-#include "server/datanodes/datanodes.h"
+#include "server/datanodes/orphans.h"
+#include "server/namespace/apply_blocks.h"
 #include "server/namespace/tables.h"
 #include "server/operations/handlers.h"
 #include "server/operations/writers.h"
@@ -58,8 +59,7 @@ int recovery_begin(struct block_file *file, struct block *last)
     struct draft *draft = file->call->draft;
     struct bytes user = draft->user;
 
-    last->state = BLOCK_RECOVERING;
-    last->recovery_stamp = MAX(block_file_next_stamp(file), last->stamp + 1);
+    block_begin_recovery(&file->call->namespace->blocks, last);
     block_file_set(file, last);
     file->layout.is_writing = true;
     TRY(block_file_save(file));
@@ -100,7 +100,7 @@ bool recovery_take_over(struct block_file *file)
     if (file->layout.is_writing && block_file_get(file, 0, &last)) {
         if (!is_known_to_be_empty(datanodes, &last)) {
             /* It takes no more space than it did. */
-            if (last.state != BLOCK_RECOVERING || datanodes_recovery_has_lapsed(datanodes, &last))
+            if (datanodes_recovery_is_due(datanodes, &last))
                 (void)recovery_begin(file, &last);
             return false;
         }
@@ -125,6 +125,23 @@ static int find_recovering(struct call *call, const struct block *named, struct 
     return 0;
 }
 
+static int check_outcome(struct call *call, const struct block *block)
+{
+    const Pb__EndRecoveryRequest *request = call->request->end_recovery;
+    const Pb__Block *outcome = request->block;
+
+    if (block->state != BLOCK_RECOVERING || block->recovery_stamp != outcome->stamp)
+        return error_set(call->err, CAIRN_WRONG_STATE,
+                         "block %" PRIu64 " is not being recovered with the stamp %" PRIu64,
+                         outcome->id, outcome->stamp);
+    if (request->discard && block->length > 0)
+        return error_set(call->err, CAIRN_WRONG_STATE,
+                         "block %" PRIu64 " is known to have %" PRIu64
+                         " bytes, so it is kept until a replica is found",
+                         outcome->id, block->length);
+    return 0;
+}
+
 int plan_end_recovery(struct call *call)
 {
     const Pb__EndRecoveryRequest *request = call->request->end_recovery;
@@ -140,19 +157,15 @@ int plan_end_recovery(struct call *call)
         return request->discard ? call_written(call, 0)
                                 : error_set(call->err, CAIRN_WRONG_STATE,
                                             "there is no block %" PRIu64, outcome->id);
+    if (block_is_orphan(call->view, &named)) {
+        TRY(check_outcome(call, &named));
+        orphan_close(call->draft, named, outcome->stamp, outcome->length);
+        return call_written(call, 0);
+    }
     TRY(find_recovering(call, &named, &file, &last, &is_recovering));
     if (!is_recovering)
         return call_written(call, file.inode.id);
-    if (last.state != BLOCK_RECOVERING || last.recovery_stamp != outcome->stamp)
-        return error_set(call->err, CAIRN_WRONG_STATE,
-                         "block %" PRIu64 " is not being recovered with the stamp %" PRIu64,
-                         outcome->id, outcome->stamp);
-    if (request->discard && last.length > 0)
-        return error_set(call->err, CAIRN_WRONG_STATE,
-                         "block %" PRIu64 " is known to have %" PRIu64
-                         " bytes, so it is kept until "
-                         "a replica is found",
-                         outcome->id, last.length);
+    TRY(check_outcome(call, &last));
 
     if (request->discard) {
         (void)block_file_pop(&file);

@@ -114,6 +114,101 @@ static void a_dead_datanodes_blocks_are_copied_and_trimmed_when_it_returns(struc
     herd_close(herd);
 }
 
+static struct block row_of(const struct herd *herd, uint64_t id)
+{
+    struct block block;
+
+    assert_true(block_get(store_tip(herd->solo->node.node->storage.store), id, &block));
+    return block;
+}
+
+static void assert_outlives_a_holder(struct herd *herd, uint64_t id)
+{
+    unsigned victim = first_of(herd_holders(herd, id));
+
+    mock_stop(&herd->datanodes[victim]);
+    herd_run(herd, UNTIL_DEAD_MS + A_WHILE_MS);
+    assert_int_equal(count_of(herd_holders(herd, id) & ~(1U << victim)),
+                     row_of(herd, id).replication);
+}
+
+static void a_full_block_is_copied_while_its_writer_lingers_in_the_next(struct trial *trial)
+{
+    struct herd *herd = herd_open(trial, 3, 1);
+    uint64_t id = herd_write_unclosed(herd, "/file", 2, SMALL);
+
+    assert_outlives_a_holder(herd, id);
+    assert_int_equal(row_of(herd, id).state, BLOCK_COMMITTED);
+    herd_close(herd);
+}
+
+static void an_open_block_that_only_a_snapshot_holds_is_closed_and_copied(struct trial *trial)
+{
+    struct herd *herd = herd_open(trial, 3, 1);
+    uint64_t orphan = herd_write_unclosed(herd, "/purged/file", 2, SMALL) + 1;
+    uint64_t undeletable = herd_write_unclosed(herd, "/deleted/file", 2, SMALL) + 1;
+    uint64_t live = herd_write_unclosed(herd, "/file", 2, SMALL) + 1;
+    uint64_t empty = live + 1;
+
+    herd_begin_writing(herd, "/empty", 2);
+    solo_do(herd->solo, SNAPSHOT_REQUEST(trial, CREATE_SNAPSHOT, "/", "s"));
+    solo_do(herd->solo, delete_request(trial, "/purged", RECURSIVE | PURGE));
+    solo_do(herd->solo, delete_request(trial, "/empty", PURGE));
+    solo_do(herd->solo, delete_request(trial, "/deleted", RECURSIVE));
+    herd_run(herd, A_WHILE_MS);
+    healer_sweep(healer_of(herd));
+    herd_run(herd, A_WHILE_MS);
+    assert_int_equal(row_of(herd, orphan).state, BLOCK_COMPLETE);
+    assert_int_equal(row_of(herd, orphan).length, SMALL);
+    assert_int_equal(row_of(herd, empty).state, BLOCK_COMPLETE);
+    assert_int_equal(row_of(herd, undeletable).state, BLOCK_WRITING);
+    assert_int_equal(row_of(herd, live).state, BLOCK_WRITING);
+    assert_untroubled(herd);
+    assert_outlives_a_holder(herd, orphan);
+    herd_close(herd);
+}
+
+static void truncate_file(struct herd *herd, const char *path)
+{
+    Pb__Request *request = PATH_REQUEST(herd->trial, TRUNCATE, path);
+
+    request->truncate->length = SMALL / 4;
+    assert_true(solo_do(herd->solo, request)->written->is_pending);
+}
+
+static void a_copy_is_finished_though_its_file_has_gone(struct trial *trial)
+{
+    struct herd *herd = herd_open(trial, 3, 1);
+    uint64_t copy = herd_write(herd, "/file", 2, 1, SMALL) + 1;
+
+    solo_do(herd->solo, SNAPSHOT_REQUEST(trial, CREATE_SNAPSHOT, "/", "whole"));
+    truncate_file(herd, "/file");
+    solo_do(herd->solo, SNAPSHOT_REQUEST(trial, CREATE_SNAPSHOT, "/", "cut"));
+    solo_do(herd->solo, delete_request(trial, "/file", PURGE));
+    herd_run(herd, A_WHILE_MS);
+    assert_int_equal(row_of(herd, copy).state, BLOCK_COMPLETE);
+    assert_int_equal(row_of(herd, copy).length, SMALL / 4);
+    herd_close(herd);
+}
+
+static void a_truncation_passes_no_bad_replica_off_as_sound(struct trial *trial)
+{
+    struct herd *herd = herd_open(trial, 3, 1);
+    uint64_t id = herd_write(herd, "/file", 3, 1, SMALL);
+    struct mock_replica stub = *mock_find(&herd->datanodes[1], id);
+
+    stub.length /= 2;
+    mock_put(&herd->datanodes[1], stub);
+    mock_rot(&herd->datanodes[0], id);
+    herd_flush(herd);
+    truncate_file(herd, "/file");
+    herd_run(herd, 2 * A_WHILE_MS);
+    assert_int_equal(herd->mocks->deletions, 2);
+    assert_int_equal(herd_holders(herd, id), 0x7);
+    assert_untroubled(herd);
+    herd_close(herd);
+}
+
 static void note_first_copy(void *context, uint64_t block_id)
 {
     uint64_t *first = context;
@@ -495,6 +590,10 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         EXAMPLE(a_dead_datanodes_blocks_are_copied_and_trimmed_when_it_returns),
+        EXAMPLE(a_full_block_is_copied_while_its_writer_lingers_in_the_next),
+        EXAMPLE(an_open_block_that_only_a_snapshot_holds_is_closed_and_copied),
+        EXAMPLE(a_copy_is_finished_though_its_file_has_gone),
+        EXAMPLE(a_truncation_passes_no_bad_replica_off_as_sound),
         EXAMPLE(the_block_with_one_replica_left_is_copied_first),
         EXAMPLE(a_datanode_sends_only_so_much_at_once),
         EXAMPLE(a_lost_copy_is_asked_of_another_source),

@@ -139,6 +139,21 @@ void herd_begin_writing(struct herd *herd, const char *path, uint32_t replicatio
     (void)add_block(herd, create(herd, path, replication), NULL);
 }
 
+uint64_t herd_write_unclosed(struct herd *herd, const char *path, uint32_t replication,
+                             uint64_t length)
+{
+    Pb__Request *sync = REQUEST(herd->trial, SYNC_FILE);
+    Pb__Writer *writer = sync->sync_file->writer = create(herd, path, replication);
+    Pb__LocatedBlock *first = add_block(herd, writer, NULL);
+
+    first->block->length = sync->sync_file->last_length = length;
+    mocks_write(herd->mocks, add_block(herd, writer, first->block), length, STATE_BEING_WRITTEN);
+    mocks_write(herd->mocks, first, length, STATE_FINALIZED);
+    solo_do(herd->solo, sync);
+    herd_flush(herd);
+    return first->block->id;
+}
+
 uint64_t herd_write(struct herd *herd, const char *path, uint32_t replication, size_t block_count,
                     uint64_t length)
 {

@@ -36,6 +36,11 @@ uint64_t herd_write(struct herd *herd, const char *path, uint32_t replication, s
 /* Leaves a file open in its first block. */
 void herd_begin_writing(struct herd *herd, const char *path, uint32_t replication);
 
+/* Leaves a file open, with two blocks of `length`: the first committed, and the second synced.
+ * Returns the first one's id. */
+uint64_t herd_write_unclosed(struct herd *herd, const char *path, uint32_t replication,
+                             uint64_t length);
+
 /* The DataNodes with a sound replica, as a set of their indexes. */
 unsigned herd_holders(const struct herd *herd, uint64_t block_id);
 
