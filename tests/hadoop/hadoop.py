@@ -1,4 +1,5 @@
 """Stock Hadoop on loopback: its configuration, its daemons and its tools."""
+import collections
 import contextlib
 import getpass
 import os
@@ -47,6 +48,16 @@ def printed_properties(cluster, *options):
     """What `cairn admin hadoop-config` says."""
     printed = ElementTree.fromstring(cluster.run("admin", "hadoop-config", *options))
     return {entry.findtext("name"): entry.findtext("value") for entry in printed}
+
+
+def finalized_replicas(directory):
+    """The names of their files."""
+    files = directory.glob("current/BP-*/current/finalized/*/*/blk_*")
+    return [file.name for file in files if file.suffix != ".meta"]
+
+
+def copies_per_block(directories):
+    return collections.Counter(name for each in directories for name in finalized_replicas(each))
 
 
 class Site:

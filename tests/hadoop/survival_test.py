@@ -1,24 +1,13 @@
 """Stock clients and DataNodes while nodes, a DataNode and a writer are killed."""
-import collections
 import concurrent.futures
 import contextlib
 
 from dev_cluster import NODES
-from hadoop import HadoopCase, await_that
+from hadoop import HadoopCase, await_that, copies_per_block, finalized_replicas
 
 REPLICATION = 2
 FILES_PER_STAGE = 6
 FLUSHED = ("/flushed/1-250000", "/flushed/2-70001")
-
-
-def finalized_replicas(directory):
-    """The names of their files."""
-    files = directory.glob("current/BP-*/current/finalized/*/*/blk_*")
-    return [file.name for file in files if file.suffix != ".meta"]
-
-
-def copies_per_block(directories):
-    return collections.Counter(name for each in directories for name in finalized_replicas(each))
 
 
 class SurvivalTest(HadoopCase):
