@@ -28,13 +28,18 @@ static int go_on(struct conversion *conversion, uint64_t done, uint64_t total,
     return 0;
 }
 
-static void check_result(const struct conversion *conversion, const uint64_t *rows)
+static void check_result(struct trial *trial, const struct conversion *conversion,
+                         const uint64_t *rows)
 {
     const struct obstacles *obstacles = conversion->obstacles;
 
-    for (size_t kind = 0; kind < OBSTACLE_KINDS; kind++)
-        for (size_t i = 0; i < obstacles->kinds[kind].count; i++)
-            assert_one_line(bytes_of_string(obstacles->kinds[kind].items[i].what));
+    for (size_t kind = 0; kind < OBSTACLE_KINDS; kind++) {
+        for (size_t i = 0; i < obstacles->kinds[kind].count; i++) {
+            const struct obstacle *item = &obstacles->kinds[kind].items[i];
+            assert_one_line(
+                bytes_of_string(trial_format(trial, "%s: %s", item->where, item->what)));
+        }
+    }
     assert_int_equal(rows[TABLE_DIRECTORIES], conversion->totals.directories);
     assert_int_equal(rows[TABLE_BLOCKS], conversion->counters.blocks);
     assert_in_range(conversion->totals.files + conversion->totals.directories, rows[TABLE_ENTRIES],
@@ -54,7 +59,7 @@ static void run(struct trial *trial, struct bytes input)
     assert_ok(edits_count(path, 0, &tally, &trial->err), &trial->err);
     if (fsimage_open(&image, path, &trial->err) == 0 &&
         conversion_run(&conversion, &image, &trial->err) == 0) {
-        check_result(&conversion, counting.rows);
+        check_result(trial, &conversion, counting.rows);
     } else {
         assert_contains(trial->err.message, path);
         assert_one_line(bytes_of_string(trial->err.message));
