@@ -25,6 +25,7 @@ add_library(cairn_hadoop STATIC
     features.c
     fleet.c
     gateway.c
+    gathering.c
     ha.c
     heartbeats.c
     inodes.c

@@ -161,7 +161,6 @@ static void take_sasl(struct conversation *conversation, const Hadoop__CallHeade
     }
 }
 
-/* Hadoop's rule without Kerberos: "hive/host@REALM" is hive. */
 static int copy_short_name(char name[PRINCIPAL_SIZE], ProtobufCBinaryData claimed,
                            struct cairn_error *err)
 {
@@ -169,7 +168,7 @@ static int copy_short_name(char name[PRINCIPAL_SIZE], ProtobufCBinaryData claime
         return 0;
     TRY(text_check("user's name", from_pb(claimed), PRINCIPAL_SIZE - 1, err));
     *bytes_copy(name, from_pb(claimed)) = '\0';
-    name[1 + strcspn(name + 1, "/@")] = '\0';
+    hadoop_shorten_name(name);
     return 0;
 }
 

@@ -4,8 +4,6 @@
 #include "files.pb-c.h"
 #include "server/hadoop/rows.h"
 
-#define STORAGE_POLICY_NAME "HOT"
-
 static int check_readable(struct hadoop_call *call)
 {
     return hadoop_ask_stat(call, hadoop_path(call), MAY_READ);

@@ -16,6 +16,9 @@
 #define OVERLOAD_PATIENCE_MS 5000
 #define ELECTION_PATIENCE_LEASES 3
 
+/* A call that holds less is never refused for what the others hold. */
+#define MODEST_HELD_BYTES (64 * KIB)
+
 struct listed_method {
     const struct hadoop_method *method;
     UT_hash_handle hh;
@@ -29,8 +32,10 @@ struct running_call {
     Pb__Request request;
     bool is_asking; /* The service knows `caller`. */
     struct caller caller;
-    int step;     /* That follows from the replies so far. */
-    bool is_told; /* The errand's `done` has been called. */
+    bool has_had_page; /* Of `request`, which then cannot be repeated. */
+    int step;          /* That follows from the replies so far. */
+    bool is_told;      /* The errand's `done` has been called. */
+    size_t held_bytes;
 
     struct running_call **list; /* The gateway's that it is on, or NULL. */
     uint64_t ask_again_ms;      /* Unless this is 0, it waits to repeat `request`. */
@@ -44,7 +49,7 @@ struct gateway {
     struct listed_method *methods[HADOOP_PROTOCOL_COUNT];
     struct arena arena; /* Holds those. */
     struct running_call *waiting, *working;
-    size_t call_count;
+    size_t call_count, held_bytes;
     bool has_asked_late; /* After the service's step. */
 };
 
@@ -96,6 +101,23 @@ int hadoop_throw(struct hadoop_call *call, const char *exception, const char *fo
 static int throw_words(struct hadoop_call *call, const char *exception, struct bytes words)
 {
     return hadoop_throw(call, exception, "%.*s", (int)words.size, (const char *)words.data);
+}
+
+int hadoop_hold(struct hadoop_call *call, size_t bytes)
+{
+    struct running_call *running = running_of(call);
+    struct gateway *gateway = running->gateway;
+    size_t of_others = gateway->held_bytes - running->held_bytes;
+
+    running->held_bytes = bytes;
+    gateway->held_bytes = of_others + bytes;
+    if (gateway->held_bytes <= call->config->max_bytes || bytes < MODEST_HELD_BYTES ||
+        of_others == 0)
+        return 0;
+    return hadoop_throw(call, RETRIABLE_EXCEPTION,
+                        "%s is overloaded: too many long answers are being gathered; the limit is "
+                        "in_flight in [limits]",
+                        call->node->host->name);
 }
 
 static bool awaits_election(const struct hadoop_call *call)
@@ -209,6 +231,7 @@ void gateway_cancel(struct hadoop_call *call)
     if (call->release != NULL)
         call->release(call);
     running->gateway->call_count--;
+    running->gateway->held_bytes -= running->held_bytes;
     arena_free(&call->arena);
     free(running);
 }
@@ -223,7 +246,7 @@ static int take_error(struct running_call *running, const Pb__Error *error)
     switch ((enum cairn_code)error->code) {
     case CAIRN_NOT_ACTIVE:
     case CAIRN_NOT_FORMATTED:
-        running->awaits_active = awaits_election(call);
+        running->awaits_active = !running->has_had_page && awaits_election(call);
         if (running->awaits_active)
             return HADOOP_WAIT;
         return throw_standby(call, words);
@@ -236,7 +259,8 @@ static int take_error(struct running_call *running, const Pb__Error *error)
     case CAIRN_UNAVAILABLE:
         if (is_at_observer(call))
             return throw_words(call, OBSERVER_RETRY_ON_ACTIVE_EXCEPTION, words);
-        if (error->retry_after_ms == 0 || now_ms(call) >= call->started_ms + OVERLOAD_PATIENCE_MS)
+        if (error->retry_after_ms == 0 || running->has_had_page ||
+            now_ms(call) >= call->started_ms + OVERLOAD_PATIENCE_MS)
             return throw_words(call, RETRIABLE_EXCEPTION, words);
         running->ask_again_ms = now_ms(call) + error->retry_after_ms;
         return HADOOP_WAIT;
@@ -259,6 +283,7 @@ static int take_reply(struct running_call *running, const Pb__Reply *reply, bool
     int step = call->method->answer != NULL ? call->method->answer(call, reply) : HADOOP_ANSWERED;
     call->replies++;
     CHECK(step != HADOOP_NEXT_PAGE || !is_last);
+    running->has_had_page = step == HADOOP_NEXT_PAGE;
     if (step == HADOOP_ANSWERED && call->active_may_know_more && is_at_observer(call))
         return hadoop_throw(call, OBSERVER_RETRY_ON_ACTIVE_EXCEPTION,
                             "%s has not heard of a replica of each block yet",

@@ -46,6 +46,13 @@ struct hadoop_origin {
     struct in6_addr ip;  /* With IPv4 mapped into it. */
 };
 
+/* Hadoop's rule without Kerberos: "hive/host@REALM" is hive. `name` is cut short in place. */
+static inline void hadoop_shorten_name(char *name)
+{
+    if (name[0] != '\0')
+        name[1 + strcspn(name + 1, "/@")] = '\0';
+}
+
 struct hadoop_call {
     const struct hadoop_method *method;
     struct node *node;
@@ -109,6 +116,10 @@ void *hadoop_prepare(struct hadoop_call *call, Pb__Request__OperationCase operat
  */
 int hadoop_throw(struct hadoop_call *call, const char *exception, const char *format, ...)
     PRINTF_LIKE(3, 4);
+
+/* For a row that builds a long response: the call now holds `bytes`. Returns 0, or throws if all
+ * calls together hold too much. One that is alone may always go on. */
+int hadoop_hold(struct hadoop_call *call, size_t bytes);
 
 /* Should clients send it their reads? Observers get them, or the standbys of a cluster with none.
  */

@@ -12,8 +12,9 @@
 #define HADOOP_TYPES(request, response) \
     &hadoop__##request##__descriptor, &hadoop__##response##__descriptor
 
-/* HOT: every replica on a disk. It is HDFS's default, and Cairn's only one. */
+/* Every replica on a disk. It is HDFS's default, and Cairn's only one. */
 #define STORAGE_POLICY_ID 7
+#define STORAGE_POLICY_NAME "HOT"
 
 /* Of a call whose request is a PathRequest. */
 static inline ProtobufCBinaryData hadoop_path(const struct hadoop_call *call)

@@ -6,21 +6,10 @@
 
 #include "base/text.h"
 #include "files.pb-c.h"
+#include "server/hadoop/gathering.h"
 #include "server/hadoop/rows.h"
 #include "server/operations/path.h"
 #include "snapshots.pb-c.h"
-
-/* These responses come in one piece, however many pages make them. */
-#define RESPONSE_MAX_MEMORY (64 * MIB)
-
-static int check_room(struct hadoop_call *call)
-{
-    if (call->arena.used > RESPONSE_MAX_MEMORY)
-        return hadoop_throw(call, IO_EXCEPTION,
-                            "%s: the answer would take over %zu MiB; `cairn fs` has no such limit",
-                            call->method->name, RESPONSE_MAX_MEMORY / MIB);
-    return 0;
-}
 
 static int ask_allow(struct hadoop_call *call, bool allow)
 {
@@ -50,23 +39,8 @@ static int refuse_as_nobody(struct hadoop_call *call, const Pb__Error *error)
                : hadoop_throw_error(call, error);
 }
 
-static int ask_page(struct hadoop_call *call, ProtobufCBinaryData path, struct bytes start_after)
-{
-    Pb__ListSnapshotsRequest *list = hadoop_prepare(call, PB__REQUEST__OPERATION_LIST_SNAPSHOTS);
-
-    list->path = path;
-    list->start_after = HADOOP_JOIN(call, start_after);
-    return HADOOP_ASK;
-}
-
-static int ask_next_page(struct hadoop_call *call, ProtobufCBinaryData path,
-                         const Pb__Snapshots *page)
-{
-    return ask_page(call, path, from_pb(page->snapshots[page->n_snapshots - 1]->name));
-}
-
 /* Taking one. Without a name it is named after the time. A retry would choose another name than
- * the attempt that ran, so the name is read back, by the txid in `state`. */
+ * the attempt that ran, so the answer takes it from the reply. */
 
 static ProtobufCBinaryData name_after_time(struct hadoop_call *call)
 {
@@ -94,35 +68,15 @@ static int take(struct hadoop_call *call)
     return HADOOP_ASK;
 }
 
-static int answer_with_name(struct hadoop_call *call, ProtobufCBinaryData name)
+static int answer_taken(struct hadoop_call *call, const Pb__Reply *reply)
 {
     const Hadoop__SnapshotRequest *request = call->request;
     Hadoop__PathResponse *response = call->response;
 
-    response->path = HADOOP_JOIN(call, hadoop_trim_path(request->path),
-                                 bytes_of_string("/" SNAPSHOTS_NAME "/"), from_pb(name));
+    response->path =
+        HADOOP_JOIN(call, hadoop_trim_path(request->path), bytes_of_string("/" SNAPSHOTS_NAME "/"),
+                    from_pb(reply->written->inode->name));
     return HADOOP_ANSWERED;
-}
-
-static int answer_taken(struct hadoop_call *call, const Pb__Reply *reply)
-{
-    const Hadoop__SnapshotRequest *request = call->request;
-
-    if (request->name.len > 0)
-        return answer_with_name(call, request->name);
-    if (reply->result_case == PB__REPLY__RESULT_WRITTEN) {
-        call->state = hadoop_keep(call, &reply->written->base);
-        call->acts_as_superuser = true; /* An owner who may not list may still take one. */
-        return ask_page(call, request->path, bytes_of_string("s"));
-    }
-    const Pb__Snapshots *page = reply->snapshots;
-    for (size_t i = 0; i < page->n_snapshots; i++)
-        if (page->snapshots[i]->txid == ((const Pb__Written *)call->state)->txid)
-            return answer_with_name(call, page->snapshots[i]->name);
-    if (page->more)
-        return ask_next_page(call, request->path, page);
-    return hadoop_throw(call, SNAPSHOT_EXCEPTION,
-                        "the snapshot was taken, and has since been renamed or deleted");
 }
 
 static int refuse_take(struct hadoop_call *call, const Pb__Error *error)
@@ -181,40 +135,45 @@ static int list_snapshots(struct hadoop_call *call)
     return hadoop_ask_stat(call, hadoop_path(call), MAY_READ);
 }
 
-static void add_snapshots(struct hadoop_call *call, const Pb__Snapshots *page)
+static int ask_page(struct hadoop_call *call, struct bytes start_after)
 {
-    Hadoop__SnapshotsResponse__Snapshots *list =
-        ((Hadoop__SnapshotsResponse *)call->response)->list;
+    Pb__ListSnapshotsRequest *list = hadoop_prepare(call, PB__REQUEST__OPERATION_LIST_SNAPSHOTS);
+
+    list->path = hadoop_path(call);
+    list->start_after = HADOOP_JOIN(call, start_after);
+    return HADOOP_ASK;
+}
+
+static int add_snapshots(struct hadoop_call *call, const Pb__Snapshots *page)
+{
+    Hadoop__SnapshotsResponse *response = call->response;
 
     for (size_t i = 0; i < page->n_snapshots; i++) {
-        Hadoop__SnapshotsResponse__Snapshot *snapshot =
-            hadoop_append(call, &hadoop__snapshots_response__snapshot__descriptor, &list->snapshots,
-                          &list->n_snapshots);
-        snapshot->status = hadoop_file_status(call, page->snapshots[i]->root);
-        snapshot->status->name = page->snapshots[i]->name;
-        snapshot->status->mtime_ms = page->snapshots[i]->time_ms;
-        snapshot->id = (uint32_t)(page->snapshots[i]->txid & INT32_MAX);
-        snapshot->parent_path = to_pb(path_shown(hadoop_trim_path(hadoop_path(call))));
+        Hadoop__SnapshotsResponse__Snapshot snapshot = HADOOP__SNAPSHOTS_RESPONSE__SNAPSHOT__INIT;
+        snapshot.status = hadoop_file_status(call, page->snapshots[i]->root);
+        snapshot.status->name = page->snapshots[i]->name;
+        snapshot.status->mtime_ms = page->snapshots[i]->time_ms;
+        snapshot.id = (uint32_t)(page->snapshots[i]->txid & INT32_MAX);
+        snapshot.parent_path = to_pb(path_shown(hadoop_trim_path(hadoop_path(call))));
+        TRY(hadoop_gather(call, &response->list->base, &snapshot.base));
     }
+    return page->more ? ask_page(call, from_pb(page->snapshots[page->n_snapshots - 1]->name))
+                      : HADOOP_ANSWERED;
 }
 
 static int answer_snapshots(struct hadoop_call *call, const Pb__Reply *reply)
 {
     Hadoop__SnapshotsResponse *response = call->response;
 
-    if (reply->result_case == PB__REPLY__RESULT_SNAPSHOTS) {
-        add_snapshots(call, hadoop_keep(call, &reply->snapshots->base));
-        TRY(check_room(call));
-        return reply->snapshots->more ? ask_next_page(call, hadoop_path(call), reply->snapshots)
-                                      : HADOOP_ANSWERED;
-    }
+    if (reply->result_case == PB__REPLY__RESULT_SNAPSHOTS)
+        return add_snapshots(call, reply->snapshots);
     if (reply->inode->type != PB__INODE_TYPE__DIRECTORY)
         return hadoop_throw(call, PATH_IS_NOT_DIRECTORY_EXCEPTION, "%s",
                             QUOTED(from_pb(hadoop_path(call))));
     if (!hadoop_is_snapshottable(reply->inode))
         return hadoop_throw_not_snapshottable(call, hadoop_path(call));
     response->list = hadoop_new(call, &hadoop__snapshots_response__snapshots__descriptor);
-    return ask_page(call, hadoop_path(call), bytes_of(NULL, 0));
+    return ask_page(call, bytes_of(NULL, 0));
 }
 
 /* Listing the directories that allow them */
@@ -223,36 +182,34 @@ static int find_snapshottable(struct hadoop_call *call)
 {
     Pb__FindRequest *find = hadoop_prepare(call, PB__REQUEST__OPERATION_FIND);
 
-    ((Hadoop__SnapshottableResponse *)call->response)->list = NULL;
     find->path = string_to_pb("/");
     find->allowing_snapshots = true;
     return HADOOP_ASK;
 }
 
-static void add_snapshottable(struct hadoop_call *call, const Pb__Inode *inode)
+static int add_snapshottable(struct hadoop_call *call, const Pb__Inode *inode)
 {
     Hadoop__SnapshottableResponse *response = call->response;
+    Hadoop__SnapshottableResponse__Directory directory =
+        HADOOP__SNAPSHOTTABLE_RESPONSE__DIRECTORY__INIT;
     struct bytes path = from_pb(inode->name);
     size_t parent_size = (size_t)((const uint8_t *)memrchr(path.data, '/', path.size) - path.data);
 
     if (response->list == NULL)
         response->list = hadoop_new(call, &hadoop__snapshottable_response__directories__descriptor);
-    Hadoop__SnapshottableResponse__Directory *directory =
-        hadoop_append(call, &hadoop__snapshottable_response__directory__descriptor,
-                      &response->list->directories, &response->list->n_directories);
-    directory->status = hadoop_file_status(call, inode);
-    directory->status->name = to_pb(bytes_after(path, parent_size + 1));
-    directory->max_snapshots = MAX_SNAPSHOTS;
-    directory->snapshots = inode->snapshots;
+    directory.status = hadoop_file_status(call, inode);
+    directory.status->name = to_pb(bytes_after(path, parent_size + 1));
+    directory.max_snapshots = MAX_SNAPSHOTS;
+    directory.snapshots = inode->snapshots;
     if (inode->id != ROOT_ID)
-        directory->parent_path = to_pb(path_shown(bytes_of(path.data, parent_size)));
+        directory.parent_path = to_pb(path_shown(bytes_of(path.data, parent_size)));
+    return hadoop_gather(call, &response->list->base, &directory.base);
 }
 
 static int answer_snapshottable(struct hadoop_call *call, const Pb__Reply *reply)
 {
     for (size_t i = 0; i < reply->found->n_inodes; i++)
-        add_snapshottable(call, hadoop_keep(call, &reply->found->inodes[i]->base));
-    TRY(check_room(call));
+        TRY(add_snapshottable(call, reply->found->inodes[i]));
     return call->is_last_page ? HADOOP_ANSWERED : HADOOP_NEXT_PAGE;
 }
 
@@ -285,18 +242,13 @@ static int answer_diff(struct hadoop_call *call, const Pb__Reply *reply)
 
     for (size_t i = 0; i < reply->differences->n_differences; i++) {
         const Pb__Difference *difference = reply->differences->differences[i];
-        Hadoop__SnapshotDiffResponse__Entry *entry =
-            hadoop_append(call, &hadoop__snapshot_diff_response__entry__descriptor,
-                          &report->entries, &report->n_entries);
-        entry->label = string_to_pb(labels[difference->kind]);
-        entry->path = HADOOP_JOIN(call, from_pb(difference->path));
-        if (difference->kind == PB__DIFFERENCE__KIND__RENAMED) {
-            entry->has_new_path = true;
-            entry->new_path = entry->path;
-            entry->path = HADOOP_JOIN(call, from_pb(difference->old_path));
-        }
+        Hadoop__SnapshotDiffResponse__Entry entry = HADOOP__SNAPSHOT_DIFF_RESPONSE__ENTRY__INIT;
+        entry.label = string_to_pb(labels[difference->kind]);
+        entry.has_new_path = difference->kind == PB__DIFFERENCE__KIND__RENAMED;
+        entry.path = entry.has_new_path ? difference->old_path : difference->path;
+        entry.new_path = difference->path;
+        TRY(hadoop_gather(call, &report->base, &entry.base));
     }
-    TRY(check_room(call));
     return call->is_last_page ? HADOOP_ANSWERED : HADOOP_NEXT_PAGE;
 }
 

@@ -45,7 +45,7 @@ static int create(struct hadoop_call *call)
     TRY(hadoop_check_new_path(call, request->path));
     if (!is_empty_or(request->erasure_coding_policy, "replication"))
         return hadoop_refuse_feature(call, "erasure coding");
-    if (!is_empty_or(request->storage_policy, "HOT"))
+    if (!is_empty_or(request->storage_policy, STORAGE_POLICY_NAME))
         return hadoop_refuse_feature(call, "storage policies");
     if (request->client.len == 0)
         return hadoop_throw(call, HADOOP_ILLEGAL_ARGUMENT_EXCEPTION, "the client has no name");

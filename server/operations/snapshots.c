@@ -101,8 +101,13 @@ int plan_create_snapshot(struct call *call)
         return error_set_because(call->err, CAIRN_LIMIT_EXCEEDED, CAIRN_SNAPSHOT_RULE,
                                  "%s has no room for another snapshot; the limit is %d",
                                  QUOTED(path_shown(walk.path)), MAX_SNAPSHOTS);
-    return change_snapshot(call, &walk, EDIT__KIND__CREATE_SNAPSHOT, request->name,
-                           (ProtobufCBinaryData){0});
+    TRY(change_snapshot(call, &walk, EDIT__KIND__CREATE_SNAPSHOT, request->name,
+                        (ProtobufCBinaryData){0}));
+    if (request->as_hdfs) {
+        call->reply.written->inode = call_new(call, &pb__inode__descriptor);
+        call->reply.written->inode->name = request->name;
+    }
+    return 0;
 }
 
 int plan_delete_snapshot(struct call *call)

@@ -277,12 +277,19 @@ json_t *show_snapshot_diff(struct exchange *exchange, const void *response)
 {
     const Hadoop__SnapshotDiffResponse__Report *report =
         ((const Hadoop__SnapshotDiffResponse *)response)->report;
-    json_t *entries = json_array();
 
-    (void)exchange;
-    for (size_t i = 0; i < report->n_entries; i++)
-        json_array_append_new(entries, difference_json(report->entries[i]));
-    return json_pack("{s{so so so so}}", "SnapshotDiffReport", "diffList", entries, "fromSnapshot",
-                     pb_json(report->from), "snapshotRoot", pb_json(report->path), "toSnapshot",
-                     pb_json(report->to));
+    /* As one tree, a long diff would take ten times its text. */
+    exchange_write_text(exchange, "{\"SnapshotDiffReport\":{\"diffList\":[");
+    for (size_t i = 0; i < report->n_entries; i++) {
+        exchange_write_text(exchange, i > 0 ? "," : "");
+        exchange_write(exchange, difference_json(report->entries[i]));
+    }
+    exchange_write_text(exchange, "],\"fromSnapshot\":");
+    exchange_write(exchange, pb_json(report->from));
+    exchange_write_text(exchange, ",\"snapshotRoot\":");
+    exchange_write(exchange, pb_json(report->path));
+    exchange_write_text(exchange, ",\"toSnapshot\":");
+    exchange_write(exchange, pb_json(report->to));
+    exchange_write_text(exchange, "}}");
+    return NULL;
 }

@@ -1,10 +1,9 @@
 #include "server/webhdfs/courier.h"
 
-#include <arpa/inet.h>
-
 #include "server/datanodes/datanodes.h"
 #include "server/hadoop/exceptions.h"
 #include "server/hadoop/inodes.h"
+#include "server/hadoop/located.h"
 
 static bool is_excluded(const struct placement *placement, const struct datanode *datanode)
 {
@@ -31,14 +30,10 @@ static const struct datanode *first_holder(const struct datanodes *datanodes,
 /* Where the caller's own first replica would go. */
 static const struct datanode *nearest_writer(struct hadoop_call *call, struct placement placement)
 {
-    const struct in6_addr *ip = &call->origin.ip;
-    bool is_v4 = IN6_IS_ADDR_V4MAPPED(ip);
-    char text[INET6_ADDRSTRLEN];
     struct volume *volume;
 
     placement.wanted = 1;
-    placement.writer_ip =
-        inet_ntop(is_v4 ? AF_INET : AF_INET6, &ip->s6_addr[is_v4 ? 12 : 0], text, sizeof text);
+    placement.writer_ip = (const char *)hadoop_client_ip(call).data;
     return datanodes_choose(call->node->datanodes, &placement, &volume) > 0 ? volume->datanode
                                                                             : NULL;
 }

@@ -62,6 +62,18 @@ static struct bytes decode(struct arena *arena, struct bytes escaped, char plus)
     return bytes_of(text, MHD_http_unescape(text));
 }
 
+/* Scripts join "v1/" and "/path", and HDFS lets them. */
+static struct bytes without_double_slashes(struct arena *arena, struct bytes path)
+{
+    uint8_t *plain = arena_alloc(arena, path.size);
+    size_t size = 0;
+
+    for (size_t i = 0; i < path.size; i++)
+        if (i == 0 || path.data[i] != '/' || path.data[i - 1] != '/')
+            plain[size++] = path.data[i];
+    return bytes_of(plain, size);
+}
+
 bool query_is_webhdfs(const char *target)
 {
     size_t size = strlen(WEBHDFS_PREFIX);
@@ -75,7 +87,8 @@ void query_parse(struct query *query, const char *target, struct arena *arena)
     struct bytes path = take_item(&rest, '?');
 
     *query = (struct query){.arena = arena};
-    query->path = path.size > 0 ? decode(arena, path, '+') : bytes_of_string("/");
+    query->path = path.size > 0 ? decode(arena, without_double_slashes(arena, path), '+')
+                                : bytes_of_string("/");
     while (rest.size > 0) {
         struct bytes value = take_item(&rest, '&');
         struct bytes name = take_item(&value, '=');

@@ -14,7 +14,11 @@ static struct bytes read_user(struct query *query, const char *name, struct byte
 
     if (!text_is_valid(user) || user.size >= PRINCIPAL_SIZE)
         query_refuse(query, name, user, "a name in UTF-8, of 255 bytes at most");
-    return user.size > 0 ? user : fallback;
+    if (user.size == 0)
+        return fallback;
+    char *short_name = (char *)arena_copy(query->arena, user).data;
+    hadoop_shorten_name(short_name);
+    return bytes_of_string(short_name);
 }
 
 static void identify(struct exchange *exchange)
@@ -81,6 +85,7 @@ void webhdfs_answer(struct exchange *exchange, const struct web_request *request
     const struct web_operation *operation = find_operation(exchange);
     if (operation != NULL)
         run(exchange, operation);
+    arena_free(&exchange->responses); /* The client may take its time over the body. */
 }
 
 void webhdfs_refuse(struct exchange *exchange, const struct cairn_error *err)

@@ -130,6 +130,50 @@ static void a_call_waits_out_an_election(struct trial *trial)
     simulation_close(simulation);
 }
 
+static int watch_all(struct hadoop_call *call)
+{
+    Pb__WatchRequest *watch = hadoop_prepare(call, PB__REQUEST__OPERATION_WATCH);
+
+    watch->path = string_to_pb("/");
+    watch->from = hadoop_new(call, &pb__feed_position__descriptor);
+    return HADOOP_ASK;
+}
+
+static int want_more(struct hadoop_call *call, const Pb__Reply *reply)
+{
+    (void)call;
+    (void)reply;
+    return HADOOP_NEXT_PAGE;
+}
+
+static void note_exception(struct hadoop_call *call, void *exception)
+{
+    *(const char **)exception = call->exception;
+}
+
+/* To wait and ask again would give the row its first pages twice. */
+static void a_call_that_has_had_a_page_does_not_wait_for_an_election(struct trial *trial)
+{
+    static const struct hadoop_method row = {"watch", .response = &hadoop__empty__descriptor,
+                                             .begin = watch_all, .answer = want_more};
+    struct simulation *simulation = open_settled(trial);
+    struct machine *active = simulation->machines;
+    const char *exception = NULL;
+    struct hadoop_call *watch = gateway_new_call(active->server.gateway, &row,
+                                                 &(struct hadoop_origin){.address = "127.0.0.1:1"});
+
+    gateway_start(watch, &(struct hadoop_errand){.done = note_exception, .context = &exception});
+    calm_await(simulation, watch->replies > 0);
+    watch->started_ms = UINT32_MAX; /* So its patience never ends. */
+    for (int leases = 0; exception == NULL && leases < 20; leases++) {
+        deafen(active);
+        calm_idle(simulation, simulation->config->lease_ms);
+    }
+    assert_non_null(exception);
+    assert_string_equal(exception, STANDBY_EXCEPTION);
+    simulation_close(simulation);
+}
+
 static void a_standby_serves_only_the_reads_that_accept_it(struct trial *trial)
 {
     struct simulation *simulation = open_settled(trial);
@@ -241,6 +285,7 @@ int main(void)
         PROPERTY(a_call_runs_once_across_failovers, 4),
         EXAMPLE(without_an_id_an_unknown_outcome_is_not_retried),
         EXAMPLE(a_call_waits_out_an_election),
+        EXAMPLE(a_call_that_has_had_a_page_does_not_wait_for_an_election),
         EXAMPLE(a_standby_serves_only_the_reads_that_accept_it),
         EXAMPLE(an_observer_that_lacks_a_location_says_so),
         EXAMPLE(the_superuser_moves_the_active),

@@ -243,6 +243,8 @@ static void a_retry_learns_the_name_that_its_snapshot_got(struct trial *trial)
         assert_string_equal(result->message, "");
         assert_string_equal(text_of(trial, ((const Hadoop__PathResponse *)result->response)->path),
                             "/d/.snapshot/s20231114-221320.042");
+        if (attempt == 0)
+            solo_do(solo, SNAPSHOT_REQUEST(trial, DELETE_SNAPSHOT, "/d", "s20231114-221320.042"));
     }
     solo_close(solo);
 }
@@ -278,6 +280,40 @@ static void a_diff_has_the_older_names_in_either_direction(struct trial *trial)
     assert_string_equal(diff_of(solo, "/d", "s", ""), "M ;R sub>top;M sub;+ sub/g;");
     assert_string_equal(diff_of(solo, "/d", "", "s"), "M ;R top>sub;M sub;- sub/g;");
     assert_string_equal(diff_of(solo, "/d", "s", "s"), "");
+    solo_close(solo);
+}
+
+static void long_answers_share_one_limit(struct trial *trial)
+{
+    enum {
+        FILES = 1000,
+        CALLS = 4
+    };
+    struct solo *solo = open_with_tree(trial);
+    const char *deep = trial_format(trial, "/d/%s", trial_repeat(trial, "n", 200));
+    const void *request = MESSAGE(SnapshotDiffRequest, snapshot_diff_request, .path = TEXT("/d"),
+                                  .from = TEXT("s"), .to = TEXT(""));
+    struct hadoop_result *results[CALLS];
+    size_t refused = 0;
+
+    solo_do(solo, mkdir_request(trial, deep, 0));
+    solo_hadoop_do(solo, "", "allowSnapshot", PATH("/d"));
+    solo_hadoop_do(solo, "", "createSnapshot", SNAPSHOT("/d", "s"));
+    for (int i = 0; i < FILES; i++)
+        solo_do(solo, create_request(trial, trial_format(trial, "%s/%d", deep, i), 0));
+    solo->config->max_bytes = 128 * KIB;
+    for (size_t i = 0; i < CALLS; i++)
+        results[i] = hadoop_send(&solo->node, "", "getSnapshotDiffReport", request, NULL);
+    for (size_t i = 0; i < CALLS; i++) {
+        const Hadoop__SnapshotDiffResponse *response = hadoop_await(solo, results[i])->response;
+        refused += response == NULL;
+        if (response != NULL)
+            assert_int_equal(response->report->n_entries, FILES + 1);
+        else
+            assert_string_equal(results[i]->exception, RETRIABLE_EXCEPTION);
+    }
+    assert_in_range(refused, 1, CALLS - 1);
+    solo_hadoop_do(solo, "", "getSnapshotDiffReport", request);
     solo_close(solo);
 }
 
@@ -348,6 +384,7 @@ int main(void)
         EXAMPLE(snapshots_keep_to_hdfs_rules),
         EXAMPLE(a_retry_learns_the_name_that_its_snapshot_got),
         EXAMPLE(a_diff_has_the_older_names_in_either_direction),
+        EXAMPLE(long_answers_share_one_limit),
         EXAMPLE(safe_mode_is_the_read_only_switch),
         EXAMPLE(safe_mode_lasts_until_the_datanodes_have_reported),
         EXAMPLE(what_is_not_offered_is_refused_by_name),

@@ -94,6 +94,17 @@ static void only_a_proxy_may_act_for_another_user(struct trial *trial)
     solo_close(client->solo);
 }
 
+static void a_name_means_the_same_user_as_over_rpc(struct trial *trial)
+{
+    struct web_client *client = web_open(trial);
+
+    assert_ok(proxy_list_parse(&client->solo->config->proxies, "hive:*", &trial->err), &trial->err);
+    expect(client, "PUT /tmp?op=MKDIRS&permission=1777", 200, "true");
+    expect(client, "PUT /tmp/a?op=MKDIRS&user.name=hive/host@REALM&doas=ann@REALM", 200, "true");
+    expect(client, "GET /tmp/a?op=GETFILESTATUS", 200, "\"owner\":\"ann\"");
+    solo_close(client->solo);
+}
+
 static void a_mistake_in_the_url_is_named_and_changes_nothing(struct trial *trial)
 {
     const char *const mistakes[][2] = {
@@ -123,6 +134,16 @@ static void a_mistake_in_the_url_is_named_and_changes_nothing(struct trial *tria
     assert_int_equal(solo_txid(client->solo), txid);
     (void)web_call(client, "DELETE /d%00/e?op=DELETE");
     expect(client, "GET /d?op=GETFILESTATUS", 200, "\"permission\":\"755\"");
+    solo_close(client->solo);
+}
+
+static void slashes_in_a_row_are_one(struct trial *trial)
+{
+    struct web_client *client = web_open(trial);
+
+    expect(client, "PUT /a/b?op=MKDIRS", 200, "true");
+    expect(client, "GET //a///b//?op=GETFILESTATUS", 200, "DIRECTORY");
+    expect(client, "GET //?op=LISTSTATUS", 200, "\"pathSuffix\":\"a\"");
     solo_close(client->solo);
 }
 
@@ -260,7 +281,9 @@ int main(void)
         EXAMPLE(a_page_cannot_have_a_browser_ask),
         EXAMPLE(kerberos_and_tokens_are_refused_by_name),
         EXAMPLE(only_a_proxy_may_act_for_another_user),
+        EXAMPLE(a_name_means_the_same_user_as_over_rpc),
         EXAMPLE(a_mistake_in_the_url_is_named_and_changes_nothing),
+        EXAMPLE(slashes_in_a_row_are_one),
         EXAMPLE(names_stay_text),
         EXAMPLE(a_redirect_names_a_datanode_that_is_not_excluded),
         EXAMPLE(a_symlink_shows_its_target),

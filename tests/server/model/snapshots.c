@@ -100,6 +100,10 @@ int answer_create_snapshot(struct model *model, const Pb__Request *request, Pb__
         return CAIRN_EXISTS;
     *snapshot = (struct model_snapshot){model_copy(model, directory), model->stamp.last_txid,
                                         model->now_ms};
+    if (request->create_snapshot->as_hdfs) {
+        reply->written->inode = new_message(model->trial, &pb__inode__descriptor);
+        reply->written->inode->name = request->create_snapshot->name;
+    }
     return written(reply, directory);
 }
 

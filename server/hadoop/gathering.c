@@ -1,0 +1,49 @@
+#include "server/hadoop/gathering.h"
+
+#include "server/hadoop/exceptions.h"
+
+/* Of a field whose number is below 16. */
+#define TAG_SIZE 1
+
+struct gathering {
+    struct buffer packed;
+    size_t count;
+    ProtobufCMessageUnknownField field;
+};
+
+static void release(struct hadoop_call *call)
+{
+    buffer_free(&((struct gathering *)call->state)->packed);
+}
+
+static struct gathering *begin(struct hadoop_call *call, ProtobufCMessage *list)
+{
+    const ProtobufCFieldDescriptor *last =
+        &list->descriptor->fields[list->descriptor->n_fields - 1];
+    struct gathering *gathering = call->state = ARENA_NEW(&call->arena, struct gathering);
+
+    CHECK(last->label == PROTOBUF_C_LABEL_REPEATED && last->id < 16);
+    *gathering = (struct gathering){.field = {last->id, PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED}};
+    call->release = release;
+    list->unknown_fields = &gathering->field;
+    list->n_unknown_fields = 1;
+    return gathering;
+}
+
+int hadoop_gather(struct hadoop_call *call, ProtobufCMessage *list, const ProtobufCMessage *entry)
+{
+    struct gathering *gathering = call->state != NULL ? call->state : begin(call, list);
+
+    /* protobuf-c sends an unknown field as its tag and then its bytes, whatever those are. */
+    message_pack_field(&gathering->packed, gathering->field.tag, entry);
+    gathering->field.data = gathering->packed.data + TAG_SIZE;
+    gathering->field.len = gathering->packed.size - TAG_SIZE;
+
+    size_t bytes = gathering->packed.size + call->arena.used;
+    if (++gathering->count > GATHERING_MAX_ENTRIES || bytes > GATHERING_MAX_BYTES)
+        return hadoop_throw(call, IO_EXCEPTION,
+                            "%s: the answer would have over %d entries or %zu MiB; `cairn fs` has "
+                            "no such limit",
+                            call->method->name, GATHERING_MAX_ENTRIES, GATHERING_MAX_BYTES / MIB);
+    return hadoop_hold(call, bytes);
+}
