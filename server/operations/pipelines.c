@@ -102,8 +102,8 @@ static int commit_last(struct block_file *file, const Pb__Block *given, struct b
     bool is_writing = file->layout.is_writing;
 
     (void)block_file_get(file, 0, last);
-    if (given == NULL && !is_writing)
-        return 0;
+    if (given == NULL)
+        return is_writing ? writer_check_block(given, err) : 0;
     TRY(writer_check_block(given, err));
     if (given->id != last->id || (is_writing && given->stamp != last->stamp))
         return error_set(err, CAIRN_WRONG_STATE,
@@ -253,7 +253,7 @@ int plan_add_block(struct call *call)
 {
     const Pb__AddBlockRequest *request = call->request->add_block;
     struct pipeline pipeline;
-    struct block_file file;
+    struct block_file file = {.call = call};
     struct block block;
 
     TRY(find_own_file(call, request->writer, &file));
@@ -286,7 +286,7 @@ int plan_add_block(struct call *call)
 int plan_abandon_block(struct call *call)
 {
     const Pb__AbandonBlockRequest *request = call->request->abandon_block;
-    struct block_file file;
+    struct block_file file = {.call = call};
 
     TRY(find_own_file(call, request->writer, &file));
     const struct extent *last = layout_last(&file.layout);
@@ -304,7 +304,7 @@ int plan_abandon_block(struct call *call)
 int plan_sync_file(struct call *call)
 {
     const Pb__SyncFileRequest *request = call->request->sync_file;
-    struct block_file file;
+    struct block_file file = {.call = call};
     struct block last;
 
     TRY(writer_check_length(request->last_length, call->err));
@@ -331,7 +331,7 @@ static bool is_closed_with(struct block_file *file, const Pb__Block *given)
 int plan_complete_file(struct call *call)
 {
     const Pb__CompleteFileRequest *request = call->request->complete_file;
-    struct block_file file;
+    struct block_file file = {.call = call};
     struct block block;
     bool is_held = false;
 
@@ -354,8 +354,8 @@ int plan_new_stamp(struct call *call)
     const Pb__NewStampRequest *request = call->request->new_stamp;
     Edit__Change change = EDIT__CHANGE__INIT;
     Edit__Block issue = EDIT__BLOCK__INIT;
-    struct block_file file;
-    struct block last;
+    struct block_file file = {.call = call};
+    struct block last = {0};
 
     TRY(find_own_block(call, request->holder, request->block, &file, &last));
     issue.id = last.id;
@@ -374,7 +374,7 @@ int plan_extend_pipeline(struct call *call)
     struct placement placement = {
         .wanted = MIN(request->count, MAX_PIPELINE - MIN(request->n_existing, MAX_PIPELINE))};
     struct pipeline more;
-    struct block_file file;
+    struct block_file file = {.call = call};
     struct ip_text ip;
 
     TRY(writer_check_block(request->block, call->err));
@@ -403,7 +403,6 @@ static int read_pipeline(struct call *call, const Pb__UpdatePipelineRequest *req
         return error_set(call->err, CAIRN_LIMIT_EXCEEDED,
                          "the pipeline has %zu DataNodes; the limit is %zu", request->n_pipeline,
                          MAX_PIPELINE);
-    pipeline->count = 0;
     for (size_t i = 0; i < request->n_pipeline; i++) {
         const Pb__Location *location = request->pipeline[i];
         struct datanode *datanode = datanodes_find(call->datanodes, from_pb(location->datanode));
@@ -418,9 +417,9 @@ static int read_pipeline(struct call *call, const Pb__UpdatePipelineRequest *req
 int plan_update_pipeline(struct call *call)
 {
     const Pb__UpdatePipelineRequest *request = call->request->update_pipeline;
-    struct pipeline pipeline;
-    struct block_file file;
-    struct block last;
+    struct pipeline pipeline = {0};
+    struct block_file file = {.call = call};
+    struct block last = {0};
 
     TRY(find_own_block(call, request->holder, request->block, &file, &last));
     TRY(read_pipeline(call, request, &pipeline));

@@ -309,6 +309,7 @@ size_t scribe_write(struct scribe *scribe, const char *text)
             take_block(scribe, solo_do(depot->solo, scribe_add_request(scribe))->written->block);
             has_added = true;
         }
+        CHECK(scribe->last != NULL);
         struct stored *stored = depot_find(depot, scribe->last->id);
         assert_int_equal(strlen(stored->text), scribe->last->length);
         stored->text[scribe->last->length++] = *text;
