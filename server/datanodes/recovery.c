@@ -112,7 +112,9 @@ enum prospect datanodes_recovery_prospect(const struct datanodes *datanodes,
         has_lost |= held_is_lost(datanodes, held);
         if (held_volume(datanodes, held) == NULL || held->is_condemned)
             continue;
-        if (held->stamp >= block->stamp)
+        /* One that has been through a restart may have lost flushed bytes that others have. */
+        if (held->stamp >= block->stamp &&
+            (held->state != STATE_AWAITING_RECOVERY || datanodes->are_heard))
             return RECOVERY_POSSIBLE;
         has_any = true;
     }

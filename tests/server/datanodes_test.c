@@ -569,6 +569,31 @@ static void a_recovery_that_missed_a_datanode_drops_no_block(struct trial *trial
     close_world(world);
 }
 
+static void a_cold_start_recovers_nothing_from_a_rebooted_datanode_alone(struct trial *trial)
+{
+    struct world *world = open_world(trial, 2);
+    struct item *item = world->items;
+    struct mock_datanode *rebooted = world->mocks->datanodes;
+    const Pb__LocatedBlock *block = open_file(world, item, 2);
+
+    world->simulation->config->hadoop.startup_wait_ms = 2 * A_WHILE_MS;
+    mocks_write(world->mocks, block, item->block.length, STATE_BEING_WRITTEN);
+    FOR_EACH_MOCK(world->mocks, datanode)
+    mock_stop(datanode);
+    FOR_EACH_MACHINE (world->simulation, machine)
+        crash(world, machine, 0);
+    mock_find(rebooted, item->block.id)->state = STATE_AWAITING_RECOVERY;
+    mock_find(rebooted, item->block.id)->length = 0;
+    mock_start(rebooted);
+    assert_false(is_recovered(world, item));
+    calm_idle(world->simulation, A_WHILE_MS);
+
+    mock_start(&world->mocks->datanodes[1]);
+    calm_await(world->simulation, is_recovered(world, item));
+    assert_int_equal(length_of(world, item), item->block.length);
+    close_world(world);
+}
+
 static void a_block_that_nobody_began_is_dropped(struct trial *trial)
 {
     struct world *world = open_world(trial, 3);
@@ -808,6 +833,7 @@ int main(void)
         EXAMPLE(a_recovery_goes_on_after_a_failover),
         EXAMPLE(flushed_bytes_wait_for_the_only_datanode_that_has_them),
         EXAMPLE(a_recovery_that_missed_a_datanode_drops_no_block),
+        EXAMPLE(a_cold_start_recovers_nothing_from_a_rebooted_datanode_alone),
         EXAMPLE(a_block_that_nobody_began_is_dropped),
         EXAMPLE(a_datanode_that_does_not_belong_changes_nothing),
         EXAMPLE(racks_follow_their_file),
