@@ -76,7 +76,8 @@ static void review_block(const struct review *review, struct run *run, bool has_
         healer_review(datanodes->healer, run->block_id);
 }
 
-/* A standby notes what has been let go of too, in case it takes over before the replicas go. */
+/* A standby notes what has been let go of too, in case it takes over before the replicas go. It
+ * also unmarks a block that it gave up while it wrongly took itself for the active. */
 static bool follow_journal(const struct review *review, struct blocks *blocks)
 {
     struct block_event event;
@@ -87,8 +88,8 @@ static bool follow_journal(const struct review *review, struct blocks *blocks)
         if (!blocks_take_event(blocks, review->view.txid, &event))
             return false;
         struct run run = replica_map_find(&review->datanodes->map, event.id);
-        for (size_t j = 0; j < run.count && event.is_gone; j++)
-            run.items[j].is_released = true;
+        for (size_t j = 0; j < run.count; j++)
+            run.items[j].is_released = event.is_gone;
         review_block(review, &run, true);
     }
     return true;

@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "server/datanodes/copies.h"
+#include "server/datanodes/internal.h"
 #include "tests/server/calm.h"
 #include "tests/server/mock_datanodes.h"
 
@@ -419,6 +420,32 @@ static void a_new_active_trusts_no_replica_until_it_is_reported_again(struct tri
     close_world(world);
 }
 
+/* An active that has been deposed unawares hears of its successor's blocks, and under an agreement
+ * gives them up. If it leads again before a long queue is withdrawn, only the mark is looked at. */
+static void a_block_that_turns_out_to_exist_is_no_longer_given_up(struct trial *trial)
+{
+    struct world *world = open_world(trial, 1);
+    struct machine *old = active_of(world);
+    struct datanodes *datanodes = old->server.node->datanodes;
+    struct reported next = {.block_id = write_file(world, 0, 1)->block.id + 1};
+
+    world->simulation->config->hadoop.dead_after_ms = CALM_PATIENCE_MS;
+    calm_do(old, REQUEST(trial, AGREE_TO_DELETE));
+    settle(world);
+    mute_all(world, old, true);
+    assert_ok(
+        reports_note_replica(datanodes, datanodes_at(datanodes, 0)->volumes[0], &next, &trial->err),
+        &trial->err);
+    calm_await(world->simulation,
+               replica_map_find(&datanodes->map, next.block_id).items->is_released);
+
+    calm_do(old, REQUEST(trial, FAILOVER));
+    assert_int_equal(open_file(world, &world->items[1], 1)->block->id, next.block_id);
+    calm_idle(world->simulation, A_WHILE_MS);
+    assert_false(replica_map_find(&datanodes->map, next.block_id).items->is_released);
+    close_world(world);
+}
+
 /* Reading */
 
 static void a_standby_keeps_reports_that_run_ahead_of_its_log(struct trial *trial)
@@ -826,6 +853,7 @@ int main(void)
         EXAMPLE(a_deletion_that_was_lost_is_sent_again_after_a_full_report),
         EXAMPLE(a_surplus_replica_is_spared_if_the_other_is_lost_meanwhile),
         PROPERTY(a_new_active_trusts_no_replica_until_it_is_reported_again, 4),
+        EXAMPLE(a_block_that_turns_out_to_exist_is_no_longer_given_up),
         EXAMPLE(a_standby_keeps_reports_that_run_ahead_of_its_log),
         EXAMPLE(after_a_cold_start_a_reader_is_told_to_try_again),
         EXAMPLE(a_cold_start_waits_longer_while_many_blocks_are_unreported),
