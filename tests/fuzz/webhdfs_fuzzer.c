@@ -1,5 +1,6 @@
 /* Lines of text as WebHDFS requests to a node. One like "GET /a?op=OPEN" is a request, and any
  * other is a header of the next. Every answer must have a form that clients can read. */
+#include "server/webhdfs/guard.h"
 #include "server/webhdfs/operations.h"
 #include "tests/fuzz/harness.h"
 #include "tests/server/web_calls.h"
@@ -23,8 +24,10 @@ static void run(struct trial *trial, struct bytes input)
         uint64_t txid = solo_txid(client->solo);
         struct web_answer answer = web_call(client, line);
         assert_in_range(answer.status, 200, 404);
-        if (strstr(answer.body, "a page in a browser may have made") != NULL)
+        if (guard_check(&client->request, &trial->err) != 0) {
+            assert_int_equal(answer.status, 403);
             assert_int_equal(solo_txid(client->solo), txid);
+        }
         client->headers = "";
     }
     solo_close(client->solo);
