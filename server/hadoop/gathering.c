@@ -23,7 +23,8 @@ static struct gathering *begin(struct hadoop_call *call, ProtobufCMessage *list)
     struct gathering *gathering = call->state = ARENA_NEW(&call->arena, struct gathering);
 
     CHECK(last->label == PROTOBUF_C_LABEL_REPEATED && last->id < 16);
-    *gathering = (struct gathering){.field = {last->id, PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED}};
+    *gathering = (struct gathering){
+        .field = {.tag = last->id, .wire_type = PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED}};
     call->release = release;
     list->unknown_fields = &gathering->field;
     list->n_unknown_fields = 1;
