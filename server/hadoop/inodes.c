@@ -7,6 +7,9 @@
 /* HDFS has the sticky bit, and no set-user-id or set-group-id. */
 #define HDFS_MODE_BITS 01777U
 
+#define ENTRIES_FIELD 1
+#define STATUS_NUMBERS_MAX_SIZE 256
+
 Hadoop__Permission *hadoop_permission(struct hadoop_call *call, uint32_t mode)
 {
     Hadoop__Permission *permission = hadoop_new(call, &hadoop__permission__descriptor);
@@ -15,15 +18,15 @@ Hadoop__Permission *hadoop_permission(struct hadoop_call *call, uint32_t mode)
     return permission;
 }
 
-Hadoop__FileStatus *hadoop_file_status(struct hadoop_call *call, const Pb__Inode *inode)
+/* `status` is empty, but for an empty permission. */
+static void fill_status(struct hadoop_call *call, const Pb__Inode *inode,
+                        Hadoop__FileStatus *status)
 {
-    Hadoop__FileStatus *status = hadoop_new(call, &hadoop__file_status__descriptor);
-
     status->name = inode->name;
     status->id = inode->id;
     /* `hdfs dfs -truncate -w` takes the new length for the sign that the file is closed. */
     status->length = inode->length + inode->uncut;
-    status->permission = hadoop_permission(call, inode->mode);
+    status->permission->mode = inode->mode & HDFS_MODE_BITS;
     status->owner = inode->owner;
     status->group = inode->group;
     status->mtime_ms = inode->mtime_ms;
@@ -51,7 +54,78 @@ Hadoop__FileStatus *hadoop_file_status(struct hadoop_call *call, const Pb__Inode
         status->block_size =
             inode->block_size != 0 ? inode->block_size : call->config->hadoop.block_bytes;
     }
+}
+
+Hadoop__FileStatus *hadoop_file_status(struct hadoop_call *call, const Pb__Inode *inode)
+{
+    Hadoop__FileStatus *status = hadoop_new(call, &hadoop__file_status__descriptor);
+
+    status->permission = hadoop_permission(call, 0);
+    fill_status(call, inode, status);
     return status;
+}
+
+static uint8_t *put_number(uint8_t *to, unsigned field, uint64_t number)
+{
+    return put_varint(put_varint(to, field << 3), number);
+}
+
+static uint8_t *put_field(uint8_t *to, unsigned field, struct bytes bytes)
+{
+    return put_sized(put_varint(to, field << 3 | PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED), bytes);
+}
+
+/* The numbers are those of hdfs.proto. */
+static struct bytes pack_status(const Hadoop__FileStatus *status, struct buffer *space)
+{
+    uint8_t mode[1 + VARINT_MAX_SIZE];
+    struct bytes permission =
+        bytes_of(mode, (size_t)(put_number(mode, 1, status->permission->mode) - mode));
+    uint8_t *start =
+        buffer_reserve(space, STATUS_NUMBERS_MAX_SIZE + status->name.len + status->owner.len +
+                                  status->group.len + status->target.len);
+    uint8_t *to = put_number(start, 1, status->type);
+
+    to = put_field(to, 2, from_pb(status->name));
+    to = put_number(to, 3, status->length);
+    to = put_field(to, 4, permission);
+    to = put_field(to, 5, from_pb(status->owner));
+    to = put_field(to, 6, from_pb(status->group));
+    to = put_number(to, 7, status->mtime_ms);
+    to = put_number(to, 8, status->atime_ms);
+    if (status->has_target)
+        to = put_field(to, 9, from_pb(status->target));
+    to = put_number(to, 10, status->replication);
+    to = put_number(to, 11, status->block_size);
+    to = put_number(to, 13, status->id);
+    to = put_number(to, 14, (uint64_t)status->children);
+    to = put_number(to, 18, status->flags);
+    return bytes_of(start, (size_t)(to - start));
+}
+
+/* protobuf-c sends what it takes for an unknown field as it is. */
+void hadoop_pack_entries(struct hadoop_call *call, const Pb__Listing *page,
+                         Hadoop__Listing *listing)
+{
+    ProtobufCMessageUnknownField *fields =
+        arena_alloc(&call->arena, page->n_entries * sizeof *fields);
+    struct buffer space = {0};
+
+    for (size_t i = 0; i < page->n_entries; i++) {
+        Hadoop__Permission permission = HADOOP__PERMISSION__INIT;
+        Hadoop__FileStatus status = HADOOP__FILE_STATUS__INIT;
+
+        status.permission = &permission;
+        fill_status(call, page->entries[i], &status);
+        struct bytes packed = pack_status(&status, &space);
+        uint8_t *data = arena_alloc(&call->arena, VARINT_MAX_SIZE + packed.size);
+        fields[i] =
+            (ProtobufCMessageUnknownField){ENTRIES_FIELD, PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED,
+                                           (size_t)(put_sized(data, packed) - data), data};
+    }
+    listing->base.unknown_fields = fields;
+    listing->base.n_unknown_fields = (unsigned)page->n_entries;
+    buffer_free(&space);
 }
 
 Pb__Attributes *hadoop_new_attributes(struct hadoop_call *call, const Hadoop__Permission *masked,

@@ -9,6 +9,11 @@
 /* It has locations if the inode has its blocks. */
 Hadoop__FileStatus *hadoop_file_status(struct hadoop_call *call, const Pb__Inode *inode);
 
+/* Gives the listing the page's entries, already packed, which is much quicker. They have no
+ * locations, and show only once the listing has been packed in its turn. */
+void hadoop_pack_entries(struct hadoop_call *call, const Pb__Listing *page,
+                         Hadoop__Listing *listing);
+
 Hadoop__Permission *hadoop_permission(struct hadoop_call *call, uint32_t mode);
 
 /* For a new inode, from its mode with and without the client's umask. `unmasked` may be NULL. */

@@ -176,8 +176,12 @@ static int answer_listing(struct hadoop_call *call, const Pb__Reply *reply)
         return hadoop_ask_stat(call, request->path, 0);
     if (is_of_symlink(page))
         return throw_unresolved(call, request->path);
-    response->listing->entries = statuses_of(call, page);
-    response->listing->n_entries = page->n_entries;
+    if (request->with_locations) {
+        response->listing->entries = statuses_of(call, page);
+        response->listing->n_entries = page->n_entries;
+    } else {
+        hadoop_pack_entries(call, page, response->listing);
+    }
     response->listing->remaining = remaining_after(request, page);
     return HADOOP_ANSWERED;
 }

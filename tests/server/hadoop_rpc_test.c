@@ -127,6 +127,33 @@ static void what_is_not_offered_leaves_the_connection_open(struct trial *trial)
     end(line);
 }
 
+static void entries_that_are_packed_by_hand_read_like_the_others(struct trial *trial)
+{
+    struct line *line = begin(trial);
+    Hadoop__GetListingRequest request = HADOOP__GET_LISTING_REQUEST__INIT;
+    Pb__Request *file = create_request(trial, trial_format(trial, "/%0255d", 1), 0);
+    Pb__Request *allow = PATH_REQUEST(trial, ALLOW_SNAPSHOTS, "/d");
+    const ProtobufCMessage *listings[2];
+
+    file->create->length = 12345;
+    allow->allow_snapshots->allow = true;
+    solo_do_as(solo, "ann", file);
+    solo_do(solo, mkdir_request(trial, "/d/e", PARENTS));
+    solo_do(solo, allow);
+    solo_do(solo, symlink_request(trial, "/l", trial_repeat(trial, "/t", 300), 0));
+    request.path = string_to_pb("/");
+    for (int32_t i = 0; i < 2; i++) {
+        request.with_locations = i;
+        hadoop_client_put(&line->client, i, "getListing", &request);
+        const Hadoop__GetListingResponse *response = message_unpack(
+            &hadoop__get_listing_response__descriptor, line_take(line).response, &trial->arena);
+        assert_int_equal(response->listing->n_entries, 3);
+        listings[i] = &response->base;
+    }
+    assert_true(messages_equal(listings[0], listings[1]));
+    end(line);
+}
+
 #define BYTES(text)                               \
     {                                             \
         (const uint8_t *)(text), sizeof(text) - 1 \
@@ -474,6 +501,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         PROPERTY(calls_are_answered_however_their_bytes_arrive, 8),
         EXAMPLE(what_is_not_offered_leaves_the_connection_open),
+        EXAMPLE(entries_that_are_packed_by_hand_read_like_the_others),
         EXAMPLE(bad_input_ends_the_connection_with_a_reason),
         EXAMPLE(each_protocol_is_heard_only_from_its_networks),
         EXAMPLE(sasl_leads_to_simple_or_to_a_refusal),
