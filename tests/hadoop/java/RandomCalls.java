@@ -55,6 +55,8 @@ final class RandomCalls {
   private static final Predicate<HdfsFileStatus> NO_SYMLINK = status -> !status.isSymlink();
   private static final Differential.Excuse NO_EXCUSE = (expected, actual) -> false;
   private static final Pattern SNAPSHOTTED = Pattern.compile(" \\[?(/s(?:(?! /).)*?)/\\.snapshot/");
+  private static final Pattern SNAPSHOT_TOP =
+      Pattern.compile(" \\[?(/s(?:(?! /).)*?/\\.snapshot/[^/ ,\\]]+)(?:$|[ ,\\]])");
 
   private interface Maker {
     void make() throws Exception;
@@ -176,19 +178,25 @@ final class RandomCalls {
         user, call, action, (expected, actual) -> isDocumented(call, expected, actual));
   }
 
+  private boolean lacksSearch(String directory) {
+    Side.Action search = (client, side) -> {
+      client.checkAccess(directory, FsAction.EXECUTE);
+      return null;
+    };
+    return test.hdfs.run(user, search).is(AccessControlException.class);
+  }
+
   /** The differences that any call can meet. */
   private boolean isDocumented(String call, Side.Outcome expected, Side.Outcome actual) {
     Matcher snapshotted = SNAPSHOTTED.matcher(call);
 
     if (snapshotted.find() && actual.is(AccessControlException.class)
-        && test.hdfs
-                .run(user,
-                    (client, side) -> {
-                      client.checkAccess(snapshotted.group(1), FsAction.EXECUTE);
-                      return null;
-                    })
-                .failure()
-            != null) {
+        && lacksSearch(snapshotted.group(1))) {
+      test.note("a snapshot needs x on its directory as it is now");
+      return true;
+    }
+    Matcher top = SNAPSHOT_TOP.matcher(call);
+    if (top.find() && expected.is(AccessControlException.class) && lacksSearch(top.group(1))) {
       test.note("a snapshot needs x on its directory as it is now");
       return true;
     }
@@ -331,6 +339,10 @@ final class RandomCalls {
     }
     String destination = oneIn(20) ? source : oneIn(3) ? pathToRemove() : paths.fresh(zone);
 
+    if (paths.leavesSnapshots(source, destination)) {
+      test.note("a snapshot never changes");
+      return;
+    }
     if (oneIn(2)) {
       ask("rename " + source + " " + destination,
           (client, side) -> renameInto(client, source, destination));
@@ -465,7 +477,10 @@ final class RandomCalls {
     FsPermission mode = path.equals(zone) ? mode(oneIn(4) ? 01777 : 0777) : anyMode();
     String owner = oneIn(2) ? pick(test.users) : null;
     String group = owner == null || oneIn(2) ? pick(GROUPS) : null;
-    long mtime = anyTime();
+    HdfsFileStatus status = paths.statusOf(path);
+    // In HDFS a snapshot loses a directory's mtime, and taking one sets it.
+    boolean keepsMtime = zone.equals(RandomPaths.QUOTAS) || status == null || status.isFile();
+    long mtime = keepsMtime ? anyTime() : -1;
     long atime = mtime < 0 ? random.nextInt(1000) : anyTime();
 
     preferOwnerOf(path);
@@ -574,13 +589,7 @@ final class RandomCalls {
     String path = snapshottablePath();
     String name = snapshotName();
     String oldName = pick(SNAPSHOT_NAMES);
-    HdfsFileStatus status = paths.statusOf(path);
 
-    if (status != null && status.isSnapshotEnabled() && !path.contains("/.snapshot")
-        && status.getModificationTime() < Side.MAX_SET_TIME_MS) {
-      test.note("snapshots leave their directory's mtime");
-      touch(path);
-    }
     preferOwnerOf(path);
     int choice = random.nextInt(10);
     user = choice < 4 && !oneIn(4) ? test.users.get(0) : user;

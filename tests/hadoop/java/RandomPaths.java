@@ -70,6 +70,23 @@ final class RandomPaths {
     return false;
   }
 
+  /**
+   * Would it move a directory out from under snapshots? HDFS's may then show what it gains later.
+   */
+  boolean leavesSnapshots(String source, String destination) {
+    HdfsFileStatus status = statusOf(source);
+
+    if (status == null || !status.isDirectory() || source.contains("/.snapshot")) {
+      return false;
+    }
+    for (String above = parentOf(source); !above.equals("/"); above = parentOf(above)) {
+      if (statusOf(above).isSnapshotEnabled() && !destination.startsWith(above + "/")) {
+        return true;
+      }
+    }
+    return false;
+  }
+
   String name() {
     List<String> names = random.nextInt(12) == 0 ? ODD_NAMES : NAMES;
     return names.get(random.nextInt(names.size()));

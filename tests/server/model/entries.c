@@ -224,6 +224,7 @@ int answer_rename(struct model *model, const Pb__Request *request, Pb__Reply *re
         return CAIRN_NOT_FOUND;
     struct model_inode *moved = from.last;
     struct model_inode *old = to.missing_count == 0 ? to.last : NULL;
+    CHECK(moved != NULL);
     if (moved == model->root)
         return CAIRN_INVALID_ARGUMENT;
     TRY(expect_no_snapshots(moved));

@@ -179,8 +179,10 @@ static void search(struct model *model, const Pb__FindRequest *find,
         out->type = inode->type;
         if (!find->paths_only)
             model_describe(model, inode, out);
-        if (!find->allowing_snapshots)
-            out->allows_snapshots = out->snapshots = 0;
+        if (!find->allowing_snapshots) {
+            out->allows_snapshots = false;
+            out->snapshots = 0;
+        }
     }
     if (!model_is_directory(inode) || !is_at_most(depth + 1, find->depth))
         return;
