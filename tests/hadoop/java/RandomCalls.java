@@ -315,7 +315,10 @@ final class RandomCalls {
   }
 
   private void create() throws Exception {
-    String path = oneIn(6) ? pathToChange(FILE) : pathToMake();
+    createAt(oneIn(6) ? pathToChange(FILE) : pathToMake());
+  }
+
+  private void createAt(String path) throws Exception {
     var flags = !oneIn(2) || avoidsReplacing(path) ? EnumSet.of(CreateFlag.CREATE)
         : oneIn(8)                                 ? EnumSet.of(CreateFlag.OVERWRITE)
                    : EnumSet.of(CreateFlag.CREATE, CreateFlag.OVERWRITE);
@@ -567,10 +570,11 @@ final class RandomCalls {
     user = oneIn(6) ? user : test.users.get(0);
     String path = pathToChange(DIRECTORY);
     long names = anyLimit(path.equals(zone) ? 20 : 1, 8);
-    long bytes = anyLimit(path.equals(zone) ? 20 * BLOCK_SIZE : BLOCK_SIZE, 12);
+    long bytes = anyLimit(path.equals(zone) ? 20 * BLOCK_SIZE : BLOCK_SIZE, 4);
 
     order("setQuota " + path + " " + names + " " + bytes,
         client -> client.getNamenode().setQuota(path, names, bytes, null));
+    createAt(followed(Side.join(path, paths.name())));
   }
 
   // Snapshots
@@ -591,7 +595,7 @@ final class RandomCalls {
     String oldName = pick(SNAPSHOT_NAMES);
 
     preferOwnerOf(path);
-    int choice = random.nextInt(10);
+    int choice = random.nextInt(12);
     user = choice < 4 && !oneIn(4) ? test.users.get(0) : user;
     switch (choice) {
       case 0, 1 -> order("allowSnapshot " + path, client -> client.allowSnapshot(path));
@@ -602,6 +606,7 @@ final class RandomCalls {
       case 6 ->
         order("renameSnapshot " + path + " " + oldName + " " + name,
             client -> client.renameSnapshot(path, oldName, name));
+      case 7, 8 -> createAt(path + "/.snapshot/" + oldName + "/" + paths.name());
       default ->
         order("deleteSnapshot " + path + " " + oldName,
             client -> client.deleteSnapshot(path, oldName));
