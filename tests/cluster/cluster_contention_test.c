@@ -84,7 +84,7 @@ static int read_counter(struct cairn *client, uint64_t *value, uint64_t *txid,
 {
     struct cairn_inode *inode;
 
-    TRY(CALL(client, err, stat, &inode, "/counter"));
+    TRY(CALL(client, err, stat, &inode, .path = "/counter"));
     *value = inode->length;
     *txid = inode->txid;
     cairn_free(inode);

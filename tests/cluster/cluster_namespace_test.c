@@ -26,7 +26,7 @@ static struct cairn_inode look_at(struct cairn *client, const char *path)
 {
     struct cairn_inode *inode;
 
-    must_call(client, stat, &inode, path);
+    must_call(client, stat, &inode, .path = path);
     struct cairn_inode numbers = {.id = inode->id,
                                   .length = inode->length,
                                   .has_acl = inode->has_acl,

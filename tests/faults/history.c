@@ -84,7 +84,7 @@ static int send_stat(struct cairn *cairn, const char *path, struct call *call,
 {
     struct cairn_inode *inode = NULL;
 
-    TRY(CALL(cairn, err, stat, &inode, path));
+    TRY(CALL(cairn, err, stat, &inode, .path = path));
     call->got_value = inode->length;
     call->got_txid = inode->txid;
     cairn_free(inode);
