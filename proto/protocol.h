@@ -11,6 +11,7 @@
 #define NAMESPACE_SERVICE "cairn.v1.Namespace"
 #define FEED_SERVICE "cairn.v1.Feed"
 #define ADMIN_SERVICE "cairn.v1.Admin"
+#define STORAGE_SERVICE "cairn.v1.Storage"
 #define STREAM_METHOD "/" NAMESPACE_SERVICE "/Stream"
 
 #define HEADER_USER "cairn-user"

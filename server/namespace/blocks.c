@@ -177,7 +177,7 @@ static void add_event(struct blocks *blocks, const struct block *block, bool is_
     blocks->events = must_grow(blocks->events, blocks->event_count, &blocks->event_capacity,
                                sizeof *blocks->events);
     blocks->events[blocks->event_count++] =
-        (struct block_event){store_txid(blocks->store), block->id, block->stamp, is_gone};
+        (struct block_event){store_txid(blocks->store), block->id, is_gone};
 }
 
 bool blocks_take_event(struct blocks *blocks, uint64_t committed_txid, struct block_event *event)

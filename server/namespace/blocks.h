@@ -97,7 +97,6 @@ void pool_put(struct store *store, const struct pool *pool);
 /* A block has come, gone, or changed in more than its holds. */
 struct block_event {
     uint64_t txid, id;
-    uint64_t stamp; /* Afterwards; or its last, if it has gone. */
     bool is_gone;
 };
 

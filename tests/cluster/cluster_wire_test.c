@@ -276,6 +276,7 @@ static void grpcurl_needs_no_schema(struct cluster *cluster)
                   "cairn.v1.Admin\n"
                   "cairn.v1.Feed\n"
                   "cairn.v1.Namespace\n"
+                  "cairn.v1.Storage\n"
                   "grpc.health.v1.Health\n"
                   "grpc.reflection.v1.ServerReflection\n"
                   "grpc.reflection.v1alpha.ServerReflection\n");

@@ -41,7 +41,8 @@ static void the_table_has_each_method_with_its_types(void **state)
     (void)state;
     assert_int_equal(assert_service_is_listed(NAMESPACE_SERVICE, &pb__namespace__descriptor) +
                          assert_service_is_listed(FEED_SERVICE, &pb__feed__descriptor) +
-                         assert_service_is_listed(ADMIN_SERVICE, &pb__admin__descriptor),
+                         assert_service_is_listed(ADMIN_SERVICE, &pb__admin__descriptor) +
+                         assert_service_is_listed(STORAGE_SERVICE, &pb__storage__descriptor),
                      method_count);
 }
 

@@ -83,6 +83,7 @@ static void both_versions_list_the_services(void **state)
     const char *services[] = {"cairn.v1.Namespace",
                               "cairn.v1.Feed",
                               "cairn.v1.Admin",
+                              "cairn.v1.Storage",
                               "grpc.health.v1.Health",
                               "grpc.reflection.v1.ServerReflection",
                               "grpc.reflection.v1alpha.ServerReflection"};
