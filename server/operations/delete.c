@@ -88,7 +88,7 @@ int plan_undelete(struct call *call)
                          "%s already exists; move it away, or undelete to another path",
                          QUOTED(path_shown(walk.path)));
     TRY(plan_expect_parent(&walk, call->err));
-    TRY(call_require(call, &walk, MAY_WRITE | MAY_SEARCH));
+    TRY(call_require(call, &walk, MAY_WRITE));
     TRY(path_check_new(walk.path, call->err));
     TRY(plan_check_quotas(call, &walk, 0, walk.count,
                           (struct effect){.added = directories_weigh(directories, &trash.inode)}));

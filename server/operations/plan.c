@@ -94,10 +94,10 @@ int plan_check_arrival(struct call *call, const struct walk *walk)
 
     TRY(walk_expect_passable(walk, CAIRN_FILE_AS_PARENT, call->err));
     if (!walk_found(walk))
-        return call_require(call, walk, MAY_WRITE | MAY_SEARCH);
+        return call_require(call, walk, MAY_WRITE);
     if (walk->count == 1)
         return 0;
-    return user_require(call->user, call->view, &last[-1].inode, MAY_WRITE | MAY_SEARCH,
+    return user_require(call->user, call->view, &last[-1].inode, MAY_WRITE,
                         bytes_of(walk->path.data, walk->path.size - 1 - last->name.size),
                         call->err);
 }

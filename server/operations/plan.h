@@ -33,7 +33,8 @@ int plan_expect_parent(const struct walk *walk, struct cairn_error *err);
  * a missing entry needs the same rights on its directory. */
 int plan_check_removal(struct call *call, const struct walk *walk);
 
-/* May the user put something at the walk's path? That takes wx on the nearest ancestor. */
+/* May the user put something at the walk's path? That takes w on the nearest ancestor. The walk
+ * has checked x, which as in HDFS may come from another of the user's groups. */
 int plan_check_arrival(struct call *call, const struct walk *walk);
 
 /* The last of the walk's first `count` steps that allows snapshots or has any; else `count`. */

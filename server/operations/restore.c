@@ -250,7 +250,7 @@ static int check_rights(struct call *call, const struct walk *old, struct bytes 
     TRY(call_walk(call, to_pb(path_shown(path)), &live));
     if (!walk_found(&live)) {
         TRY(plan_expect_parent(&live, call->err));
-        TRY(call_require(call, &live, MAY_WRITE | MAY_SEARCH));
+        TRY(call_require(call, &live, MAY_WRITE));
     } else if (!is_whole) {
         TRY(plan_check_removal(call, &live));
     }

@@ -123,6 +123,35 @@ static void check_access_goes_by_the_callers_rights(struct trial *trial)
     solo_close(solo);
 }
 
+static int in_two_groups(struct host *host, const char *name, struct buffer *groups,
+                         struct cairn_error *err)
+{
+    (void)host;
+    (void)name;
+    (void)err;
+    buffer_append(groups, bytes_of("w\0x", sizeof "w\0x"));
+    return 0;
+}
+
+static void one_group_may_give_w_and_another_x(struct trial *trial)
+{
+    struct solo *solo = open_with_tree(trial);
+    Hadoop__AclEntry *entries[] = {
+        MESSAGE(AclEntry, acl_entry, .type = HADOOP__ACL_ENTRY__TYPE__GROUP, .permissions = 2,
+                .has_name = true, .name = TEXT("w")),
+        MESSAGE(AclEntry, acl_entry, .type = HADOOP__ACL_ENTRY__TYPE__GROUP, .permissions = 1,
+                .has_name = true, .name = TEXT("x")),
+    };
+
+    solo->node.host.host.find_groups = in_two_groups;
+    solo_hadoop_do(solo, "", "modifyAclEntries",
+                   MESSAGE(AclRequest, acl_request, .path = TEXT("/d"), .entries = entries,
+                           .n_entries = COUNT_OF(entries)));
+    assert_true(verdict(solo, "ann", "mkdirs", MKDIRS("/d/new")));
+    assert_true(verdict(solo, "ann", "rename", RENAME("/d/new", "/d/newer", )));
+    solo_close(solo);
+}
+
 static void fill(struct solo *solo, const char *directory, int count)
 {
     struct trial *trial = solo->trial;
@@ -378,6 +407,7 @@ int main(void)
         EXAMPLE(the_old_rename_moves_into_a_directory_and_says_false),
         EXAMPLE(a_move_to_the_trash_needs_the_right_to_delete),
         EXAMPLE(check_access_goes_by_the_callers_rights),
+        EXAMPLE(one_group_may_give_w_and_another_x),
         EXAMPLE(a_listing_counts_what_remains_after_its_first_page),
         EXAMPLE(a_batched_listing_goes_on_from_its_cursor),
         EXAMPLE(the_client_is_told_how_to_follow_a_symlink),

@@ -21,6 +21,7 @@ import org.apache.hadoop.HadoopIllegalArgumentException;
 import org.apache.hadoop.fs.CreateFlag;
 import org.apache.hadoop.fs.Options.Rename;
 import org.apache.hadoop.fs.ParentNotDirectoryException;
+import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.fs.XAttrSetFlag;
 import org.apache.hadoop.fs.permission.AclEntry;
 import org.apache.hadoop.fs.permission.FsAction;
@@ -146,6 +147,10 @@ final class RandomCalls {
 
   private String pathToRead(Predicate<HdfsFileStatus> isWanted) throws IOException {
     return followed(linkPath(isWanted, true));
+  }
+
+  private String livePath(Predicate<HdfsFileStatus> isWanted) throws IOException {
+    return followed(linkPath(isWanted, false).replace("/.snapshot", "/a"));
   }
 
   private String pathToChange(Predicate<HdfsFileStatus> isWanted) throws IOException {
@@ -442,7 +447,8 @@ final class RandomCalls {
     String path = pathToChange(FILE);
     int slot = random.nextInt(MAX_OPEN_FILES);
     short replication = (short) (1 + random.nextInt(3));
-    var flags = oneIn(4) ? EnumSet.of(CreateFlag.APPEND, CreateFlag.NEW_BLOCK)
+    boolean newBlock = oneIn(3) && !zone.equals(RandomPaths.QUOTAS); // HDFS would overcharge.
+    var flags = newBlock ? EnumSet.of(CreateFlag.APPEND, CreateFlag.NEW_BLOCK)
                          : EnumSet.of(CreateFlag.APPEND);
 
     preferOwnerOf(path);
@@ -480,10 +486,8 @@ final class RandomCalls {
     FsPermission mode = path.equals(zone) ? mode(oneIn(4) ? 01777 : 0777) : anyMode();
     String owner = oneIn(2) ? pick(test.users) : null;
     String group = owner == null || oneIn(2) ? pick(GROUPS) : null;
-    HdfsFileStatus status = paths.statusOf(path);
-    // In HDFS a snapshot loses a directory's mtime, and taking one sets it.
-    boolean keepsMtime = zone.equals(RandomPaths.QUOTAS) || status == null || status.isFile();
-    long mtime = keepsMtime ? anyTime() : -1;
+    // In HDFS a snapshot can lose an mtime, and taking one sets its directory's.
+    long mtime = zone.equals(RandomPaths.QUOTAS) ? anyTime() : -1;
     long atime = mtime < 0 ? random.nextInt(1000) : anyTime();
 
     preferOwnerOf(path);
@@ -713,14 +717,15 @@ final class RandomCalls {
   private void lookUp() throws Exception {
     String path = linkPath(ANY, true);
     String after = oneIn(3) ? pick(List.of("a", "aa", "\u00E9", "zz")) : "";
-    String[] several = {followed(path), pathToRead(DIRECTORY), pathToRead(DIRECTORY)};
+    String[] several = {livePath(ANY), livePath(DIRECTORY), livePath(DIRECTORY)};
     HdfsFileStatus status = paths.statusOf(path);
 
     switch (random.nextInt(9)) {
       case 0 ->
         ask("getFileLinkInfo " + path,
             (client, side) -> side.describe(client, client.getFileLinkInfo(path)));
-      case 1 -> ask("getLinkTarget " + path, (client, side) -> client.getLinkTarget(path));
+      case 1 ->
+        ask("getLinkTarget " + path, (client, side) -> new Path(client.getLinkTarget(path)));
       case 2 ->
         ask("getBatchedListing " + List.of(several), (client, side) -> batch(client, several));
       case 3, 4 ->

@@ -98,14 +98,14 @@ int model_check_parent(const struct model *model, const struct lookup *lookup, b
         return CAIRN_NOT_DIRECTORY;
     if (lookup->missing_count > 1 && !makes_parents)
         return CAIRN_NOT_FOUND;
-    return model_require(model, lookup->last, W | X);
+    return model_require(model, lookup->last, W);
 }
 
 int model_check_arrival(const struct model *model, const struct lookup *lookup)
 {
     if (lookup->missing_count > 0)
         return model_check_parent(model, lookup, true);
-    return lookup->last->parent != NULL ? model_require(model, lookup->last->parent, W | X) : 0;
+    return lookup->last->parent != NULL ? model_require(model, lookup->last->parent, W) : 0;
 }
 
 int model_check_new_names(const struct lookup *lookup)

@@ -112,7 +112,7 @@ int model_check_removal(const struct model *model, const struct model_inode *ino
 {
     const struct model_inode *parent = inode->parent;
 
-    TRY(model_require(model, parent, W | X));
+    TRY(model_require(model, parent, W));
     if (model_is_sticky(parent) && model_require_owner(model, parent) != 0)
         return model_require_owner(model, inode);
     return 0;
