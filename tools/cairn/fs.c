@@ -124,7 +124,8 @@ void fs_print_written(const struct invocation *invocation, const char *path,
                               "txid", output_count(written->txid), "is_pending",
                               written->is_pending ? json_true() : NULL));
     else if (written->is_pending)
-        (void)report(EXIT_REFUSED, "%s stays open until its DataNodes have finished with its last block",
+        (void)report(EXIT_REFUSED,
+                     "%s stays open until its DataNodes have finished with its last block",
                      QUOTED_STRING(path));
 }
 
