@@ -9,6 +9,13 @@ function(cairn_test name label)
         ENVIRONMENT "TSAN_OPTIONS=halt_on_error=1:suppressions='${PROJECT_SOURCE_DIR}/tests/tsan.supp'")
 endfunction()
 
+# For tests that TSan makes slow, and that start no threads beyond those of the other tests.
+function(cairn_skip_under_tsan)
+    if(CAIRN_SANITIZE STREQUAL thread)
+        set_tests_properties(${ARGN} PROPERTIES DISABLED ON)
+    endif()
+endfunction()
+
 foreach(subject support config proto client server simulation cluster cli tls faults operations)
     add_subdirectory(${subject})
 endforeach()

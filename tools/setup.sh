@@ -20,6 +20,11 @@ die() {
     exit 1
 }
 
+# alone COMMAND...: CI runs two scripts at once, which must not both install or build.
+alone() {
+    flock --close "$root/tools" "$@"
+}
+
 # install_packages [PACKAGE...]: those, and all that the build needs.
 install_packages() {
     local package missing=() as_root=()
@@ -40,8 +45,8 @@ install_packages() {
         as_root=(sudo)
     fi
     say "installing with ${as_root[*]/%/ }apt-get: ${missing[*]}"
-    "${as_root[@]}" apt-get update -qq >&2
-    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    alone "${as_root[@]}" apt-get update -qq >&2
+    alone "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
         apt-get install -qq --yes --no-install-recommends "${missing[@]}" >&2
 }
 
@@ -117,12 +122,12 @@ run_python_tests() {
 configure() {
     local dir=$1
     shift
-    CMAKE_GENERATOR=Ninja cmake -S "$root" -B "$dir" --log-level=WARNING "$@" >&2
+    CMAKE_GENERATOR=Ninja alone cmake -S "$root" -B "$dir" --log-level=WARNING "$@" >&2
 }
 
 # build DIR [TARGET...]
 build() {
     local dir=$1
     shift
-    cmake --build "$dir" --parallel "$(nproc)" ${1:+--target} "$@" >&2
+    alone cmake --build "$dir" --parallel "$(nproc)" ${1:+--target} "$@" >&2
 }

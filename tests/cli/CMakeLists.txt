@@ -22,3 +22,6 @@ cairn_test(http_test cluster cairn_test_shell)
 cairn_test(https_test cluster cairn_test_shell)
 cairn_test(webhdfs_port_test cluster cairn_test_shell)
 cairn_test(init_command_test unit cairn_test_shell)
+
+cairn_skip_under_tsan(access_command_test completion_test dev_command_test dump_command_test
+    fs_command_test gnu_agreement_test member_command_test operations_command_test usage_test)

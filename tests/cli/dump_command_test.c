@@ -69,11 +69,12 @@ static void a_segment_gives_each_change_with_the_paths_of_its_time(void **state)
                   "create,/a/old,\ncreate,/a/old/deep,\nrename,/a/new,/a/old\ncreate,/a/link,\n"
                   "update,/a/new,\nupdate,/a/new,\ncreate,/a/gone,\ncreate,/a/gone/below,\n"
                   "delete,/a/gone,\n");
-    expect_output(*state,
-                  "cairn admin dump segment | cut -d, -f1 | uniq | awk -F: '$2 != NR'\n"
-                  "cairn admin dump segment | grep -o '\"settings\".*\"id\"\\|\"details\".*50'",
-                  "\"settings\",\"path\":\"/a/new\",\"type\":\"directory\",\"id\"\n"
-                  "\"details\":{\"names_limit\":50\n");
+    expect_output(
+        *state,
+        "cairn admin dump segment | cut -d, -f1 | uniq | awk -F: '$2 != NR'\n"
+        "cairn admin dump segment | grep -o '\"settings\".*\"id\"\\|\"details\":{\"names.*50'",
+        "\"settings\",\"path\":\"/a/new\",\"type\":\"directory\",\"id\"\n"
+        "\"details\":{\"names_limit\":50\n");
 }
 
 static void damage_is_reported_after_all_that_can_be_printed(void **state)

@@ -9,3 +9,6 @@ cairn_test(cluster_overload_test cluster cairn_test_cluster)
 cairn_test(cluster_salvage_test cluster cairn_test_faults)
 cairn_test(cluster_tls_test cluster cairn_test_cluster cairn_peer_pb)
 target_compile_definitions(cluster_tls_test PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+cairn_skip_under_tsan(cluster_namespace_test cluster_safety_test cluster_salvage_test
+    cluster_wire_test)

@@ -30,7 +30,4 @@ add_test(NAME seeds_replay_across_processes COMMAND sh -c
     $<TARGET_FILE:simulate>)
 set_tests_properties(seeds_replay_across_processes PROPERTIES LABELS unit TIMEOUT 600)
 
-# TSan finds nothing on one thread, and is slow.
-if(CAIRN_SANITIZE STREQUAL thread)
-    set_tests_properties(scenario_test seeds_replay_across_processes PROPERTIES DISABLED ON)
-endif()
+cairn_skip_under_tsan(scenario_test seeds_replay_across_processes)
