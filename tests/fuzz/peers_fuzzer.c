@@ -60,6 +60,7 @@ static void start(struct rig *rig)
     if (rc != 0)
         return;
     node->service = service_create(node->node);
+    node->gateway = gateway_create(node->node, node->service);
     connection_open(&rig->connection, node);
 }
 
