@@ -138,11 +138,19 @@ void ordeal_await_service(struct ordeal *ordeal)
     history_await_reads(ordeal->history, SOME_READS);
 }
 
+/* Both from one status: a node that has just handed over knows the new epoch too. */
+static bool is_active_after(const struct node *node, uint64_t epoch)
+{
+    struct cairn_node_status status = node_status(node);
+
+    return status.role == CAIRN_ACTIVE && status.epoch > epoch;
+}
+
 struct node *ordeal_await_failover(struct ordeal *ordeal, uint64_t epoch)
 {
     struct node *active = NULL;
 
-    AWAIT((active = cluster_active(&ordeal->cluster)) != NULL && node_status(active).epoch > epoch);
+    AWAIT((active = cluster_active(&ordeal->cluster)) != NULL && is_active_after(active, epoch));
     ordeal_await_service(ordeal);
     return active;
 }
