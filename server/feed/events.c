@@ -37,7 +37,7 @@ static bool leads_to_root(struct scope *scope, const Edit__Entry *entry)
 /* What there is to know of an inode beyond its event: its entries, and its extended attributes. */
 static unsigned hidden_parts(struct scope *scope, struct side side, bool has_xattrs)
 {
-    if (side.entry == NULL || side.is_unlisted)
+    if (side.entry == NULL)
         return 0;
     bool shows_entries =
         is_directory(side.entry) && scope_allows(scope, side.entry->access, MAY_READ | MAY_SEARCH);
@@ -73,8 +73,10 @@ static void note_debt(struct scope *scope, const struct occurrence *occurrence, 
         debt_add_all(debt, occurrence->txid);
     if (after.entry == NULL || after.is_unlisted)
         return;
-    bool has_xattrs = after.entry->xattrs_txid != 0;
-    if (hidden_parts(scope, before, has_xattrs) != hidden_parts(scope, after, has_xattrs))
+    /* Out of an unlisted tree the reader brings whatever it had at that path, however stale. */
+    bool has_xattrs = after.entry->xattrs_txid != 0 || change->n_xattrs > 0;
+    if (before.is_unlisted ||
+        hidden_parts(scope, before, has_xattrs) != hidden_parts(scope, after, has_xattrs))
         debt_add(debt, occurrence->txid, after.entry->id);
 }
 

@@ -81,6 +81,58 @@ static void a_tree_that_comes_into_view_is_listed(struct trial *trial)
     solo_close(solo);
 }
 
+/* Brings bob's copy of /in up to date, all at once, and checks it. */
+static void follow(struct solo *solo, struct tree_copy *copy)
+{
+    Pb__Request *request = PATH_REQUEST(solo->trial, WATCH, "/in");
+
+    request->watch->from = copy->position;
+    request->watch->initial = copy->position == NULL;
+    request->watch->details = true;
+    tree_copy_take(copy, watching_all(solo, "bob", request));
+    struct tree_copy truth = watching_truth(solo, "bob", "/in");
+    assert_copies_equal(copy, "/in", &truth, "/in", IGNORE_DIRECTORY_TIMES);
+}
+
+static void what_leaves_an_unlisted_tree_brings_nothing_stale_along(struct trial *trial)
+{
+    struct solo *solo = open_sample(trial);
+    struct tree_copy copy = {.trial = trial};
+
+    solo_do(solo, create_request(trial, "/in/owed/closed/entry", PARENTS));
+    solo_do(solo, create_request(trial, "/in/owed/replaced/entry", PARENTS));
+    solo_do(solo, set_xattr_request(trial, "/in/owed/closed", "user.k", "v"));
+    follow(solo, &copy);
+    solo_do(solo, chmod_request(trial, "/in/owed", 0700));
+    solo_do(solo, chmod_request(trial, "/in/owed/closed", 0700));
+    solo_do(solo, delete_request(trial, "/in/owed/replaced", RECURSIVE));
+    solo_do(solo, create_request(trial, "/in/owed/replaced", 0));
+    solo_do(solo, chmod_request(trial, "/in/owed", 0755));
+    solo_do(solo, rename_request(trial, "/in/owed/closed", "/in/closed", 0));
+    solo_do(solo, rename_request(trial, "/in/owed/replaced", "/in/replaced", 0));
+    follow(solo, &copy);
+    solo_close(solo);
+}
+
+static void attributes_that_go_as_their_file_is_closed_are_forgotten(struct trial *trial)
+{
+    struct solo *solo = open_sample(trial);
+    Pb__Request *allow = PATH_REQUEST(trial, ALLOW_SNAPSHOTS, "/in");
+    struct tree_copy copy = {.trial = trial};
+
+    allow->allow_snapshots->allow = true;
+    solo_do(solo, allow);
+    solo_do(solo, create_request(trial, "/in/f", 0));
+    solo_do(solo, chmod_request(trial, "/in/f", 0600));
+    solo_do(solo, SNAPSHOT_REQUEST(trial, CREATE_SNAPSHOT, "/in", "s"));
+    solo_do(solo, chmod_request(trial, "/in/f", 0644));
+    solo_do(solo, set_xattr_request(trial, "/in/f", "user.k", "v"));
+    follow(solo, &copy);
+    solo_do(solo, PATH_REQUEST(trial, RESTORE_SNAPSHOT, "/in/.snapshot/s"));
+    follow(solo, &copy);
+    solo_close(solo);
+}
+
 static void filters_pass_only_what_is_asked_for(struct trial *trial)
 {
     struct solo *solo = open_sample(trial);
@@ -433,6 +485,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         EXAMPLE(each_operation_is_one_event_with_both_sides),
         EXAMPLE(a_tree_that_comes_into_view_is_listed),
+        EXAMPLE(what_leaves_an_unlisted_tree_brings_nothing_stale_along),
+        EXAMPLE(attributes_that_go_as_their_file_is_closed_are_forgotten),
         EXAMPLE(filters_pass_only_what_is_asked_for),
         EXAMPLE(a_watch_gives_away_nothing_that_a_read_would_not),
         EXAMPLE(a_bad_watch_is_refused_with_its_cause),
