@@ -16,7 +16,7 @@ static void every_benchmark_runs(struct cluster *cluster)
                   "done | grep -c '\"ops\": *40,' >passed\n"
                   "echo $(($(wc -l <names) - $(cat passed)))\n"
                   "cairn fs rm -r /cairn-bench",
-                  "9\n");
+                  "8\n");
 }
 
 static void a_guarded_run_takes_its_guards_away(struct cluster *cluster)
@@ -45,11 +45,11 @@ static void the_feeds_benchmarks_count_what_they_do(struct cluster *cluster)
                   "run() { cairn bench \"$@\" --json 2>/dev/null; }\n"
                   "run feed-delay --ops 40 >delay & delay=$!\n"
                   "run feed-history --files 400 | grep -c '\"entries_per_second\": *[1-9]'\n"
-                  "run feed-idle --ops 160 --watchers 3 | grep -c '\"ops\": *40,'\n"
+                  "run feed-watchers --watchers 3 </dev/null; echo $?\n"
                   "wait $delay\n"
                   "grep -c '\"ops\": *40,' delay\n"
                   "cairn fs rm -r /cairn-bench",
-                  "1\n4\n3\n");
+                  "1\nwatching\n0\n3\n");
 }
 
 static void the_benchmarks_of_sharing_report_two_phases_each(struct cluster *cluster)

@@ -2,8 +2,8 @@ add_library(cairn_hadoop_client STATIC hadoop_client.c)
 target_link_libraries(cairn_hadoop_client PUBLIC cairn_config cairn_hadoop_framing PkgConfig::uuid)
 
 add_library(cairn_bench STATIC arguments.c bench.c benchmarks.c connections.c features.c
-            feed_delay.c feed_history.c feed_idle.c guard.c hadoop.c hadoop_steps.c
-            histogram.c idlers.c light.c load.c
+            feed_delay.c feed_history.c feed_watchers.c guard.c hadoop.c hadoop_steps.c
+            histogram.c light.c load.c
             lookout.c mirror.c stage.c step.c subtree.c summary.c tree.c workload.c)
 target_link_libraries(cairn_bench PUBLIC cairn_cli_common PRIVATE cairn_hadoop_client)
 

@@ -7,6 +7,6 @@
 /* In these two, a batch counts as a call and its events as entries. */
 script_fn feed_history_run, mirror_run;
 
-script_fn feed_delay_run, feed_idle_run, feed_watchers_run;
+script_fn feed_delay_run, feed_watchers_run;
 
 #endif
