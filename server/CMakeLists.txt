@@ -19,7 +19,7 @@ add_library(cairn_node STATIC
     feed/scope.c feed/watch.c
     io/doorbell.c io/evidence.c io/file.c io/groups.c io/lock.c io/memory.c io/relaunch.c
     io/sealed.c io/signals.c io/trap.c io/twin.c io/workers.c
-    mirror/entries.c mirror/merge.c mirror/mirror.c
+    mirror/entries.c mirror/merge.c mirror/mirror.c mirror/safeguard.c
     namespace/access.c namespace/acl.c namespace/apply_entry.c namespace/census.c
     namespace/apply_blocks.c namespace/blocks.c namespace/datanode_rows.c namespace/directories.c namespace/holds.c namespace/layout.c
     namespace/draft.c namespace/edit_reader.c namespace/entry_cache.c namespace/history.c

@@ -207,10 +207,6 @@ static int mend(struct copy *copy, const struct walk *walk, const Pb__Event *eve
     TRY(read_xattr_changes(call, event, &live, &change));
     wanted->inode.id = live.id;
     wanted->inode.access_id = live.access_id;
-    /* A mirror carries no blocks. A file that has its own here keeps them while it is the same. */
-    if (wanted->inode.data.size == 0 && wanted->inode.length == live.length &&
-        wanted->inode.mtime_ms == live.mtime_ms)
-        wanted->inode.layout = live.layout;
     wanted->inode.xattrs_txid = change.n_xattrs > 0 ? draft_txid(call->draft) : live.xattrs_txid;
     *has_differed = change.n_xattrs > 0 || !inodes_match(&live, &wanted->inode) ||
                     !has_access(call, &live, &wanted->access);

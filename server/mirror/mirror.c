@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "proto/protocol.h"
 #include "server/mirror/copy.h"
+#include "server/mirror/safeguard.h"
 #include "server/namespace/registry.h"
 #include "server/operations/ids.h"
 #include "server/operations/path.h"
@@ -57,6 +58,7 @@ static int check_place(struct call *call, struct bytes path, bool force)
     TRY(call_walk(call, to_pb(path_shown(path)), &walk));
     if (!walk_found(&walk))
         return plan_expect_parent(&walk, call->err);
+    TRY(safeguard_expect_no_blocks(call, &walk));
     TRY(plan_expect_unanchored(call, &walk));
     if (!force &&
         (walk_last(&walk)->inode.type != INODE_DIRECTORY || plan_expect_empty(call, &walk) != 0))

@@ -62,7 +62,8 @@ struct totals totals_of(const struct inode *inode, const struct directory *direc
     if (inode->type != INODE_DIRECTORY)
         return (struct totals){.files = 1,
                                .bytes = inode->length,
-                               .overhead = inode_has_blocks(inode) ? layout_overhead(inode) : 0};
+                               .overhead = inode_has_blocks(inode) ? layout_overhead(inode) : 0,
+                               .block_files = inode_has_blocks(inode)};
     struct totals totals = directory->below;
     totals.directories++;
     totals.snapshots += directory->snapshots;
@@ -78,6 +79,7 @@ static void shift_totals(struct totals *totals, struct totals added, struct tota
     totals->snapshots += added.snapshots - removed.snapshots;
     totals->overhead += added.overhead - removed.overhead;
     totals->snapshottable += added.snapshottable - removed.snapshottable;
+    totals->block_files += added.block_files - removed.block_files;
 }
 
 void totals_add(struct totals *totals, struct totals added)

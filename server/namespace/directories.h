@@ -15,6 +15,7 @@ struct totals {
     uint64_t files, directories, bytes, snapshots;
     uint64_t overhead; /* What files with blocks take up beyond `bytes`: see layout_overhead. */
     uint64_t snapshottable; /* Directories that allow snapshots. */
+    uint64_t block_files;   /* Of `files`, those with blocks. */
 };
 
 /* What quotas of bytes limit. */

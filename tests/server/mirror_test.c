@@ -67,32 +67,84 @@ static void a_copy_is_read_only_until_it_is_promoted(struct trial *trial)
     solo_close(pair.target);
 }
 
-static void blocks_stay_at_home_and_outlast_a_failback(struct trial *trial)
+static void assert_spares_blocks(struct pump *pump, const char *words)
+{
+    Pb__Request *attach = pump_request(pump, ACTION(ATTACH));
+
+    for (int force = 0; force <= 1; force++) {
+        attach->update_mirror->force = force;
+        assert_call_refused(pump->target, attach, CAIRN_INVALID_ARGUMENT, words);
+    }
+}
+
+static void a_failback_is_refused_until_the_files_with_blocks_have_left(struct trial *trial)
 {
     struct depot *east = depot_open(trial, &store_default_limits);
     struct solo *west = solo_open_another(trial, "west");
     struct pump out = {.target = west, .path = "/data", .source_path = "/data"};
     struct pump back = {.target = east->solo, .path = "/data", .source_path = "/data"};
 
-    depot_put(east, "/data/cut", "abcdefgh");
+    solo_do(east->solo, create_request(trial, "/data/a/plain", PARENTS));
+    solo_do(east->solo, create_request(trial, "/data/late", 0));
+    depot_put(east, "/data/d/file", "abcdefghi");
     pump_attach(&out, false);
     pump_all(&out, east->solo, false);
-    depot_put(east, "/data/kept", "abcdefghi");
-    pump_all(&out, east->solo, false);
-    const Pb__Inode *copy = solo_do(west, stat_request(trial, "/data/kept"))->inode;
+    const Pb__Inode *copy = solo_do(west, stat_request(trial, "/data/d/file"))->inode;
     assert_true(copy->length == 9 && copy->replication == 0 && !copy->is_open);
-
     solo_do(west, pump_request(&out, ACTION(PROMOTE)));
-    solo_do(west, chmod_request(trial, "/data/kept", 0600));
-    solo_do(west, truncate_request(trial, "/data/cut", 4));
+
+    (void)scribe_open(east, reopen_request(trial, "/data/late", "writer"));
+    solo_rebuild_store(east->solo);
+    depot_join(east);
+    assert_spares_blocks(&back, "(2 in all), such as at \"/data/d/file\"; move those out");
+    solo_do(east->solo, rename_request(trial, "/data/d", "/kept", 0));
+    assert_spares_blocks(&back, "(1 in all), such as at \"/data/late\"");
+    assert_spares_blocks(&(struct pump){east->solo, .path = "/kept/file", .source_path = "/data"},
+                         "such as at \"/kept/file\"");
+    solo_do(east->solo, delete_request(trial, "/data/late", 0));
     pump_attach(&back, true);
-    pump_all(&back, west, false);
-    assert_int_equal(depot_stat(east, "/data/kept")->mode, 0600);
-    assert_string_equal(depot_read(east, "/data/kept"), "abcdefghi");
-    assert_null(depot_stat(east, "/data/cut")->blocks);
-    assert_int_equal(solo_do(east->solo, usage_request(trial, "/"))->totals->space, 3 * 9 + 4);
+    pump_all(&back, west, true);
+    assert_string_equal(depot_read(east, "/kept/file"), "abcdefghi");
     solo_close(west);
     solo_close(east->solo);
+}
+
+static void the_search_for_a_file_with_blocks_ends_with_its_slice(struct trial *trial)
+{
+    struct depot *depot = depot_open(trial, &store_default_limits);
+    Pb__Request *transaction = REQUEST(trial, TRANSACT);
+
+    depot_put(depot, "/data/wide/z", "a");
+    for (int i = 0; i < 1000; i++)
+        add_step(trial, transaction,
+                 mkdir_request(trial, trial_format(trial, "/data/wide/%d", i), 0));
+    solo_do(depot->solo, transaction);
+    assert_spares_blocks(&(struct pump){depot->solo, .path = "/", .source_path = "/data"},
+                         "such as at \"/data/wide\";");
+    solo_close(depot->solo);
+}
+
+static void no_file_with_blocks_gets_into_a_copy(struct trial *trial)
+{
+    struct depot *depot = depot_open(trial, &store_default_limits);
+    struct solo *solo = depot->solo;
+    struct pump pump = {solo, .path = "/sites/copy", .source_path = "/data"};
+
+    depot_put(depot, "/sites/copy/file", "abc");
+    depot_put(depot, "/other/copy/file", "abc");
+    solo_do(solo, SNAPSHOT_REQUEST(trial, CREATE_SNAPSHOT, "/", "then"));
+    solo_do(solo, delete_request(trial, "/sites/copy", RECURSIVE));
+    pump_attach(&pump, false);
+    Pb__Request *const ways[] = {
+        layout_request(trial, "/sites/copy/new", 1, "writer"),
+        rename_request(trial, "/other/copy", "/sites/copy", 0),
+        rename_request(trial, "/other", "/sites", OVERWRITE),
+        PATH_REQUEST(trial, UNDELETE, "/sites/copy"),
+        PATH_REQUEST(trial, RESTORE_SNAPSHOT, "/.snapshot/then"),
+    };
+    for (size_t i = 0; i < COUNT_OF(ways); i++)
+        assert_call_refused(solo, ways[i], CAIRN_READ_ONLY, "mirror");
+    solo_close(solo);
 }
 
 static void a_mirror_replaces_nothing_unless_it_is_forced(struct trial *trial)
@@ -418,7 +470,9 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         EXAMPLE(a_copy_is_read_only_until_it_is_promoted),
-        EXAMPLE(blocks_stay_at_home_and_outlast_a_failback),
+        EXAMPLE(a_failback_is_refused_until_the_files_with_blocks_have_left),
+        EXAMPLE(the_search_for_a_file_with_blocks_ends_with_its_slice),
+        EXAMPLE(no_file_with_blocks_gets_into_a_copy),
         EXAMPLE(a_mirror_replaces_nothing_unless_it_is_forced),
         EXAMPLE(validation_names_each_difference_and_mends_it),
         EXAMPLE(a_request_from_a_process_that_was_replaced_changes_nothing),
