@@ -1,0 +1,117 @@
+/* Recovering an open block, while nodes and DataNodes fail. */
+#include "tests/server/world.h"
+
+static uint64_t length_of(struct world *world, const struct item *item)
+{
+    return calm_do(world_active(world), stat_request(world->trial, item->path))->inode->length;
+}
+
+static void a_recovery_goes_on_after_a_failover(struct trial *trial)
+{
+    struct world *world = world_open(trial, 3);
+    struct item *item = world->items;
+    const Pb__LocatedBlock *block = world_open_file(world, item, 3);
+
+    mocks_write(world->mocks, block, item->block.length, STATE_BEING_WRITTEN);
+    world_ignore_commands(world, true);
+    assert_false(world_is_recovered(world, item));
+    calm_await(world->simulation, world->mocks->recoveries == 1);
+    world_crash(world, world_active(world), CALM_PATIENCE_MS);
+    world_ignore_commands(world, false);
+    calm_await(world->simulation, length_of(world, item) == item->block.length);
+    assert_int_equal(world_locate(world, item)->inode->blocks->last->n_locations, 3);
+    world_close(world);
+}
+
+static void flushed_bytes_wait_for_the_only_datanode_that_has_them(struct trial *trial)
+{
+    struct world *world = world_open(trial, 2);
+    struct item *item = world->items;
+    const Pb__LocatedBlock *block = world_open_file(world, item, 1);
+
+    mocks_write(world->mocks, block, item->block.length, STATE_BEING_WRITTEN);
+    struct mock_datanode *holder = mocks_find(world->mocks, block->locations[0]->datanode);
+    world_settle(world);
+    mock_stop(holder);
+    calm_idle(world->simulation, 2 * world->simulation->config->hadoop.dead_after_ms);
+    assert_false(world_is_recovered(world, item));
+
+    mock_start(holder);
+    calm_await(world->simulation, world_is_recovered(world, item));
+    assert_int_equal(length_of(world, item), item->block.length);
+    world_close(world);
+}
+
+static void a_recovery_that_missed_a_datanode_drops_no_block(struct trial *trial)
+{
+    struct world *world = world_open(trial, 2);
+    struct item *item = world->items;
+    struct mock_datanode *datanodes = world->mocks->datanodes;
+    const Pb__LocatedBlock *block = world_open_file(world, item, 2);
+
+    mocks_write(world->mocks, block, item->block.length, STATE_BEING_WRITTEN);
+    world_settle(world);
+    mock_lose(&datanodes[0], item->block.id);
+    mock_stop(&datanodes[1]);
+    const struct mock_link *link = &datanodes[0].links[world_active(world)->index];
+    calm_await(world->simulation, world_is_recovered(world, item) ||
+                                      (link->recovered != NULL && link->recovered->call == NULL));
+    assert_contains(link->recovered->message, "is kept");
+
+    mock_start(&datanodes[1]);
+    calm_await(world->simulation, world_is_recovered(world, item));
+    assert_int_equal(length_of(world, item), item->block.length);
+    world_close(world);
+}
+
+static void a_cold_start_recovers_nothing_from_a_rebooted_datanode_alone(struct trial *trial)
+{
+    struct world *world = world_open(trial, 2);
+    struct item *item = world->items;
+    struct mock_datanode *rebooted = world->mocks->datanodes;
+    const Pb__LocatedBlock *block = world_open_file(world, item, 2);
+
+    world->simulation->config->hadoop.startup_wait_ms = 2 * A_WHILE_MS;
+    mocks_write(world->mocks, block, item->block.length, STATE_BEING_WRITTEN);
+    FOR_EACH_MOCK(world->mocks, datanode)
+    mock_stop(datanode);
+    FOR_EACH_MACHINE (world->simulation, machine)
+        world_crash(world, machine, 0);
+    mock_find(rebooted, item->block.id)->state = STATE_AWAITING_RECOVERY;
+    mock_find(rebooted, item->block.id)->length = 0;
+    mock_start(rebooted);
+    assert_false(world_is_recovered(world, item));
+    calm_idle(world->simulation, A_WHILE_MS);
+
+    mock_start(&world->mocks->datanodes[1]);
+    calm_await(world->simulation, world_is_recovered(world, item));
+    assert_int_equal(length_of(world, item), item->block.length);
+    world_close(world);
+}
+
+static void a_block_that_nobody_began_is_dropped(struct trial *trial)
+{
+    struct world *world = world_open(trial, 3);
+
+    world_open_file(world, &world->items[0], 3);
+    world_open_file(world, &world->items[1], 3);
+    calm_await(world->simulation, world_is_recovered(world, &world->items[0]));
+    world_crash(world, world_active(world), CALM_PATIENCE_MS);
+    calm_await(world->simulation, world_is_recovered(world, &world->items[1]));
+    assert_null(world_locate(world, &world->items[0])->inode->blocks->last);
+    assert_null(world_locate(world, &world->items[1])->inode->blocks->last);
+    world_close(world);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        EXAMPLE(a_recovery_goes_on_after_a_failover),
+        EXAMPLE(flushed_bytes_wait_for_the_only_datanode_that_has_them),
+        EXAMPLE(a_recovery_that_missed_a_datanode_drops_no_block),
+        EXAMPLE(a_cold_start_recovers_nothing_from_a_rebooted_datanode_alone),
+        EXAMPLE(a_block_that_nobody_began_is_dropped),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
