@@ -95,6 +95,7 @@ static struct cairn_troubled_block convert_troubled(struct conversion *conversio
         .is_missing = from->is_missing,
         .is_under_replicated = from->is_under_replicated,
         .is_misplaced = from->is_misplaced,
+        .is_open = from->is_open,
     };
 }
 

@@ -227,6 +227,7 @@ static void encode_recover_lease(const struct cairn_recover_lease_request *from,
                                  Pb__RecoverLeaseRequest *to)
 {
     to->path = text(from->path);
+    to->force = from->force;
 }
 
 static void encode_truncate(const struct cairn_truncate_request *from, Pb__TruncateRequest *to)

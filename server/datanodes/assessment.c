@@ -48,13 +48,18 @@ static void count_replicas(struct assessment *assessment)
     }
 }
 
+static unsigned missing(uint32_t replication)
+{
+    return TROUBLE(MISSING) | (replication == 1 ? TROUBLE(MISSING_UNREPLICATED) : 0);
+}
+
 static unsigned find_troubles(const struct assessment *assessment, struct takers takers,
                               uint32_t replication)
 {
     unsigned troubles = assessment->corrupt > 0 ? TROUBLE(CORRUPT) : 0;
 
     if (assessment->good + assessment->leaving + assessment->ahead == 0)
-        return troubles | TROUBLE(MISSING) | (replication == 1 ? TROUBLE(MISSING_UNREPLICATED) : 0);
+        return troubles | missing(replication);
     if (assessment->good < replication)
         return troubles | TROUBLE(UNDER_REPLICATED) |
                (assessment->good <= 1 ? TROUBLE(ENDANGERED) : 0);
@@ -84,6 +89,8 @@ void assess(const struct datanodes *datanodes, struct takers takers, const struc
     count_replicas(assessment);
     if (can_be_judged(assessment, block))
         assessment->troubles = find_troubles(assessment, takers, block->replication);
+    else if (block->state != BLOCK_COMPLETE && datanodes_is_stranded(datanodes, block))
+        assessment->troubles = missing(block->replication);
 }
 
 bool assessment_is_safe(const struct assessment *assessment, struct takers takers,

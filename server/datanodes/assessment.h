@@ -42,7 +42,7 @@ struct assessment {
     unsigned corrupt;
     unsigned ahead; /* Newer than the row, as after a restore. They can be read, but not copied. */
     bool spans_racks;  /* The good ones do. */
-    unsigned troubles; /* None if the block is open, or empty. */
+    unsigned troubles; /* An open block can only be missing. */
 };
 
 void assess(const struct datanodes *datanodes, struct takers takers, const struct block *block,

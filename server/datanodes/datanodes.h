@@ -112,6 +112,14 @@ enum prospect {
 enum prospect datanodes_recovery_prospect(const struct datanodes *datanodes,
                                           const struct block *block);
 
+/* For a block that is not complete: may it have bytes that no DataNode in reach can supply? Then
+ * no recovery ends until a DataNode returns. */
+bool datanodes_is_stranded(const struct datanodes *datanodes, const struct block *block);
+
+/* An attempt has ended without finding any of the block's bytes, though it is known to have some.
+ */
+void datanodes_note_fruitless(struct datanodes *datanodes, uint64_t block_id);
+
 /* For an open block: has it had no attempt, or has the last had its time? Each needs a new stamp.
  */
 bool datanodes_recovery_is_due(const struct datanodes *datanodes, const struct block *block);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <utlist.h>
 
+#include "server/datanodes/healer.h"
 #include "server/datanodes/internal.h"
 
 #define ATTEMPT_HEARTBEATS 30
@@ -16,6 +17,7 @@ struct recovery {
     unsigned attempts;
     bool is_inherited;
     bool is_sent;
+    bool was_fruitless;
     uint64_t due_ms; /* To be sent; or, once it has been, to have ended. */
     uint32_t primary_index;
     UT_hash_handle hh;
@@ -121,6 +123,45 @@ enum prospect datanodes_recovery_prospect(const struct datanodes *datanodes,
     if (has_lost || !datanodes->are_heard || !registry_has_reported(datanodes, true))
         return RECOVERY_UNSURE;
     return has_any ? RECOVERY_POSSIBLE : RECOVERY_POINTLESS;
+}
+
+void datanodes_note_fruitless(struct datanodes *datanodes, uint64_t block_id)
+{
+    struct recovery *recovery = find(datanodes, block_id);
+
+    if (recovery != NULL)
+        recovery->was_fruitless = true;
+    healer_review(datanodes->healer, block_id);
+}
+
+/* What is reported of a block that is being written may be out of date, so any replica gives hope
+ * until a recovery has asked for it in vain. */
+static bool gives_hope(const struct datanodes *datanodes, const struct held *held,
+                       const struct block *block)
+{
+    const struct recovery *recovery = find(datanodes, block->id);
+
+    if (held_volume(datanodes, held) == NULL || held->is_condemned)
+        return false;
+    return recovery == NULL || !recovery->was_fruitless ||
+           (held->length > 0 && (held->stamp >= block->stamp || held->block_id != block->id));
+}
+
+bool datanodes_is_stranded(const struct datanodes *datanodes, const struct block *block)
+{
+    struct run run =
+        replica_map_find(&datanodes->map, block->source_id != 0 ? block->source_id : block->id);
+    bool has_lost = false;
+
+    for (const struct held *held = run.items; held < run.items + run.count; held++) {
+        if (gives_hope(datanodes, held, block))
+            return false;
+        has_lost |= held_is_lost(datanodes, held);
+    }
+    /* A writer may be about to begin an empty one. */
+    bool is_begun = block->length > 0 || block->state == BLOCK_RECOVERING;
+    return datanodes->are_heard &&
+           (has_lost || (is_begun && registry_has_reported(datanodes, true)));
 }
 
 bool datanodes_recovery_is_due(const struct datanodes *datanodes, const struct block *block)

@@ -64,6 +64,7 @@ static void describe_block(struct checker *checker, const struct block *block, s
     out->good_replicas = assessment->good;
     out->leaving_replicas = assessment->leaving;
     out->corrupt_replicas = assessment->corrupt;
+    out->is_open = block_is_open(block);
     out->is_missing = (assessment->troubles & TROUBLE(MISSING)) != 0;
     out->is_under_replicated = (assessment->troubles & TROUBLE(UNDER_REPLICATED)) != 0;
     out->is_misplaced = (assessment->troubles & TROUBLE(MISPLACED)) != 0;

@@ -110,6 +110,27 @@ bool recovery_take_over(struct block_file *file)
     return true;
 }
 
+bool recovery_is_stranded(const struct block_file *file, struct block *last)
+{
+    return file->layout.is_writing && block_file_get(file, 0, last) &&
+           datanodes_is_stranded(file->call->datanodes, last);
+}
+
+/* A file may end within a block, so a truncation needs no DataNode, and the replicas stay good. */
+void recovery_give_up(struct block_file *file, struct block *last)
+{
+    if (last->source_id != 0 && last->source_id != last->id) {
+        layout_last(&file->layout)->block_id = last->source_id;
+    } else if (last->length == 0) {
+        (void)block_file_pop(file);
+    } else {
+        last->length += file->layout.uncut;
+        last->state = BLOCK_COMPLETE;
+        block_file_set(file, last);
+    }
+    close_for_good(file);
+}
+
 /* A DataNode that made a copy names the original, which is labelled with the copy's file. */
 static int find_recovering(struct call *call, const struct block *named, struct block_file *file,
                            struct block *last, bool *is_recovering)
@@ -134,12 +155,13 @@ static int check_outcome(struct call *call, const struct block *block)
         return error_set(call->err, CAIRN_WRONG_STATE,
                          "block %" PRIu64 " is not being recovered with the stamp %" PRIu64,
                          outcome->id, outcome->stamp);
-    if (request->discard && block->length > 0)
-        return error_set(call->err, CAIRN_WRONG_STATE,
-                         "block %" PRIu64 " is known to have %" PRIu64
-                         " bytes, so it is kept until a replica is found",
-                         outcome->id, block->length);
-    return 0;
+    if (!request->discard || block->length == 0)
+        return 0;
+    datanodes_note_fruitless(call->datanodes, block->id);
+    return error_set(call->err, CAIRN_WRONG_STATE,
+                     "block %" PRIu64 " is known to have %" PRIu64
+                     " bytes, so it is kept until a replica is found",
+                     outcome->id, block->length);
 }
 
 int plan_end_recovery(struct call *call)

@@ -26,4 +26,10 @@ int recovery_begin(struct block_file *file, struct block *last);
 /* Takes the file from its writer. Returns true if it is closed at once. */
 bool recovery_take_over(struct block_file *file);
 
+/* Gives the file's open block if no DataNode in reach has that. */
+bool recovery_is_stranded(const struct block_file *file, struct block *last);
+
+/* Closes such a file at the length that is known. The block is then missing like any other. */
+void recovery_give_up(struct block_file *file, struct block *last);
+
 #endif

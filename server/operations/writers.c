@@ -43,8 +43,23 @@ int writer_check_block(const Pb__Block *block, struct cairn_error *err)
     return writer_check_length(block->length, err);
 }
 
+static int refuse_for_stranded(const struct block_file *file, const struct block *last)
+{
+    return error_set_because(file->call->err, CAIRN_WRONG_STATE, CAIRN_RECOVERING,
+                             "%s stays open: no live DataNode has its last block, blk_%" PRIu64
+                             "; start one that has, or give up all but the file's first %" PRIu64
+                             " bytes with `cairn fs recover --force`",
+                             QUOTED(file->walk.path), last->id, file->inode.length);
+}
+
 static int refuse_for_recovery(struct call *call, const struct walk *walk)
 {
+    struct block_file file;
+    struct block last;
+
+    block_file_open(&file, call, walk);
+    if (recovery_is_stranded(&file, &last))
+        return refuse_for_stranded(&file, &last);
     return error_set_because(call->err, CAIRN_LEASE_HELD, CAIRN_RECOVERING,
                              "the last block of %s is being recovered; try again shortly",
                              QUOTED(walk->path));
@@ -274,6 +289,19 @@ static int answer_for(const struct block_file *file)
     return 0;
 }
 
+/* The recovery stays under way, also if the request is refused. */
+static int recover_blocks(struct block_file *file, bool force)
+{
+    struct block last;
+
+    if (recovery_take_over(file) || !recovery_is_stranded(file, &last))
+        return 0;
+    if (!force)
+        return refuse_for_stranded(file, &last);
+    recovery_give_up(file, &last);
+    return 0;
+}
+
 int plan_recover_lease(struct call *call)
 {
     struct block_file file;
@@ -287,7 +315,7 @@ int plan_recover_lease(struct call *call)
         return answer_for(&file);
     TRY(call_require(call, &walk, MAY_WRITE));
     if (inode_has_blocks(&file.inode))
-        (void)recovery_take_over(&file);
+        TRY(recover_blocks(&file, call->request->recover_lease->force));
     else
         writer_end_any_lease(call, file.inode.id);
     return answer_for(&file);

@@ -26,7 +26,7 @@ static const struct operation operations[] = {
     ROW(APPEND) = {OPERATION_WRITE, .handle = plan_append, .works_in_parts = true},
     ROW(RENEW_LEASE) = {OPERATION_WRITE, .handle = plan_renew_lease, .spares_namespace = true},
     ROW(CLOSE) = {OPERATION_WRITE, .handle = plan_close},
-    ROW(RECOVER_LEASE) = {OPERATION_WRITE, .handle = plan_recover_lease},
+    ROW(RECOVER_LEASE) = {OPERATION_WRITE, .handle = plan_recover_lease, .works_in_parts = true},
     ROW(TRUNCATE) = {OPERATION_WRITE, .handle = plan_truncate, .works_in_parts = true},
     ROW(ADD_BLOCK) = {OPERATION_WRITE, .handle = plan_add_block},
     ROW(ABANDON_BLOCK) = {OPERATION_WRITE, .handle = plan_abandon_block},

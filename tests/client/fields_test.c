@@ -235,7 +235,7 @@ static void leases(void **state)
 
     assert_write(renew_lease, "renew_lease { holder=h }", "h");
     assert_write(close_file, "close { inode_id=1 lease_txid=2 length=3 content=c }", 1, 2, 3, "c");
-    assert_write(recover_lease, "recover_lease { path=/f }", "/f");
+    assert_write(recover_lease, "recover_lease { path=/f force=1 }", "/f", true);
     assert_write(truncate, "truncate { path=/f length=3 content=c }", "/f", 3, "c");
     written.length = 6;
     MOCK_SET(f->mock, result, &written.base);

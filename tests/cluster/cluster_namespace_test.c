@@ -275,7 +275,7 @@ static void a_silent_writer_is_displaced_and_cannot_close(struct cluster *cluste
     expect_call(CAIRN_LEASE_EXPIRED, cluster->client, close_file, NULL, first.inode_id, first.txid,
                 9, NULL);
 
-    must_call(cluster->client, recover_lease, NULL, "/f");
+    must_call(cluster->client, recover_lease, NULL, .path = "/f");
     expect_call(CAIRN_LEASE_EXPIRED, cluster->client, close_file, NULL, second.inode_id,
                 second.txid, 9, NULL);
 }

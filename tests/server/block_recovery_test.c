@@ -34,11 +34,13 @@ static void flushed_bytes_wait_for_the_only_datanode_that_has_them(struct trial 
     world_settle(world);
     mock_stop(holder);
     calm_idle(world->simulation, 2 * world->simulation->config->hadoop.dead_after_ms);
-    assert_false(world_is_recovered(world, item));
+    assert_refused(trial,
+                   calm_call(world_active(world), PATH_REQUEST(trial, RECOVER_LEASE, item->path)),
+                   CAIRN_WRONG_STATE, "stays open");
 
     mock_start(holder);
-    calm_await(world->simulation, world_is_recovered(world, item));
-    assert_int_equal(length_of(world, item), item->block.length);
+    calm_await(world->simulation, length_of(world, item) == item->block.length);
+    assert_false(world_locate(world, item)->inode->is_open);
     world_close(world);
 }
 

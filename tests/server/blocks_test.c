@@ -366,7 +366,7 @@ static void a_block_is_dropped_as_empty_only_on_its_own_pipelines_word(struct tr
     depot_enrol(depot, 2);
     solo_idle(solo, 300);
     depot_enrol(depot, 1);
-    assert_true(solo_do(solo, recover)->written->is_pending);
+    assert_call_refused(solo, recover, CAIRN_WRONG_STATE, "no live DataNode has its last block");
 
     depot_enrol(depot, 2);
     assert_false(solo_do(solo, recover)->written->is_pending);

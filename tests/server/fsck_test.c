@@ -30,10 +30,11 @@ static const char *findings(struct trial *trial, const Pb__CheckedBlocks *checke
     for (size_t i = 0; i < checked->n_troubled; i++) {
         const Pb__TroubledBlock *block = checked->troubled[i];
 
-        text = trial_format(
-            trial, "%s%s %u+%u/%u%s%s%s\n", text, text_of(trial, block->path), block->good_replicas,
-            block->corrupt_replicas, block->replication, block->is_missing ? " missing" : "",
-            block->is_under_replicated ? " short" : "", block->is_retained ? " retained" : "");
+        text = trial_format(trial, "%s%s %u+%u/%u%s%s%s%s\n", text, text_of(trial, block->path),
+                            block->good_replicas, block->corrupt_replicas, block->replication,
+                            block->is_missing ? " missing" : "",
+                            block->is_under_replicated ? " short" : "",
+                            block->is_retained ? " retained" : "", block->is_open ? " open" : "");
     }
     return text;
 }
@@ -122,6 +123,108 @@ static void a_long_file_is_checked_in_slices_and_listed_in_pages(struct trial *t
         }
     }
     assert_int_equal(listed, 301 + 1);
+    herd_close(herd);
+}
+
+static Pb__Request *recover_request(struct trial *trial, const char *path, bool force)
+{
+    Pb__Request *request = PATH_REQUEST(trial, RECOVER_LEASE, path);
+
+    request->recover_lease->force = force;
+    return request;
+}
+
+static uint64_t count_missing(struct herd *herd)
+{
+    herd_run(herd, A_WHILE_MS);
+    return solo_do(herd->solo, REQUEST(herd->trial, LIST_DATANODES))
+        ->datanodes->summary->troubles->missing;
+}
+
+static void assert_forced_shut(struct herd *herd, const char *path, uint64_t length)
+{
+    struct trial *trial = herd->trial;
+
+    assert_call_refused(
+        herd->solo, recover_request(trial, path, false), CAIRN_WRONG_STATE,
+        trial_format(trial, "first %d bytes with `cairn fs recover --force`", (int)length));
+    assert_call_refused(herd->solo, PATH_REQUEST(trial, TRUNCATE, path), CAIRN_WRONG_STATE,
+                        "stays open");
+    assert_false(solo_do(herd->solo, recover_request(trial, path, true))->written->is_pending);
+    const Pb__Inode *inode = solo_do(herd->solo, stat_request(trial, path))->inode;
+    assert_false(inode->is_open);
+    assert_int_equal(inode->length, length);
+}
+
+static void an_open_block_with_no_replica_is_missing_and_can_be_given_up(struct trial *trial)
+{
+    struct herd *herd = herd_open(trial, 2, 1);
+    uint64_t committed = herd_write_unclosed(herd, "/file", 2, SMALL);
+    Pb__Request *truncate = PATH_REQUEST(trial, TRUNCATE, "/file");
+
+    lose(herd, committed + 1);
+    lose(herd, herd_write_unclosed(herd, "/other", 2, SMALL));
+    assert_string_equal(findings(trial, check_as(herd, "", "/")),
+                        "/file 0+0/2 missing open\n/other 0+0/2 missing\n");
+    assert_int_equal(count_missing(herd), 2);
+    assert_true(solo_do(herd->solo, recover_request(trial, "/other", true))->written->is_pending);
+
+    assert_forced_shut(herd, "/file", 2 * SMALL);
+    assert_string_equal(findings(trial, check_as(herd, "", "/file")), "/file 0+0/2 missing\n");
+    truncate->truncate->length = SMALL;
+    solo_do(herd->solo, truncate);
+    assert_string_equal(findings(trial, check_as(herd, "", "/file")), "");
+    herd_close(herd);
+}
+
+static void so_is_one_that_a_recovery_asks_for_in_vain(struct trial *trial)
+{
+    struct herd *herd = herd_open(trial, 1, 1);
+    uint64_t open = herd_write_unclosed(herd, "/file", 1, SMALL) + 1;
+
+    mock_find(herd->datanodes, open)->stamp--;
+    mock_report_soon(herd->datanodes);
+    assert_int_equal(count_missing(herd), 0);
+    assert_true(solo_do(herd->solo, recover_request(trial, "/file", true))->written->is_pending);
+    herd_run(herd, A_WHILE_MS);
+    assert_int_equal(count_missing(herd), 1);
+    assert_forced_shut(herd, "/file", 2 * SMALL);
+    assert_int_equal(count_missing(herd), 1);
+    assert_int_equal(herd->mocks->deletions, 0);
+    herd_close(herd);
+}
+
+static void giving_up_on_a_dead_datanode_loses_no_byte_that_was_known(struct trial *trial)
+{
+    static const char *const cut_paths[] = {"/cut", "/s/copied"};
+    struct herd *herd = herd_open(trial, 2, 1);
+
+    for (size_t i = 0; i < COUNT_OF(cut_paths); i++)
+        herd_write(herd, cut_paths[i], 2, 1, SMALL);
+    solo_do(herd->solo, SNAPSHOT_REQUEST(trial, CREATE_SNAPSHOT, "/s", "then"));
+    herd_begin_writing(herd, "/empty", 2);
+    assert_int_equal(count_missing(herd), 0);
+    FOR_EACH_MOCK(herd->mocks, datanode)
+    mock_stop(datanode);
+    for (size_t i = 0; i < COUNT_OF(cut_paths); i++) {
+        Pb__Request *truncate = PATH_REQUEST(trial, TRUNCATE, cut_paths[i]);
+        truncate->truncate->length = SMALL / 2;
+        solo_do(herd->solo, truncate);
+    }
+    herd_run(herd, HERD_DEAD_MS + A_WHILE_MS);
+    assert_string_equal(findings(trial, check_as(herd, "ada", "/")),
+                        "/cut 0+0/2 missing open\n/empty 0+0/2 missing open\n"
+                        "/s/copied 0+0/2 missing open\n");
+
+    assert_forced_shut(herd, "/empty", 0);
+    for (size_t i = 0; i < COUNT_OF(cut_paths); i++)
+        assert_forced_shut(herd, cut_paths[i], SMALL / 2);
+    FOR_EACH_MOCK(herd->mocks, datanode)
+    mock_start(datanode);
+    herd_run(herd, 2 * A_WHILE_MS);
+    const Pb__CheckedBlocks *all = check_as(herd, "", "/");
+    assert_string_equal(findings(trial, all), "");
+    assert_int_equal(all->blocks + all->retained_blocks, 2);
     herd_close(herd);
 }
 
@@ -272,6 +375,9 @@ int main(void)
         EXAMPLE(each_trouble_is_named_with_its_file),
         EXAMPLE(what_only_a_snapshot_or_undelete_holds_is_checked_too),
         EXAMPLE(a_long_file_is_checked_in_slices_and_listed_in_pages),
+        EXAMPLE(an_open_block_with_no_replica_is_missing_and_can_be_given_up),
+        EXAMPLE(so_is_one_that_a_recovery_asks_for_in_vain),
+        EXAMPLE(giving_up_on_a_dead_datanode_loses_no_byte_that_was_known),
         EXAMPLE(a_readers_word_counts_only_for_the_version_that_it_read),
         EXAMPLE(nothing_is_called_missing_before_the_datanodes_have_reported),
         EXAMPLE(unknown_replicas_go_only_by_agreement),

@@ -113,7 +113,7 @@ const struct workload append_workload = {.plan = plan_append, .then = plan_close
 static void plan_recover(struct share *share, uint64_t call, struct step *step)
 {
     next_file(share, call, step->path);
-    STEP_SET(step, recover_lease, step->path);
+    STEP_SET(step, recover_lease, .path = step->path);
 }
 const struct workload recover_workload = {.plan = plan_append, .then = plan_recover};
 

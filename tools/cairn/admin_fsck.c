@@ -29,14 +29,15 @@ static const char *worst_trouble(const struct cairn_troubled_block *block)
 
 static json_t *block_json(const struct cairn_troubled_block *block)
 {
-    return json_pack(
-        "{ss ss? so sb so so si si si si sb sb sb}", "type", "block", "path",
-        block->path[0] != '\0' ? block->path : NULL, "inode_id", output_count(block->inode_id),
-        "is_retained", block->is_retained, "id", output_count(block->id), "length",
-        output_count(block->length), "replication", (int)block->replication, "good_replicas",
-        (int)block->good_replicas, "leaving_replicas", (int)block->leaving_replicas,
-        "corrupt_replicas", (int)block->corrupt_replicas, "is_missing", block->is_missing,
-        "is_under_replicated", block->is_under_replicated, "is_misplaced", block->is_misplaced);
+    return json_pack("{ss ss? so sb so so si si si si sb sb sb sb}", "type", "block", "path",
+                     block->path[0] != '\0' ? block->path : NULL, "inode_id",
+                     output_count(block->inode_id), "is_retained", block->is_retained, "id",
+                     output_count(block->id), "length", output_count(block->length), "replication",
+                     (int)block->replication, "good_replicas", (int)block->good_replicas,
+                     "leaving_replicas", (int)block->leaving_replicas, "corrupt_replicas",
+                     (int)block->corrupt_replicas, "is_missing", block->is_missing,
+                     "is_under_replicated", block->is_under_replicated, "is_misplaced",
+                     block->is_misplaced, "is_open", block->is_open);
 }
 
 static void print_block(const struct invocation *invocation,
@@ -56,6 +57,8 @@ static void print_block(const struct invocation *invocation,
         printf(", %u leaving", block->leaving_replicas);
     if (block->corrupt_replicas > 0)
         printf(", %u corrupt", block->corrupt_replicas);
+    if (block->is_open && !block->is_retained)
+        printf("; it keeps the file open: see `cairn fs recover --help`");
     puts(block->is_retained ? "; only a snapshot or the undelete window holds it" : "");
 }
 

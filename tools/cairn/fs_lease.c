@@ -10,7 +10,8 @@
 
 enum {
     OPTION_HOLDER = 1,
-    OPTION_CONTENT
+    OPTION_CONTENT,
+    OPTION_FORCE
 };
 
 #define CONTENT_OPTION                                                                     \
@@ -188,7 +189,8 @@ const struct command close_command = {
 static int recover(struct invocation *invocation, const char *path, const void *unused,
                    struct cairn_error *err)
 {
-    const struct cairn_recover_lease_request request = {path};
+    const struct cairn_recover_lease_request request = {path,
+                                                        invocation_has(invocation, OPTION_FORCE)};
     struct cairn_written written;
     int rc = cairn_recover_lease(invocation->client, &request, &written, err);
 
@@ -200,8 +202,12 @@ const struct command recover_command = {
     .name = "recover",
     .summary = "End another writer's lease at once",
     .details = "The file stays as it is, and that writer's close is refused. A file with a block "
-               "open is closed once its DataNodes agree on the length.",
+               "open is closed once its DataNodes agree on the length. If no live DataNode has "
+               "that block it stays open, unless --force gives up what was written beyond the "
+               "length that the cluster knows.",
     .example = "cairn fs recover /data/part-0",
+    .options =
+        OPTIONS({"force", OPTION_FORCE, NULL, 0, "Close it even if its open block is missing", 0}),
     .operands = "PATH...",
     .min_operands = 1,
     .max_operands = ANY_NUMBER,

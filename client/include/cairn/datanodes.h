@@ -126,6 +126,7 @@ struct cairn_troubled_block {
     bool is_missing;
     bool is_under_replicated;
     bool is_misplaced;
+    bool is_open; /* It is missing, and keeps its file open. */
 };
 
 struct cairn_open_file {

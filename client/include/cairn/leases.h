@@ -42,9 +42,11 @@ void cairn_close_file_async(struct cairn *client, const struct cairn_close_file_
                             void *context, cairn_written_fn *done);
 
 /* Ends any lease on the file at once, and leaves the file as it is. If a block was being written,
- * the result is pending until that is recovered. */
+ * the result is pending until that is recovered. If no live DataNode has that block it is
+ * CAIRN_WRONG_STATE, unless `force` closes the file at its known length and gives up the rest. */
 struct cairn_recover_lease_request {
     const char *path;
+    bool force;
 };
 
 int cairn_recover_lease(struct cairn *client, const struct cairn_recover_lease_request *request,
