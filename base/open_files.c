@@ -4,6 +4,14 @@
 
 #include "base/check.h"
 
+uint64_t open_files_limit(void)
+{
+    struct rlimit limit;
+
+    CHECK(getrlimit(RLIMIT_NOFILE, &limit) == 0);
+    return limit.rlim_cur;
+}
+
 void open_files_raise_limit(void)
 {
     struct rlimit limit;

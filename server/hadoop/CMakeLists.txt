@@ -44,5 +44,5 @@ add_library(cairn_hadoop_framing STATIC framing.c)
 target_link_libraries(cairn_hadoop_framing PUBLIC cairn_proto cairn_hadoop_pb)
 
 pkg_check_modules(libuv REQUIRED IMPORTED_TARGET libuv)
-add_library(cairn_hadoop_rpc STATIC conversation.c port.c)
+add_library(cairn_hadoop_rpc STATIC admission.c conversation.c port.c)
 target_link_libraries(cairn_hadoop_rpc PUBLIC cairn_hadoop cairn_hadoop_framing PRIVATE PkgConfig::libuv)

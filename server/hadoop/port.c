@@ -8,17 +8,15 @@
 #include <uv.h>
 
 #include "base/logger.h"
+#include "base/open_files.h"
 #include "proto/rpc.h"
+#include "server/hadoop/admission.h"
 #include "server/hadoop/conversation.h"
 #include "server/io/doorbell.h"
-#include "server/namespace/hash.h"
 #include "tls/refusals.h"
 
 #define FRAMES_PER_TURN 512
 #define FRAMES_PER_VISIT 32
-
-/* From outside the networks. They are let in only to be told so. */
-#define MAX_STRANGERS 16
 
 /* For a client to introduce itself, to send the rest of a frame, or to read its replies. */
 #define PATIENCE_MS 60000
@@ -30,25 +28,21 @@
 #define REVIEW_INTERVAL_MS 100
 #define REVIEWS_PER_INTERVAL 256
 
-struct client_host {
-    struct in6_addr ip;
-    size_t connections;
-    UT_hash_handle hh;
-};
-
 struct connection {
     struct conversation conversation;
     uv_tcp_t socket;
     uv_write_t write;
     uv_shutdown_t shutdown;
-    struct buffer writing;    /* What `write` has; empty between writes. */
-    struct client_host *host; /* NULL until it is let in, and once it is closing. */
-    bool is_stranger, is_reading, is_shut;
+    struct buffer writing; /* What `write` has; empty between writes. */
+    enum party party;
+    bool is_in; /* False until it is let in, and once it is closing. */
+    bool is_reading, is_shut;
     bool is_ready, is_due;  /* On those lists. */
     uint64_t progressed_ms; /* When it last had nothing unfinished, or finished something. */
     struct connection *prev, *next;
     struct connection *prev_ready, *next_ready;
     struct connection *prev_due, *next_due;
+    struct connection *prev_candidate, *next_candidate;
 };
 
 struct hadoop_port {
@@ -62,8 +56,9 @@ struct hadoop_port {
     struct connection *connections; /* The next to be reviewed first. */
     struct connection *ready;       /* They may have a frame to take. */
     struct connection *due;         /* They have output, or may want input again. */
-    size_t count, stranger_count;
-    struct client_host *hosts;
+    struct connection *candidates;  /* The oldest first. */
+    size_t count;
+    struct admission admission;
     struct refusals refusals;
     uint64_t next_review_ms;
     char arrived[MODEST_FRAME_BYTES];
@@ -106,6 +101,64 @@ static void set_due(struct connection *connection, bool is_due)
     connection->is_due = is_due;
 }
 
+/* Places */
+
+static const struct in6_addr *ip_of(const struct connection *connection)
+{
+    return &connection->conversation.origin.ip;
+}
+
+static void take_place(struct connection *connection, enum party party)
+{
+    struct hadoop_port *port = port_of(connection);
+
+    connection->party = party;
+    admission_enter(&port->admission, ip_of(connection), party);
+    if (party == PARTY_CANDIDATE)
+        DL_APPEND2(port->candidates, connection, prev_candidate, next_candidate);
+}
+
+static void leave_place(struct connection *connection)
+{
+    struct hadoop_port *port = port_of(connection);
+
+    admission_leave(&port->admission, ip_of(connection), connection->party);
+    if (connection->party == PARTY_CANDIDATE)
+        DL_DELETE2(port->candidates, connection, prev_candidate, next_candidate);
+}
+
+static const char *objection_to(const struct connection *connection, enum party party)
+{
+    return admission_objection(&port_of(connection)->admission, ip_of(connection), party);
+}
+
+static void log_refusal(const struct connection *connection, const char *reason)
+{
+    struct hadoop_port *port = port_of(connection);
+
+    refusals_log(&port->refusals, port->board.node->host->name,
+                 connection->conversation.origin.address, reason);
+}
+
+/* Moves one that has just said what it is. Returns false if there is no room for that. */
+static bool settle(struct connection *connection)
+{
+    const struct conversation *conversation = &connection->conversation;
+    enum party party = conversation->is_datanode ? PARTY_DATANODE : PARTY_CLIENT;
+
+    if (conversation->stage != STAGE_CALLS || connection->party == party ||
+        connection->party == PARTY_STRANGER)
+        return true;
+    const char *objection = objection_to(connection, party);
+    if (objection != NULL) {
+        log_refusal(connection, objection);
+        return false;
+    }
+    leave_place(connection);
+    take_place(connection, party);
+    return true;
+}
+
 /* Closing */
 
 static void on_closed(uv_handle_t *socket)
@@ -119,21 +172,16 @@ static void on_closed(uv_handle_t *socket)
 static void hang_up(struct connection *connection)
 {
     struct hadoop_port *port = port_of(connection);
-    struct client_host *host = connection->host;
 
-    if (host != NULL) {
+    if (connection->is_in) {
         conversation_end(&connection->conversation);
         set_ready(connection, false);
         set_due(connection, false);
         DL_DELETE(port->connections, connection);
         port->count--;
-        port->stranger_count -= connection->is_stranger;
-        if (--host->connections == 0) {
-            HASH_DELETE(hh, port->hosts, host);
-            free(host);
-        }
+        leave_place(connection);
     }
-    connection->host = NULL;
+    connection->is_in = false;
     uv_close((uv_handle_t *)&connection->socket, on_closed);
     port->must_run = true;
 }
@@ -205,8 +253,8 @@ static bool has_overstayed(const struct connection *connection)
     if (conversation_awaits_client(&connection->conversation))
         return quiet_ms >= PATIENCE_MS;
     return quiet_ms >= CROWDED_IDLE_MS && connection->is_reading &&
-           connection->conversation.call_count == 0 &&
-           port->count > port->board.node->config->max_connections / 2;
+           connection->conversation.call_count == 0 && connection->party == PARTY_CLIENT &&
+           port->admission.counts[PARTY_CLIENT] > port->admission.limits[PARTY_CLIENT] / 2;
 }
 
 /* Ends what has overstayed, and has those that wait for room try again. */
@@ -225,25 +273,32 @@ static void review(struct hadoop_port *port)
     port->next_review_ms = now_ms(port) + REVIEW_INTERVAL_MS;
 }
 
+/* Returns how many frames it took. */
+static size_t visit(struct connection *connection)
+{
+    size_t count = 0;
+
+    for (; count < FRAMES_PER_VISIT && conversation_step(&connection->conversation); count++)
+        if (!settle(connection)) {
+            hang_up(connection);
+            return count + 1;
+        }
+    if (count > 0 && connection->party != PARTY_STRANGER)
+        connection->progressed_ms = now_ms(port_of(connection));
+    set_ready(connection, false);
+    set_ready(connection, count == FRAMES_PER_VISIT);
+    regulate(connection);
+    return count;
+}
+
 void hadoop_port_take_calls(struct hadoop_port *port)
 {
     if (port == NULL)
         return;
     if (now_ms(port) >= port->next_review_ms)
         review(port);
-    for (size_t total = 0; port->ready != NULL && total < FRAMES_PER_TURN;) {
-        struct connection *connection = port->ready;
-        size_t count = 0;
-
-        while (count < FRAMES_PER_VISIT && conversation_step(&connection->conversation))
-            count++;
-        if (count > 0 && !connection->is_stranger)
-            connection->progressed_ms = now_ms(port);
-        set_ready(connection, false);
-        set_ready(connection, count == FRAMES_PER_VISIT);
-        regulate(connection);
-        total += count;
-    }
+    for (size_t total = 0; port->ready != NULL && total < FRAMES_PER_TURN;)
+        total += visit(port->ready);
 }
 
 /* Writing */
@@ -257,7 +312,7 @@ static void note_sent(struct connection *connection)
 {
     conversation_note_sent(&connection->conversation, connection->writing.size);
     buffer_free(&connection->writing);
-    if (!connection->is_stranger)
+    if (connection->party != PARTY_STRANGER)
         connection->progressed_ms = now_ms(port_of(connection));
     if (connection->conversation.input.size > 0)
         set_ready(connection, true);
@@ -267,7 +322,7 @@ static void on_written(uv_write_t *write, int status)
 {
     struct connection *connection = CONTAINER_OF(write, struct connection, write);
 
-    if (connection->host == NULL)
+    if (!connection->is_in)
         return;
     if (status != 0) {
         hang_up(connection);
@@ -346,38 +401,31 @@ static bool identify(struct connection *connection)
     (void)snprintf(address, sizeof address, peer.ss_family == AF_INET6 ? "[%s]:%s" : "%s:%s", host,
                    service);
     conversation_begin(&connection->conversation, &port_of(connection)->board, &ip, address);
-    connection->is_stranger =
-        !connection->conversation.may_be_client && !connection->conversation.may_be_datanode;
     return true;
 }
 
 static bool let_in(struct connection *connection)
 {
     struct hadoop_port *port = port_of(connection);
-    const struct node *node = port->board.node;
-    const struct hadoop_origin *origin = &connection->conversation.origin;
-    struct client_host *host;
-    const char *objection = NULL;
+    const struct conversation *conversation = &connection->conversation;
+    bool is_stranger = !conversation->may_be_client && !conversation->may_be_datanode;
+    enum party party = is_stranger ? PARTY_STRANGER : PARTY_CLIENT;
+    const char *objection = objection_to(connection, party);
 
-    HASH_FIND(hh, port->hosts, &origin->ip, sizeof origin->ip, host);
-    if (port->count >= node->config->max_connections)
-        objection = "Hadoop's port has too many connections; see connections in [limits]";
-    else if (host != NULL && host->connections >= node->config->max_user_connections)
-        objection = "its host has too many connections; see connections_per_user in [limits]";
-    if (objection != NULL || connection->is_stranger)
-        refusals_log(&port->refusals, node->host->name, origin->address,
-                     objection != NULL ? objection : "it is in none of the networks in [hadoop]");
-    if (objection != NULL || (connection->is_stranger && port->stranger_count >= MAX_STRANGERS))
-        return false;
-    if (host == NULL) {
-        host = must_calloc(1, sizeof *host);
-        host->ip = origin->ip;
-        HASH_ADD(hh, port->hosts, ip, sizeof host->ip, host);
+    if (objection != NULL && conversation->may_be_datanode) {
+        party = PARTY_CANDIDATE;
+        /* A DataNode introduces itself at once, so the oldest is the least likely to be one. */
+        if (objection_to(connection, party) != NULL)
+            hang_up(port->candidates);
+    } else if (objection != NULL || is_stranger) {
+        log_refusal(connection,
+                    is_stranger ? "it is in none of the networks in [hadoop]" : objection);
+        if (objection != NULL)
+            return false;
     }
-    host->connections++;
-    connection->host = host;
+    take_place(connection, party);
+    connection->is_in = true;
     port->count++;
-    port->stranger_count += connection->is_stranger;
     DL_APPEND(port->connections, connection);
     return true;
 }
@@ -431,6 +479,7 @@ int hadoop_port_open(struct node *node, struct gateway *gateway, void (*wake)(vo
         return error_set(err, CAIRN_IO, "cannot start libuv: %s", uv_strerror(rc));
     }
     port->board = (struct switchboard){.gateway = gateway, .node = node, .on_output = on_output};
+    port->admission = admission_of(node->config, open_files_limit());
     port->must_run = true;
     if (listen_at(port, address, err) != 0 ||
         doorbell_open(uv_backend_fd(&port->loop), wake, context, &port->doorbell, err) != 0) {

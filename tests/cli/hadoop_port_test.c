@@ -13,16 +13,21 @@
     "3)) --json "
 
 /* To n1, which is the first active. */
-static void dial(struct hadoop_client *client)
+static void dial_for(struct hadoop_client *client, const char *protocol)
 {
     const char *port = getenv("PORT");
     struct cairn_error err;
 
     CHECK(port != NULL);
     char *address = must_format("127.0.0.1:%ld", strtol(port, NULL, 10) + 3);
-    hadoop_client_init(client, "ann", NULL);
+    hadoop_client_init_for(client, protocol, "ann", NULL);
     assert_ok(hadoop_client_connect(client, address, TIMEOUT_MS, &err), &err);
     free(address);
+}
+
+static void dial(struct hadoop_client *client)
+{
+    dial_for(client, CLIENT_PROTOCOL_NAME);
 }
 
 static void put_listing(struct hadoop_client *client, int32_t id, const char *path)
@@ -118,21 +123,43 @@ static void the_xml_names_every_node(void **state)
                    "nobody may call hadoop_address");
 }
 
-static void a_host_has_only_so_many_connections(void **state)
+static bool is_served(struct hadoop_client *client, const char *protocol, const char *method)
+{
+    dial_for(client, protocol);
+    hadoop_client_put(client, 0, method, &(Hadoop__Empty)HADOOP__EMPTY__INIT);
+    return is_answered(client);
+}
+
+/* The limit is 3. */
+static void fill_port(struct shell *shell, const char *key, const char *complaint)
 {
     struct hadoop_client clients[4];
+    struct hadoop_client datanodes[2];
+    char *limit = must_format("sed -i '/^\\[limits]/,$d' dev/cluster.ini\n"
+                              "printf '[limits]\\n%s = 3\\n' >>dev/cluster.ini",
+                              key);
+    char *count = must_format("grep -c '%s' dev/n1/server.log", complaint);
 
-    assert_int_equal(stop_dev(*state, SIGINT), 0);
-    expect_output(*state, "printf '[limits]\\nconnections_per_user = 3\\n' >>dev/cluster.ini", "");
-    start_dev(*state, "");
-    for (size_t i = 0; i < COUNT_OF(clients); i++) {
-        dial(&clients[i]);
-        hadoop_client_put(&clients[i], 0, "getHAServiceState", &(Hadoop__Empty)HADOOP__EMPTY__INIT);
-        assert_int_equal(is_answered(&clients[i]), i < 3);
-    }
-    expect_output(*state, "grep -c 'its host has too many connections' dev/n1/server.log", "1\n");
+    assert_int_equal(stop_dev(shell, SIGINT), 0);
+    expect_output(shell, limit, "");
+    start_dev(shell, "");
+    assert_true(is_served(&datanodes[0], DATANODE_PROTOCOL_NAME, "versionRequest"));
+    for (size_t i = 0; i < COUNT_OF(clients); i++)
+        assert_int_equal(is_served(&clients[i], CLIENT_PROTOCOL_NAME, "getHAServiceState"), i < 3);
+    assert_true(is_served(&datanodes[1], DATANODE_PROTOCOL_NAME, "versionRequest"));
+    expect_output(shell, count, "1\n");
     for (size_t i = 0; i < COUNT_OF(clients); i++)
         hadoop_client_close(&clients[i]);
+    for (size_t i = 0; i < COUNT_OF(datanodes); i++)
+        hadoop_client_close(&datanodes[i]);
+    free(limit);
+    free(count);
+}
+
+static void clients_have_only_so_many_connections_and_keep_no_datanode_out(void **state)
+{
+    fill_port(*state, "connections", "port has too many clients");
+    fill_port(*state, "connections_per_user", "its host has too many connections");
 }
 
 int main(void)
@@ -142,7 +169,7 @@ int main(void)
         cmocka_unit_test(a_slow_reader_holds_up_nobody_and_loses_nothing),
         cmocka_unit_test(last_words_arrive_though_input_is_unread),
         cmocka_unit_test(the_xml_names_every_node),
-        cmocka_unit_test(a_host_has_only_so_many_connections),
+        cmocka_unit_test(clients_have_only_so_many_connections_and_keep_no_datanode_out),
         cmocka_unit_test(the_cluster_then_stops_cleanly),
     };
 

@@ -23,13 +23,14 @@ static Hadoop__CallHeader call_header(const struct hadoop_client *client, int32_
     return header;
 }
 
-void hadoop_client_init(struct hadoop_client *client, const char *user, const char *proxy)
+void hadoop_client_init_for(struct hadoop_client *client, const char *protocol, const char *user,
+                            const char *proxy)
 {
     static const uint8_t preamble[PREAMBLE_SIZE] = {'h', 'r', 'p', 'c', HADOOP_RPC_VERSION};
     Hadoop__ConnectionContext context = HADOOP__CONNECTION_CONTEXT__INIT;
     Hadoop__ClaimedUser claim = HADOOP__CLAIMED_USER__INIT;
 
-    *client = (struct hadoop_client){.fd = -1, .protocol = CLIENT_PROTOCOL_NAME};
+    *client = (struct hadoop_client){.fd = -1, .protocol = protocol};
     uuid_generate_random(client->id);
     claim.has_name = context.has_protocol = true;
     claim.name = string_to_pb(user);
@@ -40,6 +41,11 @@ void hadoop_client_init(struct hadoop_client *client, const char *user, const ch
     Hadoop__CallHeader header = call_header(client, CALL_ID_CONTEXT);
     buffer_append(&client->output, bytes_of(preamble, sizeof preamble));
     frame_put(&client->output, &header, &context, NULL);
+}
+
+void hadoop_client_init(struct hadoop_client *client, const char *user, const char *proxy)
+{
+    hadoop_client_init_for(client, CLIENT_PROTOCOL_NAME, user, proxy);
 }
 
 void hadoop_client_close(struct hadoop_client *client)

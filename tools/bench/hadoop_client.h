@@ -26,6 +26,8 @@ struct hadoop_reply {
 
 /* With no socket: it only fills `output`, starting with its introduction. `proxy` may be NULL. */
 void hadoop_client_init(struct hadoop_client *client, const char *user, const char *proxy);
+void hadoop_client_init_for(struct hadoop_client *client, const char *protocol, const char *user,
+                            const char *proxy);
 void hadoop_client_close(struct hadoop_client *client);
 
 /* `timeout_ms` is for each wait from now on. */
