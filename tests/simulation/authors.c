@@ -307,7 +307,8 @@ static void take_answer(struct author *author, const Pb__Reply *reply)
 
     if (code == CAIRN_OK)
         take_success(author, reply->written);
-    else if (code >= CAIRN_NOT_ACTIVE || (deed == CUT && code == CAIRN_LEASE_HELD))
+    else if (code >= CAIRN_NOT_ACTIVE || (deed == CUT && code == CAIRN_LEASE_HELD) ||
+             ((deed == CUT || deed == RECOVER) && reply->error->reason == PB__REASON__RECOVERING))
         take_doubt(author);
     else if (code == CAIRN_NOT_FOUND && author->has_doubt && (deed == JOIN || deed == DELETE))
         take_success(author, NULL);
