@@ -89,6 +89,7 @@ static void convert_blocks(struct conversion *conversion, const Pb__Blocks *from
         blocks[i] = convert_block(conversion, from->blocks[i]);
     inode->blocks = blocks;
     inode->block_count = from->n_blocks;
+    inode->has_more_blocks = from->more && from->n_blocks > 0;
     if (from->last != NULL) {
         blocks[from->n_blocks] = convert_block(conversion, from->last);
         inode->last_block = &blocks[from->n_blocks];

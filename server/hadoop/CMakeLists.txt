@@ -31,6 +31,7 @@ add_library(cairn_hadoop STATIC
     inodes.c
     inotify.c
     located.c
+    long_file.c
     lookups.c
     replica_list.c
     rows.c

@@ -7,6 +7,7 @@
 
 #include "proto/protocol.h"
 #include "server/hadoop/exceptions.h"
+#include "server/hadoop/long_file.h"
 #include "server/hadoop/tables.h"
 #include "server/namespace/hash.h"
 #include "server/service/admin.h"
@@ -280,6 +281,7 @@ static int take_reply(struct running_call *running, const Pb__Reply *reply, bool
     call->is_last_page = is_last;
     if (reply->result_case == PB__REPLY__RESULT_ERROR)
         return take_error(running, reply->error);
+    TRY(long_file_follow(call, &running->request, reply));
     int step = call->method->answer != NULL ? call->method->answer(call, reply) : HADOOP_ANSWERED;
     call->replies++;
     CHECK(step != HADOOP_NEXT_PAGE || !is_last);

@@ -2,6 +2,8 @@
 
 #include <arpa/inet.h>
 
+#include "server/hadoop/long_file.h"
+
 ProtobufCBinaryData hadoop_client_ip(struct hadoop_call *call)
 {
     const struct in6_addr *ip = &call->origin.ip;
@@ -131,6 +133,8 @@ Hadoop__LocatedBlocks *hadoop_located_blocks(struct hadoop_call *call, const Pb_
     out->file_length = blocks->last->is_open ? blocks->last->offset : inode->length;
     out->last_is_complete = !blocks->last->is_open;
     out->last_block = hadoop_located_block(call, blocks->last);
+    if (long_file_attach(call, out))
+        return out;
     out->n_blocks = blocks->n_blocks;
     out->blocks =
         (Hadoop__LocatedBlock **)arena_alloc(&call->arena, out->n_blocks * sizeof(void *));

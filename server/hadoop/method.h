@@ -67,6 +67,8 @@ struct hadoop_call {
     const char *exception; /* NULL unless one was thrown: the full name of its class. */
     const char *message;
 
+    struct long_file *long_file; /* NULL unless it is locating one. */
+
     /* The row's, and zero to begin with. */
     void *state;
     void (*release)(struct hadoop_call *call); /* Called at the end, also if the caller has left. */

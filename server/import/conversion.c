@@ -80,7 +80,8 @@ static const char *find_flaw_in_blocks(const struct work *work, const Fsimage__F
 /* Moves the tail, which is full, to a page. */
 static void turn_page(struct work *work, uint64_t file_id, struct layout *layout)
 {
-    struct block_page page = {1, {file_id, layout->replication}, layout->tail};
+    struct block_page page = {
+        .holds = 1, .label = {file_id, layout->replication}, .run = layout->tail};
     uint64_t id = ++work->conversion->counters.last_page_id;
     uint8_t value[PAGE_VALUE_MAX_SIZE];
     struct key key;

@@ -50,13 +50,13 @@ static void set_block(struct blocks *blocks, const Edit__Block *edit)
     note_issue(blocks, &blocks->counters.last_stamp, MAX(block.stamp, block.recovery_stamp));
 }
 
-static void add_page(struct blocks *blocks, const Edit__Page *page)
+static void add_page(struct blocks *blocks, const Edit__Page *edit)
 {
-    struct label label = {page->file_id, page->replication};
-    struct block_run run;
+    struct block_page page = {.label = {edit->file_id, edit->replication},
+                              .lender_id = edit->lender_id};
 
-    (void)run_decode(from_pb(page->run), &run);
-    holds_add_page(blocks, page->id, label, &run);
+    (void)run_decode(from_pb(edit->run), &page.run);
+    holds_add_page(blocks, edit->id, &page);
 }
 
 static void set_pool(struct store *store, const Edit__Pool *pool)

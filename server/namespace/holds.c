@@ -113,8 +113,17 @@ static size_t release_blocks(struct blocks *blocks, const struct block_run *run,
     return run->count - first;
 }
 
-void holds_add_page(struct blocks *blocks, uint64_t id, struct label label,
-                    const struct block_run *run)
+static void borrow_page(struct blocks *blocks, uint64_t id)
+{
+    struct block_page lender;
+
+    if (!block_page_get(store_tip(blocks->store), id, &lender))
+        return;
+    lender.holds++;
+    put_page(blocks, id, &lender, false);
+}
+
+void holds_add_page(struct blocks *blocks, uint64_t id, const struct block_page *page)
 {
     if (id <= blocks->counters.last_page_id) {
         view_report_damage(store_tip(blocks->store), "a page's id has been used before");
@@ -122,9 +131,12 @@ void holds_add_page(struct blocks *blocks, uint64_t id, struct label label,
     }
     blocks->counters.last_page_id = id;
     blocks->has_new_counters = true;
-    put_page(blocks, id, &(struct block_page){0, label, *run}, false);
-    claim_blocks(blocks, run, 0, label, true);
-    claim_page(blocks, run->previous_page_id, label, true);
+    put_page(blocks, id, page, page->lender_id != 0);
+    if (page->lender_id != 0)
+        borrow_page(blocks, page->lender_id);
+    else
+        claim_blocks(blocks, &page->run, 0, page->label, true);
+    claim_page(blocks, page->run.previous_page_id, page->label, true);
 }
 
 static size_t count_shared(const struct block_run *a, const struct block_run *b)
@@ -175,6 +187,19 @@ static bool refresh(struct view tip, struct label *label)
     return true;
 }
 
+/* It leaves their labels, since the page's may be out of date. */
+static void repay_lender(struct blocks *blocks, uint64_t id, struct block_page *page)
+{
+    struct block block;
+
+    for (size_t i = 0; i < page->run.count; i++)
+        if (get_held(blocks, page->run.extents[i].block_id, &block))
+            claim_block(blocks, block.id, (struct label){block.file_id, block.replication}, true);
+    release_page(blocks, page->lender_id);
+    page->lender_id = 0;
+    put_page(blocks, id, page, false);
+}
+
 /* Returns the page before it, if that is queued in its turn; else 0. */
 static uint64_t sweep_page(struct blocks *blocks, uint64_t id)
 {
@@ -184,6 +209,8 @@ static uint64_t sweep_page(struct blocks *blocks, uint64_t id)
     store_delete(blocks->store, TABLE_LOOSE_PAGES, id_key(&key, id));
     if (!block_page_get(store_tip(blocks->store), id, &page))
         return 0;
+    if (page.lender_id != 0)
+        repay_lender(blocks, id, &page);
     uint64_t previous_id = page.run.previous_page_id;
     if (page.holds > 0) {
         if (!refresh(store_tip(blocks->store), &page.label))

@@ -4,7 +4,10 @@
  * snapshot; pages; and blocks that are being copied from it. A block goes with its last hold. A
  * page is then queued in TABLE_LOOSE_PAGES, so letting go of a file of any size takes a few rows.
  *
- * A label (the file and its replication) passes down the pages through the same queue. */
+ * A label (the file and its replication) passes down the pages through the same queue.
+ *
+ * A concat copies its sources' pages. Each copy holds the original, its lender, in place of the
+ * blocks, and is queued to take hold of those later. */
 #ifndef SERVER_NAMESPACE_HOLDS_H
 #define SERVER_NAMESPACE_HOLDS_H
 
@@ -19,8 +22,7 @@ size_t holds_pass(struct blocks *blocks, const struct inode *before, const struc
 /* Makes or changes a block, whatever `holds` says, and returns whether it is new. Something must
  * hold a new one, and a new page, by the end of the edit. */
 bool holds_set_block(struct blocks *blocks, struct block block);
-void holds_add_page(struct blocks *blocks, uint64_t id, struct label label,
-                    const struct block_run *run);
+void holds_add_page(struct blocks *blocks, uint64_t id, const struct block_page *page);
 
 /* Frees or labels the queued pages from `id` on, for about `count` rows. */
 void holds_sweep(struct blocks *blocks, uint64_t id, size_t count);

@@ -88,7 +88,7 @@ bool layout_pop(struct view view, struct layout *layout)
         return false;
     (void)block_page_get(view, layout->tail.previous_page_id, &page);
     layout->tail = page.run;
-    return page.holds > 1;
+    return page.holds > 1 || page.lender_id != 0;
 }
 
 void layout_freeze(struct view view, struct layout *layout)
@@ -122,7 +122,9 @@ bool block_page_get(struct view view, uint64_t id, struct block_page *page)
     page->holds = take_varint(&reader);
     page->label.file_id = take_varint(&reader);
     page->label.replication = (uint32_t)take_varint(&reader);
-    if (run_decode(reader.rest, &page->run) && page->run.previous_page_id < id)
+    page->lender_id = take_varint(&reader);
+    if (run_decode(reader.rest, &page->run) &&
+        MAX(page->run.previous_page_id, page->lender_id) < id)
         return true;
     view_report_damage(view, "a page of a file's blocks is missing, or cannot be read");
     *page = (struct block_page){0};
@@ -133,7 +135,7 @@ struct bytes block_page_encode(uint8_t space[PAGE_VALUE_MAX_SIZE], const struct 
 {
     uint8_t *end = put_varint(put_varint(space, page->holds), page->label.file_id);
 
-    end = put_varint(end, page->label.replication);
+    end = put_varint(put_varint(end, page->label.replication), page->lender_id);
     return bytes_of(space, (size_t)(put_run(end, &page->run) - space));
 }
 

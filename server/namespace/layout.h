@@ -1,13 +1,14 @@
 /* How a file's bytes lie in blocks.
  *
- * Its entry lists the last few, and names a page with the PAGE_BLOCKS before those; each page names
- * the one before it. A page's list never changes. So the entry alone says what the file holds: a
- * snapshot that has a copy of it sees the file as it was, and no edit has to carry a long list.
+ * Its entry lists the last few, and names a page with up to PAGE_BLOCKS before those; each page
+ * names the one before it. A page's list never changes. So the entry alone says what the file
+ * holds: a snapshot that has a copy of it sees the file as it was, and no edit has to carry a long
+ * list.
  *
  * A run is the previous page's id, a count, and for each block its id less the one before and its
  * length less the one before. A layout is the replication, the block size, twice the count of all
- * blocks plus `is_writing`, if so `uncut`, and a run. A page's row is its holds, its label
- * (holds.h) and a run. */
+ * blocks plus `is_writing`, if so `uncut`, and a run. A page's row is its holds, its label and its
+ * lender (holds.h), and a run. */
 #ifndef SERVER_NAMESPACE_LAYOUT_H
 #define SERVER_NAMESPACE_LAYOUT_H
 
@@ -20,7 +21,7 @@
 
 #define RUN_MAX_SIZE ((2 + 2 * PAGE_BLOCKS) * VARINT_MAX_SIZE)
 #define LAYOUT_MAX_SIZE (4 * VARINT_MAX_SIZE + RUN_MAX_SIZE)
-#define PAGE_VALUE_MAX_SIZE (3 * VARINT_MAX_SIZE + RUN_MAX_SIZE)
+#define PAGE_VALUE_MAX_SIZE (4 * VARINT_MAX_SIZE + RUN_MAX_SIZE)
 
 /* The start of a block, as part of a file. The block is longer if another file, or this one since a
  * snapshot, has added to it. */
@@ -53,6 +54,7 @@ struct block_page {
     uint64_t holds;
     struct label label;
     struct block_run run;
+    uint64_t lender_id; /* 0 once it holds its blocks itself. */
 };
 
 static inline bool inode_has_blocks(const struct inode *inode)
@@ -78,7 +80,7 @@ static inline struct extent *layout_last(struct layout *layout)
     return layout->tail.count > 0 ? &layout->tail.extents[layout->tail.count - 1] : NULL;
 }
 
-/* Drops the last block. Returns true if that uncovers a page which something else holds too. */
+/* Drops the last block. Returns true if that uncovers a page which something else may hold too. */
 bool layout_pop(struct view view, struct layout *layout);
 
 /* Makes it that of a closed file, with the bytes that were known. */

@@ -95,7 +95,8 @@ static bool page_is_valid(const Edit__Page *page)
     struct block_run run;
 
     return is_known(page) && page->replication <= MAX_REPLICATION &&
-           run_decode(from_pb(page->run), &run) && run.count > 0 && run.previous_page_id < page->id;
+           run_decode(from_pb(page->run), &run) && run.count > 0 &&
+           MAX(run.previous_page_id, page->lender_id) < page->id;
 }
 
 static bool departure_is_valid(const Edit__Departure *departure)

@@ -60,7 +60,7 @@ struct block block_file_new_block(const struct block_file *file)
                           .replication = file->layout.replication};
 }
 
-static void seal_tail(struct block_file *file)
+static void seal_tail(struct block_file *file, uint64_t lender_id)
 {
     struct call *call = file->call;
     struct block_run *tail = &file->layout.tail;
@@ -71,6 +71,7 @@ static void seal_tail(struct block_file *file)
     page->id = call->namespace->blocks.counters.last_page_id + file->page_count;
     page->file_id = file->inode.id;
     page->replication = file->layout.replication;
+    page->lender_id = lender_id;
     page->run = to_pb(arena_copy(call->arena, run_encode(space, tail)));
     tail->previous_page_id = page->id;
     tail->count = 0;
@@ -81,10 +82,45 @@ void block_file_push(struct block_file *file, struct extent extent)
     struct block_run *tail = &file->layout.tail;
 
     if (tail->count == PAGE_BLOCKS)
-        seal_tail(file);
+        seal_tail(file, 0);
     tail->extents[tail->count++] = extent;
     file->layout.block_count++;
     file->inode.length += extent.length;
+}
+
+static void push_run(struct block_file *file, const struct block_run *run)
+{
+    for (size_t i = 0; i < run->count; i++)
+        block_file_push(file, run->extents[i]);
+}
+
+struct lender {
+    uint64_t id;
+    struct block_page page;
+    const struct lender *next;
+};
+
+void block_file_join(struct block_file *file, const struct layout *source)
+{
+    const struct lender *first = NULL;
+
+    for (uint64_t id = source->tail.previous_page_id; id != 0;
+         id = first->page.run.previous_page_id) {
+        struct lender *lender = ARENA_NEW(file->call->arena, struct lender);
+
+        if (!block_page_get(file->call->view, id, &lender->page))
+            return;
+        lender->id = id;
+        lender->next = first;
+        first = lender;
+    }
+    if (first != NULL && file->layout.tail.count > 0)
+        seal_tail(file, 0);
+    for (const struct lender *lender = first; lender != NULL; lender = lender->next) {
+        push_run(file, &lender->page.run);
+        seal_tail(file, lender->id);
+    }
+    push_run(file, &source->tail);
 }
 
 void block_file_resize(struct block_file *file, struct block *last, uint64_t length)

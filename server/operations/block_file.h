@@ -38,6 +38,9 @@ uint64_t block_file_next_stamp(const struct block_file *file);
 
 void block_file_push(struct block_file *file, struct extent extent);
 
+/* Adds all blocks of another file, which has some. The work grows only with its pages. */
+void block_file_join(struct block_file *file, const struct layout *source);
+
 /* Sets the length of its last block, in the file and in `last`. */
 void block_file_resize(struct block_file *file, struct block *last, uint64_t length);
 

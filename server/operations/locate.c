@@ -6,8 +6,8 @@
 #include "proto/message.h"
 #include "server/namespace/layout.h"
 
-/* Of one file. They are gathered in one turn, and have to fit in a message. */
-#define MAX_LOCATED_REPLICAS ((size_t)40000)
+/* Of one file, in one reply: under a millisecond's work. */
+#define SLICE_REPLICAS ((size_t)1000)
 
 int client_ip_parse(struct call *call, ProtobufCBinaryData given, struct ip_text *space,
                     const char **ip)
@@ -104,10 +104,6 @@ static int locate_extent(struct locating *locating, struct extent extent, uint64
     for (size_t i = 0; i < locations.count; i++)
         describe_location(call, locations.items[i].volume, *out);
     locating->replicas += MAX(locations.count, 1U);
-    if (locating->replicas > MAX_LOCATED_REPLICAS)
-        return error_set(call->err, CAIRN_LIMIT_EXCEEDED,
-                         "the range of the file has over %zu replicas; ask for a part of it",
-                         MAX_LOCATED_REPLICAS);
     return 0;
 }
 
@@ -125,6 +121,9 @@ static int locate_range(struct locating *locating, const struct inode *inode,
     blocks->blocks = arena_alloc(call->arena, extents.count * sizeof(Pb__LocatedBlock *));
     for (size_t i = 0; i < extents.count; extents.offset += extents.items[i++].length) {
         Pb__LocatedBlock **out = &blocks->blocks[blocks->n_blocks];
+        blocks->more = locating->replicas >= SLICE_REPLICAS && blocks->n_blocks >= 2;
+        if (blocks->more)
+            break;
         if (blocks->last != NULL && extents.offset == blocks->last->offset &&
             extents.items[i].length == blocks->last->block->length)
             *out = blocks->last;

@@ -68,7 +68,13 @@ static int add_entry(struct page *page, struct sight sight, struct bytes name,
         !user_may(call->user, sight.view, inode, MAY_READ))
         return 0;
     entry->is_open = is_open(sight, inode);
-    return locate_blocks(call, sight, inode, locate, entry, &page->replicas);
+    TRY(locate_blocks(call, sight, inode, locate, entry, &page->replicas));
+    /* A file whose blocks are cut short gets the next page to itself. */
+    if (entry->blocks->more && listing->n_entries > 1) {
+        listing->n_entries--;
+        listing->more = true;
+    }
+    return 0;
 }
 
 static int add_row(struct page *page, const struct walk *walk, const struct row *row)

@@ -125,10 +125,7 @@ static int take_source(struct block_file *file, ProtobufCBinaryData path, struct
     if (file->layout.block_count + layout.block_count > MAX_FILE_BLOCKS)
         return error_set(call->err, CAIRN_LIMIT_EXCEEDED,
                          "the file would have more than the limit of %u blocks", MAX_FILE_BLOCKS);
-
-    struct extents extents = layout_read(call->view, &source->inode, 0, UINT64_MAX, call->arena);
-    for (size_t i = 0; i < extents.count; i++)
-        block_file_push(file, extents.items[i]);
+    block_file_join(file, &layout);
     return 0;
 }
 

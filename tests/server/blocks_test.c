@@ -519,11 +519,6 @@ static void a_file_of_the_most_blocks_is_changed_a_slice_at_a_time(struct trial 
     assert_call_refused(solo, scribe_add_request(scribe), CAIRN_LIMIT_EXCEEDED, "10000 blocks");
     scribe_close(scribe);
     depot_put(depot, "/g", "y");
-    Pb__Request *stat = stat_request(trial, "/f");
-    stat->stat->locate = new_message(trial, &pb__locate__descriptor);
-    for (uint16_t number = DEPOT_DATANODES + 1; number <= 5; number++)
-        depot_enrol(depot, number);
-    assert_call_refused(solo, stat, CAIRN_LIMIT_EXCEEDED, "40000 replicas");
     assert_call_refused(solo, concat_request(trial, "/g", "/f"), CAIRN_LIMIT_EXCEEDED, "10000");
     solo_do(solo, delete_request(trial, "/g", 0));
 

@@ -113,7 +113,20 @@ Pb__Inode *depot_stat(struct depot *depot, const char *path)
     Pb__Request *request = stat_request(depot->trial, path);
 
     request->stat->locate = new_message(depot->trial, &pb__locate__descriptor);
-    return solo_do(depot->solo, request)->inode;
+    Pb__Inode *inode = solo_do(depot->solo, request)->inode;
+    for (Pb__Blocks *all = inode->blocks; all != NULL && all->more;) {
+        Pb__Blocks joined = PB__BLOCKS__INIT;
+
+        request->stat->locate->offset = all->blocks[--all->n_blocks]->offset;
+        const Pb__Blocks *rest = solo_do(depot->solo, request)->inode->blocks;
+        for (size_t i = 0; i < all->n_blocks + rest->n_blocks; i++)
+            *PUSH(depot->trial, &joined, blocks) =
+                i < all->n_blocks ? all->blocks[i] : rest->blocks[i - all->n_blocks];
+        joined.last = rest->last;
+        joined.more = rest->more;
+        *all = joined;
+    }
+    return inode;
 }
 
 const char *depot_read(struct depot *depot, const char *path)

@@ -49,8 +49,9 @@ static void print_block(const struct invocation *invocation, const char *path,
     putchar('\n');
 }
 
-static int show_blocks(struct invocation *invocation, const char *path, const void *range,
-                       struct cairn_error *err)
+/* Takes what it has shown off the range. */
+static int show_some(struct invocation *invocation, const char *path, struct cairn_locate *range,
+                     bool *has_more, struct cairn_error *err)
 {
     const struct cairn_stat_request request = {.path = path, .locate = range};
     struct cairn_inode *inode = NULL;
@@ -60,13 +61,29 @@ static int show_blocks(struct invocation *invocation, const char *path, const vo
     if (inode->replication == 0)
         rc = error_set(err, CAIRN_INVALID_ARGUMENT, "%s is a %s with no blocks on DataNodes",
                        QUOTED_STRING(path), fs_type_name(inode->type));
-    for (size_t i = 0; i < inode->block_count; i++)
+    *has_more = inode->has_more_blocks;
+    for (size_t i = 0; i < inode->block_count - *has_more; i++)
         print_block(invocation, path, &inode->blocks[i]);
     /* An open block that has no known bytes lies in no range. */
     if (inode->block_count == 0 && inode->last_block != NULL && inode->last_block->is_open)
         print_block(invocation, path, inode->last_block);
+    if (*has_more) {
+        uint64_t next = inode->blocks[inode->block_count - 1].offset;
+        range->length -= range->length != 0 ? next - range->offset : 0;
+        range->offset = next;
+    }
     cairn_free(inode);
     return rc;
+}
+
+static int show_blocks(struct invocation *invocation, const char *path, const void *range,
+                       struct cairn_error *err)
+{
+    struct cairn_locate rest = *(const struct cairn_locate *)range;
+
+    for (bool has_more = true; has_more;)
+        TRY(show_some(invocation, path, &rest, &has_more, err));
+    return 0;
 }
 
 static uint64_t size_option(struct invocation *invocation, int key, const char *name)

@@ -165,6 +165,7 @@ struct cairn_inode {
     const struct cairn_block *blocks;
     size_t block_count;
     const struct cairn_block *last_block;
+    bool has_more_blocks; /* They end at about 1,000 replicas: ask again for the rest. */
 };
 
 typedef void cairn_inode_fn(void *context, const struct cairn_error *err,
