@@ -21,6 +21,10 @@ add_compile_definitions(_GNU_SOURCE CAIRN_VERSION="${PROJECT_VERSION}")
 add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
                     -Wformat=2 -Wundef -Werror -fstack-protector-strong)
 add_link_options(LINKER:--as-needed)
+# By default gcc clears a struct with `rep stos`, which is slow to start. This needs no newer CPU.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+    add_compile_options(-mtune=skylake)
+endif()
 if(CAIRN_SANITIZE)
     add_compile_options(-fsanitize=${CAIRN_SANITIZE} -fno-sanitize-recover=all
                         -fno-omit-frame-pointer -g1) # Reports need only lines; this builds sooner.
