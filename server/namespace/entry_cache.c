@@ -18,6 +18,9 @@ struct line {
 
 struct entry_cache {
     struct line lines[LINE_COUNT];
+    /* More bits of each line's hash. They fit in the processor's cache, and the lines do not, so a
+     * file's name is turned away without a wait for memory. */
+    uint8_t tags[LINE_COUNT];
     uint64_t
         last_change_txid; /* A view from before this may see a version that is not the newest. */
     uint64_t tentative_txid;
@@ -33,17 +36,20 @@ void entry_cache_destroy(struct entry_cache *cache)
     free(cache);
 }
 
-static struct line *line_of(struct entry_cache *cache, struct place place)
+static uint64_t hash_of(struct place place)
 {
-    return &cache->lines[key_hash((unsigned)place.directory_id, place.name) % LINE_COUNT];
+    return key_hash((unsigned)place.directory_id, place.name);
 }
 
 bool entry_cache_get(struct entry_cache *cache, struct view view, struct place place,
                      struct inode *inode)
 {
-    struct line *line = line_of(cache, place);
+    uint64_t hash = hash_of(place);
+    struct line *line = &cache->lines[hash % LINE_COUNT];
+    uint8_t *tag = &cache->tags[hash % LINE_COUNT];
 
-    if (line->id != 0 && line->directory_id == place.directory_id && line->txid <= view.txid &&
+    if (*tag == (uint8_t)(hash / LINE_COUNT) && line->id != 0 &&
+        line->directory_id == place.directory_id && line->txid <= view.txid &&
         bytes_equal(bytes_of(line->name, line->name_size), place.name)) {
         *inode = (struct inode){.id = line->id,
                                 .type = INODE_DIRECTORY,
@@ -65,13 +71,14 @@ bool entry_cache_get(struct entry_cache *cache, struct view view, struct place p
                               .access_id = inode->access_id,
                               .name_size = (uint8_t)place.name.size};
         bytes_copy(line->name, place.name);
+        *tag = (uint8_t)(hash / LINE_COUNT);
     }
     return true;
 }
 
 void entry_cache_drop(struct entry_cache *cache, struct place place, uint64_t txid)
 {
-    line_of(cache, place)->id = 0;
+    cache->lines[hash_of(place) % LINE_COUNT].id = 0;
     cache->last_change_txid = txid;
 }
 
