@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "server/hadoop/exceptions.h"
 #include "server/hadoop/located.h"
+#include "server/operations/call.h"
 
 /* HDFS has the sticky bit, and no set-user-id or set-group-id. */
 #define HDFS_MODE_BITS 01777U
@@ -70,25 +71,37 @@ static uint8_t *put_number(uint8_t *to, unsigned field, uint64_t number)
     return put_varint(put_varint(to, field << 3), number);
 }
 
+static uint8_t *put_tag_of_sized(uint8_t *to, unsigned field)
+{
+    return put_varint(to, field << 3 | PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED);
+}
+
 static uint8_t *put_field(uint8_t *to, unsigned field, struct bytes bytes)
 {
-    return put_sized(put_varint(to, field << 3 | PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED), bytes);
+    return put_sized(put_tag_of_sized(to, field), bytes);
+}
+
+/* What was written after the byte at `start` gets its size there, and moves if that takes more. */
+static uint8_t *end_sized(uint8_t *start, uint8_t *end)
+{
+    size_t size = (size_t)(end - start) - 1;
+    uint8_t head[VARINT_MAX_SIZE];
+    size_t head_size = (size_t)(put_varint(head, size) - head);
+
+    if (head_size > 1)
+        memmove(start + head_size, start + 1, size);
+    (void)put_varint(start, size);
+    return start + head_size + size;
 }
 
 /* The numbers are those of hdfs.proto. */
-static struct bytes pack_status(const Hadoop__FileStatus *status, struct buffer *space)
+static uint8_t *put_status(uint8_t *to, const Hadoop__FileStatus *status)
 {
-    uint8_t mode[1 + VARINT_MAX_SIZE];
-    struct bytes permission =
-        bytes_of(mode, (size_t)(put_number(mode, 1, status->permission->mode) - mode));
-    uint8_t *start =
-        buffer_reserve(space, STATUS_NUMBERS_MAX_SIZE + status->name.len + status->owner.len +
-                                  status->group.len + status->target.len);
-    uint8_t *to = put_number(start, 1, status->type);
-
+    to = put_number(to, 1, status->type);
     to = put_field(to, 2, from_pb(status->name));
     to = put_number(to, 3, status->length);
-    to = put_field(to, 4, permission);
+    to = put_tag_of_sized(to, 4);
+    to = end_sized(to, put_number(to + 1, 1, status->permission->mode));
     to = put_field(to, 5, from_pb(status->owner));
     to = put_field(to, 6, from_pb(status->group));
     to = put_number(to, 7, status->mtime_ms);
@@ -99,33 +112,56 @@ static struct bytes pack_status(const Hadoop__FileStatus *status, struct buffer 
     to = put_number(to, 11, status->block_size);
     to = put_number(to, 13, status->id);
     to = put_number(to, 14, (uint64_t)status->children);
-    to = put_number(to, 18, status->flags);
-    return bytes_of(start, (size_t)(to - start));
+    return put_number(to, 18, status->flags);
+}
+
+struct status_packer {
+    struct entry_packer base;
+    struct hadoop_call *call;
+    size_t count;
+};
+
+static void pack_entry(struct entry_packer *base, const Pb__Inode *entry)
+{
+    struct status_packer *packer = CONTAINER_OF(base, struct status_packer, base);
+    Hadoop__Permission permission = HADOOP__PERMISSION__INIT;
+    Hadoop__FileStatus status = HADOOP__FILE_STATUS__INIT;
+    uint8_t *to =
+        buffer_reserve(&base->packed, STATUS_NUMBERS_MAX_SIZE + entry->name.len + entry->owner.len +
+                                          entry->group.len + entry->target.len);
+
+    status.permission = &permission;
+    fill_status(packer->call, entry, &status);
+    if (packer->count++ > 0) /* protobuf-c writes the first one's. */
+        to = put_tag_of_sized(to, ENTRIES_FIELD);
+    buffer_end_at(&base->packed, end_sized(to, put_status(to + 1, &status)));
+}
+
+static void release_packer(struct hadoop_call *call)
+{
+    buffer_free(&call->packer->packed);
+}
+
+void hadoop_pack_entries(struct hadoop_call *call)
+{
+    struct status_packer *packer = ARENA_NEW(&call->arena, struct status_packer);
+
+    *packer = (struct status_packer){.base.pack = pack_entry, .call = call};
+    call->packer = &packer->base;
+    call->release = release_packer;
 }
 
 /* protobuf-c sends what it takes for an unknown field as it is. */
-void hadoop_pack_entries(struct hadoop_call *call, const Pb__Listing *page,
-                         Hadoop__Listing *listing)
+size_t hadoop_attach_entries(struct hadoop_call *call, Hadoop__Listing *listing)
 {
-    ProtobufCMessageUnknownField *fields =
-        arena_alloc(&call->arena, page->n_entries * sizeof *fields);
-    struct buffer space = {0};
+    const struct status_packer *packer = CONTAINER_OF(call->packer, struct status_packer, base);
+    ProtobufCMessageUnknownField *all = ARENA_NEW(&call->arena, ProtobufCMessageUnknownField);
 
-    for (size_t i = 0; i < page->n_entries; i++) {
-        Hadoop__Permission permission = HADOOP__PERMISSION__INIT;
-        Hadoop__FileStatus status = HADOOP__FILE_STATUS__INIT;
-
-        status.permission = &permission;
-        fill_status(call, page->entries[i], &status);
-        struct bytes packed = pack_status(&status, &space);
-        uint8_t *data = arena_alloc(&call->arena, VARINT_MAX_SIZE + packed.size);
-        fields[i] =
-            (ProtobufCMessageUnknownField){ENTRIES_FIELD, PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED,
-                                           (size_t)(put_sized(data, packed) - data), data};
-    }
-    listing->base.unknown_fields = fields;
-    listing->base.n_unknown_fields = (unsigned)page->n_entries;
-    buffer_free(&space);
+    *all = (ProtobufCMessageUnknownField){ENTRIES_FIELD, PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED,
+                                          packer->base.packed.size, packer->base.packed.data};
+    listing->base.unknown_fields = all;
+    listing->base.n_unknown_fields = packer->count > 0;
+    return packer->count;
 }
 
 Pb__Attributes *hadoop_new_attributes(struct hadoop_call *call, const Hadoop__Permission *masked,

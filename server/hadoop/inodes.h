@@ -9,10 +9,10 @@
 /* It has locations if the inode has its blocks. */
 Hadoop__FileStatus *hadoop_file_status(struct hadoop_call *call, const Pb__Inode *inode);
 
-/* Gives the listing the page's entries, already packed, which is much quicker. They have no
- * locations, and show only once the listing has been packed in its turn. */
-void hadoop_pack_entries(struct hadoop_call *call, const Pb__Listing *page,
-                         Hadoop__Listing *listing);
+/* Has the entries of the listing that the call asks for packed as they are read, without locations.
+ * The second gives them to `listing`, where they show only once that is packed, and counts them. */
+void hadoop_pack_entries(struct hadoop_call *call);
+size_t hadoop_attach_entries(struct hadoop_call *call, Hadoop__Listing *listing);
 
 Hadoop__Permission *hadoop_permission(struct hadoop_call *call, uint32_t mode);
 

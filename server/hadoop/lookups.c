@@ -149,16 +149,19 @@ static int list(struct hadoop_call *call)
 {
     const Hadoop__GetListingRequest *request = call->request;
 
+    if (!request->with_locations)
+        hadoop_pack_entries(call);
     return ask_page(call, request->path, request->start_after, request->with_locations);
 }
 
 /* Counting what follows a name would mean reading it all. Clients need only to know that there is
  * more, and size an array by the first page's count, which is exact. */
-static uint32_t remaining_after(const Hadoop__GetListingRequest *request, const Pb__Listing *page)
+static uint32_t remaining_after(const Hadoop__GetListingRequest *request, const Pb__Listing *page,
+                                size_t count)
 {
     if (!page->more || request->start_after.len > 0)
         return page->more;
-    return (uint32_t)MIN(page->total - MIN(page->total, page->n_entries), INT32_MAX / 2);
+    return (uint32_t)MIN(page->total - MIN(page->total, count), INT32_MAX / 2);
 }
 
 static int answer_listing(struct hadoop_call *call, const Pb__Reply *reply)
@@ -176,13 +179,10 @@ static int answer_listing(struct hadoop_call *call, const Pb__Reply *reply)
         return hadoop_ask_stat(call, request->path, 0);
     if (is_of_symlink(page))
         return throw_unresolved(call, request->path);
-    if (request->with_locations) {
-        response->listing->entries = statuses_of(call, page);
-        response->listing->n_entries = page->n_entries;
-    } else {
-        hadoop_pack_entries(call, page, response->listing);
-    }
-    response->listing->remaining = remaining_after(request, page);
+    response->listing->entries = statuses_of(call, page);
+    response->listing->n_entries = page->n_entries;
+    size_t packed = request->with_locations ? 0 : hadoop_attach_entries(call, response->listing);
+    response->listing->remaining = remaining_after(request, page, page->n_entries + packed);
     return HADOOP_ANSWERED;
 }
 

@@ -72,6 +72,7 @@ struct hadoop_call {
     /* The row's, and zero to begin with. */
     void *state;
     void (*release)(struct hadoop_call *call); /* Called at the end, also if the caller has left. */
+    struct entry_packer *packer;               /* For the listing that it asks for. */
     unsigned replies;                          /* That came before the present one. */
     bool is_last_page;                         /* Of the present reply. */
     bool acts_as_superuser;    /* Set this if the right to ask has been checked in another way. */

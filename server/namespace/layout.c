@@ -35,7 +35,8 @@ struct bytes run_encode(uint8_t space[RUN_MAX_SIZE], const struct block_run *run
     return bytes_of(space, (size_t)(put_run(space, run) - space));
 }
 
-bool layout_decode(struct bytes encoded, struct layout *layout)
+/* Returns the rest, or nothing if the head is beyond the limits. */
+static struct bytes take_head(struct bytes encoded, struct layout *layout)
 {
     struct reader reader = reader_of(encoded);
     uint64_t replication = take_varint(&reader);
@@ -46,11 +47,25 @@ bool layout_decode(struct bytes encoded, struct layout *layout)
     layout->block_count = count >> 1;
     layout->is_writing = count & 1;
     layout->uncut = layout->is_writing ? take_varint(&reader) : 0;
+    return replication >= 1 && replication <= MAX_REPLICATION &&
+                   layout->block_size <= MAX_BLOCK_SIZE
+               ? reader.rest
+               : bytes_of(NULL, 0);
+}
+
+bool layout_decode(struct bytes encoded, struct layout *layout)
+{
     const struct block_run *tail = &layout->tail;
-    return run_decode(reader.rest, &layout->tail) && replication >= 1 &&
-           replication <= MAX_REPLICATION && layout->block_size <= MAX_BLOCK_SIZE &&
-           (tail->count > 0 || (count == 0 && tail->previous_page_id == 0)) &&
+
+    return run_decode(take_head(encoded, layout), &layout->tail) &&
+           (tail->count > 0 ||
+            (layout->block_count == 0 && !layout->is_writing && tail->previous_page_id == 0)) &&
            layout->block_count >= tail->count;
+}
+
+void layout_head_of(const struct inode *inode, struct layout *layout)
+{
+    (void)take_head(inode->layout, layout);
 }
 
 struct bytes layout_encode(uint8_t space[LAYOUT_MAX_SIZE], const struct layout *layout)

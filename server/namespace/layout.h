@@ -74,6 +74,9 @@ struct bytes layout_keep(const struct layout *layout, struct arena *arena);
 /* All zeros for an inode that has none. */
 void layout_of(const struct inode *inode, struct layout *layout);
 
+/* The same, but it leaves `tail` unset, and so is quicker. */
+void layout_head_of(const struct inode *inode, struct layout *layout);
+
 /* NULL if the file has no block. */
 static inline struct extent *layout_last(struct layout *layout)
 {

@@ -24,6 +24,13 @@
 /* Passing over this many deleted rows takes about as long as following one level of a path. */
 #define SKIPPED_KEYS_PER_LEVEL 8
 
+/* Packs a directory's entries as they are read, which is much quicker than building the page first.
+ * The page then has none, and no blocks are located. */
+struct entry_packer {
+    void (*pack)(struct entry_packer *packer, const Pb__Inode *entry);
+    struct buffer packed;
+};
+
 struct call {
     const Pb__Request *request;
     struct user *user;
@@ -41,7 +48,8 @@ struct call {
     struct images *images;
     const uint8_t *cluster_id;
     struct task *task;
-    struct follower *follower; /* For a request of the feed's. */
+    struct follower *follower;   /* For a request of the feed's. */
+    struct entry_packer *packer; /* May be NULL. */
     size_t budget;
     size_t levels;       /* Of all the paths that it has followed. */
     struct arena *arena; /* Lasts until the reply has been packed. */

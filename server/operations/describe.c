@@ -19,7 +19,7 @@ void describe_layout(const struct inode *inode, Pb__Inode *out)
 {
     struct layout layout;
 
-    layout_of(inode, &layout);
+    layout_head_of(inode, &layout);
     out->replication = layout.replication;
     out->block_size = layout.block_size;
     out->uncut = layout.uncut;

@@ -50,11 +50,22 @@ int read_stat(struct call *call)
 struct page {
     struct describer describer;
     Pb__Listing *listing;
-    size_t bytes, replicas;
+    size_t count, bytes, replicas;
 };
 
-static int add_entry(struct page *page, struct sight sight, struct bytes name,
-                     const struct inode *inode)
+static void pack_entry(struct page *page, struct sight sight, struct bytes name,
+                       const struct inode *inode)
+{
+    struct entry_packer *packer = page->describer.call->packer;
+    Pb__Inode entry = PB__INODE__INIT;
+
+    entry.name = to_pb(name);
+    page->bytes += name.size + describe(&page->describer, sight, inode, &entry);
+    packer->pack(packer, &entry);
+}
+
+static int append_entry(struct page *page, struct sight sight, struct bytes name,
+                        const struct inode *inode)
 {
     struct call *call = page->describer.call;
     const Pb__Locate *locate = call->request->list->locate;
@@ -74,6 +85,16 @@ static int add_entry(struct page *page, struct sight sight, struct bytes name,
         listing->n_entries--;
         listing->more = true;
     }
+    return 0;
+}
+
+static int add_entry(struct page *page, struct sight sight, struct bytes name,
+                     const struct inode *inode)
+{
+    page->count++;
+    if (page->describer.call->packer == NULL)
+        return append_entry(page, sight, name, inode);
+    pack_entry(page, sight, name, inode);
     return 0;
 }
 
@@ -98,18 +119,17 @@ static int fill_page(struct page *page, const struct walk *walk, struct name_sca
                      size_t limit)
 {
     struct call *call = page->describer.call;
-    Pb__Listing *listing = page->listing;
     struct key name;
     struct row row;
 
     for (enum finding found; (found = name_scan_next(scan, &row)) != FOUND_END;) {
-        if (found == FOUND_ROW && listing->n_entries < limit && page->bytes < MAX_PAGE_BYTES &&
+        if (found == FOUND_ROW && page->count < limit && page->bytes < MAX_PAGE_BYTES &&
             page->replicas < MAX_PAGE_REPLICAS) {
             TRY(add_row(page, walk, &row));
         } else if (found == FOUND_GAP && call->budget > 0) {
             call->budget--;
-        } else if (listing->n_entries > 0) {
-            listing->more = true;
+        } else if (page->count > 0) {
+            page->listing->more = true;
             break;
         } else {
             tour_begin(&call->task->tour, entry_key_name(row.key, name.data));
@@ -134,7 +154,7 @@ int read_list(struct call *call)
     page.listing = call_result(call);
     if (inode->type != INODE_DIRECTORY) {
         page.listing->total = 1;
-        return add_entry(&page, walk.sight, bytes_of(NULL, 0), inode);
+        return append_entry(&page, walk.sight, bytes_of(NULL, 0), inode);
     }
     TRY(call_require(call, &walk, MAY_READ | MAY_SEARCH));
     struct directory directory = directory_get(walk.sight, inode->id);

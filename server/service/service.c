@@ -446,6 +446,8 @@ static size_t run_next(struct service *service, struct caller *caller, struct tu
         caller->show(caller, &call.reply);
     size_t bytes =
         is_shown ? call.arena->used / UNPACKED_GROWTH : caller->outbox.size - size_before;
+    if (call.packer != NULL)
+        bytes += call.packer->packed.size;
     return service_cost_of(&call, rc) + bytes / BYTES_PER_COST;
 }
 

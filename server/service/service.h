@@ -41,7 +41,8 @@ struct caller {
     /* May be NULL. Sees a read's only reply, if that is no error, to spare packing it. `deliver`
      * then follows with no replies. It is in mid-turn, and must neither submit nor forget. */
     void (*show)(struct caller *caller, const Pb__Reply *reply);
-    bool is_congested; /* See service_set_congested. */
+    struct entry_packer *packer; /* May be NULL. */
+    bool is_congested;           /* See service_set_congested. */
     bool is_one_call;
     char certified_name[PRINCIPAL_SIZE];
     char address[64];

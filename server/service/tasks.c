@@ -93,6 +93,7 @@ int tasks_run(struct service *service, struct caller *caller, const struct opera
     caller->task.may_not_pin =
         caller->follower == NULL && caller->queue->tenant->pins >= MAX_PINS_OF_TENANT;
     call->follower = caller->follower;
+    call->packer = caller->packer;
     call->task = &caller->task;
     call->committed_txid = node_readable_txid(node);
     size_t skipped_keys = store_skipped_keys(store);
