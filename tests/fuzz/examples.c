@@ -1,5 +1,6 @@
 #include "tests/fuzz/examples.h"
 
+#include "server/namespace/layout.h"
 #include "tests/server/watching.h"
 #include "tests/support/scratch.h"
 
@@ -322,6 +323,108 @@ Pb__Batch *example_batch(const struct furnished *furnished, size_t index)
         admin(trial),
         datanodes(trial),
         [EXAMPLE_OF_MEMBERS] = members(trial),
+    };
+
+    return batches[index];
+}
+
+struct scribe *furnish_with_blocks(struct solo *solo)
+{
+    struct depot *depot = depot_open_beside(solo);
+    struct trial *trial = solo->trial;
+
+    depot_put(depot, "/k/paged", trial_repeat(trial, "x", PAGE_BLOCKS * DEPOT_BLOCK_SIZE + 2));
+    depot_put(depot, "/k/short", "abcdef");
+    solo_do(solo, SNAPSHOT_REQUEST(trial, CREATE_SNAPSHOT, "/k", "s"));
+    struct scribe *scribe = scribe_open(depot, layout_request(trial, "/k/open", 2, "w"));
+    (void)scribe_write(scribe, "ab");
+    (void)scribe_complete_request(scribe); /* Its block is reported, and the file stays open. */
+    return scribe;
+}
+
+/* No DataNode acts during a batch, so an example can name the next id and stamp. */
+static struct block_counters counters_of(const struct scribe *scribe)
+{
+    return block_counters_get(store_tip(scribe->depot->solo->node.node->storage.store));
+}
+
+static Pb__Batch *writing(struct scribe *scribe)
+{
+    struct trial *trial = scribe->depot->trial;
+    Pb__Request *add = scribe_add_request(scribe);
+
+    *PUSH(trial, add->add_block, excluded) = string_to_pb("dn1");
+    *PUSH(trial, add->add_block, favoured) = string_to_pb("dn:2");
+    add->add_block->client_ip = string_to_pb("127.0.0.1");
+    return BATCH(trial, "", scribe_sync_request(scribe), add,
+                 scribe_abandon_request(scribe, counters_of(scribe).last_id + 1),
+                 scribe_complete_request(scribe), layout_request(trial, "/k/new", 3, "w"),
+                 reopen_request(trial, "/k/short", "w"));
+}
+
+static Pb__Batch *mending(struct scribe *scribe)
+{
+    struct trial *trial = scribe->depot->trial;
+    Pb__Request *extend = REQUEST(trial, EXTEND_PIPELINE);
+
+    extend->extend_pipeline->writer = scribe->writer;
+    extend->extend_pipeline->block = scribe->last;
+    extend->extend_pipeline->count = 1;
+    *PUSH(trial, extend->extend_pipeline, existing) = string_to_pb("dn1");
+    return BATCH(trial, "", extend, scribe_stamp_request(scribe),
+                 scribe_update_request(scribe, counters_of(scribe).last_stamp + 1));
+}
+
+static Pb__Batch *recovering(struct scribe *scribe)
+{
+    struct trial *trial = scribe->depot->trial;
+    Pb__Request *recover = PATH_REQUEST(trial, RECOVER_LEASE, "/k/open");
+    Pb__Request *end = REQUEST(trial, END_RECOVERY);
+    Pb__Block *outcome = end->end_recovery->block = new_message(trial, &pb__block__descriptor);
+
+    recover->recover_lease->force = true;
+    *outcome = *scribe->last;
+    outcome->stamp = counters_of(scribe).last_stamp + 1;
+    return BATCH(trial, "", recover, end, truncate_request(trial, "/k/open", 1));
+}
+
+static Pb__Batch *reshaping(struct trial *trial)
+{
+    Pb__Request *concat = PATH_REQUEST(trial, CONCAT, "/k/short");
+    Pb__Request *replicate = PATH_REQUEST(trial, SET_REPLICATION, "/k/short");
+
+    *PUSH(trial, concat->concat, sources) = string_to_pb("/k/paged");
+    replicate->set_replication->replication = 2;
+    return BATCH(trial, "", concat, replicate, truncate_request(trial, "/k/short", 9),
+                 PATH_REQUEST(trial, RESTORE_SNAPSHOT, "/k/.snapshot/s/paged"),
+                 SNAPSHOT_REQUEST(trial, DELETE_SNAPSHOT, "/k", "s"),
+                 delete_request(trial, "/k", RECURSIVE));
+}
+
+static Pb__Batch *locating(struct scribe *scribe)
+{
+    struct trial *trial = scribe->depot->trial;
+    Pb__Request *stat = stat_request(trial, "/k/paged");
+    Pb__Request *list = list_request(trial, "/k", "", 0);
+    Pb__Request *report = REQUEST(trial, REPORT_BAD_REPLICAS);
+    Pb__BadReplica *bad = APPEND(trial, report->report_bad_replicas, replicas, bad_replica);
+
+    stat->stat->locate = list->list->locate = new_message(trial, &pb__locate__descriptor);
+    stat->stat->locate->offset = 1;
+    stat->stat->locate->length = 2 * DEPOT_BLOCK_SIZE;
+    stat->stat->locate->client_ip = string_to_pb("127.0.0.1");
+    bad->block_id = scribe->depot->first_id;
+    bad->stamp = depot_find(scribe->depot, bad->block_id)->stamp;
+    bad->datanode = string_to_pb("dn1");
+    return BATCH(trial, "", report, PATH_REQUEST(trial, DECOMMISSION, "dn2"), stat, list,
+                 PATH_REQUEST(trial, CHECK_BLOCKS, "/"));
+}
+
+Pb__Batch *example_of_blocks(struct scribe *scribe, size_t index)
+{
+    Pb__Batch *const batches[BLOCK_EXAMPLE_COUNT] = {
+        writing(scribe),  mending(scribe), recovering(scribe), reshaping(scribe->depot->trial),
+        locating(scribe),
     };
 
     return batches[index];

@@ -72,6 +72,7 @@ static void run(struct trial *trial, const void *input)
     struct solo *solo = furnished_open(trial).solo;
     struct visitor visitors[MAX_VISITS] = {0};
 
+    (void)furnish_with_blocks(solo);
     for (size_t i = 0; i < MIN(visits->n_visits, MAX_VISITS); i++) {
         const Input__Visit *visit = visits->visits[i];
 
@@ -106,15 +107,19 @@ static void write_followed_seed(struct trial *trial, const Pb__Batch *example)
 static void write_seeds(struct trial *trial)
 {
     struct furnished furnished = furnished_open(trial);
+    struct scribe *scribe = furnish_with_blocks(furnished.solo);
+    const Pb__Batch *examples[EXAMPLE_COUNT + BLOCK_EXAMPLE_COUNT];
 
-    for (size_t first = 0; first < EXAMPLE_COUNT; first++) {
+    for (size_t i = 0; i < COUNT_OF(examples); i++)
+        examples[i] = i < EXAMPLE_COUNT ? example_batch(&furnished, i)
+                                        : example_of_blocks(scribe, i - EXAMPLE_COUNT);
+    for (size_t first = 0; first < COUNT_OF(examples); first++) {
         Input__Visits visits = INPUT__VISITS__INIT;
 
-        write_followed_seed(trial, example_batch(&furnished, first));
+        write_followed_seed(trial, examples[first]);
         for (size_t i = 0; i < 2; i++) {
             Input__Visit *visit = APPEND_INPUT(trial, &visits, visits, visit);
-            visit->batch =
-                packed(trial, &example_batch(&furnished, (first + i) % EXAMPLE_COUNT)->base);
+            visit->batch = packed(trial, &examples[(first + i) % COUNT_OF(examples)]->base);
             visit->wait_ms = i * furnished.solo->config->undelete_window_ms;
             save_seed_message(trial, &visits.base);
         }

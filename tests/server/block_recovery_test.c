@@ -34,6 +34,9 @@ static void flushed_bytes_wait_for_the_only_datanode_that_has_them(struct trial 
     world_settle(world);
     mock_stop(holder);
     calm_idle(world->simulation, 2 * world->simulation->config->hadoop.dead_after_ms);
+    assert_int_equal(calm_do(world_active(world), PATH_REQUEST(trial, CHECK_BLOCKS, "/"))
+                         ->checked_blocks->troubles->missing,
+                     1);
     assert_refused(trial,
                    calm_call(world_active(world), PATH_REQUEST(trial, RECOVER_LEASE, item->path)),
                    CAIRN_WRONG_STATE, "stays open");

@@ -1,6 +1,7 @@
 /* Files with blocks against a model in which a file is a string and a snapshot a copy. The text
  * really lies in the stand-in DataNodes' blocks, so a block that is cut, shared or freed wrongly
  * shows when a file is read. */
+#include "server/datanodes/datanodes.h"
 #include "server/namespace/layout.h"
 #include "server/namespace/tables.h"
 #include "tests/server/depot.h"
@@ -41,6 +42,8 @@ struct world {
     struct area live[AREAS], snapshots[AREAS][SNAPSHOTS];
     struct deleted trash[MAX_TRASH];
     size_t trash_count;
+    bool is_leaving[DEPOT_DATANODES];
+    bool deletion_is_agreed;
 };
 
 /* A place for a file. */
@@ -52,7 +55,7 @@ struct spot {
 
 /* Of all seeds: what is rare, and must have happened. */
 static struct {
-    uint64_t copies, cuts, pages, restores, joins, revivals, discards;
+    uint64_t copies, cuts, pages, restores, joins, revivals, discards, departures, slanders;
 } met;
 
 static const char *area_path(struct world *world, size_t area)
@@ -155,6 +158,54 @@ static void check_area(struct world *world, const char *top, const struct area *
     assert_int_equal(solo_do(world->solo, usage_request(world->trial, top))->totals->space, space);
 }
 
+static const char *datanode_name(struct world *world, size_t index)
+{
+    return trial_format(world->trial, "dn%zu", 1 + index);
+}
+
+static void check_datanodes(struct world *world)
+{
+    const Pb__Datanodes *list =
+        solo_do(world->solo, REQUEST(world->trial, LIST_DATANODES))->datanodes;
+
+    assert_int_equal(list->summary->deletion_is_agreed, world->deletion_is_agreed);
+    assert_int_equal(list->n_datanodes, DEPOT_DATANODES);
+    for (size_t i = 0; i < DEPOT_DATANODES; i++) {
+        assert_string_equal(text_of(world->trial, list->datanodes[i]->id), datanode_name(world, i));
+        assert_int_equal(list->datanodes[i]->service != PB__DATANODE_STATUS__SERVICE__IN_SERVICE,
+                         world->is_leaving[i]);
+    }
+}
+
+static void check_health(struct world *world, size_t area)
+{
+    struct trial *trial = world->trial;
+    const char *top = area_path(world, area);
+    const Pb__CheckedBlocks *checked =
+        solo_do(world->solo, PATH_REQUEST(trial, CHECK_BLOCKS, top))->checked_blocks;
+    const Pb__OpenFiles *open =
+        solo_do(world->solo, PATH_REQUEST(trial, LIST_OPEN_FILES, top))->open_files;
+    size_t file_count = 0;
+    size_t open_count = 0;
+
+    for (size_t slot = 0; slot < SLOTS; slot++) {
+        struct spot spot = spot_at(world, area, slot);
+
+        file_count += spot.file->text != NULL;
+        if (spot.file->scribe == NULL)
+            continue;
+        assert_true(open_count < checked->n_open_files);
+        assert_string_equal(text_of(trial, checked->open_files[open_count++]->path), spot.path);
+    }
+    assert_int_equal(checked->files, file_count);
+    assert_int_equal(checked->n_open_files, open_count);
+    assert_int_equal(open->n_files, open_count);
+    assert_int_equal(checked->troubles->missing, 0);
+    assert_int_equal(solo_do(world->solo, PATH_REQUEST(trial, LIST_MISSING_BLOCKS, top))
+                         ->missing_blocks->n_blocks,
+                     0);
+}
+
 /* A tree in the trash can be read only by bringing it out for a moment. */
 static void check_deleted(struct world *world, const struct deleted *deleted, bool *is_listed)
 {
@@ -180,7 +231,9 @@ static void check_everything(struct world *world)
     for (; world->trash_count > 0; world->trash_count--)
         check_deleted(world, &world->trash[world->trash_count - 1], NULL);
     solo_idle(world->solo, UPKEEP_MS);
+    check_datanodes(world);
     for (size_t area = 0; area < AREAS; area++) {
+        check_health(world, area);
         check_area(world, area_path(world, area), &world->live[area], is_listed);
         for (size_t i = 0; i < SNAPSHOTS; i++)
             if (world->snapshots[area][i].exists)
@@ -236,12 +289,24 @@ static void write_more(struct world *world, struct file_model *file)
         file->known = strlen(file->text) - untold;
 }
 
+static bool lies_on(struct world *world, const Pb__LocatedBlock *block, size_t datanode)
+{
+    for (size_t i = 0; i < block->n_locations; i++)
+        if (strcmp(text_of(world->trial, block->locations[i]->datanode),
+                   datanode_name(world, datanode)) == 0)
+            return true;
+    return false;
+}
+
 /* Asks twice for a block, as after a lost reply. Returns its id. */
 static uint64_t add_unused_block(struct world *world, struct file_model *file)
 {
     Pb__Request *add = scribe_add_request(file->scribe);
-    uint64_t id = solo_do(world->solo, add)->written->block->block->id;
+    const Pb__LocatedBlock *block = solo_do(world->solo, add)->written->block;
+    uint64_t id = block->block->id;
 
+    for (size_t i = 0; i < DEPOT_DATANODES; i++)
+        assert_false(world->is_leaving[i] && lies_on(world, block, i));
     assert_int_equal(solo_do(world->solo, add)->written->block->block->id, id);
     (void)depot_find(world->depot, id);
     file->scribe->is_writing = false;
@@ -252,6 +317,7 @@ static void recover(struct world *world, struct spot spot)
 {
     Pb__Request *request = PATH_REQUEST(world->trial, RECOVER_LEASE, spot.path);
 
+    request->recover_lease->force = one_in(world->trial, 2); /* No DataNode is ever away. */
     if (solo_do(world->solo, request)->written->is_pending) {
         Pb__Request *end = depot_recover(world->depot, spot.path);
         met.discards += end->end_recovery->discard;
@@ -474,11 +540,63 @@ static void fetch_subdirectory(struct world *world, size_t area)
     }
 }
 
+/* An operator's steps. The first DataNode stays in service, and keeps its good name. */
+
+static void slander(struct world *world, struct spot spot, size_t datanode)
+{
+    Pb__Request *request = REQUEST(world->trial, REPORT_BAD_REPLICAS);
+    Pb__BadReplica *bad = APPEND(world->trial, request->report_bad_replicas, replicas, bad_replica);
+    const Pb__LocatedBlock *last =
+        is_closed(spot.file) ? depot_stat(world->depot, spot.path)->blocks->last : NULL;
+
+    if (last == NULL || !lies_on(world, last, 0) || !lies_on(world, last, datanode))
+        return;
+    bad->block_id = last->block->id;
+    bad->stamp = depot_find(world->depot, bad->block_id)->stamp;
+    bad->datanode = string_to_pb(datanode_name(world, datanode));
+    solo_do(world->solo, request);
+    assert_false(lies_on(world, depot_stat(world->depot, spot.path)->blocks->last, datanode));
+    met.slanders++;
+}
+
+static void step_operator(struct world *world, struct spot spot)
+{
+    struct trial *trial = world->trial;
+    size_t datanode = 1 + roll(trial, DEPOT_DATANODES - 1);
+    uint64_t choice = roll(trial, 8);
+    Pb__Request *request;
+
+    if (choice < 2) {
+        request = PATH_REQUEST(trial, DECOMMISSION, datanode_name(world, datanode));
+        world->is_leaving[datanode] = one_in(trial, 2);
+        request->decommission->cancel = !world->is_leaving[datanode];
+        met.departures += world->is_leaving[datanode];
+        solo_do(world->solo, request);
+    } else if (choice == 2) {
+        request = REQUEST(trial, AGREE_TO_DELETE);
+        world->deletion_is_agreed = one_in(trial, 2);
+        request->agree_to_delete->withdraw = !world->deletion_is_agreed;
+        solo_do(world->solo, request);
+    } else if (choice == 3) {
+        uint64_t txid = solo_txid(world->solo);
+        request = REQUEST(trial, SET_BALANCER_BANDWIDTH);
+        request->set_balancer_bandwidth->bytes_per_second = txid;
+        solo_do(world->solo, request);
+        assert_int_equal(
+            datanodes_at(world->solo->node.node->datanodes, datanode)->balancer_bandwidth, txid);
+    } else {
+        slander(world, spot, datanode);
+    }
+    check_datanodes(world);
+}
+
 static void step(struct world *world)
 {
     struct trial *trial = world->trial;
     struct spot spot = random_spot(world);
 
+    if (one_in(trial, 8))
+        step_operator(world, spot);
     if (one_in(trial, 12))
         toggle_snapshot(world, spot.area);
     else if (!world->live[spot.area].has_subdirectory && one_in(trial, 2))
@@ -531,7 +649,8 @@ static void the_index_holds_just_the_blocks_that_can_be_read(struct trial *trial
     solo_close(world->solo);
     if (trial->ends_full_run)
         assert_true(met.copies > 10 && met.cuts > 10 && met.pages > 10 && met.restores > 10 &&
-                    met.joins > 10 && met.revivals > 10 && met.discards > 5);
+                    met.joins > 10 && met.revivals > 10 && met.discards > 5 &&
+                    met.departures > 10 && met.slanders > 10);
 }
 
 int main(void)

@@ -24,9 +24,15 @@ static struct view tip_of(const struct depot *depot)
 
 struct depot *depot_open(struct trial *trial, const struct store_limits *limits)
 {
+    return depot_open_beside(solo_open(trial, limits));
+}
+
+struct depot *depot_open_beside(struct solo *solo)
+{
+    struct trial *trial = solo->trial;
     struct depot *depot = ARENA_NEW(&trial->arena, struct depot);
 
-    *depot = (struct depot){.solo = solo_open(trial, limits), .trial = trial};
+    *depot = (struct depot){.solo = solo, .trial = trial};
     depot->first_id = block_counters_get(tip_of(depot)).last_id + 1;
     depot->blocks = memset(arena_alloc(&trial->arena, MAX_BLOCKS * sizeof *depot->blocks), 0,
                            MAX_BLOCKS * sizeof *depot->blocks);

@@ -26,6 +26,7 @@ struct depot {
 
 /* Opens a node too, with files of any block size allowed. */
 struct depot *depot_open(struct trial *trial, const struct store_limits *limits);
+struct depot *depot_open_beside(struct solo *solo);
 
 /* The DataNodes register and report, as they must after each of the node's starts. */
 void depot_join(struct depot *depot);

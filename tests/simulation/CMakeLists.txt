@@ -10,8 +10,8 @@ find_library(LMDB_ARCHIVE liblmdb.a HINTS ${lmdb_LIBDIR} REQUIRED)
 add_library(cairn_simulation STATIC
     authors.c
     checks.c client.c coverage.c disk.c disk_file.c durable_log.c errand.c faults.c followers.c
-    history.c litter.c machine.c network.c readers.c relay.c reshaper.c ruin.c run.c simulation.c
-    stalemate.c streams.c subscriber.c syscalls.c tails.c tap.c trace.c)
+    history.c keeper.c litter.c machine.c network.c readers.c relay.c reshaper.c ruin.c run.c
+    simulation.c stalemate.c streams.c subscriber.c syscalls.c tails.c tap.c trace.c)
 target_link_libraries(cairn_simulation PUBLIC
     $<LINK_LIBRARY:WHOLE_ARCHIVE,${LMDB_ARCHIVE}> cairn_test_node cairn_client)
 target_link_options(cairn_simulation INTERFACE ${wrapped} LINKER:--undefined=__wrap_open)

@@ -5,6 +5,7 @@
 #include "tests/server/depot.h"
 #include "tests/server/mock_datanodes.h"
 #include "tests/simulation/errand.h"
+#include "tests/simulation/keeper.h"
 #include "tests/simulation/simulation.h"
 
 #define AUTHORS 2
@@ -60,6 +61,7 @@ struct authors {
     struct trial *trial;
     struct mocks *mocks;
     struct author each[AUTHORS];
+    struct keeper *keeper;
     struct errand errand; /* These three are for the end. */
     const Pb__Reply *last_answer;
     const char *complaint;
@@ -80,6 +82,7 @@ struct authors *authors_open(struct simulation *simulation)
     *authors = (struct authors){.simulation = simulation,
                                 .trial = trial,
                                 .mocks = simulation->mocks,
+                                .keeper = keeper_open(simulation, DIRECTORY),
                                 .complaint = "the files with blocks cannot be listed"};
     for (size_t i = 0; i < AUTHORS; i++)
         authors->each[i] = (struct author){.authors = authors, .deed = REST};
@@ -378,6 +381,7 @@ static void step_datanodes(struct authors *authors)
 void authors_step(struct authors *authors, bool is_quiet)
 {
     step_datanodes(authors);
+    keeper_step(authors->keeper, is_quiet);
     for (size_t i = 0; i < AUTHORS; i++)
         step_author(&authors->each[i], is_quiet);
 }
@@ -484,6 +488,8 @@ const char *authors_finish(struct authors *authors)
                                 current(&authors->each[i])->path);
     if (active == NULL || authors->each->count == 0)
         return active == NULL ? "no node is active" : NULL;
+    if (authors->complaint == NULL)
+        return keeper_finish(authors->keeper);
     if (errand->stream == NULL)
         errand_ask(errand, authors->simulation, active->index, last_question(authors));
     if (!errand_poll(errand) || errand->unanswered > 0)
@@ -491,5 +497,5 @@ const char *authors_finish(struct authors *authors)
     const Pb__Reply *answer = authors->last_answer = *errand->replies;
     if (answer->result_case == PB__REPLY__RESULT_LISTING)
         authors->complaint = check_listing(authors, answer->listing, active);
-    return authors->complaint;
+    return authors->complaint != NULL ? authors->complaint : keeper_finish(authors->keeper);
 }

@@ -75,6 +75,8 @@
     COUNTER(recovered_blocks, "recoveries ordered")                  \
     COUNTER(cut_blocks, "blocks truncated")                          \
     COUNTER(joined_files, "files joined")                            \
+    COUNTER(bad_replicas, "replicas reported as bad")                \
+    COUNTER(evacuated_blocks, "blocks on a decommissioned DataNode") \
     COUNTER(deleted_replicas, "replicas deleted")
 
 /* Runs that met a known limit of the product, and so were checked less. */
