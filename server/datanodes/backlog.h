@@ -23,7 +23,7 @@ enum queue {
 
 struct patient {
     uint64_t block_id;
-    uint64_t due_ms;                /* While it is settling. */
+    uint64_t due_ms;                /* To have settled, or to have its deletions repeated. */
     struct copy *copy;              /* The one that is under way, or NULL. */
     uint16_t hinted, failed_source; /* Each is 1 + a DataNode's index, or 0. */
     uint8_t troubles, queue;

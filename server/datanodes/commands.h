@@ -16,6 +16,9 @@
  * turn. */
 bool commands_delete(struct datanodes *datanodes, const struct block *block, struct volume *volume);
 
+/* Sends again those that no DataNode has confirmed. */
+void commands_repeat_deletions(struct datanodes *datanodes, uint64_t block_id);
+
 /* Has `source` copy its replica to `targets`. Returns false if it has too much to do. */
 bool commands_copy(struct datanodes *datanodes, const struct block *block, struct datanode *source,
                    struct volume *const *targets, size_t count);

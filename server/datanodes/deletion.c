@@ -98,6 +98,15 @@ void deletion_repeat(struct datanodes *datanodes, struct held *held)
         pardon(datanodes, held);
 }
 
+void commands_repeat_deletions(struct datanodes *datanodes, uint64_t block_id)
+{
+    struct run run = replica_map_find(&datanodes->map, block_id);
+
+    for (struct held *held = run.items; held < run.items + run.count; held++)
+        if (held->is_condemned && held_volume(datanodes, held) != NULL)
+            deletion_repeat(datanodes, held);
+}
+
 /* The next in the DataNode's queue, or NULL if that is no longer condemned. */
 static struct held *pop(struct datanodes *datanodes, struct datanode *datanode, struct run *run)
 {

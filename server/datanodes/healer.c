@@ -18,6 +18,7 @@
 
 #define LOOKS_PER_TURN 256
 #define SETTLING_MS 1000
+#define DELETION_PATIENCE_MS 10000
 #define ROUND_MS 500
 #define ROUND_LOOKS 256 /* In each queue, and then some for each DataNode. */
 #define ROUND_LOOKS_PER_DATANODE 16
@@ -199,6 +200,20 @@ static void follow_copy(struct shift *shift, const struct block *block, struct p
     end_copy(healer, patient);
 }
 
+/* A replica that is being deleted takes up a place too, and that command may have been lost. */
+static void make_room(struct shift *shift, const struct block *block, struct patient *patient)
+{
+    struct healer *healer = shift->healer;
+
+    if (!delete_one(shift, block,
+                    surplus_list_for_room(block, &shift->assessment, shift->surplus))) {
+        if (healer->now_ms < patient->due_ms)
+            return;
+        commands_repeat_deletions(healer->datanodes, block->id);
+    }
+    patient->due_ms = healer->now_ms + DELETION_PATIENCE_MS;
+}
+
 static void start_copy(struct shift *shift, const struct block *block, struct patient *patient)
 {
     struct healer *healer = shift->healer;
@@ -213,7 +228,7 @@ static void start_copy(struct shift *shift, const struct block *block, struct pa
     if (patient->copy != NULL)
         healer->copies_asked++;
     else if (refusal == COPY_HAS_NO_PLACE)
-        (void)delete_one(shift, block, surplus_list_for_room(block, assessment, shift->surplus));
+        make_room(shift, block, patient);
 }
 
 static void treat(struct shift *shift, const struct block *block, struct patient *patient,

@@ -123,6 +123,20 @@ static void a_deletion_that_was_lost_is_sent_again_after_a_full_report(struct tr
     world_close(world);
 }
 
+static void a_lost_deletion_does_not_keep_a_block_short_until_then(struct trial *trial)
+{
+    struct world *world = world_open(trial, 2);
+    struct item *item = world_write_file(world, 0, 2);
+
+    world_ignore_commands(world, true);
+    world_set_replication(world, item, 1);
+    calm_await(world->simulation, world->mocks->deletions == 1);
+    world_ignore_commands(world, false);
+    world_set_replication(world, item, 2);
+    calm_await(world->simulation, item_count_known(world_active(world), item) == 2);
+    world_close(world);
+}
+
 static struct mock_datanode *condemned_holder(struct world *world, const struct item *item)
 {
     struct block block = {.id = item->block.id};
@@ -220,6 +234,7 @@ int main(void)
         EXAMPLE(a_replica_from_a_lost_future_is_kept_until_an_operator_agrees),
         EXAMPLE(what_was_deleted_while_a_datanode_was_away_goes_when_it_returns),
         EXAMPLE(a_deletion_that_was_lost_is_sent_again_after_a_full_report),
+        EXAMPLE(a_lost_deletion_does_not_keep_a_block_short_until_then),
         EXAMPLE(a_surplus_replica_is_spared_if_the_other_is_lost_meanwhile),
         PROPERTY(a_new_active_trusts_no_replica_until_it_is_reported_again, 4),
         EXAMPLE(a_block_that_turns_out_to_exist_is_no_longer_given_up),
