@@ -5,7 +5,6 @@
 #include "tests/server/depot.h"
 #include "tests/server/mock_datanodes.h"
 #include "tests/simulation/errand.h"
-#include "tests/simulation/keeper.h"
 #include "tests/simulation/simulation.h"
 
 #define AUTHORS 2
@@ -14,7 +13,6 @@
 #define BLOCK_BYTES 1000
 #define PATIENCE_MS 700
 #define MAX_PAUSE_MS 20
-#define DIRECTORY "/blocks"
 
 enum deed_on_file {
     CREATE,
@@ -61,7 +59,6 @@ struct authors {
     struct trial *trial;
     struct mocks *mocks;
     struct author each[AUTHORS];
-    struct keeper *keeper;
     struct errand errand; /* These three are for the end. */
     const Pb__Reply *last_answer;
     const char *complaint;
@@ -82,7 +79,6 @@ struct authors *authors_open(struct simulation *simulation)
     *authors = (struct authors){.simulation = simulation,
                                 .trial = trial,
                                 .mocks = simulation->mocks,
-                                .keeper = keeper_open(simulation, DIRECTORY),
                                 .complaint = "the files with blocks cannot be listed"};
     for (size_t i = 0; i < AUTHORS; i++)
         authors->each[i] = (struct author){.authors = authors, .deed = REST};
@@ -327,8 +323,8 @@ static void take_answer(struct author *author, const Pb__Reply *reply)
 static void begin_file(struct author *author)
 {
     struct trial *trial = author->authors->trial;
-    const char *path =
-        trial_format(trial, DIRECTORY "/%td-%zu", author - author->authors->each, author->count);
+    const char *path = trial_format(trial, AUTHORS_DIRECTORY "/%td-%zu",
+                                    author - author->authors->each, author->count);
 
     author->files[author->count++] = (struct manuscript){path, 0, true};
     author->writer = new_message(trial, &pb__writer__descriptor);
@@ -381,7 +377,6 @@ static void step_datanodes(struct authors *authors)
 void authors_step(struct authors *authors, bool is_quiet)
 {
     step_datanodes(authors);
-    keeper_step(authors->keeper, is_quiet);
     for (size_t i = 0; i < AUTHORS; i++)
         step_author(&authors->each[i], is_quiet);
 }
@@ -391,7 +386,7 @@ void authors_step(struct authors *authors, bool is_quiet)
 static const struct manuscript *find_kept(const struct authors *authors, const Pb__Inode *inode)
 {
     const char *path =
-        trial_format(authors->trial, DIRECTORY "/%s", text_of(authors->trial, inode->name));
+        trial_format(authors->trial, AUTHORS_DIRECTORY "/%s", text_of(authors->trial, inode->name));
 
     for (const struct author *author = authors->each; author < authors->each + AUTHORS; author++)
         for (size_t i = 0; i < author->count; i++)
@@ -472,7 +467,7 @@ static Pb__Request *last_question(const struct authors *authors)
     if (last->snapshots->n_snapshots > 0)
         return SNAPSHOT_REQUEST(trial, DELETE_SNAPSHOT, "/",
                                 text_of(trial, last->snapshots->snapshots[0]->name));
-    Pb__Request *request = list_request(trial, DIRECTORY, "", 0);
+    Pb__Request *request = list_request(trial, AUTHORS_DIRECTORY, "", 0);
     request->list->locate = new_message(trial, &pb__locate__descriptor);
     return request;
 }
@@ -488,8 +483,6 @@ const char *authors_finish(struct authors *authors)
                                 current(&authors->each[i])->path);
     if (active == NULL || authors->each->count == 0)
         return active == NULL ? "no node is active" : NULL;
-    if (authors->complaint == NULL)
-        return keeper_finish(authors->keeper);
     if (errand->stream == NULL)
         errand_ask(errand, authors->simulation, active->index, last_question(authors));
     if (!errand_poll(errand) || errand->unanswered > 0)
@@ -497,5 +490,5 @@ const char *authors_finish(struct authors *authors)
     const Pb__Reply *answer = authors->last_answer = *errand->replies;
     if (answer->result_case == PB__REPLY__RESULT_LISTING)
         authors->complaint = check_listing(authors, answer->listing, active);
-    return authors->complaint != NULL ? authors->complaint : keeper_finish(authors->keeper);
+    return authors->complaint;
 }

@@ -5,6 +5,8 @@
 
 #include <stdbool.h>
 
+#define AUTHORS_DIRECTORY "/blocks"
+
 struct simulation;
 
 /* Call before the first tick, of at most three nodes. It lives in the trial's arena. */

@@ -4,6 +4,7 @@
 
 #include "server/namespace/blocks.h"
 #include "tests/server/mock_datanodes.h"
+#include "tests/simulation/authors.h"
 #include "tests/simulation/errand.h"
 #include "tests/simulation/simulation.h"
 
@@ -20,7 +21,6 @@ struct keeper {
     struct simulation *simulation;
     struct trial *trial;
     struct mock_datanode *leaver;
-    const char *directory;
     struct toggle departure, agreement;
 
     struct errand errand;
@@ -29,15 +29,14 @@ struct keeper {
     Pb__DatanodeStatus__Service service; /* The leaver's, if the last answer gave it. */
 };
 
-struct keeper *keeper_open(struct simulation *simulation, const char *directory)
+struct keeper *keeper_open(struct simulation *simulation)
 {
     struct keeper *keeper = ARENA_NEW(&simulation->trial->arena, struct keeper);
     struct mocks *mocks = simulation->mocks;
 
     *keeper = (struct keeper){.simulation = simulation,
                               .trial = simulation->trial,
-                              .leaver = &mocks->datanodes[mocks->count - 1],
-                              .directory = directory};
+                              .leaver = &mocks->datanodes[mocks->count - 1]};
     return keeper;
 }
 
@@ -96,11 +95,11 @@ static Pb__Request *choose_request(struct keeper *keeper)
     case 4:
         return slander(keeper);
     case 5:
-        return PATH_REQUEST(trial, CHECK_BLOCKS, keeper->directory);
+        return PATH_REQUEST(trial, CHECK_BLOCKS, AUTHORS_DIRECTORY);
     case 6:
-        return PATH_REQUEST(trial, LIST_MISSING_BLOCKS, keeper->directory);
+        return PATH_REQUEST(trial, LIST_MISSING_BLOCKS, AUTHORS_DIRECTORY);
     case 7:
-        return PATH_REQUEST(trial, LIST_OPEN_FILES, keeper->directory);
+        return PATH_REQUEST(trial, LIST_OPEN_FILES, AUTHORS_DIRECTORY);
     default:
         return REQUEST(trial, LIST_DATANODES);
     }

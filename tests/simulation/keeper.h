@@ -8,7 +8,7 @@
 struct simulation;
 
 /* The simulation must have its mocks. It lives in the trial's arena. */
-struct keeper *keeper_open(struct simulation *simulation, const char *directory);
+struct keeper *keeper_open(struct simulation *simulation);
 
 void keeper_step(struct keeper *keeper, bool is_quiet);
 

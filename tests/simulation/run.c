@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "server/datanodes/copies.h"
 #include "tests/simulation/litter.h"
 #include "tests/simulation/ruin.h"
 #include "tests/simulation/tails.h"
@@ -96,8 +97,10 @@ static void on_tick(void *context)
     run->history.may_be_frozen = run->reshaper.has_frozen;
     if (run->followers != NULL && run->is_formatted)
         followers_step(run->followers, run->is_quiet);
-    if (run->authors != NULL && run->is_formatted)
+    if (run->authors != NULL && run->is_formatted) {
         authors_step(run->authors, run->is_quiet);
+        keeper_step(run->keeper, run->is_quiet);
+    }
     if (run->has_faults)
         faults_step(&run->faults);
     run->history.may_lose_sessions = run->simulation->has_clock_jumped;
@@ -257,6 +260,9 @@ static void check_authors(struct run *run, uint64_t deadline_ms)
 {
     for (const char *complaint; (complaint = authors_finish(run->authors)) != NULL;)
         tick_before(run, deadline_ms, complaint);
+    /* A copy whose command was lost is asked for again only after this long. */
+    for (const char *complaint; (complaint = keeper_finish(run->keeper)) != NULL;)
+        tick_before(run, deadline_ms + COPY_PATIENCE_MS, complaint);
     run->authors = NULL;
 }
 
@@ -370,6 +376,7 @@ uint64_t run_random(struct trial *trial, struct coverage *coverage)
         leases += MORE_LEASES_TO_CHANGE;
     } else if (has_authors) {
         run->authors = authors_open(run->simulation);
+        run->keeper = keeper_open(run->simulation);
     } else if (is_later) {
         run->followers = followers_open(run->simulation, &run->history);
     }

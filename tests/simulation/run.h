@@ -8,6 +8,7 @@
 #include "tests/simulation/errand.h"
 #include "tests/simulation/faults.h"
 #include "tests/simulation/followers.h"
+#include "tests/simulation/keeper.h"
 #include "tests/simulation/reshaper.h"
 #include "tests/simulation/stalemate.h"
 
@@ -43,6 +44,7 @@ struct run {
     bool is_quiet;               /* The users begin no more calls. */
     struct followers *followers; /* NULL for none, like the next. */
     struct authors *authors;
+    struct keeper *keeper; /* With authors. */
 
     struct errand command; /* The operator's. */
     Pb__Request__OperationCase operation;
