@@ -11,7 +11,7 @@ add_library(cairn_node STATIC
     datanodes/replica_map.c datanodes/replicas.c datanodes/reports.c datanodes/review.c
     datanodes/shelf.c datanodes/tags.c
     datanodes/assessment.c datanodes/backlog.c datanodes/copies.c datanodes/departures.c
-    datanodes/healer.c datanodes/orphans.c datanodes/surplus.c
+    datanodes/healer.c datanodes/movable.c datanodes/orphans.c datanodes/surplus.c
     editlog/batch.c editlog/cursor.c editlog/editlog.c editlog/inspection.c editlog/recovery.c
     editlog/remains.c editlog/segment.c editlog/segments.c editlog/tail.c editlog/writer.c
     failover/controller.c failover/etcd_lock.c failover/orders.c failover/takeover.c

@@ -27,6 +27,8 @@ struct registrant {
     unsigned active_contacts; /* Times that it has heard this node is active, in this epoch. */
     uint64_t report_number;   /* Of the full report that may go on. */
     uint64_t next_prompt_ms;  /* For a report that it has not offered. */
+    uint64_t lifeline_ms;     /* When it last sent one; 0 for never. */
+    uint64_t next_movable_id; /* See movable.h. */
 
     struct id_queue deletions;
     bool has_dropped_deletions;

@@ -405,6 +405,11 @@ int registry_heartbeat(struct datanodes *datanodes, const struct datanodes_turn 
     return 0;
 }
 
+void registry_note_lifeline(struct datanodes *datanodes, struct datanode *datanode)
+{
+    registrant_of(datanode)->lifeline_ms = datanodes_now_ms(datanodes);
+}
+
 /* One that has not reported by the time that it would count as dead is waited for no longer. */
 static void note_if_heard(struct datanodes *datanodes, uint64_t block_count, uint64_t now_ms)
 {
@@ -440,6 +445,7 @@ void registry_step(struct datanodes *datanodes, uint64_t block_count)
         if (datanode->liveness == DATANODE_DEAD || silent_ms < config->stale_after_ms)
             continue;
         datanode->liveness = DATANODE_STALE;
+        silent_ms = MIN(silent_ms, now_ms - registrant_of(datanode)->lifeline_ms);
         if (silent_ms >= config->dead_after_ms && now_ms >= datanodes->excused_until_ms)
             registry_give_up_on(datanodes, datanode);
     }

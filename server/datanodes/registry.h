@@ -35,6 +35,10 @@ int registry_heartbeat(struct datanodes *datanodes, const struct datanodes_turn 
                        struct datanode *datanode, const struct heartbeat *heartbeat,
                        struct cairn_error *err);
 
+/* Its heartbeats are held up, and with them its news of replicas. So it goes stale all the same,
+ * but does not count as dead. */
+void registry_note_lifeline(struct datanodes *datanodes, struct datanode *datanode);
+
 /* It has said that it cannot go on. */
 void registry_give_up_on(struct datanodes *datanodes, struct datanode *datanode);
 

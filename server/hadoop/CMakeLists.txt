@@ -1,6 +1,7 @@
 cairn_schemas(cairn_hadoop_pb hadoop
     schemas/access.proto
     schemas/admin.proto
+    schemas/balancer.proto
     schemas/blocks.proto
     schemas/datanode.proto
     schemas/features.proto
@@ -17,6 +18,7 @@ cairn_schemas(cairn_hadoop_pb hadoop
 add_library(cairn_hadoop STATIC
     access.c
     admin.c
+    balancer.c
     block_reports.c
     changes.c
     datanode_calls.c

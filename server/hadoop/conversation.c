@@ -28,6 +28,8 @@ static const char *const protocol_names[HADOOP_PROTOCOL_COUNT] = {
     [HADOOP_CLIENT_PROTOCOL] = CLIENT_PROTOCOL_NAME,
     [HADOOP_DATANODE_PROTOCOL] = DATANODE_PROTOCOL_NAME,
     [HADOOP_HA_PROTOCOL] = HA_PROTOCOL_NAME,
+    [HADOOP_LIFELINE_PROTOCOL] = LIFELINE_PROTOCOL_NAME,
+    [HADOOP_NAMENODE_PROTOCOL] = NAMENODE_PROTOCOL_NAME,
 };
 
 static const char *const fault_exceptions[] = {
@@ -172,6 +174,16 @@ static int copy_short_name(char name[PRINCIPAL_SIZE], ProtobufCBinaryData claime
     return 0;
 }
 
+static enum hadoop_protocol protocol_named(struct bytes name)
+{
+    enum hadoop_protocol protocol = 0;
+
+    while (protocol < HADOOP_PROTOCOL_COUNT &&
+           !bytes_equal(name, bytes_of_string(protocol_names[protocol])))
+        protocol++;
+    return protocol;
+}
+
 static void take_context(struct conversation *conversation, const Hadoop__CallHeader *call,
                          struct reader *frame)
 {
@@ -189,7 +201,7 @@ static void take_context(struct conversation *conversation, const Hadoop__CallHe
         conversation->origin.user = bytes_of_string(conversation->user);
         conversation->is_datanode =
             conversation->may_be_datanode &&
-            bytes_equal(from_pb(context->protocol), bytes_of_string(DATANODE_PROTOCOL_NAME));
+            hadoop_is_for_datanodes(protocol_named(from_pb(context->protocol)));
         conversation->stage = STAGE_CALLS;
     }
 }
@@ -244,23 +256,13 @@ static void start(struct conversation *conversation, const Hadoop__CallHeader *h
     gateway_start(call, &errand);
 }
 
-static enum hadoop_protocol protocol_named(struct bytes name)
-{
-    enum hadoop_protocol protocol = 0;
-
-    while (protocol < HADOOP_PROTOCOL_COUNT &&
-           !bytes_equal(name, bytes_of_string(protocol_names[protocol])))
-        protocol++;
-    return protocol;
-}
-
 /* NULL once it has been refused. */
 static const struct hadoop_method *find_method(struct conversation *conversation,
                                                const Hadoop__CallHeader *call,
                                                const Hadoop__MethodHeader *named)
 {
     enum hadoop_protocol protocol = protocol_named(from_pb(named->protocol));
-    bool is_for_datanodes = protocol == HADOOP_DATANODE_PROTOCOL;
+    bool is_for_datanodes = hadoop_is_for_datanodes(protocol);
     const struct hadoop_method *method = NULL;
 
     if (!(is_for_datanodes ? conversation->may_be_datanode : conversation->may_be_client))

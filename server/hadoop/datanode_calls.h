@@ -27,4 +27,7 @@ Hadoop__Command *datanode_call_ask_to_register(struct hadoop_call *call);
 /* A DataNode tries again later after this class. Some others make it give up on the node. */
 int datanode_call_fail(struct hadoop_call *call, const struct cairn_error *err);
 
+/* A `begin` for versionRequest, which the balancer calls too (heartbeats.c). */
+int datanode_call_tell_version(struct hadoop_call *call);
+
 #endif

@@ -28,6 +28,8 @@
 
 #define CLIENT_PROTOCOL_NAME "org.apache.hadoop.hdfs.protocol.ClientProtocol"
 #define DATANODE_PROTOCOL_NAME "org.apache.hadoop.hdfs.server.protocol.DatanodeProtocol"
+#define LIFELINE_PROTOCOL_NAME "org.apache.hadoop.hdfs.server.protocol.DatanodeLifelineProtocol"
+#define NAMENODE_PROTOCOL_NAME "org.apache.hadoop.hdfs.server.protocol.NamenodeProtocol"
 #define HA_PROTOCOL_NAME "org.apache.hadoop.ha.HAServiceProtocol"
 #define HADOOP_PROTOCOL_VERSION 1
 

@@ -22,7 +22,7 @@ static Hadoop__NodeRole role_of(const struct node *node)
                                               : HADOOP__NODE_ROLE__ROLE_IS_STANDBY;
 }
 
-static int tell_version(struct hadoop_call *call)
+int datanode_call_tell_version(struct hadoop_call *call)
 {
     Hadoop__PoolInfo *info = hadoop_new(call, &hadoop__pool_info__descriptor);
     struct pool pool;
@@ -279,6 +279,17 @@ static int send_heartbeat(struct hadoop_call *call)
     return HADOOP_ANSWERED;
 }
 
+static int send_lifeline(struct hadoop_call *call)
+{
+    const Hadoop__HeartbeatRequest *request = call->request;
+    struct datanode *datanode;
+
+    TRY(datanode_call_sender(call, request->registration, &datanode));
+    if (datanode != NULL)
+        registry_note_lifeline(call->node->datanodes, datanode);
+    return HADOOP_ANSWERED;
+}
+
 static int report_error(struct hadoop_call *call)
 {
     const Hadoop__ErrorReportRequest *request = call->request;
@@ -302,7 +313,7 @@ static int report_cache(struct hadoop_call *call)
 }
 
 static const struct hadoop_method rows[] = {
-    {"versionRequest", HADOOP_TYPES(empty, version_response), .begin = tell_version},
+    {"versionRequest", HADOOP_TYPES(empty, version_response), .begin = datanode_call_tell_version},
     {"registerDatanode", HADOOP_TYPES(enrolment, enrolment), .begin = register_datanode},
     {"sendHeartbeat", HADOOP_MESSAGES(heartbeat), .begin = send_heartbeat},
     {"errorReport", HADOOP_TYPES(error_report_request, empty), .begin = report_error},
@@ -311,3 +322,10 @@ static const struct hadoop_method rows[] = {
 
 const struct hadoop_table hadoop_heartbeats_table = {HADOOP_DATANODE_PROTOCOL, rows,
                                                      COUNT_OF(rows)};
+
+static const struct hadoop_method lifeline_rows[] = {
+    {"sendLifeline", HADOOP_TYPES(heartbeat_request, empty), .begin = send_lifeline},
+};
+
+const struct hadoop_table hadoop_lifeline_table = {HADOOP_LIFELINE_PROTOCOL, lifeline_rows,
+                                                   COUNT_OF(lifeline_rows)};

@@ -35,8 +35,15 @@ enum hadoop_protocol {
     HADOOP_CLIENT_PROTOCOL,
     HADOOP_DATANODE_PROTOCOL,
     HADOOP_HA_PROTOCOL,
+    HADOOP_LIFELINE_PROTOCOL,
+    HADOOP_NAMENODE_PROTOCOL,
     HADOOP_PROTOCOL_COUNT,
 };
+
+static inline bool hadoop_is_for_datanodes(enum hadoop_protocol protocol)
+{
+    return protocol == HADOOP_DATANODE_PROTOCOL || protocol == HADOOP_LIFELINE_PROTOCOL;
+}
 
 /* Who calls. What it borrows must outlast the call. */
 struct hadoop_origin {

@@ -15,5 +15,7 @@ const struct hadoop_table *const hadoop_tables[] = {
     &hadoop_writing_table,
     &hadoop_heartbeats_table,
     &hadoop_block_reports_table,
+    &hadoop_lifeline_table,
+    &hadoop_balancer_table,
     NULL,
 };

@@ -6,6 +6,7 @@
 
 extern const struct hadoop_table hadoop_access_table;
 extern const struct hadoop_table hadoop_admin_table;
+extern const struct hadoop_table hadoop_balancer_table;
 extern const struct hadoop_table hadoop_block_reports_table;
 extern const struct hadoop_table hadoop_changes_table;
 extern const struct hadoop_table hadoop_contents_table;
@@ -14,6 +15,7 @@ extern const struct hadoop_table hadoop_fleet_table;
 extern const struct hadoop_table hadoop_ha_table;
 extern const struct hadoop_table hadoop_inotify_table;
 extern const struct hadoop_table hadoop_heartbeats_table;
+extern const struct hadoop_table hadoop_lifeline_table;
 extern const struct hadoop_table hadoop_lookups_table;
 extern const struct hadoop_table hadoop_observers_table;
 extern const struct hadoop_table hadoop_snapshots_table;

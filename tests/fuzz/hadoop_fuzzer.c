@@ -19,6 +19,8 @@ static const char *const protocols[HADOOP_PROTOCOL_COUNT] = {
     [HADOOP_CLIENT_PROTOCOL] = CLIENT_PROTOCOL_NAME,
     [HADOOP_DATANODE_PROTOCOL] = DATANODE_PROTOCOL_NAME,
     [HADOOP_HA_PROTOCOL] = HA_PROTOCOL_NAME,
+    [HADOOP_LIFELINE_PROTOCOL] = LIFELINE_PROTOCOL_NAME,
+    [HADOOP_NAMENODE_PROTOCOL] = NAMENODE_PROTOCOL_NAME,
 };
 
 static void check_reply(struct line *line, const struct hadoop_method *method)
@@ -65,7 +67,7 @@ static void run_errand(struct solo *solo, struct switchboard *board, const Input
 {
     enum hadoop_protocol protocol = errand->protocol % HADOOP_PROTOCOL_COUNT;
     struct line *line =
-        line_open(solo, board, protocol == HADOOP_DATANODE_PROTOCOL ? DATANODE_IP : CLIENT_IP,
+        line_open(solo, board, hadoop_is_for_datanodes(protocol) ? DATANODE_IP : CLIENT_IP,
                   users[errand->user % COUNT_OF(users)], NULL);
     bool is_call = errand->stream.len == 0;
 

@@ -46,6 +46,7 @@ cairn_test(hadoop_names_test unit cairn_test_node)
 
 add_library(cairn_test_herd STATIC herd.c)
 target_link_libraries(cairn_test_herd PUBLIC cairn_test_node)
+cairn_test(balancer_test unit cairn_test_herd)
 cairn_test(fsck_test unit cairn_test_herd)
 cairn_test(healing_test unit cairn_test_herd)
 

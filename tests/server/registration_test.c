@@ -89,6 +89,24 @@ static void a_node_that_was_paused_blames_no_datanode(struct trial *trial)
     world_close(world);
 }
 
+static void a_lifeline_keeps_a_datanode_from_dying_but_not_from_going_stale(struct trial *trial)
+{
+    struct world *world = world_open(trial, 1);
+    struct machine *active = world_active(world);
+    const struct datanode *datanode = datanodes_at(active->server.node->datanodes, 0);
+    const struct mock_link *link = &world->mocks->datanodes[0].links[active->index];
+
+    world_mute(world, active, true);
+    for (int i = 0; i < 4; i++) {
+        calm_idle(world->simulation, world->simulation->config->hadoop.dead_after_ms / 2);
+        assert_non_null(
+            hadoop_send(&active->server, "", "sendLifeline", mock_heartbeat(link), NULL)->response);
+    }
+    assert_int_equal(datanode->liveness, DATANODE_STALE);
+    calm_await(world->simulation, datanode->liveness == DATANODE_DEAD);
+    world_close(world);
+}
+
 /* Bad calls */
 
 static void assert_thrown(struct world *world, const char *method, const void *request,
@@ -164,6 +182,7 @@ int main(void)
         EXAMPLE(after_a_cold_start_a_reader_is_told_to_try_again),
         EXAMPLE(a_cold_start_waits_longer_while_many_blocks_are_unreported),
         EXAMPLE(a_node_that_was_paused_blames_no_datanode),
+        EXAMPLE(a_lifeline_keeps_a_datanode_from_dying_but_not_from_going_stale),
         EXAMPLE(a_datanode_that_does_not_belong_changes_nothing),
         EXAMPLE(racks_follow_their_file),
     };
