@@ -15,11 +15,13 @@
 #define TAKES_BUFFERS 1
 #define FATAL_DISK_ERROR 3
 
+/* An active stays one while its lease has lapsed. A DataNode that was told otherwise would obey it
+ * again only at a higher txid, which an idle cluster never reaches. */
 static Hadoop__NodeRole role_of(const struct node *node)
 {
-    return node_read_readiness(node) == READY ? HADOOP__NODE_ROLE__ROLE_IS_ACTIVE
-           : hadoop_is_observer(node)         ? HADOOP__NODE_ROLE__ROLE_IS_OBSERVER
-                                              : HADOOP__NODE_ROLE__ROLE_IS_STANDBY;
+    return node->is_leading           ? HADOOP__NODE_ROLE__ROLE_IS_ACTIVE
+           : hadoop_is_observer(node) ? HADOOP__NODE_ROLE__ROLE_IS_OBSERVER
+                                      : HADOOP__NODE_ROLE__ROLE_IS_STANDBY;
 }
 
 int datanode_call_tell_version(struct hadoop_call *call)
@@ -271,7 +273,7 @@ static int send_heartbeat(struct hadoop_call *call)
         *add_command(call, HADOOP__COMMAND__TYPE__REGISTER) = *datanode_call_ask_to_register(call);
         return HADOOP_ANSWERED;
     }
-    bool is_active = response->claim->role == HADOOP__NODE_ROLE__ROLE_IS_ACTIVE;
+    bool is_active = node_read_readiness(call->node) == READY;
     TRY(take_heartbeat(call, &turn, datanode, is_active));
     response->lease_id = reports_lease(call->node->datanodes, datanode, request->asks_for_lease);
     if (is_active)

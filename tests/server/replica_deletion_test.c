@@ -47,9 +47,27 @@ static void an_active_without_its_lease_gives_no_command(struct trial *trial)
 
     const Hadoop__HeartbeatResponse *response =
         hadoop_send(&active->server, "", "sendHeartbeat", mock_heartbeat(link), NULL)->response;
-    assert_int_equal(response->claim->role, HADOOP__NODE_ROLE__ROLE_IS_STANDBY);
     assert_int_equal(response->n_commands, 0);
     calm_await(world->simulation, mocks_count_replicas(world->mocks, item->block.id) == 0);
+    world_close(world);
+}
+
+/* No write raises the txid afterwards. */
+static void an_active_that_regains_its_lease_is_still_obeyed(struct trial *trial)
+{
+    struct world *world = world_open(trial, 2);
+    struct item *item = world_write_file(world, 0, 2);
+    struct machine *active = world_active(world);
+
+    calm_idle(world->simulation, A_WHILE_MS);
+    uint64_t txid = node_applied_txid(active->server.node);
+    machine_deafen(active, UINT64_MAX);
+    calm_await(world->simulation, node_read_readiness(active->server.node) != READY);
+    calm_idle(world->simulation, 2 * world->mocks->heartbeat_ms);
+    machine_deafen(active, 0);
+    mock_drop(world->mocks->datanodes, item->block.id);
+    calm_await(world->simulation, world_count_good(world, item) == 2);
+    assert_int_equal(node_applied_txid(active->server.node), txid);
     world_close(world);
 }
 
@@ -230,6 +248,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         EXAMPLE(no_replica_goes_before_the_delete_has_committed),
         EXAMPLE(an_active_without_its_lease_gives_no_command),
+        EXAMPLE(an_active_that_regains_its_lease_is_still_obeyed),
         EXAMPLE(an_unknown_block_is_kept_until_an_operator_agrees),
         EXAMPLE(a_replica_from_a_lost_future_is_kept_until_an_operator_agrees),
         EXAMPLE(what_was_deleted_while_a_datanode_was_away_goes_when_it_returns),

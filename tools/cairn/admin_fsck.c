@@ -71,8 +71,11 @@ static void print_open_file(const struct invocation *invocation, const struct ca
         return;
     }
     output_name(file->path, invocation->to_terminal);
-    printf(": open for writing by %s as %s\n", QUOTED_STRING(file->user),
-           QUOTED_STRING(file->holder));
+    if (file->user[0] == '\0')
+        puts(": open until its last block is recovered");
+    else
+        printf(": open for writing by %s as %s\n", QUOTED_STRING(file->user),
+               QUOTED_STRING(file->holder));
 }
 
 static bool print_page(void *context, const struct cairn_checked_blocks *page)
