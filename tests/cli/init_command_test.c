@@ -131,6 +131,11 @@ static void a_rotation_of_the_ca_keeps_its_order(void **state)
     expect_output(*state, INIT HERE "cairn admin cert new-ca | grep -c ' CA  '", "2\n");
     expect_failure(*state, HERE "cairn admin cert new-ca", 1, "finish that rotation");
     expect_failure(*state, HERE "cairn admin cert drop-ca", 1, "is still from the old CA");
+    expect_output(*state,
+                  HERE "{ cairn admin cert renew; cairn admin cert drop-ca; } >/dev/null; "
+                       "cairn admin cert show | grep ' admin$' | cut -c 57- | sort; "
+                       "cairn admin cert deny cluster/tls/client.pem 2>&1 >/dev/null",
+                  "current  user  admin\ndropped  user  admin\n");
 }
 
 static void a_process_does_not_start_with_unfit_files(void **state)

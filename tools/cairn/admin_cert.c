@@ -2,7 +2,6 @@
 #include <openssl/rand.h>
 #include <stdlib.h>
 
-#include "base/clock.h"
 #include "base/text.h"
 #include "config/address.h"
 #include "config/quantity.h"
@@ -96,13 +95,13 @@ static int show(void *context, const char *path, X509 *certificate, struct cairn
 
     (void)err;
     if (run->json) {
-        output_json(certificate_json(certificate, path, &run->authority.denials));
+        output_json(certificate_json(certificate, path, &run->authority));
         return 0;
     }
     if (!run->invocation->has_printed)
         certificate_print_heading();
     run->invocation->has_printed = true;
-    certificate_print(certificate, &run->authority.denials);
+    certificate_print(certificate, &run->authority);
     return 0;
 }
 
@@ -206,8 +205,8 @@ static int write_pkcs12(struct run *run, const struct bundle *bundle, struct pkc
 static json_t *bundle_json(struct run *run, const struct bundle *bundle,
                            const struct pkcs12 *pkcs12)
 {
-    json_t *facts = certificate_json(key_pair_certificate(&bundle->pair), bundle->certificate,
-                                     &run->authority.denials);
+    json_t *facts =
+        certificate_json(key_pair_certificate(&bundle->pair), bundle->certificate, &run->authority);
 
     (void)json_object_set_new(facts, "dir", json_string(bundle->dir));
     if (pkcs12->path != NULL) {
@@ -239,7 +238,7 @@ static void print_issued(struct run *run, const struct request_for_bundle *reque
         return;
     }
     certificate_print_heading();
-    certificate_print(certificate, &authority->denials);
+    certificate_print(certificate, authority);
     if (request->node != NULL) {
         printf("\nCopy it to its host, which needs no restart:\n");
         handout_print_update(authority, request->node, bundle->dir, "node-*");
@@ -362,7 +361,7 @@ struct holdings {
     struct holder holder;
     bool denies;
     size_t count;
-    size_t good_count; /* Neither denied nor expired. */
+    size_t good_count;
 };
 
 static int deny_serial(struct run *run, const struct tls_serial *serial, const char *record,
@@ -388,8 +387,8 @@ static int visit_holding(void *context, const char *path, X509 *certificate,
     if (holder.kind != holdings->holder.kind || strcmp(holder.name, holdings->holder.name) != 0)
         return 0;
     holdings->count++;
-    holdings->good_count += !denials_include(&holdings->run->authority.denials, &serial) &&
-                            certificate_end_ms(certificate) > clock_wall_ms();
+    holdings->good_count +=
+        authority_judge(&holdings->run->authority, certificate) == CERTIFICATE_CURRENT;
     return holdings->denies ? deny_serial(holdings->run, &serial, path, err) : 0;
 }
 
@@ -492,8 +491,7 @@ static int deny_one(struct run *run, const char *operand, struct cairn_error *er
     TRY(refuse_user(run, operand, err));
     TRY(read_serial(operand, &serial, err));
     TRY(refuse_only_ca(authority, &serial, err));
-    const char *record =
-        authority_path(authority, "%s/ca/issued/%s.pem", authority->home, serial.hex);
+    const char *record = authority_record_of(authority, &serial);
     TRY(deny_serial(run, &serial, record, err));
     return path_exists(record) ? warn_of_others(run, record, err) : 0;
 }

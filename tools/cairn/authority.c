@@ -277,9 +277,14 @@ int authority_new_ca(struct authority *authority, uint64_t validity_ms, struct c
     return rc;
 }
 
+static bool is_from(const X509 *certificate, const X509 *ca)
+{
+    return X509_NAME_cmp(X509_get_issuer_name(certificate), X509_get_subject_name(ca)) == 0;
+}
+
 static int check_renewed(void *ca, const char *path, X509 *certificate, struct cairn_error *err)
 {
-    if (X509_NAME_cmp(X509_get_issuer_name(certificate), X509_get_subject_name(ca)) == 0)
+    if (is_from(certificate, ca))
         return 0;
     return error_set(err, CAIRN_WRONG_STATE,
                      "%s is still from the old CA: run `cairn admin cert renew`, and hand out what "
@@ -309,6 +314,40 @@ int authority_deny(struct authority *authority, const struct tls_serial *serial,
         TRY(denials_load(path, &authority->denials, err));
     }
     return authority_publish(authority, err);
+}
+
+const char *authority_record_of(struct authority *authority, const struct tls_serial *serial)
+{
+    return authority_path(authority, "%s/ca/issued/%s.pem", authority->home, serial->hex);
+}
+
+static bool has_dropped_ca_of(struct authority *authority, const X509 *certificate)
+{
+    const struct tls_serial serial = certificate_serial(certificate);
+    struct cairn_error ignored;
+    certificates *trusted = NULL;
+    bool is_dropped =
+        authority->home != NULL && path_exists(authority_record_of(authority, &serial)) &&
+        pem_load_certificates(shared_file(authority, TLS_CA_FILE), &trusted, &ignored) == 0;
+
+    for (int i = 0; is_dropped && i < sk_X509_num(trusted); i++)
+        is_dropped = !is_from(certificate, sk_X509_value(trusted, i));
+    certificates_free(trusted);
+    return is_dropped;
+}
+
+enum certificate_state authority_judge(struct authority *authority, const X509 *certificate)
+{
+    const struct tls_serial serial = certificate_serial(certificate);
+
+    if (denials_include(&authority->denials, &serial))
+        return CERTIFICATE_DENIED;
+    if (certificate_end_ms(certificate) <= clock_wall_ms())
+        return CERTIFICATE_EXPIRED;
+    if (has_dropped_ca_of(authority, certificate))
+        return CERTIFICATE_DROPPED;
+    return certificate_start_ms(certificate) > clock_wall_ms() ? CERTIFICATE_EARLY
+                                                               : CERTIFICATE_CURRENT;
 }
 
 /* Issuing */
@@ -361,9 +400,8 @@ static int sign(struct authority *authority, const struct holder *holder, const 
         return error_set(err, CAIRN_INVALID_ARGUMENT, "a certificate names at most %d hosts",
                          MAX_HOSTS);
     TRY(issue_certificate(&order, &authority->ca, pair, err));
-    TRY(write_certificates(authority_path(authority, "%s/ca/issued/%s.pem", authority->home,
-                                          certificate_serial(key_pair_certificate(pair)).hex),
-                           pair->chain, err));
+    const struct tls_serial serial = certificate_serial(key_pair_certificate(pair));
+    TRY(write_certificates(authority_record_of(authority, &serial), pair->chain, err));
     return write_pair(authority, path, pair, err);
 }
 

@@ -76,6 +76,21 @@ int authority_visit_held(struct authority *authority, void *context, held_fn *vi
 int authority_visit_issued(struct authority *authority, void *context, held_fn *visit,
                            struct cairn_error *err);
 
+/* The path of its copy of that certificate, if it has issued one. */
+const char *authority_record_of(struct authority *authority, const struct tls_serial *serial);
+
+/* CERTIFICATE_DROPPED is one that this authority issued, under a CA that it no longer trusts. */
+enum certificate_state {
+    CERTIFICATE_CURRENT,
+    CERTIFICATE_EARLY,
+    CERTIFICATE_EXPIRED,
+    CERTIFICATE_DENIED,
+    CERTIFICATE_DROPPED,
+};
+
+/* The authority may be all zeros. */
+enum certificate_state authority_judge(struct authority *authority, const X509 *certificate);
+
 /* Replaces a bundle's certificate at `path`, and its key, by new ones with the same names. */
 int authority_renew(struct authority *authority, const char *path, X509 *old, uint64_t validity_ms,
                     struct bundle *renewed, struct cairn_error *err);

@@ -1,6 +1,5 @@
 #include "tools/cairn/certificate_text.h"
 
-#include "base/clock.h"
 #include "base/text.h"
 #include "tools/common/output.h"
 
@@ -9,23 +8,18 @@
 static const char *const kind_names[] = {
     [HOLDER_USER] = "user", [HOLDER_NODE] = "node", [HOLDER_CA] = "CA"};
 
-static const char *state_of(const X509 *certificate, const struct denials *denials)
-{
-    struct tls_serial serial = certificate_serial(certificate);
-
-    if (denials_include(denials, &serial))
-        return "denied";
-    if (certificate_start_ms(certificate) > clock_wall_ms())
-        return "early";
-    return certificate_end_ms(certificate) <= clock_wall_ms() ? "expired" : "current";
-}
+static const char *const state_names[] = {
+    [CERTIFICATE_CURRENT] = "current", [CERTIFICATE_EARLY] = "early",
+    [CERTIFICATE_EXPIRED] = "expired", [CERTIFICATE_DENIED] = "denied",
+    [CERTIFICATE_DROPPED] = "dropped",
+};
 
 static void append_host(void *array, struct bytes host)
 {
     (void)json_array_append_new(array, json_stringn((const char *)host.data, host.size));
 }
 
-json_t *certificate_json(X509 *certificate, const char *path, const struct denials *denials)
+json_t *certificate_json(X509 *certificate, const char *path, struct authority *authority)
 {
     const struct holder holder = certificate_holder(certificate);
     json_t *hosts = json_array();
@@ -35,7 +29,8 @@ json_t *certificate_json(X509 *certificate, const char *path, const struct denia
                      "kind", kind_names[holder.kind], "name", holder.name, "cluster",
                      holder.kind == HOLDER_NODE ? holder.cluster : NULL, "hosts", hosts, "expires",
                      utc_format(certificate_end_ms(certificate)).text, "state",
-                     state_of(certificate, denials), "file", json_string(path));
+                     state_names[authority_judge(authority, certificate)], "file",
+                     json_string(path));
 }
 
 static void print_host(void *unused, struct bytes host)
@@ -44,13 +39,13 @@ static void print_host(void *unused, struct bytes host)
     printf(" %s", QUOTED(host));
 }
 
-void certificate_print(X509 *certificate, const struct denials *denials)
+void certificate_print(X509 *certificate, struct authority *authority)
 {
     const struct holder holder = certificate_holder(certificate);
 
     printf(COLUMNS, certificate_serial(certificate).hex,
-           utc_format(certificate_end_ms(certificate)).text, state_of(certificate, denials),
-           kind_names[holder.kind]);
+           utc_format(certificate_end_ms(certificate)).text,
+           state_names[authority_judge(authority, certificate)], kind_names[holder.kind]);
     output_name(holder.name, true);
     if (holder.kind == HOLDER_NODE && holder.name[0] != '\0') {
         printf(" of %s, at", holder.cluster);

@@ -5,12 +5,12 @@
 #include <jansson.h>
 
 #include "tls/certificate.h"
-#include "tls/denials.h"
+#include "tools/cairn/authority.h"
 
-json_t *certificate_json(X509 *certificate, const char *path, const struct denials *denials);
+json_t *certificate_json(X509 *certificate, const char *path, struct authority *authority);
 
 /* One line, below certificate_print_heading. */
-void certificate_print(X509 *certificate, const struct denials *denials);
+void certificate_print(X509 *certificate, struct authority *authority);
 void certificate_print_heading(void);
 
 #endif
