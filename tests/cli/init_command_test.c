@@ -93,6 +93,19 @@ static void a_holder_is_denied_with_all_that_it_was_ever_given(void **state)
                   "node  n1 \nnode  n1 \nuser  ada\nuser  ada\n");
 }
 
+static void a_removed_nodes_id_is_not_given_out_again(void **state)
+{
+    expect_output(*state,
+                  INIT HERE "sed -i '/^.node n2/,/^$/d' cluster/cluster.ini; "
+                            "cairn init --add b | grep 'member add'",
+                  "  cairn admin member add n3\n");
+    expect_failure(*state, HERE "cairn init --add n2=c", 1, "cert deny --node n2");
+    expect_output(*state,
+                  HERE "cairn admin cert deny --node n2 >/dev/null; "
+                       "cairn init --add n2=c | grep 'member add'",
+                  "  cairn admin member add n2\n");
+}
+
 static void what_is_refused_changes_nothing(void **state)
 {
     static const struct {
@@ -165,6 +178,7 @@ int main(void)
         TEST(a_browsers_file_is_replaced_with_its_certificate),
         TEST(renewal_keeps_names_and_revives_nobody),
         TEST(a_holder_is_denied_with_all_that_it_was_ever_given),
+        TEST(a_removed_nodes_id_is_not_given_out_again),
         TEST(what_is_refused_changes_nothing),
         TEST(a_rotation_of_the_ca_keeps_its_order),
         TEST(a_process_does_not_start_with_unfit_files),

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "config/address.h"
 #include "server/io/file.h"
+#include "tls/certificate.h"
 #include "tools/cairn/commands.h"
 #include "tools/cairn/handout.h"
 #include "tools/cairn/local_file.h"
@@ -47,7 +48,8 @@ struct plan {
     char *config_path;
     struct member members[CONFIG_MAX_NODES];
     size_t count;
-    size_t old_count; /* The first so many are in the file already. */
+    size_t old_count;             /* The first so many are in the file already. */
+    unsigned long highest_number; /* Of the ids like n7 that the cluster has ever had. */
     struct authority authority;
 };
 
@@ -66,15 +68,42 @@ static bool has_id(const struct plan *plan, const char *id)
     return false;
 }
 
-/* After the highest so far, since a lower one may be a removed node's. */
-static unsigned long next_number(const struct plan *plan)
+/* A removed node that starts again still has its id, and could take the place of a new node with
+ * the same one while that is down. So a number is never given out twice. */
+static void note_number(struct plan *plan, const char *id)
 {
-    unsigned long highest = 0;
+    if (id[0] == 'n')
+        plan->highest_number = MAX(plan->highest_number, strtoul(id + 1, NULL, 10));
+}
 
-    for (size_t i = 0; i < plan->count; i++)
-        if (plan->members[i].id[0] == 'n')
-            highest = MAX(highest, strtoul(plan->members[i].id + 1, NULL, 10));
-    return highest + 1;
+static int note_certified(void *plan, const char *path, X509 *certificate, struct cairn_error *err)
+{
+    const struct holder holder = certificate_holder(certificate);
+
+    (void)path;
+    (void)err;
+    if (holder.kind == HOLDER_NODE)
+        note_number(plan, holder.name);
+    return 0;
+}
+
+/* And an id that the operator gives again must be of no use to its former host. */
+static int refuse_former_node(void *context, const char *path, X509 *certificate,
+                              struct cairn_error *err)
+{
+    struct plan *plan = context;
+    const struct holder holder = certificate_holder(certificate);
+
+    (void)path;
+    for (size_t i = plan->old_count; i < plan->count && holder.kind == HOLDER_NODE; i++)
+        if (strcmp(plan->members[i].id, holder.name) == 0 &&
+            authority_judge(&plan->authority, certificate) == CERTIFICATE_CURRENT)
+            return error_set(err, CAIRN_EXISTS,
+                             "an earlier %s has a certificate that is still good, and could take "
+                             "the new one's place: give another id, or first run `cairn admin cert "
+                             "deny --node %s`",
+                             holder.name, holder.name);
+    return 0;
 }
 
 /* `operand` is HOST or ID=HOST. */
@@ -88,7 +117,7 @@ static int add_member(struct plan *plan, const char *operand, struct cairn_error
         return error_set(err, CAIRN_INVALID_ARGUMENT, "a cluster has at most %d nodes",
                          CONFIG_MAX_NODES);
     if (equals == NULL)
-        (void)snprintf(member.id, sizeof member.id, "n%lu", next_number(plan));
+        (void)snprintf(member.id, sizeof member.id, "n%lu", plan->highest_number + 1);
     else if (config_is_name(id))
         bytes_copy(member.id, id);
     if (member.id[0] == '\0' || has_id(plan, member.id))
@@ -96,6 +125,7 @@ static int add_member(struct plan *plan, const char *operand, struct cairn_error
                          "the id %s is taken, or is not 1 to %d letters, digits, '_', '-' or '.'",
                          QUOTED(id), NODE_ID_SIZE - 1);
     TRY(address_of_host(equals != NULL ? equals + 1 : operand, 1, &member.host, err));
+    note_number(plan, member.id);
     plan->members[plan->count++] = member;
     return 0;
 }
@@ -108,11 +138,12 @@ static int read_old_members(struct plan *plan, struct cairn_error *err)
     TRY(authority_load_ca(&plan->authority, err));
     for (; plan->count < config->node_count; plan->count++) {
         memcpy(plan->members[plan->count].id, config->nodes[plan->count].id, NODE_ID_SIZE);
+        note_number(plan, config->nodes[plan->count].id);
         TRY(address_parse(config->nodes[plan->count].client_address,
                           &plan->members[plan->count].host, err));
     }
     plan->old_count = plan->count;
-    return 0;
+    return authority_visit_issued(&plan->authority, plan, note_certified, err);
 }
 
 /* How many of the first `among` members are on the same machine as `member`. */
@@ -257,6 +288,8 @@ static int carry_out(struct plan *plan, struct cairn_error *err)
 
     for (size_t i = 0; i < plan->invocation->operand_count; i++)
         TRY(add_member(plan, plan->invocation->operands[i], err));
+    if (plan->old_count > 0)
+        TRY(authority_visit_issued(authority, plan, refuse_former_node, err));
     char *addition = compose(plan);
     int rc = write_config(plan, addition, err);
     free(addition);
