@@ -106,6 +106,16 @@ static void a_removed_nodes_id_is_not_given_out_again(void **state)
                   "  cairn admin member add n2\n");
 }
 
+static void a_new_node_serves_hadoop_if_the_others_do(void **state)
+{
+    expect_output(*state,
+                  INIT HERE "printf 'hadoop_address = [fd00::3]:8020\\n[hadoop]\\n"
+                            "client_networks = fd00::/8' >>cluster/cluster.ini; "
+                            "cairn init --add --data-dir /srv b fd00::3 b | grep -c hadoop-config; "
+                            "grep hadoop_address cluster/cluster.ini | cut -c 18-",
+                  "1\n[fd00::3]:8020\nb:8020\n[fd00::3]:8030\nb:8030\n");
+}
+
 static void what_is_refused_changes_nothing(void **state)
 {
     static const struct {
@@ -179,6 +189,7 @@ int main(void)
         TEST(renewal_keeps_names_and_revives_nobody),
         TEST(a_holder_is_denied_with_all_that_it_was_ever_given),
         TEST(a_removed_nodes_id_is_not_given_out_again),
+        TEST(a_new_node_serves_hadoop_if_the_others_do),
         TEST(what_is_refused_changes_nothing),
         TEST(a_rotation_of_the_ca_keeps_its_order),
         TEST(a_process_does_not_start_with_unfit_files),

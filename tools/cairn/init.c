@@ -41,6 +41,7 @@ static const struct port_kind {
 struct member {
     char id[NODE_ID_SIZE];
     struct address host;
+    unsigned hadoop_port; /* 0 for none. */
 };
 
 struct plan {
@@ -106,6 +107,20 @@ static int refuse_former_node(void *context, const char *path, X509 *certificate
     return 0;
 }
 
+/* Any voter may become active, so if the others serve Hadoop, a new one must. */
+static unsigned hadoop_port_for(const struct plan *plan, const struct address *host)
+{
+    unsigned port = 0;
+
+    for (const struct member *other = plan->members; other < plan->members + plan->count; other++) {
+        if (port == 0)
+            port = other->hadoop_port;
+        if (other->hadoop_port != 0 && address_same_machine(&other->host, host))
+            port = MAX(port, other->hadoop_port + PORT_STEP);
+    }
+    return port;
+}
+
 /* `operand` is HOST or ID=HOST. */
 static int add_member(struct plan *plan, const char *operand, struct cairn_error *err)
 {
@@ -125,6 +140,7 @@ static int add_member(struct plan *plan, const char *operand, struct cairn_error
                          "the id %s is taken, or is not 1 to %d letters, digits, '_', '-' or '.'",
                          QUOTED(id), NODE_ID_SIZE - 1);
     TRY(address_of_host(equals != NULL ? equals + 1 : operand, 1, &member.host, err));
+    member.hadoop_port = hadoop_port_for(plan, &member.host);
     note_number(plan, member.id);
     plan->members[plan->count++] = member;
     return 0;
@@ -137,10 +153,16 @@ static int read_old_members(struct plan *plan, struct cairn_error *err)
     TRY(authority_open(&plan->authority, plan->config_path, err));
     TRY(authority_load_ca(&plan->authority, err));
     for (; plan->count < config->node_count; plan->count++) {
-        memcpy(plan->members[plan->count].id, config->nodes[plan->count].id, NODE_ID_SIZE);
-        note_number(plan, config->nodes[plan->count].id);
-        TRY(address_parse(config->nodes[plan->count].client_address,
-                          &plan->members[plan->count].host, err));
+        const struct node_config *node = &config->nodes[plan->count];
+        struct member *member = &plan->members[plan->count];
+        struct address hadoop = {0};
+
+        memcpy(member->id, node->id, NODE_ID_SIZE);
+        note_number(plan, node->id);
+        TRY(address_parse(node->client_address, &member->host, err));
+        if (node->hadoop_address[0] != '\0')
+            TRY(address_parse(node->hadoop_address, &hadoop, err));
+        member->hadoop_port = hadoop.port;
     }
     plan->old_count = plan->count;
     return authority_visit_issued(&plan->authority, plan, note_certified, err);
@@ -174,17 +196,25 @@ static uint64_t port_of(const struct plan *plan, size_t kind)
     return given_port(plan, kind, given_port(plan, 0, USUAL_CLIENT_PORT) + kind);
 }
 
+static void print_address(FILE *file, const char *key, const struct member *member, size_t port)
+{
+    bool is_ipv6 = strchr(member->host.host, ':') != NULL;
+
+    (void)fprintf(file, is_ipv6 ? "%s = [%s]:%zu\n" : "%s = %s:%zu\n", key, member->host.host,
+                  port);
+}
+
 static void print_section(FILE *file, const struct plan *plan, size_t node)
 {
     const struct member *member = &plan->members[node];
-    bool is_ipv6 = strchr(member->host.host, ':') != NULL;
     bool shares_host = count_neighbours(plan, node, plan->count) > 0;
 
     (void)fprintf(file, "\n[node %s]\n", member->id);
     for (size_t kind = 0; kind < COUNT_OF(port_kinds); kind++)
-        (void)fprintf(file, is_ipv6 ? "%s = [%s]:%zu\n" : "%s = %s:%zu\n", port_kinds[kind].key,
-                      member->host.host,
-                      (size_t)port_of(plan, kind) + PORT_STEP * count_neighbours(plan, node, node));
+        print_address(file, port_kinds[kind].key, member,
+                      port_of(plan, kind) + PORT_STEP * count_neighbours(plan, node, node));
+    if (member->hadoop_port != 0)
+        print_address(file, "hadoop_address", member, member->hadoop_port);
     (void)fprintf(file, "data_dir = %s%s%s\n", given_or(plan, OPTION_DATA_DIR, "/var/lib/cairn"),
                   shares_host ? "/" : "", shares_host ? member->id : "");
     if (invocation_has(plan->invocation, OPTION_ROLE))
@@ -343,6 +373,8 @@ static void print_steps(struct plan *plan)
     printf("1. With the package installed, give each new host its directory, and start it:\n");
     for (size_t i = plan->old_count; i < plan->count; i++)
         handout_print_install(authority, plan->members[i].id, bundle_of(plan, i));
+    if (plan->members[plan->count - 1].hadoop_port != 0)
+        printf("  # Give DataNodes and Hadoop's clients the new `cairn admin hadoop-config`.\n");
     printf("\n2. Then, here:\n  export CAIRN_CONFIG=%s\n",
            handout_word(authority, config != NULL ? config : plan->config_path));
     for (size_t i = plan->old_count; i < plan->count && plan->old_count > 0; i++)
