@@ -2,6 +2,8 @@
 
 #include <ini.h>
 #include <stdlib.h>
+#include <unictype.h>
+#include <unistr.h>
 
 #include "base/text.h"
 
@@ -78,6 +80,25 @@ static char *next_line(char *line, int capacity, void *context)
     return reading->rc == 0 ? line : NULL;
 }
 
+/* Pasting brings these. A name or a path with one looks right, and is another. */
+static int check_is_visible(struct bytes text, struct cairn_error *err)
+{
+    for (struct bytes rest = text; rest.size > 0;) {
+        bool is_first = rest.size == text.size;
+        ucs4_t character = 0;
+
+        rest = bytes_after(rest, (size_t)u8_mbtouc(&character, rest.data, rest.size));
+        bool is_blank =
+            uc_is_property_white_space(character) || uc_is_general_category(character, UC_FORMAT);
+        if ((character != '\t' && !text_is_inert(character)) ||
+            (character > 0x7f && is_blank && (is_first || rest.size == 0)))
+            return error_set(err, CAIRN_INVALID_ARGUMENT,
+                             "%s has the invisible character U+%04X; type it again", QUOTED(text),
+                             character);
+    }
+    return 0;
+}
+
 static int visit_entry(struct reading *reading, const char *key, const char *value)
 {
     struct bytes text = bytes_of_string(value);
@@ -93,6 +114,7 @@ static int visit_entry(struct reading *reading, const char *key, const char *val
                              QUOTED(text));
         text = bytes_of(value + 1, text.size - 2);
     }
+    TRY(check_is_visible(text, reading->err));
     char *unquoted = must_format("%.*s", (int)text.size, (const char *)text.data);
     int rc = reading->visitor->entry(reading->visitor->context, reading->line, key, unquoted);
     free(unquoted);
