@@ -104,6 +104,15 @@ static Pb__Event__Kind kind_of(const Edit__Batch *shared, const struct occurrenc
                                                            : PB__EVENT__KIND__UPDATE;
 }
 
+/* One that goes could be read only under the access from before. */
+static bool shows_xattr(struct scope *scope, const Edit__Change *change, const Edit__Xattr *xattr)
+{
+    if (xattr->removed &&
+        (change->before == NULL || !scope_allows(scope, change->before->access, MAY_READ)))
+        return false;
+    return user_sees_xattr(scope->watch->call->user, from_pb(xattr->name));
+}
+
 static uint32_t changed_fields(struct scope *scope, const Edit__Change *change)
 {
     const Edit__Entry *before = change->before;
@@ -124,7 +133,7 @@ static uint32_t changed_fields(struct scope *scope, const Edit__Change *change)
         !bytes_equal(from_pb(before->data), from_pb(after->data)))
         fields |= FIELD(CONTENT);
     for (size_t i = 0; may_read && i < change->n_xattrs; i++)
-        if (user_sees_xattr(scope->watch->call->user, from_pb(change->xattrs[i]->name)))
+        if (shows_xattr(scope, change, change->xattrs[i]))
             fields |= FIELD(XATTRS);
     return fields;
 }
@@ -212,7 +221,7 @@ static void describe_details(struct scope *scope, const Edit__Change *change, Pb
         arena_alloc(call->arena, change->n_xattrs * sizeof(ProtobufCBinaryData));
     for (size_t i = 0; i < change->n_xattrs; i++) {
         const Edit__Xattr *xattr = change->xattrs[i];
-        if (!user_sees_xattr(call->user, from_pb(xattr->name)))
+        if (!shows_xattr(scope, change, xattr))
             continue;
         if (xattr->removed)
             event->removed_xattrs[event->n_removed_xattrs++] = xattr->name;

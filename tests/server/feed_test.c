@@ -133,6 +133,24 @@ static void attributes_that_go_as_their_file_is_closed_are_forgotten(struct tria
     solo_close(solo);
 }
 
+static void attributes_that_go_as_their_file_is_opened_are_not_named(struct trial *trial)
+{
+    struct solo *solo = open_sample(trial);
+    Pb__Request *allow = PATH_REQUEST(trial, ALLOW_SNAPSHOTS, "/in");
+    Pb__Request *request = watch_request(trial, "/in", solo_txid(solo));
+
+    allow->allow_snapshots->allow = true;
+    solo_do(solo, allow);
+    solo_do(solo, create_request(trial, "/in/f", 0));
+    solo_do(solo, SNAPSHOT_REQUEST(trial, CREATE_SNAPSHOT, "/in", "s"));
+    solo_do(solo, chmod_request(trial, "/in/f", 0600));
+    solo_do(solo, set_xattr_request(trial, "/in/f", "user.secret", "v"));
+    solo_do(solo, PATH_REQUEST(trial, RESTORE_SNAPSHOT, "/in/.snapshot/s"));
+    request->watch->details = true;
+    assert_null(strstr(message_text(trial, &watching_all(solo, "bob", request)->base), "secret"));
+    solo_close(solo);
+}
+
 static void filters_pass_only_what_is_asked_for(struct trial *trial)
 {
     struct solo *solo = open_sample(trial);
@@ -487,6 +505,7 @@ int main(void)
         EXAMPLE(a_tree_that_comes_into_view_is_listed),
         EXAMPLE(what_leaves_an_unlisted_tree_brings_nothing_stale_along),
         EXAMPLE(attributes_that_go_as_their_file_is_closed_are_forgotten),
+        EXAMPLE(attributes_that_go_as_their_file_is_opened_are_not_named),
         EXAMPLE(filters_pass_only_what_is_asked_for),
         EXAMPLE(a_watch_gives_away_nothing_that_a_read_would_not),
         EXAMPLE(a_bad_watch_is_refused_with_its_cause),
