@@ -61,6 +61,16 @@ static void note_promotion(struct watch *watch, const struct occurrence *occurre
         debt_add_all(&watch->follower->debt, occurrence->txid);
 }
 
+/* A tree that has been given a source may be left out for it, or no longer be. */
+static void note_new_source(struct scope *scope, const struct occurrence *occurrence)
+{
+    struct side top = side_of(scope, occurrence->change->after);
+    struct watch *watch = scope->watch;
+
+    if (top.entry != NULL && wants_listings(watch) && !uuid_is_null(watch->skipped_origin))
+        debt_add(&watch->follower->debt, occurrence->txid, top.entry->id);
+}
+
 static void note_debt(struct scope *scope, const struct occurrence *occurrence, struct side before,
                       struct side after)
 {
@@ -328,6 +338,9 @@ void events_add(struct scope *scope, const struct occurrence *occurrence)
     case EDIT__KIND__DELETE_SNAPSHOT:
     case EDIT__KIND__RENAME_SNAPSHOT:
         add_snapshot_event(scope, occurrence, open_directory(scope, change->after));
+        break;
+    case EDIT__KIND__SET_MIRROR:
+        note_new_source(scope, occurrence);
         break;
     case EDIT__KIND__DROP_MIRROR:
         note_promotion(scope->watch, occurrence);

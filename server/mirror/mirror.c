@@ -273,6 +273,19 @@ static int act(struct call *call, struct bytes path, Edit__Mirror **mirror,
     return 0;
 }
 
+/* A mirror that has a new source names the tree that it takes over, for the feed's readers. */
+static void add_change(struct call *call, Edit__Change *change, bool has_new_source)
+{
+    struct walk walk;
+
+    call->writes_mirror = true;
+    if (has_new_source &&
+        call_find(call, to_pb(path_shown(from_pb(change->mirror->path))), &walk) == 0)
+        plan_about_last(call, &walk, change);
+    else
+        draft_add(call->draft, change);
+}
+
 int plan_update_mirror(struct call *call)
 {
     const Pb__UpdateMirrorRequest *request = call->request->update_mirror;
@@ -284,7 +297,7 @@ int plan_update_mirror(struct call *call)
 
     TRY(call_require_superuser(call, "change a mirror"));
     TRY(check_path(&path, call->err));
-    change.mirror = mirror_get(call->view, path, call->arena);
+    const Edit__Mirror *old = change.mirror = mirror_get(call->view, path, call->arena);
     struct draft_savepoint savepoint = draft_save(draft);
     int rc = act(call, path, &change.mirror, result);
     if (rc != 0) {
@@ -298,7 +311,7 @@ int plan_update_mirror(struct call *call)
                       : EDIT__KIND__SET_MIRROR;
     change.mirror->heard_ms = now_ms;
     draft_set_author(draft, call->user->name, now_ms);
-    draft_add(draft, &change);
+    add_change(call, &change, change.mirror != old);
     result->mirror = call_new(call, &pb__mirror__descriptor);
     describe_mirror(call, change.mirror, result->mirror);
     return 0;

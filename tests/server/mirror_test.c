@@ -359,6 +359,35 @@ static void a_promoted_copy_comes_into_view_of_those_who_left_it_out(struct tria
     close_equal_pair(&pair);
 }
 
+static void a_tree_that_changes_its_source_is_listed_for_who_leaves_one_out(struct trial *trial)
+{
+    struct solo *solo = solo_open(trial, &store_default_limits);
+    struct pump pump = {solo, .path = "/sites/copy", .source_path = "/data"};
+    Pb__Request *request = PATH_REQUEST(trial, WATCH, "/sites");
+    Pb__Request *other = pump_request(&pump, ACTION(ATTACH));
+    struct connection connection = {0};
+
+    solo_do(solo, create_request(trial, "/sites/copy/old", PARENTS));
+    uint64_t start = solo_txid(solo);
+    request->watch->skip_origin = string_to_pb(SOURCE_CLUSTER);
+    watching_start(solo, &connection, "", request);
+    (void)watching_next(solo, &connection);
+    pump_attach(&pump, true);
+    assert_string_equal(story_of(trial, watching_next(solo, &connection)->changes),
+                        "LISTING /sites/copy\nLISTING_END /sites/copy\n");
+    connection_close(&connection);
+
+    request->watch->from = position_at(trial, solo_txid(solo));
+    pump_attach(&pump, true);
+    assert_string_equal(watching_story(solo, "", request), "");
+    other->update_mirror->source_cluster = string_to_pb("00000000-0000-4000-8000-000000000002");
+    other->update_mirror->force = true;
+    solo_do(solo, other);
+    assert_contains(watching_story(solo, "", request), "LISTED /sites/copy/old\n");
+    assert_string_equal(watching_story(solo, "", watch_request(trial, "/sites", start)), "");
+    solo_close(solo);
+}
+
 static void a_large_transaction_is_applied_once_across_a_break(struct trial *trial)
 {
     struct pair pair = open_pair(trial);
@@ -481,6 +510,7 @@ int main(void)
         EXAMPLE(a_mirror_at_the_root_keeps_the_limit_on_all_lengths),
         EXAMPLE(a_change_keeps_its_origin_and_is_not_sent_back_there),
         EXAMPLE(a_promoted_copy_comes_into_view_of_those_who_left_it_out),
+        EXAMPLE(a_tree_that_changes_its_source_is_listed_for_who_leaves_one_out),
         EXAMPLE(a_large_transaction_is_applied_once_across_a_break),
         EXAMPLE(a_copy_at_the_root_is_emptied_when_its_source_goes),
         EXAMPLE(a_root_that_is_half_emptied_is_not_exact),
