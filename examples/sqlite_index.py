@@ -16,7 +16,7 @@ from typing import Any
 SCHEMA = """
 CREATE TABLE IF NOT EXISTS inodes (
     path TEXT PRIMARY KEY, type TEXT, owner TEXT, length INTEGER, mtime_ms INTEGER);
-CREATE TABLE IF NOT EXISTS position (txid INTEGER, cluster_id TEXT);
+CREATE TABLE IF NOT EXISTS position (txid INTEGER, cluster_id TEXT, top TEXT);
 """
 # "0" is the character after "/".
 IN_TREE = "(path = :top OR path >= rtrim(:top, '/') || '/' AND path < rtrim(:top, '/') || '0')"
@@ -47,20 +47,23 @@ def apply(db: sqlite3.Connection, event: dict[str, Any]) -> None:
                         for side in (before, after) if side])
 
 
-def main(database: str, *arguments: str) -> int:
+def main(database: str, top: str, *options: str) -> int:
     db = sqlite3.connect(database)
     db.execute("PRAGMA journal_mode = WAL")  # Queries need not wait for a listing.
     db.executescript(SCHEMA)
-    saved = db.execute("SELECT txid, cluster_id FROM position").fetchone()
+    saved = db.execute("SELECT txid, cluster_id, top FROM position").fetchone()
+    if saved and saved[2] != top:  # The position would move past the changes to its own tree.
+        sys.exit(f"{database} is an index of {saved[2]}, and not of {top}")
     start = [f"--from={saved[0]}", f"--cluster-id={saved[1]}"] if saved else ["--initial"]
 
-    command = ["cairn", "watch", "--json", *start, *arguments]
+    command = ["cairn", "watch", "--json", *start, top, *options]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as watch:
         for line in watch.stdout or ():
             event = json.loads(line)
             if event["kind"] == "position":
                 db.execute("DELETE FROM position")
-                db.execute("INSERT INTO position VALUES (:txid, :cluster_id)", event)
+                db.execute("INSERT INTO position VALUES (?, ?, ?)",
+                           (event["txid"], event["cluster_id"], top))
                 db.commit()
             else:
                 apply(db, event)

@@ -306,8 +306,8 @@ static void the_manuals_index_equals_find(void **state)
         "cairn fs undelete /data/c/b; cairn fs chown ada /data/c; cairn fs mv /data/a. /away\n"
         "cairn fs mv -f /data/a0/big /data/c/b/000001; examples/sqlite_index.py index.db /data "
         "--once\n"
-        "agree; wc -l < indexed",
-        "21|7\nstatus 137\n3027\n");
+        "agree; wc -l < indexed; examples/sqlite_index.py index.db /dta --once 2>&1 || echo $?",
+        "21|7\nstatus 137\n3027\nindex.db is an index of /data, and not of /dta\n1\n");
 }
 
 /* These have a cluster each. */
