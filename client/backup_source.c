@@ -62,7 +62,8 @@ static int fetch_whole(struct fetch *fetch, void *context, source_image_fn *take
 
     TRY(fetch_part(fetch, 0, NO_DATA, err));
     struct cairn_node_checkpoint_request request = {fetch->server, fetch->part->committed_txid};
-    TRY(cairn_node_checkpoint(fetch->client, &request, &status, err));
+    if (cairn_node_checkpoint(fetch->client, &request, &status, err) != 0)
+        return error_wrap(err, "%s wrote no image", request.address);
     uint64_t txid = status->checkpoint_txid;
     uint64_t size = status->image_bytes;
     cairn_free(status);

@@ -17,45 +17,67 @@ static int check_size(const struct file *file, const struct part *part, struct c
                      size < part->size ? "cut short" : "too long");
 }
 
-static int check_contents(const struct file *file, const struct part *part, struct cairn_error *err)
+void patrol_free(struct patrol *patrol)
 {
-    XXH3_state_t *hash = XXH3_createState();
+    XXH3_freeState(patrol->hash);
+}
+
+static int check_contents(const struct file *file, struct patrol *patrol, uint64_t max_bytes,
+                          struct cairn_error *err)
+{
+    uint64_t end = patrol->offset + MIN(max_bytes, patrol->part.size - patrol->offset);
     uint8_t *chunk = must_malloc(MIB);
     int rc = 0;
 
-    CHECK(hash != NULL && XXH3_64bits_reset(hash) == XXH_OK);
-    file_drop_cache(file);
-    for (uint64_t offset = 0; rc == 0 && offset < part->size; offset += MIB) {
-        size_t size = MIN(MIB, part->size - offset);
-        if ((rc = file_read(file, offset, chunk, size, err)) == 0)
-            XXH3_64bits_update(hash, chunk, size);
+    if (patrol->offset == 0) {
+        patrol->hash = patrol->hash != NULL ? patrol->hash : XXH3_createState();
+        CHECK(patrol->hash != NULL && XXH3_64bits_reset(patrol->hash) == XXH_OK);
+        file_drop_cache(file);
     }
-    if (rc == 0 && XXH3_64bits_digest(hash) != part->checksum)
+    while (rc == 0 && patrol->offset < end) {
+        size_t size = MIN(MIB, end - patrol->offset);
+        if ((rc = file_read(file, patrol->offset, chunk, size, err)) == 0)
+            XXH3_64bits_update(patrol->hash, chunk, size);
+        patrol->offset += size;
+    }
+    if (rc == 0 && end == patrol->part.size &&
+        XXH3_64bits_digest(patrol->hash) != patrol->part.checksum)
         rc = error_set(err, CAIRN_DAMAGED, "%s is damaged: it fails its checksum", file->path);
     free(chunk);
-    XXH3_freeState(hash);
     return rc;
 }
 
-static void inspect(const struct inspection *inspection, struct part *part, bool reads)
+/* With no bytes to read, it checks the size alone. */
+static void inspect_some(const struct inspection *inspection, struct part *part,
+                         struct patrol *patrol, uint64_t max_bytes)
 {
     char *path = manifest_path_of(inspection->manifest, part);
     struct cairn_error err;
     struct file file;
 
+    if (patrol->offset == 0)
+        patrol->part = *part;
     int rc = file_open(&file, path, FILE_READ, &err);
     if (rc == 0)
         rc = check_size(&file, part, &err);
-    if (rc == 0 && reads)
-        rc = check_contents(&file, part, &err);
+    if (rc == 0 && max_bytes > 0)
+        rc = check_contents(&file, patrol, max_bytes, &err);
     file_close(&file);
     free(path);
     if (rc != 0) {
         part->state = PART_DAMAGED;
         inspection->note_damage(&err);
-    } else if (reads) {
+    } else if (max_bytes > 0 && patrol->offset == patrol->part.size) {
         part->state = PART_SOUND;
     }
+}
+
+static void inspect(const struct inspection *inspection, struct part *part, bool reads)
+{
+    struct patrol patrol = {0};
+
+    inspect_some(inspection, part, &patrol, reads ? UINT64_MAX : 0);
+    patrol_free(&patrol);
 }
 
 bool inspect_part(const struct inspection *inspection, struct part *part)
@@ -81,4 +103,19 @@ void inspect_rest(const struct inspection *inspection)
             read_bytes += part->size;
         }
     }
+}
+
+bool inspect_further(const struct inspection *inspection, struct patrol *patrol, uint64_t max_bytes)
+{
+    const struct manifest *manifest = inspection->manifest;
+    struct part *part = &manifest->parts[patrol->index];
+    enum part_state old_state = part->state;
+
+    if (old_state != PART_DAMAGED)
+        inspect_some(inspection, part, patrol, max_bytes);
+    if (part->state == PART_DAMAGED || patrol->offset == patrol->part.size) {
+        patrol->index = (patrol->index > 0 ? patrol->index : manifest->count) - 1;
+        patrol->offset = 0;
+    }
+    return old_state == PART_DAMAGED || part->state != PART_DAMAGED;
 }

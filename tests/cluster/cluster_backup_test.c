@@ -243,6 +243,21 @@ static void a_run_that_finds_damage_makes_the_present_restorable(struct cluster 
     run(cluster, "list | diff listing -", "");
 }
 
+static void damage_beside_a_run_that_follows_is_found(struct cluster *cluster)
+{
+    (void)cluster_start(cluster, 1);
+    start_backup(cluster, "--follow");
+    run(cluster,
+        "await 'covered &>/dev/null'; image=$(ls backup/images/*); flip $image\n"
+        "cairn fs mkdir /a; list >listing\n"
+        "await \"cairn fs chmod 755 /a; grep -q 'the damage has cost it' test-command.log\"\n"
+        "grep -c \"$image is damaged\" test-command.log",
+        "1\n");
+    process_stop(&cluster->command);
+    restore(cluster, "2>said");
+    run(cluster, "list | diff listing -", "");
+}
+
 /* Returns once a backup has the first part of an image, and waits to open the file for that. It
  * goes on when the descriptor is closed. */
 static int hold_backup_in_image(struct cluster *cluster)
@@ -364,6 +379,7 @@ int main(void)
         CLUSTER_TEST(a_backup_with_any_bad_file_is_refused_by_name),
         CLUSTER_TEST(damage_stops_only_the_restores_that_need_the_file),
         CLUSTER_TEST(a_run_that_finds_damage_makes_the_present_restorable),
+        CLUSTER_TEST(damage_beside_a_run_that_follows_is_found),
         CLUSTER_TEST(an_image_that_a_failover_cuts_off_is_fetched_again),
         CLUSTER_TEST(following_outlasts_failovers_checkpoints_and_its_own_kills),
         CLUSTER_TEST(an_expired_log_leaves_a_gap_that_is_told),

@@ -115,11 +115,34 @@ static void old_damage_is_found_in_time_and_remembered_until_it_is_mended(struct
     archive_close(&archive);
 }
 
+static void a_patrol_reads_in_slices_and_tells_of_each_damage_once(struct trial *trial)
+{
+    struct archive archive;
+    struct inspection inspection = {&archive.manifest, 0, count_damage};
+    struct patrol patrol = {0};
+    size_t found = 0;
+
+    open_sample(trial, &archive);
+    assert_int_equal(run(trial, &archive, UINT64_MAX), 0);
+    write_part(trial, &archive.manifest, 7, "Ten bytes.");
+    write_part(trial, &archive.manifest, 3, "short");
+    for (size_t i = 0; i < 2; i++)
+        assert_true(inspect_further(&inspection, &patrol, 4) && patrol.index == 0);
+    for (size_t i = 0; i < 3 * PARTS * PART_BYTES; i++)
+        found += !inspect_further(&inspection, &patrol, 4);
+    assert_true(found == 2 && damage_count == 2);
+    assert_int_equal(archive.manifest.parts[7].state, PART_DAMAGED);
+    assert_int_equal(archive.manifest.parts[3].state, PART_DAMAGED);
+    patrol_free(&patrol);
+    archive_close(&archive);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         EXAMPLE(a_run_reads_what_the_end_rests_on_and_a_bounded_sample),
         EXAMPLE(old_damage_is_found_in_time_and_remembered_until_it_is_mended),
+        EXAMPLE(a_patrol_reads_in_slices_and_tells_of_each_damage_once),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -13,6 +13,8 @@
 #define SYNC_INTERVAL_MS 200
 #define HOLD_INTERVAL_MS 10000 /* Each move of the subscription is one more edit to copy. */
 #define OUTAGE_PAUSE_S 1
+#define PATROL_INTERVAL_MS 1000
+#define PATROL_BYTES (4 * MIB)
 
 enum {
     OPTION_FOLLOW = 1,
@@ -25,7 +27,9 @@ struct backup {
     char subscription[sizeof "backup-" + 8];
     bool follows, wants_image, has_gap, has_told_damage;
     struct source_log log;
-    uint64_t next_sync_ms, next_hold_ms;
+    struct inspection inspection;
+    struct patrol patrol;
+    uint64_t next_sync_ms, next_hold_ms, next_patrol_ms;
 };
 
 /* No failure of the backup's own disk has one of these codes. */
@@ -66,6 +70,17 @@ static int take_image(struct backup *backup, struct cairn_error *err)
     return 0;
 }
 
+/* Damage ends the round, so that the next tells of it, and takes an image if need be. */
+static int patrol(struct backup *backup, struct cairn_error *err)
+{
+    backup->next_patrol_ms = clock_now_ms() + PATROL_INTERVAL_MS;
+    if (inspect_further(&backup->inspection, &backup->patrol, PATROL_BYTES))
+        return 0;
+    backup->has_told_damage = false;
+    backup->log.is_enough = true;
+    return manifest_write(&backup->archive.manifest, err);
+}
+
 static int take_batches(struct source_log *log, struct bytes batches, struct cairn_error *err)
 {
     struct backup *backup = CONTAINER_OF(log, struct backup, log);
@@ -77,6 +92,8 @@ static int take_batches(struct source_log *log, struct bytes batches, struct cai
     TRY(archive_sync(&backup->archive, err));
     backup->next_sync_ms = clock_now_ms() + SYNC_INTERVAL_MS;
     log->is_enough = backup->follows && archive_wants_image(&backup->archive);
+    if (backup->follows && clock_now_ms() >= backup->next_patrol_ms)
+        TRY(patrol(backup, err));
     int rc = clock_now_ms() >= backup->next_hold_ms ? hold(backup, err) : 0;
     return may_pass(rc) ? 0 : rc;
 }
@@ -135,11 +152,11 @@ static int copy(struct backup *backup, struct cairn_error *err)
 
 static int back_up(struct backup *backup, struct cairn_error *err)
 {
-    struct inspection inspection = {&backup->archive.manifest, SAMPLE_BYTES,
-                                    backup_text_note_damage};
     char id[UUID_STR_LEN];
 
-    TRY(archive_inspect(&backup->archive, &inspection, err));
+    backup->inspection =
+        (struct inspection){&backup->archive.manifest, SAMPLE_BYTES, backup_text_note_damage};
+    TRY(archive_inspect(&backup->archive, &backup->inspection, err));
     uuid_unparse_lower(backup->archive.manifest.backup_id, id);
     (void)snprintf(backup->subscription, sizeof backup->subscription, "backup-%.8s", id);
     TRY(copy(backup, err));
@@ -171,6 +188,7 @@ static int run_backup(struct invocation *invocation)
     int status = rc == 0 ? backup_text_conclude(&backup.archive.manifest, invocation->options.json,
                                                 "the backup is up to date")
                          : 0;
+    patrol_free(&backup.patrol);
     archive_close(&backup.archive);
     if (rc == 0)
         return status;
