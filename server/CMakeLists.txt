@@ -32,7 +32,8 @@ add_library(cairn_node STATIC
     node/read_point.c node/readiness.c node/reconcile.c node/rescue.c node/scrub.c node/space.c
     node/storage.c node/survey.c node/verdict.c node/watchdog.c node/watermark.c
     operations/acls.c operations/attributes.c operations/call.c operations/create.c
-    operations/delete.c operations/describe.c operations/diff.c operations/find.c operations/ids.c
+    operations/delete.c operations/describe.c operations/diff.c operations/find.c
+    operations/hdfs_paths.c operations/ids.c
     operations/path.c operations/pattern.c operations/plan.c operations/read.c operations/rename.c
     operations/restore.c operations/sessions.c operations/snapshots.c operations/subscriptions.c
     operations/subtree.c operations/task.c operations/tour.c operations/upkeep.c operations/user.c

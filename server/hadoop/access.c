@@ -12,6 +12,18 @@ static int check_access(struct hadoop_call *call)
     return hadoop_ask_stat(call, request->path, request->rights);
 }
 
+/* A Stat that asks for no rights finds a symlink itself, and DIR for DIR/.snapshot. */
+static int answer_access(struct hadoop_call *call, const Pb__Reply *reply)
+{
+    const Hadoop__CheckAccessRequest *request = call->request;
+
+    if (reply->inode->type == PB__INODE_TYPE__SYMLINK)
+        return hadoop_throw_unresolved(call, request->path);
+    return hadoop_names_snapshots(request->path)
+               ? hadoop_throw(call, FILE_NOT_FOUND_EXCEPTION, "a list of snapshots has no rights")
+               : HADOOP_ANSWERED;
+}
+
 /* ACLs. Both protocols have the types of entry in the same order. */
 
 static int ask_set_acl(struct hadoop_call *call, Pb__SetAclRequest__Action action)
@@ -243,7 +255,8 @@ static int answer_xattrs(struct hadoop_call *call, const Pb__Reply *reply)
     }
 
 static const struct hadoop_method rows[] = {
-    {"checkAccess", HADOOP_TYPES(check_access_request, empty), .begin = check_access},
+    {"checkAccess", HADOOP_TYPES(check_access_request, empty), .begin = check_access,
+     .answer = answer_access},
     ACL_CHANGE("setAcl", set_acl),
     ACL_CHANGE("modifyAclEntries", modify_entries),
     ACL_CHANGE("removeAclEntries", remove_entries),

@@ -6,6 +6,12 @@
 #define QUOTA_CLEARED (-1)
 #define QUOTA_KEPT INT64_MAX
 
+static int check_not_reserved(struct hadoop_call *call, ProtobufCBinaryData path)
+{
+    return hadoop_names_reserved(path) ? hadoop_throw_reserved(call, INVALID_PATH_EXCEPTION, path)
+                                       : 0;
+}
+
 static int make_directory(struct hadoop_call *call)
 {
     const Hadoop__MkdirsRequest *request = call->request;
@@ -23,6 +29,8 @@ static int make_symlink(struct hadoop_call *call)
     const Hadoop__CreateSymlinkRequest *request = call->request;
 
     TRY(hadoop_check_new_path(call, request->path));
+    if (hadoop_is_within_reserved(request->target))
+        return hadoop_throw_reserved(call, INVALID_PATH_EXCEPTION, request->target);
     Pb__SymlinkRequest *symlink = hadoop_prepare(call, PB__REQUEST__OPERATION_SYMLINK);
     symlink->path = request->path;
     symlink->target = request->target;
@@ -76,25 +84,28 @@ static bool is_mismatch(const Pb__Error *error)
            error->code == PB__CODE__IS_DIRECTORY || error->code == PB__CODE__NOT_EMPTY;
 }
 
+static int refuse_rename_exactly(struct hadoop_call *call, const Pb__Error *error)
+{
+    if (error->reason == PB__REASON__RESERVED_NAME)
+        TRY(check_not_reserved(call, ((const Hadoop__RenameRequest *)call->request)->destination));
+    return is_mismatch(error) ? hadoop_throw_error_as(call, IO_EXCEPTION, error)
+                              : hadoop_throw_error(call, error);
+}
+
 /* The response is false to begin with. */
 static int refuse_rename_into(struct hadoop_call *call, const Pb__Error *error)
 {
     if (is_mismatch(error) || error->code == PB__CODE__NOT_FOUND || error->code == PB__CODE__EXISTS)
         return HADOOP_ANSWERED;
-    return hadoop_throw_error(call, error);
-}
-
-static int refuse_rename_exactly(struct hadoop_call *call, const Pb__Error *error)
-{
-    return is_mismatch(error) ? hadoop_throw_error_as(call, IO_EXCEPTION, error)
-                              : hadoop_throw_error(call, error);
+    return refuse_rename_exactly(call, error);
 }
 
 static int delete_path(struct hadoop_call *call)
 {
     const Hadoop__DeleteRequest *request = call->request;
-    Pb__DeleteRequest *delete = hadoop_prepare(call, PB__REQUEST__OPERATION_DELETE);
 
+    TRY(check_not_reserved(call, request->path));
+    Pb__DeleteRequest *delete = hadoop_prepare(call, PB__REQUEST__OPERATION_DELETE);
     delete->path = request->path;
     delete->recursive = request->recursive;
     return HADOOP_ASK;
@@ -110,19 +121,24 @@ static int refuse_delete(struct hadoop_call *call, const Pb__Error *error)
 
 /* Attributes */
 
-static Pb__Attributes *prepare_attributes(struct hadoop_call *call, ProtobufCBinaryData path)
+/* The caller needs to own the inode or else to have w on it, even to set nothing. */
+static Pb__Attributes *prepare_attributes(struct hadoop_call *call, ProtobufCBinaryData path,
+                                          bool as_owner)
 {
     Pb__SetAttributesRequest *set = hadoop_prepare(call, PB__REQUEST__OPERATION_SET_ATTRIBUTES);
 
     set->path = path;
+    set->as_owner = as_owner;
+    set->as_writer = !as_owner;
     return set->attributes = hadoop_new(call, &pb__attributes__descriptor);
 }
 
 static int set_permission(struct hadoop_call *call)
 {
     const Hadoop__SetPermissionRequest *request = call->request;
-    Pb__Attributes *attributes = prepare_attributes(call, request->path);
 
+    TRY(check_not_reserved(call, request->path));
+    Pb__Attributes *attributes = prepare_attributes(call, request->path, true);
     attributes->optional_mode_case = PB__ATTRIBUTES__OPTIONAL_MODE_MODE;
     attributes->mode = hadoop_permission(call, request->permission->mode)->mode;
     return HADOOP_ASK;
@@ -131,8 +147,9 @@ static int set_permission(struct hadoop_call *call)
 static int set_owner(struct hadoop_call *call)
 {
     const Hadoop__SetOwnerRequest *request = call->request;
-    Pb__Attributes *attributes = prepare_attributes(call, request->path);
 
+    TRY(check_not_reserved(call, request->path));
+    Pb__Attributes *attributes = prepare_attributes(call, request->path, true);
     attributes->owner = request->owner;
     attributes->group = request->group;
     return HADOOP_ASK;
@@ -141,7 +158,7 @@ static int set_owner(struct hadoop_call *call)
 static int set_times(struct hadoop_call *call)
 {
     const Hadoop__SetTimesRequest *request = call->request;
-    Pb__Attributes *attributes = prepare_attributes(call, request->path);
+    Pb__Attributes *attributes = prepare_attributes(call, request->path, false);
 
     if (request->mtime_ms >= 0) {
         attributes->optional_mtime_case = PB__ATTRIBUTES__OPTIONAL_MTIME_MTIME_MS;

@@ -106,6 +106,11 @@ static int concat(struct hadoop_call *call)
     if (request->n_sources == 0)
         return hadoop_throw(call, ILLEGAL_ARGUMENT_EXCEPTION, "there is nothing to join to %s",
                             QUOTED(from_pb(request->path)));
+    for (size_t i = 0; i <= request->n_sources; i++) {
+        ProtobufCBinaryData path = i == 0 ? request->path : request->sources[i - 1];
+        if (hadoop_is_alias(path))
+            return hadoop_throw_reserved(call, IO_EXCEPTION, path);
+    }
     Pb__ConcatRequest *native = hadoop_prepare(call, PB__REQUEST__OPERATION_CONCAT);
     native->path = request->path;
     native->sources = request->sources;

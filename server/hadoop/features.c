@@ -28,13 +28,23 @@ static int answer_policy(struct hadoop_call *call, const Pb__Reply *reply)
     Hadoop__StoragePolicy *policy = hadoop_append(call, &hadoop__storage_policy__descriptor,
                                                   &response->policies, &response->n_policies);
 
-    (void)reply;
+    if (reply != NULL && reply->inode->type == PB__INODE_TYPE__SYMLINK)
+        return hadoop_throw(call, UNSUPPORTED_OPERATION_EXCEPTION,
+                            "a symlink has no storage policy");
     policy->id = STORAGE_POLICY_ID;
     policy->name = string_to_pb(STORAGE_POLICY_NAME);
     policy->types = hadoop_new(call, &hadoop__storage_types__descriptor);
     policy->types->types = &disk;
     policy->types->n_types = 1;
     return HADOOP_ANSWERED;
+}
+
+/* A symlink at the path's end is not to be followed, so it is looked for without rights. */
+static int refuse_policy(struct hadoop_call *call, const Pb__Error *error)
+{
+    return error->reason == PB__REASON__SYMLINK_ON_PATH && call->replies == 0
+               ? hadoop_ask_stat(call, hadoop_path(call), 0)
+               : hadoop_throw_error(call, error);
 }
 
 static int list_policies(struct hadoop_call *call)
@@ -57,6 +67,15 @@ static int set_policy(struct hadoop_call *call)
 static int refuse_erasure_coding(struct hadoop_call *call)
 {
     return hadoop_refuse_feature(call, "erasure coding");
+}
+
+static int refuse_coding_policy(struct hadoop_call *call, const Pb__Error *error)
+{
+    ProtobufCBinaryData path = hadoop_path(call);
+    bool has_no_inode = hadoop_names_reserved(path) || hadoop_names_snapshots(path);
+
+    return has_no_inode && error->code == PB__CODE__NOT_FOUND ? HADOOP_ANSWERED
+                                                              : hadoop_throw_error(call, error);
 }
 
 static int answer_nothing_to_unset(struct hadoop_call *call, const Pb__Reply *reply)
@@ -118,12 +137,13 @@ static int refuse_token(struct hadoop_call *call)
 static const struct hadoop_method rows[] = {
     {"getStoragePolicies", HADOOP_TYPES(empty, storage_policy_response), .begin = list_policies},
     {"getStoragePolicy", HADOOP_TYPES(path_request, storage_policy_response),
-     .begin = check_readable, .answer = answer_policy},
+     .begin = check_readable, .answer = answer_policy, .refuse = refuse_policy},
     {"setStoragePolicy", HADOOP_TYPES(set_storage_policy_request, empty), .begin = set_policy},
     {"unsetStoragePolicy", HADOOP_TYPES(path_request, empty), .begin = check_writable},
     BARE("satisfyStoragePolicy", refuse_policies),
 
-    {"getErasureCodingPolicy", HADOOP_TYPES(path_request, empty), .begin = check_readable},
+    {"getErasureCodingPolicy", HADOOP_TYPES(path_request, empty), .begin = check_readable,
+     .refuse = refuse_coding_policy},
     {"unsetErasureCodingPolicy", HADOOP_TYPES(path_request, empty), .begin = check_writable,
      .answer = answer_nothing_to_unset},
     {"getECTopologyResultForPolicies", HADOOP_MESSAGES(topology), .begin = verify_topology},

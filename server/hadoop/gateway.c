@@ -350,8 +350,11 @@ static int ask(struct running_call *running)
     if (call->method->is_at_most_once)
         submission->call_id = running->errand.id;
 
-    running->caller = (struct caller){
-        .deliver = deliver, .show = show, .packer = call->packer, .is_one_call = true};
+    running->caller = (struct caller){.deliver = deliver,
+                                      .show = show,
+                                      .packer = call->packer,
+                                      .is_one_call = true,
+                                      .is_from_hadoop = true};
     running->step = HADOOP_NEXT_PAGE;
     caller_introduce(&running->caller,
                      origin->proxy != NULL && !call->acts_as_superuser ? origin->proxy : "",

@@ -1,8 +1,10 @@
 /* ClientProtocol: statuses, listings and totals. */
 #include "base/text.h"
 #include "files.pb-c.h"
+#include "server/hadoop/datanode_calls.h"
 #include "server/hadoop/located.h"
 #include "server/hadoop/rows.h"
+#include "server/operations/path.h"
 
 /* A batched listing's limits, which are HDFS's. It ends with the page that reaches the second. */
 #define BATCH_MAX_PATHS 100
@@ -24,15 +26,9 @@ static int stat_with_locations(struct hadoop_call *call)
     return HADOOP_ASK;
 }
 
-/* The client then asks getLinkTarget, and starts again from there. */
-static int throw_unresolved(struct hadoop_call *call, ProtobufCBinaryData path)
-{
-    return hadoop_throw(call, UNRESOLVED_PATH_EXCEPTION, "%s is a symlink", QUOTED(from_pb(path)));
-}
-
 static int answer_link_status(struct hadoop_call *call, const Pb__Reply *reply)
 {
-    static const Pb__Inode nobodys = {.type = PB__INODE_TYPE__DIRECTORY};
+    static const Pb__Inode nobodys = {.type = PB__INODE_TYPE__DIRECTORY, .mode = 0777};
     Hadoop__StatusResponse *response = call->response;
 
     if (!hadoop_names_snapshots(hadoop_path(call)))
@@ -44,8 +40,9 @@ static int answer_link_status(struct hadoop_call *call, const Pb__Reply *reply)
 
 static int answer_status(struct hadoop_call *call, const Pb__Reply *reply)
 {
-    return reply->inode->type == PB__INODE_TYPE__SYMLINK ? throw_unresolved(call, hadoop_path(call))
-                                                         : answer_link_status(call, reply);
+    return reply->inode->type == PB__INODE_TYPE__SYMLINK
+               ? hadoop_throw_unresolved(call, hadoop_path(call))
+               : answer_link_status(call, reply);
 }
 
 /* To the superuser alone, a path through a file is merely missing. */
@@ -63,7 +60,11 @@ static int check_is_missing(struct hadoop_call *call, const Pb__Error *error)
 
 static int refuse_status(struct hadoop_call *call, const Pb__Error *error)
 {
+    static const Pb__Inode reserved = {.type = PB__INODE_TYPE__DIRECTORY, .mode = 01770};
+
     TRY(check_is_missing(call, error));
+    if (hadoop_names_reserved(hadoop_path(call)))
+        ((Hadoop__StatusResponse *)call->response)->status = hadoop_file_status(call, &reserved);
     return HADOOP_ANSWERED;
 }
 
@@ -84,7 +85,8 @@ static struct bytes parent_of(struct bytes path)
 {
     const uint8_t *slash = path.size > 0 ? memrchr(path.data, '/', path.size) : NULL;
 
-    return bytes_of(path.data, slash != NULL ? (size_t)(slash - path.data) : 0);
+    return hadoop_trim_path(
+        to_pb(bytes_of(path.data, slash != NULL ? (size_t)(slash - path.data) : 0)));
 }
 
 static int refuse_link(struct hadoop_call *call, const Pb__Error *error)
@@ -107,8 +109,10 @@ static int answer_link_target(struct hadoop_call *call, const Pb__Reply *reply)
     struct bytes target = from_pb(reply->inode->target);
 
     if (reply->inode->type != PB__INODE_TYPE__SYMLINK)
-        return hadoop_throw(call, IO_EXCEPTION, "%s is not a symbolic link",
-                            QUOTED(from_pb(hadoop_path(call))));
+        return hadoop_throw(call,
+                            hadoop_names_snapshots(hadoop_path(call)) ? FILE_NOT_FOUND_EXCEPTION
+                                                                      : IO_EXCEPTION,
+                            "%s is not a symbolic link", QUOTED(from_pb(hadoop_path(call))));
     bool stands_alone =
         rest.size == 0 || target.data[0] == '/' || memchr(target.data, ':', target.size) != NULL;
     response->path = stands_alone
@@ -139,12 +143,6 @@ static Hadoop__FileStatus **statuses_of(struct hadoop_call *call, const Pb__List
     return statuses;
 }
 
-static bool is_of_symlink(const Pb__Listing *page)
-{
-    return page->n_entries == 1 && page->entries[0]->name.len == 0 &&
-           page->entries[0]->type == PB__INODE_TYPE__SYMLINK;
-}
-
 static int list(struct hadoop_call *call)
 {
     const Hadoop__GetListingRequest *request = call->request;
@@ -164,21 +162,41 @@ static uint32_t remaining_after(const Hadoop__GetListingRequest *request, const 
     return (uint32_t)MIN(page->total - MIN(page->total, count), INT32_MAX / 2);
 }
 
+/* DIR/.snapshot has listed nothing, and this is the inode of DIR. */
+static int answer_without_snapshots(struct hadoop_call *call, const Pb__Inode *directory)
+{
+    const Hadoop__GetListingRequest *request = call->request;
+    Hadoop__GetListingResponse *response = call->response;
+    bool is_snapshots_name =
+        hadoop_names_snapshots(to_pb(parent_of(hadoop_trim_path(request->path))));
+
+    if (!hadoop_is_snapshottable(directory))
+        return is_snapshots_name ? hadoop_throw(call, FILE_NOT_FOUND_EXCEPTION, "%s does not exist",
+                                                QUOTED(from_pb(request->path)))
+                                 : hadoop_throw_not_snapshottable(call, request->path);
+    if (!is_snapshots_name)
+        response->listing = hadoop_new(call, &hadoop__listing__descriptor);
+    return HADOOP_ANSWERED;
+}
+
+static int ask_for_directory(struct hadoop_call *call)
+{
+    const Hadoop__GetListingRequest *request = call->request;
+
+    return hadoop_ask_stat(call, to_pb(path_shown(parent_of(hadoop_trim_path(request->path)))), 0);
+}
+
 static int answer_listing(struct hadoop_call *call, const Pb__Reply *reply)
 {
     const Hadoop__GetListingRequest *request = call->request;
     Hadoop__GetListingResponse *response = call->response;
 
-    response->listing = hadoop_new(call, &hadoop__listing__descriptor);
     if (reply->result_case == PB__REPLY__RESULT_INODE)
-        return hadoop_is_snapshottable(reply->inode)
-                   ? HADOOP_ANSWERED
-                   : hadoop_throw_not_snapshottable(call, request->path);
+        return answer_without_snapshots(call, reply->inode);
     const Pb__Listing *page = reply->listing;
     if (page->total == 0 && hadoop_names_snapshots(request->path))
-        return hadoop_ask_stat(call, request->path, 0);
-    if (is_of_symlink(page))
-        return throw_unresolved(call, request->path);
+        return ask_for_directory(call);
+    response->listing = hadoop_new(call, &hadoop__listing__descriptor);
     response->listing->entries = statuses_of(call, page);
     response->listing->n_entries = page->n_entries;
     size_t packed = request->with_locations ? 0 : hadoop_attach_entries(call, response->listing);
@@ -186,15 +204,38 @@ static int answer_listing(struct hadoop_call *call, const Pb__Reply *reply)
     return HADOOP_ANSWERED;
 }
 
+/* Its entries are as old as the cluster. */
+static int list_reserved(struct hadoop_call *call)
+{
+    static const char *const names[] = {".inodes", "raw"};
+    Hadoop__GetListingResponse *response = call->response;
+    struct pool pool;
+
+    TRY(datanode_call_pool(call, &pool));
+    Hadoop__Listing *listing = response->listing = hadoop_new(call, &hadoop__listing__descriptor);
+    listing->entries = arena_alloc(&call->arena, COUNT_OF(names) * sizeof(void *));
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        listing->entries[listing->n_entries++] =
+            hadoop_file_status(call, &(Pb__Inode){
+                                         .name = string_to_pb(names[i]),
+                                         .type = PB__INODE_TYPE__DIRECTORY,
+                                         .mode = 0770,
+                                         .group = string_to_pb(call->config->superuser_group),
+                                         .mtime_ms = pool.created_ms,
+                                         .atime_ms = pool.created_ms,
+                                     });
+    return HADOOP_ANSWERED;
+}
+
 static int refuse_listing(struct hadoop_call *call, const Pb__Error *error)
 {
     const Hadoop__GetListingRequest *request = call->request;
-    Hadoop__GetListingResponse *response = call->response;
 
-    response->listing = NULL;
-    return error->code == PB__CODE__NOT_FOUND && !hadoop_names_snapshots(request->path)
-               ? HADOOP_ANSWERED
-               : hadoop_throw_error(call, error);
+    if (error->code != PB__CODE__NOT_FOUND || call->replies > 0)
+        return hadoop_throw_error(call, error);
+    if (hadoop_names_snapshots(request->path))
+        return ask_for_directory(call);
+    return hadoop_names_reserved(request->path) ? list_reserved(call) : HADOOP_ANSWERED;
 }
 
 /* Batched listings. A cursor is the index of a path, in a byte, and the name to start after. */

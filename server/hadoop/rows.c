@@ -68,7 +68,31 @@ int hadoop_refuse_feature(struct hadoop_call *call, const char *feature)
 
 struct bytes hadoop_trim_path(ProtobufCBinaryData path)
 {
-    return bytes_of(path.data, path.len - (path.len > 0 && path.data[path.len - 1] == '/'));
+    while (path.len > 0 && path.data[path.len - 1] == '/')
+        path.len--;
+    return from_pb(path);
+}
+
+bool hadoop_names_reserved(ProtobufCBinaryData path)
+{
+    return bytes_equal(hadoop_trim_path(path), bytes_of_string(RESERVED_PATH));
+}
+
+bool hadoop_is_within_reserved(ProtobufCBinaryData path)
+{
+    return path_is_within(from_pb(path), bytes_of_string(RESERVED_PATH));
+}
+
+bool hadoop_is_alias(ProtobufCBinaryData path)
+{
+    return path_is_within(from_pb(path), bytes_of_string(RAW_PREFIX)) ||
+           bytes_start_with(from_pb(path), bytes_of_string(BY_ID_PREFIX));
+}
+
+int hadoop_throw_reserved(struct hadoop_call *call, const char *exception, ProtobufCBinaryData path)
+{
+    return hadoop_throw(call, exception, "%s cannot take %s: " RESERVED_PATH " is reserved",
+                        call->method->name, QUOTED(from_pb(path)));
 }
 
 bool hadoop_names_snapshots(ProtobufCBinaryData path)
@@ -78,6 +102,11 @@ bool hadoop_names_snapshots(ProtobufCBinaryData path)
 
     return trimmed.size >= ending.size &&
            bytes_equal(bytes_after(trimmed, trimmed.size - ending.size), ending);
+}
+
+int hadoop_throw_unresolved(struct hadoop_call *call, ProtobufCBinaryData path)
+{
+    return hadoop_throw(call, UNRESOLVED_PATH_EXCEPTION, "%s is a symlink", QUOTED(from_pb(path)));
 }
 
 int hadoop_throw_not_snapshottable(struct hadoop_call *call, ProtobufCBinaryData path)

@@ -53,8 +53,21 @@ int hadoop_answer_empty_to_superuser(struct hadoop_call *call);
 /* Throws, naming the method and the feature. */
 int hadoop_refuse_feature(struct hadoop_call *call, const char *feature);
 
-/* `path` less a trailing slash, which leaves the root empty. */
+/* `path` less its trailing slashes, which leaves the root empty. */
 struct bytes hadoop_trim_path(ProtobufCBinaryData path);
+
+/* Is it /.reserved? To HDFS that is a directory for a few calls, and missing for the rest. */
+bool hadoop_names_reserved(ProtobufCBinaryData path);
+bool hadoop_is_within_reserved(ProtobufCBinaryData path);
+
+/* Does it name another path, through /.reserved/raw or /.reserved/.inodes? */
+bool hadoop_is_alias(ProtobufCBinaryData path);
+
+int hadoop_throw_reserved(struct hadoop_call *call, const char *exception,
+                          ProtobufCBinaryData path);
+
+/* The client then asks getLinkTarget, and starts again from there. */
+int hadoop_throw_unresolved(struct hadoop_call *call, ProtobufCBinaryData path);
 
 /* Is it DIR/.snapshot? HDFS shows that only where snapshots are allowed, and as nobody's. */
 bool hadoop_names_snapshots(ProtobufCBinaryData path);

@@ -43,6 +43,8 @@ static int create(struct hadoop_call *call)
     const Hadoop__CreateRequest *request = call->request;
 
     TRY(hadoop_check_new_path(call, request->path));
+    if (hadoop_is_within_reserved(request->path) && !hadoop_is_alias(request->path))
+        return hadoop_throw_reserved(call, INVALID_PATH_EXCEPTION, request->path);
     if (!is_empty_or(request->erasure_coding_policy, "replication"))
         return hadoop_refuse_feature(call, "erasure coding");
     if (!is_empty_or(request->storage_policy, STORAGE_POLICY_NAME))

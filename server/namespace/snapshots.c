@@ -81,6 +81,21 @@ uint64_t snapshots_find_witness(struct view view, const struct row *entry, uint6
     return 0;
 }
 
+bool snapshots_have_inode(struct view view, uint64_t id, size_t *climbs)
+{
+    struct row row;
+
+    for (uint64_t countdown = 0;
+         *climbs < MAX_CLIMB && find_id(view, TABLE_SNAPSHOT_TXIDS, &countdown, &row);
+         countdown++) {
+        struct reader top = reader_of(row.value);
+        if (may_be_below((struct sight){view, UINT64_MAX - countdown}, take_varint(&top), id,
+                         climbs))
+            return *climbs < MAX_CLIMB;
+    }
+    return false;
+}
+
 static void count_snapshot(struct directories *directories, uint64_t id, bool arrives)
 {
     struct directory *directory = directories_change(directories, id);

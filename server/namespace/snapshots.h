@@ -30,6 +30,10 @@ uint64_t snapshots_newest(struct view view, uint64_t txid);
  * up, and returns the next. */
 uint64_t snapshots_find_witness(struct view view, const struct row *entry, uint64_t txid);
 
+/* Is the inode in any snapshot? It looks in the newest first. `*climbs` counts the work, from 0,
+ * and once that comes to a few thousand rows the answer is no. */
+bool snapshots_have_inode(struct view view, uint64_t id, size_t *climbs);
+
 /* The snapshot is of the present txid, and must be its edit's only change. */
 void snapshots_create(struct directories *directories, const struct inode *directory,
                       struct bytes name, uint64_t time_ms);

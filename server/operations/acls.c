@@ -63,14 +63,13 @@ static int read_entry(const Pb__AclEntry *given, struct acl *acl, struct cairn_e
 static int read_entries(const Pb__SetAclRequest *request, struct acl *given,
                         struct cairn_error *err)
 {
-    bool takes_entries = request->action <= PB__SET_ACL_REQUEST__ACTION__REMOVE;
-
     if (request->action < PB__SET_ACL_REQUEST__ACTION__REPLACE ||
         request->action > PB__SET_ACL_REQUEST__ACTION__REMOVE_ALL)
         return error_set(err, CAIRN_INVALID_ARGUMENT, "SetAcl needs an action");
-    if (takes_entries != (request->n_entries > 0))
-        return error_set(err, CAIRN_INVALID_ARGUMENT, "this action takes %s entries",
-                         takes_entries ? "one or more" : "no");
+    if (request->action == PB__SET_ACL_REQUEST__ACTION__REPLACE && request->n_entries == 0)
+        return error_set(err, CAIRN_INVALID_ARGUMENT, "this action takes one or more entries");
+    if (request->action > PB__SET_ACL_REQUEST__ACTION__REMOVE && request->n_entries > 0)
+        return error_set(err, CAIRN_INVALID_ARGUMENT, "this action takes no entries");
     for (size_t i = 0; i < request->n_entries; i++)
         TRY(read_entry(request->entries[i], given, err));
     return 0;
@@ -157,6 +156,18 @@ static void strip(struct acl *acl, bool access_too)
             acl_remove(acl, acl->entries[i]);
 }
 
+/* In HDFS a default mask alone makes no default ACL, as it does in setfacl. */
+static void drop_lone_default_mask(struct acl *acl, struct acl *given,
+                                   Pb__SetAclRequest__Action action)
+{
+    if (count_in_scope(given, true) != 1 || acl_find(given, unnamed(true, ACL_MASK)) == NULL)
+        return;
+    if (action == PB__SET_ACL_REQUEST__ACTION__REPLACE)
+        clear_scope(acl, true);
+    if (count_in_scope(acl, true) == 0)
+        clear_scope(given, true);
+}
+
 int plan_set_acl(struct call *call)
 {
     const Pb__SetAclRequest *request = call->request->set_acl;
@@ -171,7 +182,9 @@ int plan_set_acl(struct call *call)
     struct access access = access_get(call->view, inode.access_id);
 
     acl_of(&access, &acl);
-    if (given.count == 0)
+    if (call->is_from_hadoop)
+        drop_lone_default_mask(&acl, &given, request->action);
+    if (request->action > PB__SET_ACL_REQUEST__ACTION__REMOVE)
         strip(&acl, request->action == PB__SET_ACL_REQUEST__ACTION__REMOVE_ALL);
     TRY(change_scope(&acl, &given, false, request->action, call->err));
     TRY(change_scope(&acl, &given, true, request->action, call->err));

@@ -7,22 +7,22 @@
 
 int plan_set_attributes(struct call *call)
 {
-    const Pb__Attributes *attributes = call->request->set_attributes->attributes;
+    static const Pb__Attributes none = PB__ATTRIBUTES__INIT;
+    const Pb__SetAttributesRequest *request = call->request->set_attributes;
+    const Pb__Attributes *attributes = request->attributes != NULL ? request->attributes : &none;
     struct walk walk;
 
-    TRY(call_find(call, call->request->set_attributes->path, &walk));
+    TRY(call_find(call, request->path, &walk));
     struct inode inode = plan_last_inode(call, &walk);
     struct access access = access_get(call->view, inode.access_id);
-    if (attributes == NULL)
-        return call_written(call, inode.id);
 
     bool sets_access = attributes->optional_mode_case != PB__ATTRIBUTES__OPTIONAL_MODE__NOT_SET ||
                        attributes->owner.len > 0 || attributes->group.len > 0;
     bool sets_times = attributes->optional_mtime_case != PB__ATTRIBUTES__OPTIONAL_MTIME__NOT_SET ||
                       attributes->optional_atime_case != PB__ATTRIBUTES__OPTIONAL_ATIME__NOT_SET;
-    if (sets_access)
+    if (sets_access || request->as_owner)
         TRY(call_require_owner(call, &walk));
-    if (sets_times)
+    if (sets_times || request->as_writer)
         TRY(call_require(call, &walk, MAY_WRITE));
     TRY(plan_attributes(call, attributes, &inode, &access));
     if (attributes->group.len > 0)

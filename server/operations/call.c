@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "proto/message.h"
 #include "proto/protocol.h"
+#include "server/operations/hdfs_paths.h"
 #include "server/operations/path.h"
 
 #define EMPTY_PAGE_INTERVAL_MS 100
@@ -92,7 +93,7 @@ struct reader call_mirror_paths(struct call *call)
 }
 
 /* Where there can be no snapshot, ".snapshot" is only a name that cannot be made. */
-static bool leads_to_snapshots(struct call *call, const struct walk *walk)
+bool call_leads_to_snapshots(struct call *call, const struct walk *walk)
 {
     const struct inode *last = &walk_last(walk)->inode;
 
@@ -100,14 +101,14 @@ static bool leads_to_snapshots(struct call *call, const struct walk *walk)
         last->type != INODE_DIRECTORY)
         return false;
     struct directory directory = call_directory(call, walk->sight, last->id);
-    return directory_is_snapshottable(&directory);
+    return directory_is_snapshottable(&directory) || call_sees_hdfs_root(call, last);
 }
 
 int call_check_writable(struct call *call, const struct walk *walk)
 {
     size_t bytes = 0;
 
-    if (leads_to_snapshots(call, walk))
+    if (call_leads_to_snapshots(call, walk))
         return error_set_because(call->err, CAIRN_READ_ONLY, CAIRN_IN_SNAPSHOT,
                                  "%s is in a snapshot, which can only be read", QUOTED(walk->path));
     for (struct reader mirrors = call_mirror_paths(call); mirrors.rest.size > 0;)
@@ -128,12 +129,18 @@ int call_check_writable(struct call *call, const struct walk *walk)
     return 0;
 }
 
-int call_walk(struct call *call, ProtobufCBinaryData path, struct walk *walk)
+int call_walk_for(struct call *call, ProtobufCBinaryData path, unsigned uses, struct walk *walk)
 {
     struct walker walker = call_walker(call);
 
-    TRY(walk_path(&walker, from_pb(path), walk, call->err));
+    TRY(call->is_from_hadoop ? hdfs_walk(call, from_pb(path), uses, walk)
+                             : walk_path(&walker, from_pb(path), walk, call->err));
     return call->draft != NULL && !call->writes_mirror ? call_check_writable(call, walk) : 0;
+}
+
+int call_walk(struct call *call, ProtobufCBinaryData path, struct walk *walk)
+{
+    return call_walk_for(call, path, 0, walk);
 }
 
 int call_find(struct call *call, ProtobufCBinaryData path, struct walk *walk)

@@ -44,6 +44,9 @@ struct call {
     struct draft *draft;     /* For a write, with its edit begun. */
     uint64_t active_since_ms; /* For a write, on the wall clock. */
     bool writes_mirror;
+    /* Where cairn.proto and HDFS differ, it gets HDFS's answer. No gRPC client can ask for that, as
+     * HDFS shows a little more. */
+    bool is_from_hadoop;
     const struct editlog *log;
     struct images *images;
     const uint8_t *cluster_id;
@@ -84,6 +87,19 @@ struct reader call_mirror_paths(struct call *call);
 /* Can an edit be made of this path? call_walk asks that for any write but a mirror's. */
 int call_check_writable(struct call *call, const struct walk *walk);
 
+/* Does a write's walk stop at the ".snapshot" of a directory that can have snapshots? */
+bool call_leads_to_snapshots(struct call *call, const struct walk *walk);
+
+/* What a request does with a path. It matters only for Hadoop's callers. */
+enum path_use {
+    PATH_TO_MAKE = 1,
+    PATH_TO_LINK = 2,      /* A symlink at its end is meant itself, and is not to be followed. */
+    PATH_TO_SNAPSHOTS = 4, /* DIR/.snapshot is DIR, and is not missing. */
+};
+
+int call_walk_for(struct call *call, ProtobufCBinaryData path, unsigned uses, struct walk *walk);
+
+/* With none of those uses. */
 int call_walk(struct call *call, ProtobufCBinaryData path, struct walk *walk);
 
 /* As call_walk, for a path that must exist, and for one that must be a directory. */
@@ -100,6 +116,12 @@ int call_require_superuser(struct call *call, const char *deed);
 
 /* A directory's row, in a walk's sight. A write's own changes count. */
 struct directory call_directory(struct call *call, struct sight sight, uint64_t id);
+
+/* HDFS's root always looks as if it allowed snapshots, though it has room for none. */
+static inline bool call_sees_hdfs_root(const struct call *call, const struct inode *inode)
+{
+    return call->is_from_hadoop && inode->id == ROOT_ID;
+}
 
 /* The last edit that changed what the walk's path shows. */
 uint64_t call_last_change(struct call *call, const struct walk *walk);

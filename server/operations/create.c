@@ -27,11 +27,13 @@ static int check_replacement(struct call *call, const struct creation *creation,
     enum inode_type type = walk_last(walk)->inode.type;
 
     if (creation->overwrite && type != INODE_DIRECTORY) {
-        TRY(plan_check_removal(call, walk));
+        /* In HDFS the sticky bit does not stop one who could as well empty the file. */
+        if (!call->is_from_hadoop)
+            TRY(plan_check_removal(call, walk));
         return call_require(call, walk, MAY_WRITE);
     }
     if (creation->inode.type == INODE_FILE)
-        TRY(writer_expect_free(call, walk));
+        TRY(writer_oust_overdue(call, walk));
     return error_set(call->err, CAIRN_EXISTS, "%s already exists, and is %s",
                      QUOTED(path_shown(walk->path)), kinds[type]);
 }
@@ -55,8 +57,14 @@ static int check_place(struct call *call, const struct creation *creation, const
             return walk_expect_found(walk, call->err);
         effect.added.directories += path_depth(walk->rest) - 1;
     }
-    TRY(path_check_new(walk->path, call->err));
-    return plan_check_quotas(call, walk, 0, ancestors, effect);
+    /* HDFS makes one name after another, so the parents before a bad name meet a quota first. */
+    int rc = path_check_new(walk->path, call->err);
+    if (rc != 0) {
+        size_t steps = 1 + path_count_sound_names(walk->path);
+        effect = (struct effect){.added.directories = steps - MIN(steps, walk->count)};
+    }
+    TRY(plan_check_quotas(call, walk, 0, ancestors, effect));
+    return rc;
 }
 
 static uint32_t umask_of(const struct creation *creation)
@@ -103,7 +111,8 @@ static int plan_creation(struct call *call, const struct creation *creation)
     bool is_directory = inode.type == INODE_DIRECTORY;
     struct walk walk;
 
-    TRY(call_walk(call, creation->path, &walk));
+    TRY(call_walk_for(call, creation->path,
+                      PATH_TO_MAKE | (inode.type == INODE_SYMLINK ? PATH_TO_LINK : 0), &walk));
     const struct step *last = walk_last(&walk);
     const struct step *ancestor = walk_found(&walk) && walk.count > 1 ? last - 1 : last;
     struct access inherited = access_get(call->view, ancestor->inode.access_id);

@@ -28,7 +28,7 @@ int plan_delete(struct call *call)
     const Pb__DeleteRequest *request = call->request->delete_;
     struct walk walk;
 
-    TRY(call_walk(call, request->path, &walk));
+    TRY(call_walk_for(call, request->path, PATH_TO_LINK, &walk));
     TRY(plan_check_removal(call, &walk));
     TRY(walk_expect_found(&walk, call->err));
     const struct inode inode = walk_last(&walk)->inode;

@@ -42,10 +42,12 @@ size_t describe(struct describer *describer, struct sight sight, const struct in
     if (inode->type == INODE_DIRECTORY) {
         struct directory directory = directory_get(sight, inode->id);
         out->mtime_ms = directory.mtime_ms;
-        if (user_may(describer->call->user, sight.view, inode, MAY_READ))
+        if (describer->call->is_from_hadoop ||
+            user_may(describer->call->user, sight.view, inode, MAY_READ))
             out->children = directory.children;
         if (describer->tells_snapshots && sight.as_of == 0) {
-            out->allows_snapshots = directory.allows_snapshots != 0;
+            out->allows_snapshots =
+                directory.allows_snapshots != 0 || call_sees_hdfs_root(describer->call, inode);
             out->snapshots = (uint32_t)directory.snapshots;
         }
     } else if (inode->type == INODE_SYMLINK) {

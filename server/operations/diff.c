@@ -55,6 +55,18 @@ static void report_here(struct diff *diff, Pb__Difference__Kind kind)
     report(diff, kind, buffer_bytes(&diff->tour->path), bytes_of(NULL, 0));
 }
 
+static bool xattrs_match(struct diff *diff, const struct inode *old, const struct inode *new)
+{
+    struct call *call = diff->call;
+    struct xattrs then;
+    struct xattrs now;
+
+    xattrs_get(diff->from, old, call->arena, &then);
+    xattrs_get(diff->to, new, call->arena, &now);
+    spend(&call->budget, (then.count + now.count) * NAME_COST);
+    return plan_xattr_changes(call, &then, &now).n_xattrs == 0;
+}
+
 /* For one inode at two times. */
 static void compare(struct diff *diff, const struct inode *old, const struct inode *new)
 {
@@ -64,6 +76,8 @@ static void compare(struct diff *diff, const struct inode *old, const struct ino
     if (diff->as_hdfs) {
         before.mtime_ms = after.mtime_ms;
         before.atime_ms = after.atime_ms;
+        if (before.xattrs_txid != after.xattrs_txid && xattrs_match(diff, old, new))
+            before.xattrs_txid = after.xattrs_txid;
     }
     if (new->type != INODE_DIRECTORY) {
         if (!inodes_match(&before, &after))
@@ -184,6 +198,30 @@ static int find_end(struct call *call, const struct walk *walk, size_t keeper,
                              QUOTED(from_pb(name)));
 }
 
+static int refuse_without_keeper(struct call *call, const struct walk *walk)
+{
+    return error_set_because(call->err, CAIRN_NOT_FOUND, CAIRN_SNAPSHOT_RULE,
+                             "neither %s nor a directory above it allows snapshots",
+                             QUOTED(path_shown(walk->path)));
+}
+
+/* HDFS tries to pass through a file to its snapshots, and looks for a keeper before it misses the
+ * last name. */
+static int check_as_hdfs(struct call *call)
+{
+    struct walk walk;
+
+    TRY(call_walk(call, call->request->diff_snapshots->path, &walk));
+    TRY(walk_expect_passable(&walk, CAIRN_FILE_ON_PATH, call->err));
+    if (walk_last(&walk)->inode.type != INODE_DIRECTORY)
+        return error_set_because(call->err, CAIRN_NOT_DIRECTORY, CAIRN_FILE_ON_PATH,
+                                 "%s is not a directory", QUOTED(walk.path));
+    if (path_depth(walk.rest) == 1 && walk.count > 1 && walk.snapshots_step == 0 &&
+        plan_find_snapshottable(call, &walk, walk.count) == walk.count)
+        return refuse_without_keeper(call, &walk);
+    return 0;
+}
+
 static int find_ends(struct call *call, const struct walk *walk, struct snapshot *from,
                      struct snapshot *to)
 {
@@ -192,13 +230,19 @@ static int find_ends(struct call *call, const struct walk *walk, struct snapshot
         request->as_hdfs ? plan_find_snapshottable(call, walk, walk->count) : walk->count - 1;
 
     if (keeper == walk->count)
-        return error_set_because(call->err, CAIRN_NOT_FOUND, CAIRN_SNAPSHOT_RULE,
-                                 "neither %s nor a directory above it allows snapshots",
-                                 QUOTED(path_shown(walk->path)));
+        return refuse_without_keeper(call, walk);
     *from = *to = (struct snapshot){.root = walk_last(walk)->inode};
-    if (request->from.len > 0 || !request->as_hdfs)
-        TRY(find_end(call, walk, keeper, request->from, from));
-    return request->to.len > 0 ? find_end(call, walk, keeper, request->to, to) : 0;
+    int to_rc = request->to.len > 0 ? find_end(call, walk, keeper, request->to, to) : 0;
+    int from_rc = request->from.len > 0 || !request->as_hdfs
+                      ? find_end(call, walk, keeper, request->from, from)
+                      : 0;
+
+    /* HDFS asks for the rights over one snapshot before it misses the other. */
+    const struct snapshot *found = from_rc == 0 ? from : to;
+    if (call->is_from_hadoop && (from_rc == 0) != (to_rc == 0) && found->txid != 0)
+        TRY(subtree_require(call, (struct sight){call->view, found->txid}, &found->root, walk->path,
+                            DEMAND_READ));
+    return from_rc != 0 ? from_rc : to_rc;
 }
 
 static uint64_t moment_of(const struct snapshot *end)
@@ -214,6 +258,8 @@ int scan_diff(struct call *call)
     struct walk walk;
 
     TRY(call_pin(call));
+    if (call->is_from_hadoop)
+        TRY(check_as_hdfs(call));
     TRY(snapshots_find_directory(call, request->path, &walk));
     TRY(call_require(call, &walk, MAY_READ | MAY_SEARCH));
     TRY(find_ends(call, &walk, &ends[0], &ends[1]));

@@ -51,7 +51,12 @@ static int check_depth(struct bytes path, size_t depth, size_t limit, struct cai
     return 0;
 }
 
-static int check_spelling(struct bytes *path, bool limits_names, struct cairn_error *err)
+enum name_rule {
+    NO_DOTS = 1,
+    NO_LONG_NAMES = 2,
+};
+
+static int check_spelling(struct bytes *path, unsigned rules, struct cairn_error *err)
 {
     struct bytes given = *path;
 
@@ -66,9 +71,9 @@ static int check_spelling(struct bytes *path, bool limits_names, struct cairn_er
         struct bytes name = path_take_name(&rest);
         if (name.size == 0)
             return invalid(given, "it holds \"//\"", err);
-        if (is_dots(name))
+        if ((rules & NO_DOTS) != 0 && is_dots(name))
             return invalid(given, "it holds \".\" or \"..\"", err);
-        if (limits_names)
+        if ((rules & NO_LONG_NAMES) != 0)
             TRY(check_size(name, err));
     }
     return 0;
@@ -76,15 +81,15 @@ static int check_spelling(struct bytes *path, bool limits_names, struct cairn_er
 
 int path_check_spelling(struct bytes *path, struct cairn_error *err)
 {
-    return check_spelling(path, true, err);
+    return check_spelling(path, NO_DOTS | NO_LONG_NAMES, err);
 }
 
-static int check_whole(struct bytes *path, bool limits_names, struct cairn_error *err)
+static int check_whole(struct bytes *path, unsigned rules, struct cairn_error *err)
 {
     if (path->size > PATH_MAX_SIZE)
         return error_set(err, CAIRN_LIMIT_EXCEEDED, "a path has %zu bytes; the limit is %zu",
                          path->size, PATH_MAX_SIZE);
-    TRY(check_spelling(path, limits_names, err));
+    TRY(check_spelling(path, rules, err));
     /* Each level takes two bytes or more, so nearly every path is spared the count. */
     return path->size / 2 > PATH_MAX_DEPTH
                ? check_depth(*path, path_depth(*path), PATH_MAX_DEPTH, err)
@@ -93,12 +98,12 @@ static int check_whole(struct bytes *path, bool limits_names, struct cairn_error
 
 int path_check(struct bytes *path, struct cairn_error *err)
 {
-    return check_whole(path, true, err);
+    return check_whole(path, NO_DOTS | NO_LONG_NAMES, err);
 }
 
-int path_check_to_follow(struct bytes *path, struct cairn_error *err)
+int path_check_to_follow(struct bytes *path, bool takes_dots, struct cairn_error *err)
 {
-    return check_whole(path, false, err);
+    return check_whole(path, takes_dots ? 0 : NO_DOTS, err);
 }
 
 static int reserved(struct bytes path, const char *what, struct cairn_error *err)
@@ -107,19 +112,39 @@ static int reserved(struct bytes path, const char *what, struct cairn_error *err
                              "%s is not a valid path: %s is reserved", QUOTED(path), what);
 }
 
-int path_check_new(struct bytes path, struct cairn_error *err)
+/* `*depth` counts the names that pass. */
+static int check_new_names(struct bytes path, size_t *depth, struct cairn_error *err)
 {
-    size_t depth = 0;
-
-    for (struct bytes rest = path; rest.size > 0; depth++) {
+    *depth = 0;
+    for (struct bytes rest = path; rest.size > 0; ++*depth) {
         struct bytes name = path_take_name(&rest);
         TRY(check_size(name, err));
         if (bytes_equal(name, bytes_of_string(SNAPSHOTS_NAME)))
             return reserved(path, "the name \".snapshot\"", err);
-        if (depth == 0 && bytes_equal(name, bytes_of_string(".reserved")))
+        if (*depth == 0 && bytes_equal(name, bytes_of_string(".reserved")))
             return reserved(path, "\"/.reserved\"", err);
     }
-    TRY(check_depth(path, depth, NEW_PATH_MAX_DEPTH, err));
+    return 0;
+}
+
+size_t path_count_sound_names(struct bytes path)
+{
+    size_t depth;
+
+    (void)check_new_names(path, &depth, &(struct cairn_error){0});
+    return depth;
+}
+
+int path_check_new(struct bytes path, struct cairn_error *err)
+{
+    TRY(check_new_names(path, &(size_t){0}, err));
+    return path_check_extent(path, err);
+}
+
+int path_check_extent(struct bytes path, struct cairn_error *err)
+{
+    if (path.size > NEW_PATH_MAX_DEPTH)
+        TRY(check_depth(path, path_depth(path), NEW_PATH_MAX_DEPTH, err));
     if (path.size > NEW_PATH_MAX_CHARACTERS &&
         u8_mbsnlen(path.data, path.size) > NEW_PATH_MAX_CHARACTERS)
         return error_set(err, CAIRN_LIMIT_EXCEEDED, "%s has %zu characters; the limit is %d",

@@ -6,6 +6,9 @@
 #include "base/error.h"
 
 #define SNAPSHOTS_NAME ".snapshot"
+#define RESERVED_PATH "/.reserved"
+#define BY_ID_PREFIX RESERVED_PATH "/.inodes/"
+#define RAW_PREFIX RESERVED_PATH "/raw"
 
 /* For a path that a request makes. A rename can leave longer ones below it. */
 #define NEW_PATH_MAX_CHARACTERS 8000
@@ -21,11 +24,18 @@ int path_check(struct bytes *path, struct cairn_error *err);
 /* The same, without the limits on its size and depth. */
 int path_check_spelling(struct bytes *path, struct cairn_error *err);
 
-/* As path_check, for a path that is only followed: a name that is too long is then just missing. */
-int path_check_to_follow(struct bytes *path, struct cairn_error *err);
+/* As path_check, for a path that is only followed: a name that is too long is then just missing.
+ * With `takes_dots`, so are "." and "..". */
+int path_check_to_follow(struct bytes *path, bool takes_dots, struct cairn_error *err);
 
 /* The further rules for a checked path that is about to be made. */
 int path_check_new(struct bytes path, struct cairn_error *err);
+
+/* Of those, only the limits on its size and depth, for any text. */
+int path_check_extent(struct bytes path, struct cairn_error *err);
+
+/* How many of a checked path's names come before the first that cannot be made. */
+size_t path_count_sound_names(struct bytes path);
 
 /* Checks the name that a listing starts after. */
 int name_check(struct bytes name, struct cairn_error *err);

@@ -27,13 +27,16 @@ int read_stat(struct call *call)
 {
     struct describer describer = {.call = call, .tells_snapshots = true};
     const Pb__Locate *locate = call->request->stat->locate;
+    uint32_t rights = call->request->stat->rights;
     struct walk walk;
 
-    if (call->request->stat->rights > (MAY_READ | MAY_WRITE | MAY_SEARCH))
+    if (rights > (MAY_READ | MAY_WRITE | MAY_SEARCH))
         return error_set(call->err, CAIRN_INVALID_ARGUMENT, "rights are a number from 0 to 7");
-    TRY(call_find(call, call->request->stat->path, &walk));
-    if (call->request->stat->rights != 0)
-        TRY(call_require(call, &walk, call->request->stat->rights));
+    TRY(call_walk_for(call, call->request->stat->path,
+                      rights == 0 ? PATH_TO_LINK | PATH_TO_SNAPSHOTS : 0, &walk));
+    TRY(walk_expect_found(&walk, call->err));
+    if (rights != 0)
+        TRY(call_require(call, &walk, rights));
     const struct inode *inode = &walk_last(&walk)->inode;
     Pb__Inode *result = call_result(call);
     describe(&describer, walk.sight, inode, result);
@@ -149,14 +152,16 @@ int read_list(struct call *call)
     struct walk walk;
 
     TRY(name_check(after, call->err));
-    TRY(call_find(call, request->path, &walk));
+    TRY(call_walk_for(call, request->path, PATH_TO_SNAPSHOTS, &walk));
+    TRY(walk_expect_found(&walk, call->err));
     const struct inode *inode = &walk_last(&walk)->inode;
     page.listing = call_result(call);
     if (inode->type != INODE_DIRECTORY) {
         page.listing->total = 1;
         return append_entry(&page, walk.sight, bytes_of(NULL, 0), inode);
     }
-    TRY(call_require(call, &walk, MAY_READ | MAY_SEARCH));
+    if (!call->is_from_hadoop || !walk_is_at_snapshots(&walk))
+        TRY(call_require(call, &walk, MAY_READ | MAY_SEARCH));
     struct directory directory = directory_get(walk.sight, inode->id);
     page.listing->total = walk_is_at_snapshots(&walk) ? directory.snapshots : directory.children;
 
@@ -176,7 +181,8 @@ int read_usage(struct call *call)
     struct directory directory = {0};
     struct walk walk;
 
-    TRY(call_find(call, call->request->usage->path, &walk));
+    TRY(call_walk_for(call, call->request->usage->path, PATH_TO_LINK, &walk));
+    TRY(walk_expect_found(&walk, call->err));
     const struct inode *inode = &walk_last(&walk)->inode;
     TRY(subtree_require(call, walk.sight, inode, walk.path, DEMAND_READ));
     if (inode->type == INODE_DIRECTORY)

@@ -65,7 +65,7 @@ static int check_destination(struct call *call, const struct walk *source,
                                 : plan_expect_parent(destination, call->err));
     if (call->request->rename->as_hdfs)
         TRY(check_nesting(call, source, destination));
-    return path_check_new(destination->path, call->err);
+    return walk_found(destination) ? 0 : name_check(bytes_after(destination->rest, 1), call->err);
 }
 
 /* The directories that both paths are in neither gain nor lose. */
@@ -88,7 +88,7 @@ static int find_destination(struct call *call, const struct walk *source, struct
 {
     const Pb__RenameRequest *request = call->request->rename;
 
-    TRY(call_walk(call, request->destination, destination));
+    TRY(call_walk_for(call, request->destination, PATH_TO_MAKE | PATH_TO_LINK, destination));
     TRY(walk_expect_passable(destination, CAIRN_FILE_AS_PARENT, call->err));
     if (!request->into_directory || source->path.size == 0 || !walk_found(destination) ||
         walk_last(destination)->inode.type != INODE_DIRECTORY)
@@ -99,7 +99,7 @@ static int find_destination(struct call *call, const struct walk *source, struct
 
     path.data = arena_alloc(call->arena, path.len);
     bytes_copy(bytes_copy(path.data, destination->path), name);
-    return call_walk(call, path, destination);
+    return call_walk_for(call, path, PATH_TO_LINK, destination);
 }
 
 int plan_rename(struct call *call)
@@ -108,7 +108,7 @@ int plan_rename(struct call *call)
     struct walk source;
     struct walk destination;
 
-    TRY(call_walk(call, request->source, &source));
+    TRY(call_walk_for(call, request->source, PATH_TO_LINK, &source));
     TRY(walk_expect_passable(&source, CAIRN_FILE_ON_PATH, call->err));
     TRY(find_destination(call, &source, &destination));
     TRY(check_rights(call, &source, &destination));
@@ -120,6 +120,7 @@ int plan_rename(struct call *call)
         return call_written(call, walk_last(&source)->inode.id);
     TRY(check_destination(call, &source, &destination));
     TRY(check_quotas(call, &source, &destination));
+    TRY(path_check_new(destination.path, call->err));
 
     if (walk_found(&destination))
         plan_remove_last(call, &destination, false);

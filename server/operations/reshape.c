@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "proto/message.h"
+#include "server/namespace/snapshots.h"
 #include "server/operations/handlers.h"
 #include "server/operations/plan.h"
 #include "server/operations/recovery.h"
@@ -94,18 +95,19 @@ static int find_source(struct call *call, ProtobufCBinaryData path, struct walk 
 {
     TRY(call_walk(call, path, walk));
     if (!walk_found(walk)) {
+        TRY(walk_expect_passable(walk, CAIRN_FILE_ON_PATH, call->err));
         TRY(plan_expect_parent(walk, call->err));
         TRY(call_require(call, walk, MAY_WRITE));
     } else if (walk->count > 1) {
         TRY(call_require(call, walk, MAY_READ));
         TRY(plan_check_removal(call, walk));
     }
-    TRY(writer_expect_file(call, walk));
-    return expect_closed_blocks(call, walk);
+    return writer_expect_file(call, walk);
 }
 
 /* Keeps only the source's last step, since all share the others. */
-static int take_source(struct block_file *file, ProtobufCBinaryData path, struct step *source)
+static int take_source(struct block_file *file, ProtobufCBinaryData path, struct step *source,
+                       size_t *climbs)
 {
     struct call *call = file->call;
     struct layout layout;
@@ -113,9 +115,14 @@ static int take_source(struct block_file *file, ProtobufCBinaryData path, struct
 
     TRY(find_source(call, path, &walk));
     *source = *walk_last(&walk);
-    layout_of(&source->inode, &layout);
     if (walk_last(&walk)[-1].inode.id != walk_last(&file->walk)[-1].inode.id)
         return refuse_source(call, &walk, "is in another directory");
+    if (call->is_from_hadoop && snapshots_have_inode(call->view, source->inode.id, climbs))
+        return error_set_because(call->err, CAIRN_WRONG_STATE, CAIRN_SNAPSHOT_RULE,
+                                 "%s cannot be joined to the file: it is in a snapshot",
+                                 QUOTED(walk.path));
+    TRY(expect_closed_blocks(call, &walk));
+    layout_of(&source->inode, &layout);
     if (source->inode.id == file->inode.id)
         return refuse_source(call, &walk, "is that file");
     if (layout.block_count == 0)
@@ -171,8 +178,8 @@ int plan_concat(struct call *call)
                          count, MAX_FILE_BLOCKS, MAX_CONCAT_LEVELS);
     struct step *sources = arena_alloc(call->arena, count * sizeof *sources);
     block_file_open(&file, call, &walk);
-    for (size_t i = 0; i < count; i++)
-        TRY(take_source(&file, request->sources[i], &sources[i]));
+    for (size_t i = 0, climbs = 0; i < count; i++)
+        TRY(take_source(&file, request->sources[i], &sources[i], &climbs));
     TRY(check_sources(&file, sources, count));
 
     /* The file takes hold of the blocks before the sources let go. */

@@ -76,12 +76,27 @@ static int expect_free(struct call *call, const struct walk *walk, struct bytes 
     return 0;
 }
 
+/* As HDFS does when a snapshot comes or goes. A snapshot must be its edit's only change, so this is
+ * an edit before it. The two are in one batch, and commit together. */
+static void advance_mtime(struct call *call, const struct walk *walk)
+{
+    struct inode directory = plan_last_inode(call, walk);
+
+    if (directory.mtime_ms >= call->draft->time_ms)
+        return;
+    directory.mtime_ms = call->draft->time_ms;
+    plan_update_last(call, walk, &directory, NULL, NULL);
+    draft_begin_edit(call->draft, call->user->name, directory.mtime_ms);
+}
+
 static int change_snapshot(struct call *call, const struct walk *walk, Edit__Kind kind,
                            ProtobufCBinaryData name, ProtobufCBinaryData new_name)
 {
     Edit__Snapshot snapshot = EDIT__SNAPSHOT__INIT;
     Edit__Change change = EDIT__CHANGE__INIT;
 
+    if (call->is_from_hadoop && kind != EDIT__KIND__RENAME_SNAPSHOT)
+        advance_mtime(call, walk);
     snapshot.name = name;
     snapshot.new_name = new_name;
     change.kind = kind;
@@ -146,7 +161,7 @@ int read_snapshots(struct call *call)
 
     TRY(name_check(from_pb(request->start_after), call->err));
     TRY(snapshots_find_directory(call, request->path, &walk));
-    TRY(call_require(call, &walk, MAY_READ | MAY_SEARCH));
+    TRY(call_require(call, &walk, call->is_from_hadoop ? MAY_READ : MAY_READ | MAY_SEARCH));
     uint64_t id = walk_last(&walk)->inode.id;
 
     name_scan_open(&scan, walk.sight, TABLE_SNAPSHOTS, id, from_pb(request->start_after));

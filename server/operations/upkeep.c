@@ -70,10 +70,8 @@ void upkeep_begin(struct upkeep *upkeep, struct draft *draft, struct host *host,
     struct access access = {.owner = bytes_of_string(superuser),
                             .group = bytes_of_string(config->superuser_group),
                             .mode = 0755};
-    struct step root = {.inode = {.id = ROOT_ID,
-                                  .type = INODE_DIRECTORY,
-                                  .mtime_ms = draft->time_ms,
-                                  .atime_ms = draft->time_ms}};
+    struct step root = {
+        .inode = {.id = ROOT_ID, .type = INODE_DIRECTORY, .mtime_ms = draft->time_ms}};
     Edit__Entry entry = draft_entry(draft, &root, 0, &root, &access);
     change.after = &entry;
     draft_add(draft, &change);

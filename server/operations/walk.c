@@ -8,9 +8,6 @@
 #include "server/namespace/snapshots.h"
 #include "server/operations/path.h"
 
-#define BY_ID_PREFIX "/.reserved/.inodes/"
-#define RAW_PREFIX "/.reserved/raw"
-
 bool spell_path(const struct walker *walker, struct sight sight, uint64_t top_id, uint64_t id,
                 struct bytes *path)
 {
@@ -60,7 +57,8 @@ static bool look_up(const struct walker *walker, struct walk *walk, struct step 
 static int walk_from_root(const struct walker *walker, struct bytes path, struct walk *walk,
                           struct cairn_error *err)
 {
-    TRY(walker->is_literal ? path_check_spelling(&path, err) : path_check_to_follow(&path, err));
+    TRY(walker->is_literal ? path_check_spelling(&path, err)
+                           : path_check_to_follow(&path, walker->takes_dots, err));
     size_t depth = path_depth(path);
     struct step *steps = arena_alloc(walker->arena, (1 + depth) * sizeof *steps);
 

@@ -13,6 +13,7 @@ struct walker {
     struct arena *arena;
     size_t *levels; /* Counts the directories looked in. */
     bool enters_snapshots;
+    bool takes_dots; /* For names, which nothing has. */
     bool is_literal; /* It follows a path of any length, and takes none for an inode's id. */
 };
 

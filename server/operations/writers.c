@@ -91,6 +91,16 @@ static int take_from_overdue_writer(struct block_file *file)
     return 0;
 }
 
+int writer_oust_overdue(struct call *call, const struct walk *walk)
+{
+    struct block_file file;
+
+    if (!inode_has_blocks(&walk_last(walk)->inode))
+        return writer_expect_free(call, walk);
+    block_file_open(&file, call, walk);
+    return take_from_overdue_writer(&file);
+}
+
 void writer_change_lease(struct draft *draft, Edit__Kind kind, uint64_t inode_id,
                          struct bytes holder)
 {
@@ -140,7 +150,8 @@ int writer_walk_to(struct call *call, uint64_t inode_id, bool holds_lease, struc
 {
     struct walker walker = call_walker(call);
 
-    if (holds_lease)
+    /* HDFS asks for no right here, so a `complete` that is sent again finds its closed file. */
+    if (holds_lease || call->is_from_hadoop)
         walker.user = call->overseer;
     TRY(walk_to_id(&walker, inode_id, walk, call->err));
     return holds_lease ? call_check_writable(call, walk) : 0;
@@ -186,6 +197,17 @@ static int refuse_for_blocks(struct call *call)
                      "the file has blocks, so its length and its bytes come from its DataNodes");
 }
 
+/* HDFS asks for it even where a new block is to be begun. */
+static int check_room_in_last_block(struct block_file *file)
+{
+    const struct extent *last = layout_last(&file->layout);
+    struct effect effect = {0};
+
+    if (last != NULL && last->length < file->layout.block_size)
+        effect.added.overhead = (file->layout.block_size - last->length) * file->layout.replication;
+    return plan_check_quotas(file->call, &file->walk, 0, file->walk.count - 1, effect);
+}
+
 static int append_with_blocks(struct call *call, struct walk *walk, Pb__LocatedBlock **last)
 {
     const struct inode *inode = &walk_last(walk)->inode;
@@ -195,6 +217,8 @@ static int append_with_blocks(struct call *call, struct walk *walk, Pb__LocatedB
     block_file_open(&file, call, walk);
     if (inode_has_blocks(inode)) {
         TRY(take_from_overdue_writer(&file));
+        if (call->is_from_hadoop)
+            TRY(check_room_in_last_block(&file));
     } else {
         Pb__Layout usual = PB__LAYOUT__INIT;
         usual.replication = (uint32_t)call->config->hadoop.replication;

@@ -15,6 +15,10 @@ bool writer_is_overdue(struct view view, const struct lease *lease, uint64_t act
 /* Fails with CAIRN_LEASE_HELD if the walk's last inode has a writer within the soft limit. */
 int writer_expect_free(struct call *call, const struct walk *walk);
 
+/* The same, and a file with blocks is taken from an overdue writer. That stays if the request is
+ * refused, as it is until the file's recovery has ended. */
+int writer_oust_overdue(struct call *call, const struct walk *walk);
+
 void writer_change_lease(struct draft *draft, Edit__Kind kind, uint64_t inode_id,
                          struct bytes holder);
 

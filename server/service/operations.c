@@ -9,7 +9,7 @@
 
 static const struct operation operations[] = {
     ROW(MKDIR) = {OPERATION_WRITE, .handle = plan_mkdir},
-    ROW(CREATE) = {OPERATION_WRITE, .handle = plan_create},
+    ROW(CREATE) = {OPERATION_WRITE, .handle = plan_create, .works_in_parts = true},
     ROW(SYMLINK) = {OPERATION_WRITE, .handle = plan_symlink},
     ROW(RENAME) = {OPERATION_WRITE, .handle = plan_rename},
     ROW(DELETE) = {OPERATION_WRITE, .handle = plan_delete},

@@ -34,7 +34,7 @@ struct submission {
 };
 
 /* A source of requests: a stream, or one unary call. Start it as all zeros but for `deliver`,
- * `is_one_call` and what caller_introduce sets. */
+ * `is_one_call`, `is_from_hadoop` and what caller_introduce sets. */
 struct caller {
     /* Gets a packed Replies. It may call service_forget for this caller, and then free it. */
     void (*deliver)(struct caller *caller, struct bytes replies);
@@ -44,6 +44,7 @@ struct caller {
     struct entry_packer *packer; /* May be NULL. */
     bool is_congested;           /* See service_set_congested. */
     bool is_one_call;
+    bool is_from_hadoop; /* See `struct call`. */
     char certified_name[PRINCIPAL_SIZE];
     char address[64];
 

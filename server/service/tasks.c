@@ -92,6 +92,7 @@ int tasks_run(struct service *service, struct caller *caller, const struct opera
         caller->task_started_ms = node->replica.progress.now_ms;
     caller->task.may_not_pin =
         caller->follower == NULL && caller->queue->tenant->pins >= MAX_PINS_OF_TENANT;
+    call->is_from_hadoop = caller->is_from_hadoop;
     call->follower = caller->follower;
     call->packer = caller->packer;
     call->task = &caller->task;

@@ -324,6 +324,22 @@ static void an_overdue_writer_loses_its_file_but_not_its_bytes(struct trial *tri
     solo_close(solo);
 }
 
+static void a_create_starts_the_recovery_of_an_overdue_file(struct trial *trial)
+{
+    struct depot *depot = open_depot(trial);
+    struct solo *solo = depot->solo;
+    Pb__Request *create = create_request(trial, "/f", 0);
+
+    (void)begin_file(depot, "/f", "abcdef");
+    assert_call_refused(solo, create, CAIRN_LEASE_HELD, "open for writing");
+    solo->node.host.wall_ms += solo->config->writer_soft_limit_ms;
+    assert_call_refused(solo, create, CAIRN_LEASE_HELD, "being recovered");
+    solo_do(solo, depot_recover(depot, "/f"));
+    assert_call_refused(solo, create, CAIRN_EXISTS, "already exists");
+    assert_string_equal(depot_read(depot, "/f"), "abcdef");
+    solo_close(solo);
+}
+
 static void only_the_newest_attempt_ends_a_recovery(struct trial *trial)
 {
     struct depot *depot = open_depot(trial);
@@ -571,6 +587,7 @@ int main(void)
         EXAMPLE(locations_are_for_those_who_may_read),
         EXAMPLE(a_range_gets_just_the_blocks_that_hold_it),
         EXAMPLE(an_overdue_writer_loses_its_file_but_not_its_bytes),
+        EXAMPLE(a_create_starts_the_recovery_of_an_overdue_file),
         EXAMPLE(only_the_newest_attempt_ends_a_recovery),
         EXAMPLE(a_block_is_dropped_as_empty_only_on_its_own_pipelines_word),
         EXAMPLE(the_hard_limit_recovers_a_file_even_after_an_undelete),

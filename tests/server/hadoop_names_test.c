@@ -2,6 +2,7 @@
  * with a real NameNode; these are what it cannot reach, and what must not be lost without a JVM. */
 #include "access.pb-c.h"
 #include "admin.pb-c.h"
+#include "blocks.pb-c.h"
 #include "features.pb-c.h"
 #include "files.pb-c.h"
 #include "server/hadoop/exceptions.h"
@@ -80,6 +81,61 @@ static void names_that_cannot_be_made_are_missing_and_refused_by_class(struct tr
     solo_hadoop_do(solo, "", "allowSnapshot", PATH("/d"));
     assert_thrown(solo, "", "mkdirs", MKDIRS("/d/.snapshot"), SNAPSHOT_ACCESS_CONTROL_EXCEPTION);
     assert_int_equal(status_of(solo, "/.reserved/raw/d")->id, status_of(solo, "/d")->id);
+    solo_close(solo);
+}
+
+static void paths_are_spelled_as_for_hdfs(struct trial *trial)
+{
+    struct solo *solo = open_with_tree(trial);
+
+    assert_int_equal(status_of(solo, "//d//sub//")->id, status_of(solo, "/d/sub")->id);
+    assert_null(status_of(solo, "/d/../d"));
+    assert_thrown(solo, "", "mkdirs", MKDIRS("/d//new"), INVALID_PATH_EXCEPTION);
+    assert_thrown(solo, "", "mkdirs", MKDIRS("/d/.."), INVALID_PATH_EXCEPTION);
+    assert_call_refused(solo, PATH_REQUEST(trial, STAT, "/d//sub"), CAIRN_INVALID_PATH, "//");
+    assert_int_equal(status_of(solo, "/.reserved")->permission->mode, 01770);
+    assert_thrown(solo, "ann", "mkdirs", MKDIRS("/.reserved/raw/new"), ACCESS_CONTROL_EXCEPTION);
+    assert_true(verdict(solo, "", "mkdirs", MKDIRS("/.reserved/raw/new")));
+    solo_close(solo);
+}
+
+static void setting_nothing_still_needs_the_right(struct trial *trial)
+{
+    struct solo *solo = open_with_tree(trial);
+    const struct {
+        const char *method;
+        const void *request;
+    } calls[] = {
+        {"setOwner", MESSAGE(SetOwnerRequest, set_owner_request, .path = TEXT("/d"))},
+        {"setTimes", MESSAGE(SetTimesRequest, set_times_request, .path = TEXT("/d"), .mtime_ms = -1,
+                             .atime_ms = -1)},
+        {"modifyAclEntries", MESSAGE(AclRequest, acl_request, .path = TEXT("/d"))},
+        {"removeAclEntries", MESSAGE(AclRequest, acl_request, .path = TEXT("/d"))},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(calls); i++) {
+        assert_thrown(solo, "ann", calls[i].method, calls[i].request, ACCESS_CONTROL_EXCEPTION);
+        solo_hadoop_do(solo, "", calls[i].method, calls[i].request);
+    }
+    solo_close(solo);
+}
+
+static void
+a_file_is_completed_twice_in_a_directory_that_its_writer_cannot_list(struct trial *trial)
+{
+    struct solo *solo = open_with_tree(trial);
+
+    solo_do(solo, chmod_request(trial, "/d", 0733));
+    const Hadoop__StatusResponse *created = solo_hadoop_do(
+        solo, "ann", "create",
+        MESSAGE(CreateRequest, create_request, .path = TEXT("/d/new"), .masked = MODE(0644),
+                .client = TEXT("writer"), .flags = HADOOP__CREATE_REQUEST__FLAG__CREATE,
+                .replication = 1, .block_size = 128 * MIB));
+    for (int attempt = 0; attempt < 2; attempt++)
+        assert_true(verdict(solo, "ann", "complete",
+                            MESSAGE(CompleteRequest, complete_request, .path = TEXT("/d/new"),
+                                    .client = TEXT("writer"), .has_file_id = true,
+                                    .file_id = created->status->id)));
     solo_close(solo);
 }
 
@@ -259,6 +315,23 @@ static void snapshots_keep_to_hdfs_rules(struct trial *trial)
     solo_close(solo);
 }
 
+static void a_snapshot_moves_its_directorys_mtime_as_it_comes_and_goes(struct trial *trial)
+{
+    struct solo *solo = open_with_tree(trial);
+    uint64_t taken_ms = solo->node.host.wall_ms += 1000;
+
+    solo_hadoop_do(solo, "", "allowSnapshot", PATH("/d"));
+    solo_hadoop_do(solo, "", "createSnapshot", SNAPSHOT("/d", "s"));
+    assert_int_equal(status_of(solo, "/d")->mtime_ms, taken_ms);
+    solo->node.host.wall_ms += 1000;
+    solo_hadoop_do(solo, "", "createSnapshot", SNAPSHOT("/d", "t"));
+    solo->node.host.wall_ms += 1000;
+    solo_hadoop_do(solo, "", "deleteSnapshot", SNAPSHOT("/d", "t"));
+    assert_int_equal(status_of(solo, "/d")->mtime_ms, taken_ms + 2000);
+    assert_int_equal(status_of(solo, "/d/.snapshot/s")->mtime_ms, taken_ms);
+    solo_close(solo);
+}
+
 static void a_retry_learns_the_name_that_its_snapshot_got(struct trial *trial)
 {
     struct solo *solo = open_with_tree(trial);
@@ -309,6 +382,23 @@ static void a_diff_has_the_older_names_in_either_direction(struct trial *trial)
     assert_string_equal(diff_of(solo, "/d", "s", ""), "M ;R sub>top;M sub;+ sub/g;");
     assert_string_equal(diff_of(solo, "/d", "", "s"), "M ;R top>sub;M sub;- sub/g;");
     assert_string_equal(diff_of(solo, "/d", "s", "s"), "");
+    solo_close(solo);
+}
+
+static void a_diff_goes_by_the_values_of_extended_attributes(struct trial *trial)
+{
+    struct solo *solo = open_with_tree(trial);
+    const void *request =
+        MESSAGE(XattrRequest, xattr_request, .path = TEXT("/d"),
+                .xattr = MESSAGE(Xattr, xattr, .name = TEXT("a")), .has_flags = true,
+                .flags = HADOOP__XATTR_REQUEST__FLAG__MAY_CREATE);
+
+    solo_hadoop_do(solo, "", "allowSnapshot", PATH("/d"));
+    solo_hadoop_do(solo, "", "createSnapshot", SNAPSHOT("/d", "s"));
+    solo_hadoop_do(solo, "", "setXAttr", request);
+    assert_string_equal(diff_of(solo, "/d", "s", ""), "M ;");
+    solo_hadoop_do(solo, "", "removeXAttr", request);
+    assert_string_equal(diff_of(solo, "/d", "s", ""), "");
     solo_close(solo);
 }
 
@@ -404,6 +494,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         EXAMPLE(a_file_on_a_path_is_three_different_things),
         EXAMPLE(names_that_cannot_be_made_are_missing_and_refused_by_class),
+        EXAMPLE(paths_are_spelled_as_for_hdfs),
+        EXAMPLE(setting_nothing_still_needs_the_right),
+        EXAMPLE(a_file_is_completed_twice_in_a_directory_that_its_writer_cannot_list),
         EXAMPLE(the_old_rename_moves_into_a_directory_and_says_false),
         EXAMPLE(a_move_to_the_trash_needs_the_right_to_delete),
         EXAMPLE(check_access_goes_by_the_callers_rights),
@@ -412,8 +505,10 @@ int main(void)
         EXAMPLE(a_batched_listing_goes_on_from_its_cursor),
         EXAMPLE(the_client_is_told_how_to_follow_a_symlink),
         EXAMPLE(snapshots_keep_to_hdfs_rules),
+        EXAMPLE(a_snapshot_moves_its_directorys_mtime_as_it_comes_and_goes),
         EXAMPLE(a_retry_learns_the_name_that_its_snapshot_got),
         EXAMPLE(a_diff_has_the_older_names_in_either_direction),
+        EXAMPLE(a_diff_goes_by_the_values_of_extended_attributes),
         EXAMPLE(long_answers_share_one_limit),
         EXAMPLE(safe_mode_is_the_read_only_switch),
         EXAMPLE(safe_mode_lasts_until_the_datanodes_have_reported),

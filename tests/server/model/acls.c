@@ -86,7 +86,7 @@ int answer_set_acl(struct model *model, const Pb__Request *request, Pb__Reply *r
 
     TRY(model_find(model, set->path, TO_WRITE, &lookup));
     TRY(model_require_owner(model, lookup.last));
-    if (strips != (set->n_entries == 0))
+    if (set->n_entries == 0 ? set->action == ACTION(REPLACE) : strips)
         return CAIRN_INVALID_ARGUMENT;
     struct model_attributes attributes = lookup.last->attributes;
 

@@ -35,6 +35,10 @@ int answer_set_attributes(struct model *model, const Pb__Request *request, Pb__R
     struct lookup lookup;
 
     TRY(model_find(model, request->set_attributes->path, TO_WRITE, &lookup));
+    if (request->set_attributes->as_owner)
+        TRY(model_require_owner(model, lookup.last));
+    if (request->set_attributes->as_writer)
+        TRY(model_require(model, lookup.last, W));
     if (given == NULL)
         return written(reply, lookup.last);
     bool sets_access = given->optional_mode_case != PB__ATTRIBUTES__OPTIONAL_MODE__NOT_SET ||

@@ -92,7 +92,12 @@ static int check_free_place(struct model *model, const struct wish *wish,
                             const struct lookup *lookup)
 {
     TRY(model_check_parent(model, lookup, wish->parents));
-    TRY(model_check_new_names(lookup));
+    for (size_t i = 0; i < lookup->missing_count; i++) {
+        if (is_same(lookup->missing[i], ".snapshot")) {
+            TRY(model_check_quotas(lookup->last, (struct weight){(int64_t)i, 0}, NULL));
+            return CAIRN_INVALID_PATH;
+        }
+    }
     return model_check_quotas(
         lookup->last, (struct weight){(int64_t)lookup->missing_count, (int64_t)wish->length}, NULL);
 }
@@ -238,12 +243,12 @@ int answer_rename(struct model *model, const Pb__Request *request, Pb__Reply *re
     if (rename->as_hdfs && model_count_allowing_snapshots(moved) > 0 &&
         model_snapshottable_above(parent) != NULL)
         return CAIRN_WRONG_STATE;
-    TRY(model_check_new_names(&to));
 
     struct weight gain = model_weigh(moved);
     gain.names -= model_weigh(old).names;
     gain.bytes -= model_weigh(old).bytes;
     TRY(model_check_quotas(parent, gain, moved));
+    TRY(model_check_new_names(&to));
     if (old != NULL)
         model_delete(model, old, false);
     model_detach(model, moved);

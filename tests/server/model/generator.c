@@ -320,6 +320,8 @@ static void fill_undelete(const struct aim *aim, Pb__Request *request)
 static void fill_set_attributes(const struct aim *aim, Pb__Request *request)
 {
     request->set_attributes->attributes = random_attributes(aim);
+    request->set_attributes->as_owner = one_in(aim->trial, 10);
+    request->set_attributes->as_writer = one_in(aim->trial, 10);
 }
 
 static void add_acl_entries(const struct aim *aim, Pb__SetAclRequest *set, bool is_default)

@@ -249,7 +249,12 @@ static void report_as_hdfs(const struct diff *diff, const struct model_inode *ol
 
     timeless.mtime_ms = old->attributes.mtime_ms;
     timeless.atime_ms = old->attributes.atime_ms;
+    timeless.xattrs_txid = old->attributes.xattrs_txid;
     bool differs = !attributes_match(&old->attributes, &timeless);
+    for (size_t i = 0; i < COUNT_OF(timeless.xattrs); i++) {
+        const char *value = old->attributes.xattrs[i];
+        differs |= value != timeless.xattrs[i] && !is_same(value, timeless.xattrs[i]);
+    }
     DL_FOREACH (old->children, entry) {
         const struct model_inode *moved = model_by_id(diff->to, entry->id);
         const char *was = model_path(model, diff->from, entry);

@@ -22,7 +22,6 @@ void model_init(struct model *model, struct trial *trial, const struct config *c
     struct model_attributes attributes = {.owner = model_users->name,
                                           .group = config->superuser_group,
                                           .mtime_ms = now_ms,
-                                          .atime_ms = now_ms,
                                           .data = ""};
 
     *model = (struct model){.trial = trial,
