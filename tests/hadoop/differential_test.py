@@ -19,7 +19,11 @@ FOR_BOTH = {
 }
 
 FOR_HDFS = {
+    "dfs.namenode.accesstime.precision": "0",
     "dfs.namenode.fs-limits.min-block-size": "0",
+    # The calls come one at a time, so more threads only cost.
+    "dfs.namenode.edits.asynclogging": "false",
+    "dfs.namenode.handler.count": "2",
     "dfs.namenode.edits.noeditlogchannelflush": "true",
 }
 
@@ -30,7 +34,7 @@ OUTCOMES = {
     "IOException", "InvalidPathException", "NSQuotaExceededException",
     "ParentNotDirectoryException", "PathComponentTooLongException",
     "PathIsNotEmptyDirectoryException", "SafeModeException", "SnapshotAccessControlException",
-    "SnapshotException", "XAttrNotFoundException", "false", "ok",
+    "SnapshotException", "UnresolvedPathException", "XAttrNotFoundException", "false", "ok",
 }
 
 

@@ -1,4 +1,3 @@
-import java.io.IOException;
 import java.net.URI;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -7,6 +6,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.TreeMap;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import org.apache.hadoop.conf.Configured;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.security.UserGroupInformation;
@@ -29,6 +31,7 @@ final class Differential extends Configured implements Tool {
 
   private final Map<String, Integer> tally = new TreeMap<>();
   private final Deque<String> recent = new ArrayDeque<>();
+  private final ExecutorService second = Executors.newSingleThreadExecutor();
   private int calls;
 
   Side hdfs;
@@ -40,8 +43,9 @@ final class Differential extends Configured implements Tool {
     FileSystem.enableSymlinks(); // For the NameNode too, which is in this JVM.
     users = new ArrayList<>(ORDINARY_USERS);
     users.add(0, UserGroupInformation.getCurrentUser().getUserName());
-    try (Side reference = new Side(URI.create(arguments[0]), getConf(), users);
-         Side ours = new Side(FileSystem.getDefaultUri(getConf()), getConf(), users)) {
+    var nameNode = Host.nameNode.getRpcServer();
+    try (Side reference = new Side(URI.create(arguments[0]), getConf(), users, nameNode);
+         Side ours = new Side(FileSystem.getDefaultUri(getConf()), getConf(), users, null)) {
       hdfs = reference;
       cairn = ours;
       var generator = new RandomCalls(this, new Random(Long.parseLong(arguments[1])));
@@ -52,27 +56,45 @@ final class Differential extends Configured implements Tool {
           surveyed = calls;
         }
       }
+    } finally {
+      second.shutdown();
     }
     tally.forEach((what, count) -> System.out.println(what + "\t" + count));
     return 0;
   }
 
-  /** Counts a meeting with a difference that docs/hadoop-differences.md lists. */
-  void note(String difference) {
-    tally.merge("difference\t" + difference, 1, Integer::sum);
+  String superuser() {
+    return users.get(0);
   }
 
-  /** Says whether two outcomes that are not equal are as documented. */
-  interface Excuse {
-    boolean covers(Side.Outcome ofHdfs, Side.Outcome ofCairn);
+  void count(String subject, String what, int times) {
+    tally.merge(subject + "\t" + what, times, Integer::sum);
   }
 
-  /** {@code call} starts with the method's name and a space. Returns whether it succeeded. */
-  boolean compare(String user, String call, Side.Action action, Excuse excuse) {
-    Side.Outcome expected = hdfs.run(user, action);
-    Side.Outcome actual = cairn.run(user, action);
+  private interface Job<T> {
+    T on(Side side) throws Exception;
+  }
 
-    recent.add("call " + ++calls + ", as " + user + ": " + call + " -> " + expected.text());
+  private record Both<T>(T ofHdfs, T ofCairn) {}
+
+  /** The two sides wait for their DataNodes and their logs at the same time. */
+  private <T> Both<T> atOnce(Job<T> job) throws Exception {
+    Future<T> ofCairn = second.submit(() -> job.on(cairn));
+    return new Both<>(job.on(hdfs), ofCairn.get());
+  }
+
+  /** For the test's own housekeeping, which must succeed. */
+  void onBoth(Side.Action action) throws Exception {
+    atOnce(side -> action.on(side.superuser, side));
+  }
+
+  /** Returns whether it succeeded. */
+  boolean compare(Call call, Side.Action action, Call.Excuse excuse) throws Exception {
+    Both<Side.Outcome> both = atOnce(side -> side.run(call.user, action));
+    Side.Outcome expected = both.ofHdfs();
+    Side.Outcome actual = both.ofCairn();
+
+    recent.add("call " + ++calls + ", " + call + " -> " + expected.text());
     if (recent.size() > CALLS_REMEMBERED) {
       recent.remove();
     }
@@ -80,33 +102,21 @@ final class Differential extends Configured implements Tool {
       throw mismatch(expected.failure() != null ? expected.failure() : expected.text(),
           actual.failure() != null ? actual.failure() : actual.text());
     }
-    String outcome = expected.failure() != null ? expected.text().replaceAll(".*[.$]", "")
-        : expected.text().equals("false")       ? "false"
-                                                : "ok";
-    tally.merge(call.split(" ")[0] + "\t" + outcome, 1, Integer::sum);
+    count(call.method, expected.kind(), 1);
     return expected.failure() == null;
   }
 
-  /** For the test's own housekeeping, which must succeed. */
-  void onBoth(Side.Action action) throws Exception {
-    action.on(hdfs.superuser, hdfs);
-    action.on(cairn.superuser, cairn);
-  }
+  private void compareTrees() throws Exception {
+    Both<List<String>> both = atOnce(Side::survey);
+    List<String> expected = both.ofHdfs();
+    List<String> actual = both.ofCairn();
 
-  private void compareTrees() throws IOException {
-    var expected = new ArrayList<String>();
-    var actual = new ArrayList<String>();
-
-    hdfs.survey("/", expected);
-    cairn.survey("/", actual);
-    expected.add("the end");
-    actual.add("the end");
     for (int i = 0; i < expected.size(); i++) {
       if (!expected.get(i).equals(actual.get(i))) {
         throw mismatch(expected.get(i), actual.get(i));
       }
     }
-    tally.merge("survey\tinodes", expected.size() - 1, Integer::sum);
+    count("survey", "inodes", expected.size() - 1);
   }
 
   private AssertionError mismatch(Object expected, Object actual) {

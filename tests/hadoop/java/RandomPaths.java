@@ -59,6 +59,17 @@ final class RandomPaths {
                              .toList();
   }
 
+  /** The directory at or above the path that allows snapshots, or null. */
+  String snapshottableAbove(String path) {
+    for (; !path.equals("/"); path = parentOf(path)) {
+      HdfsFileStatus status = statusOf(path);
+      if (status != null && status.isSnapshotEnabled()) {
+        return path;
+      }
+    }
+    return null;
+  }
+
   /** Does it, or a directory above it, hold more names than its quota allows? */
   boolean isOverQuota(String path) throws IOException {
     for (; path.startsWith(QUOTAS); path = parentOf(path)) {
@@ -79,12 +90,8 @@ final class RandomPaths {
     if (status == null || !status.isDirectory() || source.contains("/.snapshot")) {
       return false;
     }
-    for (String above = parentOf(source); !above.equals("/"); above = parentOf(above)) {
-      if (statusOf(above).isSnapshotEnabled() && !destination.startsWith(above + "/")) {
-        return true;
-      }
-    }
-    return false;
+    String above = snapshottableAbove(parentOf(source));
+    return above != null && !destination.startsWith(above + "/");
   }
 
   String name() {
@@ -122,9 +129,7 @@ final class RandomPaths {
   /** One that is probably free, perhaps below missing directories, a file or a symlink. */
   String fresh(String top) throws IOException {
     String path = existing(top,
-        random.nextInt(12) == 0 ? any
-        -> true
-                                : HdfsFileStatus::isDirectory,
+        random.nextInt(12) == 0 ? RandomCalls.ANY : RandomCalls.DIRECTORY,
         random.nextInt(8) == 0);
 
     while (path.split("/").length > MAX_DEPTH + 1) {

@@ -12,9 +12,13 @@ import java.util.Map;
 import java.util.TreeMap;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.hdfs.DFSClient;
+import org.apache.hadoop.hdfs.XAttrHelper;
+import org.apache.hadoop.hdfs.protocol.ClientProtocol;
 import org.apache.hadoop.hdfs.protocol.DirectoryListing;
 import org.apache.hadoop.hdfs.protocol.HdfsFileStatus;
 import org.apache.hadoop.hdfs.protocol.HdfsLocatedFileStatus;
+import org.apache.hadoop.hdfs.protocol.LocatedBlock;
+import org.apache.hadoop.hdfs.protocol.LocatedBlocks;
 import org.apache.hadoop.ipc.RemoteException;
 import org.apache.hadoop.security.UserGroupInformation;
 
@@ -22,6 +26,7 @@ import org.apache.hadoop.security.UserGroupInformation;
 final class Side implements AutoCloseable {
   /** Times that the test sets are below this. Any other is a server's clock's. */
   static final long MAX_SET_TIME_MS = 1_000_000;
+  static final String MISSING = "missing";
 
   interface Action {
     Object on(DFSClient client, Side side) throws Exception;
@@ -32,20 +37,27 @@ final class Side implements AutoCloseable {
     boolean is(Class<? extends Exception> type) {
       return failure != null && text.equals(type.getName());
     }
+
+    /** For the tally. */
+    String kind() {
+      return failure != null ? text.replaceAll(".*[.$]", "") : text.equals("false") ? text : "ok";
+    }
   }
 
   final DFSClient superuser;
   final Map<Integer, OutputStream> openFiles = new HashMap<>();
+  private final ClientProtocol surveyed;
   private final Map<String, DFSClient> clients = new HashMap<>();
   private final Map<Long, Integer> ordinals = new HashMap<>();
 
-  /** The first user is the superuser. */
-  Side(URI uri, Configuration conf, List<String> users) throws Exception {
+  /** The first user is the superuser. Surveys ask {@code local}, if there is one, without RPC. */
+  Side(URI uri, Configuration conf, List<String> users, ClientProtocol local) throws Exception {
     for (String user : users) {
       PrivilegedExceptionAction<DFSClient> connect = () -> new DFSClient(uri, conf);
       clients.put(user, UserGroupInformation.createRemoteUser(user).doAs(connect));
     }
     superuser = clients.get(users.get(0));
+    surveyed = local != null ? local : superuser.getNamenode();
   }
 
   @Override
@@ -74,43 +86,42 @@ final class Side implements AutoCloseable {
     return ms < MAX_SET_TIME_MS ? Long.toString(ms) : "clock";
   }
 
-  /** Cairn tells a directory's size only to those who may read it. */
-  String describe(DFSClient client, HdfsFileStatus status) throws IOException {
-    return describe(status, client == superuser);
-  }
-
-  /** Of an entry. In a list of snapshots HDFS gives each the size that the directory has now. */
-  String describe(DFSClient client, String directory, HdfsFileStatus entry) throws IOException {
-    return describe(entry, client == superuser && !directory.endsWith("/.snapshot"));
-  }
-
-  private static String describe(HdfsFileStatus status, boolean withChildren) throws IOException {
+  /**
+   * In HDFS a snapshot may show a later mtime, and in a list of snapshots each has the size that
+   * the directory has now.
+   */
+  static String describe(String path, HdfsFileStatus status) throws IOException {
     if (status == null) {
-      return "missing";
+      return MISSING;
     }
     var words = new ArrayList<Object>(List.of(status.getLocalName(), status.getPermission(),
         status.getOwner() + ":" + status.getGroup(), "acl=" + status.hasAcl(),
-        time(status.getModificationTime()), time(status.getAccessTime()), status.getLen(),
-        status.getReplication(), status.getBlockSize(), status.getStoragePolicy()));
+        path.contains("/.snapshot/") ? "" : time(status.getModificationTime()),
+        time(status.getAccessTime()), status.getLen(), status.getReplication(),
+        status.getBlockSize(), status.getStoragePolicy()));
     if (status.isDirectory()) {
       words.add("directory, snapshottable=" + status.isSnapshotEnabled());
-      words.add(withChildren ? status.getChildrenNum() : "");
+      boolean isListedSnapshot = path.endsWith("/.snapshot/" + status.getLocalName());
+      words.add(isListedSnapshot ? "" : status.getChildrenNum());
     } else if (status.isSymlink()) {
       words.add("-> " + new String(status.getSymlinkInBytes(), UTF_8));
+    } else if (status instanceof HdfsLocatedFileStatus located
+        && located.getLocatedBlocks() != null) {
+      words.add(describeBlocks(path, located.getLocatedBlocks()));
     }
     return words.toString();
   }
 
-  static String describeBlocks(HdfsFileStatus status) {
-    if (!(status instanceof HdfsLocatedFileStatus located) || located.getLocatedBlocks() == null) {
-      return "";
+  /** In HDFS a snapshot's last block shows what has been appended since. Nobody reads that. */
+  static String describeBlocks(String path, LocatedBlocks blocks) {
+    long end = path.contains("/.snapshot/") ? blocks.getFileLength() : Long.MAX_VALUE;
+    var words = new ArrayList<Object>(List.of(blocks.isUnderConstruction() ? "open" : "closed"));
+
+    for (LocatedBlock block : blocks.getLocatedBlocks()) {
+      long offset = block.getStartOffset();
+      words.add(offset + "+" + Math.min(block.getBlockSize(), end - offset));
     }
-    return " open=" + located.getLocatedBlocks().isUnderConstruction()
-        + located.getLocatedBlocks()
-              .getLocatedBlocks()
-              .stream()
-              .map(block -> block.getStartOffset() + "+" + block.getBlockSize())
-              .toList();
+    return words.toString();
   }
 
   static Map<String, String> describeXattrs(Map<String, byte[]> xattrs) {
@@ -119,30 +130,41 @@ final class Side implements AutoCloseable {
     return sorted;
   }
 
-  List<HdfsFileStatus> list(String directory, boolean withBlocks) throws IOException {
+  /** Its ACL and extended attributes. */
+  String describeExtras(String path, HdfsFileStatus status) throws IOException {
+    return status.isSymlink() ? ""
+                              : surveyed.getAclStatus(path).toString()
+            + describeXattrs(XAttrHelper.buildXAttrMap(surveyed.getXAttrs(path, null)));
+  }
+
+  private List<HdfsFileStatus> list(String directory, boolean withBlocks) throws IOException {
     var entries = new ArrayList<HdfsFileStatus>();
     DirectoryListing page = null;
     do {
       byte[] after = page == null ? HdfsFileStatus.EMPTY_NAME : page.getLastName();
-      page = superuser.listPaths(directory, after, withBlocks);
+      page = surveyed.getListing(directory, after, withBlocks);
       entries.addAll(List.of(page.getPartialListing()));
     } while (page.hasMore());
     return entries;
   }
 
   /**
-   * Adds a line for each inode below, snapshots included. Ids are numbered as they are first seen,
-   * which shows whether both sides keep and replace the same inodes.
+   * A line for each inode, snapshots included, and one for the end. Ids are numbered as they are
+   * first seen, which shows whether both sides keep and replace the same inodes.
    */
-  void survey(String directory, List<String> lines) throws IOException {
+  List<String> survey() throws IOException {
+    var lines = new ArrayList<String>();
+    survey("/", lines);
+    lines.add("the end");
+    return lines;
+  }
+
+  private void survey(String directory, List<String> lines) throws IOException {
     for (HdfsFileStatus entry : list(directory, !directory.contains("/.snapshot"))) {
       String path = join(directory, entry.getLocalName());
       ordinals.putIfAbsent(entry.getFileId(), ordinals.size());
-      String line = path + " #" + ordinals.get(entry.getFileId())
-          + describe(superuser, directory, entry) + describeBlocks(entry);
-      lines.add(entry.isSymlink()
-              ? line
-              : line + superuser.getAclStatus(path) + describeXattrs(superuser.getXAttrs(path)));
+      lines.add(path + " #" + ordinals.get(entry.getFileId()) + describe(path, entry)
+          + describeExtras(path, entry));
       if (entry.isSnapshotEnabled() && !path.contains("/.snapshot")) {
         survey(join(path, ".snapshot"), lines);
       }
