@@ -38,6 +38,8 @@ static int cut_last(struct block_file *file, uint64_t length, bool is_shared)
     struct block last;
 
     (void)block_file_get(file, 0, &last);
+    /* A cut in place keeps only the file's part of the length, and giving it up needs all. */
+    is_shared |= last.length > layout_last(&file->layout)->length;
     if (block_is_open(&last))
         return error_set(file->call->err, CAIRN_WRONG_STATE,
                          "%s shares block %" PRIu64 " with a file that has not closed it",

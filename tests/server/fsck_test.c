@@ -228,6 +228,26 @@ static void giving_up_on_a_dead_datanode_loses_no_byte_that_was_known(struct tri
     herd_close(herd);
 }
 
+static void giving_up_on_a_second_cut_leaves_the_replicas_good(struct trial *trial)
+{
+    struct herd *herd = herd_open(trial, 1, 1);
+
+    herd_write(herd, "/file", 1, 1, SMALL);
+    mock_stop(herd->datanodes);
+    herd_run(herd, HERD_DEAD_MS + A_WHILE_MS);
+    for (uint64_t length = SMALL / 2; length >= SMALL / 4; length /= 2) {
+        Pb__Request *truncate = PATH_REQUEST(trial, TRUNCATE, "/file");
+
+        truncate->truncate->length = length;
+        solo_do(herd->solo, truncate);
+        assert_forced_shut(herd, "/file", length);
+    }
+    mock_start(herd->datanodes);
+    herd_run(herd, 2 * A_WHILE_MS);
+    assert_string_equal(findings(trial, check_as(herd, "", "/")), "");
+    herd_close(herd);
+}
+
 static void a_readers_word_counts_only_for_the_version_that_it_read(struct trial *trial)
 {
     struct herd *herd = herd_open(trial, 1, 1);
@@ -378,6 +398,7 @@ int main(void)
         EXAMPLE(an_open_block_with_no_replica_is_missing_and_can_be_given_up),
         EXAMPLE(so_is_one_that_a_recovery_asks_for_in_vain),
         EXAMPLE(giving_up_on_a_dead_datanode_loses_no_byte_that_was_known),
+        EXAMPLE(giving_up_on_a_second_cut_leaves_the_replicas_good),
         EXAMPLE(a_readers_word_counts_only_for_the_version_that_it_read),
         EXAMPLE(nothing_is_called_missing_before_the_datanodes_have_reported),
         EXAMPLE(unknown_replicas_go_only_by_agreement),
