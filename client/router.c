@@ -13,6 +13,9 @@
 /* After this long with no reply, the other nodes are asked whether they know a newer active. */
 #define SILENCE_MS 100
 
+/* Longer than a round of the nodes takes, with its pause. */
+#define UNREPORTED_LIFE_MS 2000
+
 /* Half of what the cluster allows. A write that met an expired session could be left in doubt. */
 #define SESSION_IDLE_MS 300000
 #define SESSION_ID_SIZE 64
@@ -72,6 +75,10 @@ struct router {
     uint32_t delay_owed_ms; /* That a node has asked for, since the last step. */
     uint64_t delayed_until_ms;
     char overload[256]; /* Its words, until a node is tried again. */
+
+    /* The words of a node that is well, but has not heard from the DataNodes. */
+    char unreported[256];
+    uint64_t unreported_until_ms;
 
     /* `sent` and then `waiting` hold the calls in the order in which they came. */
     struct call *sent; /* On this link. One that was turned away stays until the link is dropped. */
@@ -245,6 +252,7 @@ static void note_served(struct router *router, struct call *call)
     int server = (int)locator->current;
 
     call->server = locator_lasting_address(locator);
+    router->unreported_until_ms = 0;
     locator_end_search(locator);
     if (locator->seeks_nearest)
         router->statistics.standby_reads += locator->at_standby;
@@ -350,6 +358,10 @@ void router_on_reply(struct router *router, Pb__Reply *reply)
         /* Requests start in order, so no write behind one that was refused has started. */
         if (slot->is_write && outcome.code != CAIRN_OUTCOME_UNKNOWN)
             link->refused_id = reply->id;
+        if (outcome.reason == CAIRN_NOT_REPLICATED) {
+            wire_copy_message(router->unreported, sizeof router->unreported, outcome.message);
+            router->unreported_until_ms = link->sent_at_ms + UNREPORTED_LIFE_MS;
+        }
         leave_node(router, &outcome, from_pb(reply->error->active_address));
         return;
     }
@@ -378,7 +390,9 @@ static void give_up(struct router *router, uint64_t until_ms, enum cairn_code co
     struct call *call;
 
     (void)error_set(&router->not_run, code, "%s", why);
-    if (code != CAIRN_NOT_FORMATTED && why != router->overload)
+    if (why == router->unreported)
+        router->not_run.reason = CAIRN_NOT_REPLICATED;
+    else if (code != CAIRN_NOT_FORMATTED && why != router->overload)
         locator_explain(&router->locator, &router->not_run);
     (void)error_set(&router->in_doubt, CAIRN_OUTCOME_UNKNOWN,
                     "the write may or may not have taken effect: %s", router->not_run.message);
@@ -388,8 +402,9 @@ static void give_up(struct router *router, uint64_t until_ms, enum cairn_code co
         router->session.has_stray |= call->attempts.may_have_run;
         const struct cairn_error *err =
             call->attempts.may_have_run ? &router->in_doubt : &router->not_run;
-        finish(router, router->sent != NULL ? &router->sent : &router->waiting, call,
-               outcome_of_failure(err->code, err->message));
+        struct outcome outcome = outcome_of_failure(err->code, err->message);
+        outcome.reason = err->reason;
+        finish(router, router->sent != NULL ? &router->sent : &router->waiting, call, outcome);
     }
     if (call == NULL)
         locator_end_search(&router->locator);
@@ -409,6 +424,8 @@ static void give_up_if_due(struct router *router, uint64_t now_ms)
         give_up(router, NEVER, verdict, "the cluster refuses this client");
     else if (oldest->deadline_ms <= now_ms && router->overload[0] != '\0')
         give_up(router, now_ms, CAIRN_UNAVAILABLE, router->overload);
+    else if (oldest->deadline_ms <= now_ms && now_ms < router->unreported_until_ms)
+        give_up(router, now_ms, CAIRN_UNAVAILABLE, router->unreported);
     else if (oldest->deadline_ms <= now_ms)
         give_up(router, now_ms, CAIRN_UNAVAILABLE,
                 router->locator.seeks_nearest ? "no node could serve the read in time"

@@ -286,8 +286,8 @@ int scan_check_blocks(struct call *call)
     struct walk walk;
 
     if (!datanodes_are_heard(call->datanodes))
-        return error_set(call->err, CAIRN_UNAVAILABLE,
-                         "the DataNodes have not yet had time to report their blocks");
+        return error_set_because(call->err, CAIRN_UNAVAILABLE, CAIRN_NOT_REPLICATED,
+                                 "the DataNodes have not yet had time to report their blocks");
     TRY(call_pin(call));
     TRY(call_find(call, call->request->check_blocks->path, &walk));
     if (walk_is_at_snapshots(&walk))

@@ -93,9 +93,10 @@ static int locate_extent(struct locating *locating, struct extent extent, uint64
         (void)block_get_listed(call->view, block.source_id, &block);
     bool is_sound = datanodes_locate(call->datanodes, &block, locating->client_ip, &locations);
     if (locations.count == 0 && !datanodes_are_heard(call->datanodes))
-        return error_set(call->err, CAIRN_UNAVAILABLE,
-                         "%s has just started, and no DataNode has reported block %" PRIu64 " yet",
-                         call->host->name, block.id);
+        return error_set_because(call->err, CAIRN_UNAVAILABLE, CAIRN_NOT_REPLICATED,
+                                 "%s has just started, and no DataNode has reported block %" PRIu64
+                                 " yet",
+                                 call->host->name, block.id);
 
     block.length = extent.length;
     *out = describe_in_pool(call, &locating->pool, &block, offset);

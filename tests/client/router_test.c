@@ -516,6 +516,41 @@ static void overload_is_an_error_only_at_the_deadline(void **state)
     assert_string_equal(message_of(rig, never_run), "n0 is overloaded");
 }
 
+/* The node says so `left_ms` before the read's deadline, and is not heard again. */
+static struct call *time_out_unreported(struct rig *rig, uint64_t left_ms)
+{
+    struct call *read = submit(rig, ROUTE_READ);
+    Pb__Error *error = new_message(rig, &pb__error__descriptor);
+
+    expect_after(rig, TIMEOUT_MS - left_ms, "stat");
+    error->code = PB__CODE__UNAVAILABLE;
+    error->reason = PB__REASON__NOT_REPLICATED;
+    error->message = string_to_pb("no DataNode has reported");
+    reply(rig, read->attempts.id, PB__REPLY__RESULT_ERROR, error);
+    expect(rig, "close open 1 status");
+    rig->now_ms += left_ms;
+    assert_contains(step(rig), "done 1=UNAVAILABLE");
+    return read;
+}
+
+static void a_read_that_waits_in_vain_for_datanodes_says_so(void **state)
+{
+    struct rig *rig = established(*state);
+    struct call *read = time_out_unreported(rig, 300);
+
+    assert_string_equal(message_of(rig, read), "no DataNode has reported");
+    assert_int_equal(read->outcome.reason, CAIRN_NOT_REPLICATED);
+}
+
+static void but_not_once_the_nodes_have_fallen_silent(void **state)
+{
+    struct rig *rig = established(*state);
+    struct call *read = time_out_unreported(rig, 10000);
+
+    assert_contains(message_of(rig, read), "no active node answered");
+    assert_int_equal(read->outcome.reason, CAIRN_NO_REASON);
+}
+
 static void a_node_that_is_too_busy_to_greet_is_passed_over(void **state)
 {
     struct rig *rig = *state;
@@ -583,6 +618,8 @@ int main(void)
         TEST(sequences_stay_within_reach_of_the_oldest_write),
         TEST(after_overload_the_rest_go_to_the_same_node_in_order),
         TEST(overload_is_an_error_only_at_the_deadline),
+        TEST(a_read_that_waits_in_vain_for_datanodes_says_so),
+        TEST(but_not_once_the_nodes_have_fallen_silent),
         TEST(a_node_that_is_too_busy_to_greet_is_passed_over),
         TEST(closing_ends_the_session),
         TEST(closing_does_not_wait_long_for_a_silent_node),

@@ -269,6 +269,7 @@ static void locations_are_for_those_who_may_read(struct trial *trial)
 
     solo_restart(solo);
     assert_call_refused(solo, stat, CAIRN_UNAVAILABLE, "has just started");
+    assert_int_equal(solo_call(solo, stat)->error->reason, PB__REASON__NOT_REPLICATED);
     solo_close(solo);
 }
 

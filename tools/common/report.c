@@ -76,6 +76,9 @@ int report_error(const struct cairn_error *err)
 {
     struct consequence consequence = consequence_of(err->code);
 
+    if (err->reason == CAIRN_NOT_REPLICATED)
+        consequence.next_step = "start the DataNodes, or wait for their reports; `cairn admin "
+                                "datanodes` lists those that have been heard";
     if (consequence.next_step == NULL || error_says_frozen(err))
         return report(consequence.status, "%s", err->message);
     return report_with_next_step(err, consequence.next_step);
