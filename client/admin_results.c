@@ -131,6 +131,7 @@ static struct cairn_health convert_health(struct conversion *conversion, const P
         .setting_count = from->n_settings,
         .configured_nodes = ids,
         .configured_node_count = from->n_configured_nodes,
+        .lacks_hadoop_address = from->lacks_hadoop_address,
     };
 }
 RESULT_TYPE(health, Pb__NodeHealth);

@@ -153,6 +153,7 @@ int admin_health(struct admin_call *admin)
     health->certificate_expires_ms = vitals.certificate_expires_ms;
     health->retention_ms = node->config->retention_ms;
     health->retention_bytes = node->config->retention_bytes;
+    health->lacks_hadoop_address = node->config->nodes[node->self].hadoop_address[0] == '\0';
     list_settings(&admin->call, health);
     return 0;
 }

@@ -99,6 +99,10 @@ static void a_healthy_cluster_has_no_findings(void **state)
     be_healthy(&patient);
     examine(&patient);
     assert_string_equal(patient.found, "");
+    for (size_t i = 0; i < NODES; i++)
+        patient.nodes[i].health.lacks_hadoop_address = true;
+    examine(&patient);
+    assert_string_equal(patient.found, "");
 }
 
 static void each_fault_of_a_node_is_one_finding(void **state)
@@ -121,6 +125,7 @@ static void each_fault_of_a_node_is_one_finding(void **state)
     assert_shows(health->certificate_expires_ms -= 2 * DAY_MS, "W certificate n2");
     assert_shows(health->certificate_expires_ms = NOW_MS - 1, "E certificate n2");
     assert_shows(status->has_controller = false, "W controller n2");
+    assert_shows(health->lacks_hadoop_address = true, "W hadoop n2: unlike n1 it has no");
     assert_shows(status->applied_txid = 1, "W lag n2: it lags, and is at txid 1 of 1000000");
     assert_shows(patient.members[1].is_in_touch = false, "E lag n2");
     assert_shows(status->role = CAIRN_REBUILDING, "W lag n2");

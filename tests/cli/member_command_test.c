@@ -23,7 +23,7 @@ static void a_node_is_added_changes_its_role_and_is_removed(void **state)
                          "cairn admin member add n4 --json | brief\n"
                          "await grep -q 'n4 has caught up, and votes' n4.log\n"
                          "cairn admin doctor --json | jq -r '.findings[] | select(.severity != "
-                         "\"note\") | .check' | grep -e voters -e controller || true\n"
+                         "\"note\") | .check' | grep -e voters -e controller -e hadoop || true\n"
                          "cairn admin member remove n4 | tr -s ' ' | cut -d ' ' -f 1,3 | xargs\n"
                          "await grep -q 'no member of the cluster' n4.log\n"
                          "cairn admin status --endpoints 127.0.0.1:$((PORT + 5)) --json |\n"
@@ -31,7 +31,7 @@ static void a_node_is_added_changes_its_role_and_is_removed(void **state)
                   "n1:voter:true n2:voter:true n3:voter:true n4:observer:false\n"
                   "kept\nobserver\n"
                   "n1:voter:true n2:voter:true n3:voter:true n4:voter:true\n"
-                  "voters\ncontroller\n"
+                  "voters\ncontroller\nhadoop\n"
                   "ID ROLE n1 voter n2 voter n3 voter\n"
                   "n1 n2 n3\n"
                   "status 0\n");

@@ -171,6 +171,23 @@ static void check_standing(const struct visit *visit, const struct cairn_node_re
              visit->active->status->applied_txid);
 }
 
+static void check_hadoop_address(const struct visit *visit, const struct cairn_node_report *node)
+{
+    const struct cairn_report *cluster = visit->examination->cluster;
+
+    for (size_t i = 0; node->health.lacks_hadoop_address && i < cluster->count; i++) {
+        const struct cairn_node_report *other = &cluster->nodes[i];
+
+        if (other->error.code != CAIRN_OK || other->health.lacks_hadoop_address)
+            continue;
+        find(visit, SEVERITY_WARNING, "hadoop",
+             "give it one and restart it, and hand out `cairn admin hadoop-config` again",
+             "unlike %s it has no hadoop_address, so Hadoop would stop if it became the active",
+             other->id);
+        return;
+    }
+}
+
 static void examine_node(const struct visit *visit, const struct cairn_node_report *node)
 {
     const struct cairn_member *member =
@@ -190,6 +207,8 @@ static void examine_node(const struct visit *visit, const struct cairn_node_repo
         count_voters(visit->first->status) > 1 && !node->status->has_controller)
         find(visit, SEVERITY_WARNING, "controller", "start `cairn controller` on its host",
              "its controller is not running, so it would not take over");
+    if (member != NULL && member->duty == CAIRN_DUTY_VOTER)
+        check_hadoop_address(visit, node);
     if (member != NULL && visit->active != NULL)
         check_standing(visit, node, member);
     check_disk(visit, node);

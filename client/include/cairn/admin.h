@@ -167,6 +167,7 @@ struct cairn_health {
     size_t setting_count;
     const char *const *configured_nodes;
     size_t configured_node_count;
+    bool lacks_hadoop_address;
 };
 
 /* The whole cluster. These calls block. */
