@@ -7,7 +7,6 @@
 #include "server/namespace/layout.h"
 
 /* Of one file, in one reply: under a millisecond's work. */
-#define SLICE_REPLICAS ((size_t)1000)
 
 int client_ip_parse(struct call *call, ProtobufCBinaryData given, struct ip_text *space,
                     const char **ip)
@@ -122,7 +121,7 @@ static int locate_range(struct locating *locating, const struct inode *inode,
     blocks->blocks = arena_alloc(call->arena, extents.count * sizeof(Pb__LocatedBlock *));
     for (size_t i = 0; i < extents.count; extents.offset += extents.items[i++].length) {
         Pb__LocatedBlock **out = &blocks->blocks[blocks->n_blocks];
-        blocks->more = locating->replicas >= SLICE_REPLICAS && blocks->n_blocks >= 2;
+        blocks->more = locating->replicas >= REPLY_REPLICAS && blocks->n_blocks >= 2;
         if (blocks->more)
             break;
         if (blocks->last != NULL && extents.offset == blocks->last->offset &&

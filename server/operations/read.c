@@ -13,7 +13,6 @@
 #define DEFAULT_PAGE_ENTRIES 1000U
 #define MAX_PAGE_ENTRIES 10000U
 #define MAX_PAGE_BYTES MIB
-#define MAX_PAGE_REPLICAS 1000U
 
 static bool is_open(struct sight sight, const struct inode *inode)
 {
@@ -127,7 +126,7 @@ static int fill_page(struct page *page, const struct walk *walk, struct name_sca
 
     for (enum finding found; (found = name_scan_next(scan, &row)) != FOUND_END;) {
         if (found == FOUND_ROW && page->count < limit && page->bytes < MAX_PAGE_BYTES &&
-            page->replicas < MAX_PAGE_REPLICAS) {
+            page->replicas < REPLY_REPLICAS) {
             TRY(add_row(page, walk, &row));
         } else if (found == FOUND_GAP && call->budget > 0) {
             call->budget--;
