@@ -1,5 +1,6 @@
 /* Planning a rename. */
 #include "base/text.h"
+#include "proto/message.h"
 #include "server/operations/handlers.h"
 #include "server/operations/path.h"
 #include "server/operations/plan.h"
@@ -99,7 +100,13 @@ static int find_destination(struct call *call, const struct walk *source, struct
 
     path.data = arena_alloc(call->arena, path.len);
     bytes_copy(bytes_copy(path.data, destination->path), name);
-    return call_walk_for(call, path, PATH_TO_LINK, destination);
+    if (!call->is_from_hadoop || walk_found(source))
+        return call_walk_for(call, path, PATH_TO_LINK, destination);
+
+    /* Only the rights matter now: HDFS does not look at the name of a source that is missing. */
+    struct walker walker = call_walker(call);
+    walker.takes_dots = true;
+    return walk_path(&walker, from_pb(path), destination, call->err);
 }
 
 int plan_rename(struct call *call)

@@ -149,6 +149,8 @@ static void the_old_rename_moves_into_a_directory_and_says_false(struct trial *t
     assert_false(verdict(solo, "", "rename",
                          RENAME("/file", "/d/sub/f", .has_overwrite = true, .overwrite = true)));
     assert_thrown(solo, "", "rename2", RENAME("/file", "/d", ), IO_EXCEPTION);
+    solo_hadoop_do(solo, "", "allowSnapshot", PATH("/d/sub"));
+    assert_false(verdict(solo, "", "rename", RENAME("/d/.snapshot", "/d/sub", )));
     assert_true(verdict(solo, "", "rename", RENAME("/file", "/d", )));
     assert_non_null(status_of(solo, "/d/file"));
     solo_close(solo);

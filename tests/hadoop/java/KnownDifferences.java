@@ -1,3 +1,4 @@
+import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -6,6 +7,7 @@ import java.util.Map;
 import java.util.Objects;
 import org.apache.hadoop.fs.permission.FsAction;
 import org.apache.hadoop.hdfs.protocol.HdfsFileStatus;
+import org.apache.hadoop.hdfs.protocol.UnresolvedPathException;
 import org.apache.hadoop.security.AccessControlException;
 
 /**
@@ -92,7 +94,9 @@ final class KnownDifferences {
 
   Call.Excuse forId(String user, String path) {
     return (hdfs, cairn) -> note("an id needs rx above",
-        cairn.text().equals(Side.MISSING) && lacksAbove(user, FsAction.READ_EXECUTE, path));
+        cairn.text().equals(Side.MISSING) && lacksAbove(user, FsAction.READ_EXECUTE, path))
+        || note("a symlink keeps its id", paths.statusOf(path).isSymlink()
+            && hdfs.is(FileNotFoundException.class) && cairn.is(UnresolvedPathException.class));
   }
 
   boolean isStoppedBySticky(Side.Outcome hdfs, Side.Outcome cairn) {
