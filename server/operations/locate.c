@@ -6,8 +6,6 @@
 #include "proto/message.h"
 #include "server/namespace/layout.h"
 
-/* Of one file, in one reply: under a millisecond's work. */
-
 int client_ip_parse(struct call *call, ProtobufCBinaryData given, struct ip_text *space,
                     const char **ip)
 {

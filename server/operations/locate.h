@@ -6,7 +6,7 @@
 #include "server/datanodes/datanodes.h"
 #include "server/operations/call.h"
 
-/* A file's blocks are cut short once they have this many, and so is a listing's page. */
+/* Under a millisecond's work. A file's blocks are cut short there, and so is a listing's page. */
 #define REPLY_REPLICAS ((size_t)1000)
 
 struct ip_text {
