@@ -22,7 +22,7 @@ struct config *test_config(struct trial *trial, size_t node_count)
 
         snprintf(node->id, sizeof node->id, "n%zu", i + 1);
         snprintf(node->client_address, ADDRESS_SIZE, ADDRESS_FORMAT, (int)i + 1);
-        snprintf(node->peer_address, ADDRESS_SIZE, "%s.invalid:2", node->id);
+        snprintf(node->peer_address, ADDRESS_SIZE, "n%zu.invalid:2", i + 1);
         snprintf(node->data_dir, sizeof node->data_dir, "%s", trial_path(trial, node->id));
     }
     return config;
