@@ -234,6 +234,7 @@ static void move_to(struct locator *locator, size_t node)
 {
     locator->current = node;
     locator->epoch = 0;
+    locator->at_candidate = false;
 }
 
 static void move_on(struct locator *locator, struct outcome why, int hint)
@@ -273,6 +274,7 @@ bool locator_greeted(struct locator *locator, const Pb__NodeStatus *status)
     }
     /* A candidate holds requests until it serves, but may lose its epoch to another node. */
     locator->epoch = status->epoch - (candidate && status->epoch > 0);
+    locator->at_candidate = candidate;
     note_silence(&locator->nodes[locator->current]);
     return true;
 }
@@ -325,16 +327,19 @@ node_set locator_start_probes(struct locator *locator, uint64_t now_ms)
     return start_probes(locator, all_nodes(locator) & ~skipped);
 }
 
-static bool move_to_newer_active(struct locator *locator, int active, uint64_t epoch)
+static bool move_to_newer_active(struct locator *locator, int active, const Pb__NodeStatus *status)
 {
-    if (active == NO_NODE || (size_t)active == locator->current || epoch <= locator->epoch)
+    bool is_newer = status->epoch > locator->epoch ||
+                    (locator->at_candidate && status->role == PB__ROLE__ACTIVE);
+
+    if (active == NO_NODE || (size_t)active == locator->current || !is_newer)
         return false;
     locator->tried |= only_node(locator->current);
     locator->tried &= ~only_node((size_t)active);
     move_to(locator, (size_t)active);
     /* Should that one be silent too, a node that still names an older active must not draw us back.
      */
-    locator->epoch = epoch;
+    locator->epoch = status->epoch;
     return true;
 }
 
@@ -363,7 +368,7 @@ bool locator_probed(struct locator *locator, size_t node, const struct outcome *
 
     int active = learn(locator, node, status);
     if (!locator->seeks_nearest)
-        return silent && move_to_newer_active(locator, active, status->epoch);
+        return silent && move_to_newer_active(locator, active, status);
     if (node == locator->current)
         locator->at_standby = status_is_of_reader(status);
     return move_to_better_reader(locator, silent);

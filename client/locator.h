@@ -25,8 +25,9 @@ struct locator {
     struct arena arena;
     node_set gone; /* No members, by the last active's status. */
 
-    size_t current; /* In use, or the next to try. */
-    uint64_t epoch; /* An active of a higher epoch is not the current node. */
+    size_t current;    /* In use, or the next to try. */
+    uint64_t epoch;    /* An active of a higher epoch is not the current node. */
+    bool at_candidate; /* When it greeted. Its epoch may never have come about. */
 
     node_set tried;  /* In this round. */
     unsigned rounds; /* Since the search began. */

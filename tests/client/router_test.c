@@ -210,6 +210,22 @@ static void a_candidate_is_left_for_the_winner_of_its_epoch(void **state)
     expect(rig, "close open 1 status");
 }
 
+/* Nobody else need ever have heard of its epoch. */
+static void a_candidate_is_left_for_an_active_of_any_epoch_that_answers(void **state)
+{
+    struct rig *rig = *state;
+
+    submit(rig, ROUTE_READ);
+    expect(rig, "open 0 status");
+    greet(rig, 0, PB__ROLE__CANDIDATE, 6, "");
+    expect(rig, "stat");
+    expect_after(rig, 100, "probe 1 probe 2");
+    router_on_probe(
+        rig->router, 2,
+        &(struct outcome){.result = &status_of(rig, 2, PB__ROLE__ACTIVE, 5, "n2")->base}, 0);
+    expect(rig, "close open 2 status");
+}
+
 /* Exactly once */
 
 static void unanswered_writes_are_sent_again_in_order(void **state)
@@ -601,6 +617,7 @@ int main(void)
         TEST(a_frozen_first_endpoint_is_passed_over),
         TEST(a_probe_cannot_take_it_from_a_node_that_answers),
         TEST(a_candidate_is_left_for_the_winner_of_its_epoch),
+        TEST(a_candidate_is_left_for_an_active_of_any_epoch_that_answers),
         TEST(unanswered_writes_are_sent_again_in_order),
         TEST(the_deadline_tells_not_run_from_unknown),
         TEST(a_refusal_does_not_settle_an_earlier_attempt),
