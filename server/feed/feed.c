@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "proto/protocol.h"
 #include "server/operations/ids.h"
+#include "server/operations/subscriptions.h"
 
 #define ROUND_MS 100
 #define READ_BYTES MIB
@@ -128,6 +129,14 @@ int feed_check_cluster(struct call *call, ProtobufCBinaryData cluster_id)
                          "been restored from a backup. Start again from a listing",
                          QUOTED(from_pb(cluster_id)));
     return 0;
+}
+
+/* A standby may have told the reader of a batch that the active has had no room to apply. */
+int feed_check_position(struct call *call, const Pb__FeedPosition *from)
+{
+    if (from->txid > call->committed_txid && from->txid <= editlog_last(call->log).txid)
+        return CALL_WAIT;
+    return position_check(from, call->committed_txid, call->err);
 }
 
 int feed_read(struct call *call, struct bytes *batches)

@@ -71,6 +71,9 @@ int feed_check_room(struct call *call);
 /* Fails with CAIRN_WRONG_STATE if `cluster_id` is set, and is not this cluster's. */
 int feed_check_cluster(struct call *call, ProtobufCBinaryData cluster_id);
 
+/* Fails if it lies beyond the log, and returns CALL_WAIT until the node has reached it. */
+int feed_check_position(struct call *call, const Pb__FeedPosition *from);
+
 /* As log_cursor_read, from the follower's txid. A log that cannot be read is CAIRN_EXPIRED too. */
 int feed_read(struct call *call, struct bytes *batches);
 

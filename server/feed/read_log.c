@@ -11,7 +11,7 @@ static int begin(struct call *call)
     from.txid = request->from_txid;
     TRY(call_require_superuser(call, "read the log"));
     TRY(feed_check_cluster(call, request->cluster_id));
-    TRY(position_check(&from, call->committed_txid, call->err));
+    TRY(feed_check_position(call, &from));
     call->follower->has_begun = true;
     call->follower->txid = from.txid;
     call->task->txid = request->follow ? UINT64_MAX : call->committed_txid;

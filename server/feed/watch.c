@@ -115,7 +115,7 @@ static int begin(struct watch *watch)
     TRY(check_root(watch));
     TRY(listing_check_origin(watch));
     if (from != NULL)
-        TRY(position_check(from, call->committed_txid, call->err));
+        TRY(feed_check_position(call, from));
     follower->has_begun = true;
     call->task->txid = call->committed_txid;
     follower->txid = from != NULL ? from->txid : call->committed_txid;
@@ -217,7 +217,7 @@ int feed_watch(struct call *call)
     TRY(pattern_open(&watch.pattern, call, watch.request->name, false));
     int rc = fill_page(&watch);
     pattern_close(&watch.pattern);
-    if (rc > 0)
+    if (rc > 0 || !watch.follower->has_begun)
         return rc;
     describe_position(&watch);
     watch.page->idle_ms = (uint32_t)MIN(

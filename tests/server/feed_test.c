@@ -334,6 +334,27 @@ static void a_change_is_sent_only_once_it_is_committed(struct trial *trial)
     solo_close(solo);
 }
 
+static void a_position_that_the_node_has_yet_to_reach_is_waited_for(struct trial *trial)
+{
+    struct solo *solo = open_sample(trial);
+    struct connection connection = {0};
+    uint64_t txid = solo_txid(solo) + 1;
+
+    solo->holds_syncs = true;
+    assert_ok(
+        connection_send(&solo->connection, batch_of(trial, create_request(trial, "/in/f", 0))),
+        &trial->err);
+    solo_idle(solo, 5);
+    watching_start(solo, &connection, "", watch_request(trial, "/in", txid));
+    solo_idle(solo, 5);
+    assert_null(connection_take(&connection));
+    solo->holds_syncs = false;
+    const Pb__Reply *reply = watching_next(solo, &connection);
+    assert_int_equal(reply_code(reply), CAIRN_OK);
+    assert_true(reply->changes->n_events == 0 && reply->changes->position->txid >= txid);
+    solo_close(solo);
+}
+
 static void an_idle_watch_sleeps_through_other_changes_but_for_a_sign_of_life(struct trial *trial)
 {
     struct solo *solo = open_sample(trial);
@@ -512,6 +533,7 @@ int main(void)
         EXAMPLE(only_a_transaction_too_large_for_a_page_is_split),
         EXAMPLE(a_sign_of_life_within_a_transaction_does_not_end_it),
         EXAMPLE(a_change_is_sent_only_once_it_is_committed),
+        EXAMPLE(a_position_that_the_node_has_yet_to_reach_is_waited_for),
         EXAMPLE(an_idle_watch_sleeps_through_other_changes_but_for_a_sign_of_life),
         EXAMPLE(nothing_is_queued_for_a_slow_reader_and_it_misses_nothing),
         EXAMPLE(slow_listings_leave_pins_for_others),
