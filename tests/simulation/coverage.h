@@ -64,7 +64,6 @@
     COUNTER(spares_called, "spares called on")                         \
     COUNTER(refused_changes, "changes refused for the majority")       \
     COUNTER(dismissals, "nodes told that they are no members")         \
-    COUNTER(preferred_actives, "handovers for priority")               \
     COUNTER(drained_actives, "handovers for maintenance")              \
     COUNTER(frozen_writes, "writes refused by a frozen namespace")
 
@@ -79,6 +78,9 @@
     COUNTER(evacuated_blocks, "blocks on a decommissioned DataNode") \
     COUNTER(deleted_replicas, "replicas deleted")
 
+/* Too rare for a few hundred seeds to be sure of. Each has a scenario. */
+#define FOR_EACH_STAGED_PATH(COUNTER) COUNTER(preferred_actives, "handovers for priority")
+
 /* Runs that met a known limit of the product, and so were checked less. */
 #define FOR_EACH_LIMIT(COUNTER)                            \
     COUNTER(stalemates, "divergences left to an operator") \
@@ -87,7 +89,8 @@
 #define FOR_EACH_COUNTER(COUNTER) \
     FOR_EACH_PATH(COUNTER)        \
     FOR_EACH_FEED_PATH(COUNTER)   \
-    FOR_EACH_MEMBER_PATH(COUNTER) FOR_EACH_BLOCK_PATH(COUNTER) FOR_EACH_LIMIT(COUNTER)
+    FOR_EACH_MEMBER_PATH(COUNTER) \
+    FOR_EACH_BLOCK_PATH(COUNTER) FOR_EACH_STAGED_PATH(COUNTER) FOR_EACH_LIMIT(COUNTER)
 
 struct coverage {
 #define DECLARE(name, meaning) uint64_t name;

@@ -206,6 +206,19 @@ static void with_a_majority_damaged_nothing_is_served_or_erased(struct trial *tr
     run_finish(run);
 }
 
+/* It must first have been fit for longer than most random runs last. */
+static void a_node_with_a_higher_priority_takes_over_under_load(struct trial *trial)
+{
+    struct run *run = begin(trial);
+    struct simulation *simulation = run->simulation;
+
+    simulation->config->nodes[2].priority = 1;
+    machine_crash(&simulation->machines[2], true, 0);
+    run_until(run, simulation_active(simulation) == &simulation->machines[2]);
+    assert_int_equal(simulation->coverage->preferred_actives, 1);
+    run_finish(run);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -216,6 +229,7 @@ int main(void)
         PROPERTY(a_node_starts_again_if_it_crashes_before_its_log_matches_an_image, 3),
         PROPERTY(a_received_image_that_is_written_wrongly_is_fetched_again, 3),
         EXAMPLE(a_power_cut_brings_back_no_dispute_that_has_ended),
+        PROPERTY(a_node_with_a_higher_priority_takes_over_under_load, 3),
         PROPERTY(with_a_majority_damaged_nothing_is_served_or_erased, 3),
     };
 

@@ -40,15 +40,62 @@ static bool has_image_of(struct node *node, uint64_t txid)
     return false;
 }
 
+/* Returns one of the voters that differ from the active, if they are exactly half. */
+static struct machine *dissenter_in_a_tie(struct machine *active)
+{
+    const struct node *node = active->server.node;
+    const struct membership *membership = replica_membership(&node->replica);
+    const struct digest *answers = node->comparison.answers;
+    struct machine *dissenter = NULL;
+    int margin = 0;
+
+    FOR_EACH_SEAT (membership->voters, seat) {
+        bool agrees = answers[seat].value == answers[node->self].value;
+
+        if (answers[seat].txid == 0)
+            return NULL;
+        margin += agrees ? 1 : -1;
+        if (!agrees)
+            dissenter = &active->simulation->machines[machine_at(&active->server.roster, seat)];
+    }
+    return margin == 0 && dissenter != NULL && machine_is_up(dissenter) ? dissenter : NULL;
+}
+
+static void break_tie(struct simulation *simulation, struct stalemate *stalemate)
+{
+    struct machine *active = simulation_active(simulation);
+    struct cairn_error err;
+
+    if (active == NULL || !active->server.node->comparison.is_in_dispute ||
+        !simulation->ledger.has_diverged) {
+        stalemate->disputed_since_ms = 0;
+        return;
+    }
+    if (stalemate->disputed_since_ms == 0)
+        stalemate->disputed_since_ms = simulation->now_ms;
+    struct machine *dissenter = dissenter_in_a_tie(active);
+    if (dissenter == NULL || simulation->now_ms < stalemate->disputed_since_ms + LASTING_MS)
+        return;
+    LOG_INFO("operator", "ends a tie by having %s rebuilt", machine_name(dissenter));
+    (void)error_set(&err, CAIRN_DAMAGED, "an operator distrusts it");
+    host_raise_fault_for(&dissenter->server.host.host, &err, REMEDY_PEER);
+    dissenter->is_rebuilding = true;
+    stalemate->disputed_since_ms = 0;
+    simulation->coverage->stalemates++;
+}
+
 void stalemate_break(struct simulation *simulation, struct stalemate *stalemate)
 {
+    break_tie(simulation, stalemate);
     FOR_EACH_MACHINE (simulation, machine) {
         struct node *node = machine->server.node;
 
         if (!is_stuck(machine))
             continue;
-        if (stalemate->since_ms == 0)
-            *stalemate = (struct stalemate){simulation->now_ms, node_readable_txid(node)};
+        if (stalemate->since_ms == 0) {
+            stalemate->since_ms = simulation->now_ms;
+            stalemate->txid = node_readable_txid(node);
+        }
         if (simulation->now_ms < stalemate->since_ms + LASTING_MS ||
             !has_image_of(node, stalemate->txid))
             return;

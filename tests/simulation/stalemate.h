@@ -1,5 +1,6 @@
 /* A divergence that the cluster cannot settle: two copies differ, and the nodes that should decide
- * could only copy one of them. The active rightly sends no image, and waits for an operator. */
+ * could only copy one of them, so the active rightly sends no image. Or an even number of voters is
+ * split in half. Both wait for an operator. */
 #ifndef TESTS_SIMULATION_STALEMATE_H
 #define TESTS_SIMULATION_STALEMATE_H
 
@@ -8,6 +9,7 @@
 /* All zeros at first. */
 struct stalemate {
     uint64_t since_ms, txid;
+    uint64_t disputed_since_ms;
 };
 
 /* Ends one that has lasted a while in the active's favour, so that the run's other checks can go
