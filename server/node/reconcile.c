@@ -19,12 +19,15 @@ static bool has_joined(const struct storage *storage)
     return !uuid_is_null(storage->identity.promise.cluster_id);
 }
 
-/* By rule (2), did a stop come between the two steps of installing an image? */
+/* By rule (2), did a stop come between the two steps of installing an image? That need not be the
+ * newest: the node may have written one of edits that its log then lost in a power cut. */
 static bool is_half_installed(const struct storage *storage, struct position base)
 {
+    const struct image_header *image = images_find(&storage->images, base.txid);
+
     return base.txid > editlog_committed_txid(storage->log) &&
-           base.txid > editlog_start_txid(storage->log) &&
-           position_equal(base, storage->images.newest.mark.position);
+           base.txid > editlog_start_txid(storage->log) && image != NULL &&
+           position_equal(base, image->mark.position);
 }
 
 /* Rule (3). `least_txid` is how far the store shows that the log has been. */

@@ -1,5 +1,8 @@
 /* Orders of events that random faults seldom bring about. All of the simulator's checks apply. */
+#include <stdlib.h>
+
 #include "server/node/verdict.h"
+#include "tests/server/damage.h"
 #include "tests/simulation/durable_log.h"
 #include "tests/simulation/run.h"
 
@@ -143,6 +146,29 @@ static void a_node_starts_again_if_it_crashes_before_its_log_matches_an_image(st
     run_finish(run);
 }
 
+/* It can have written that of committed edits which its log then lost in a power cut. */
+static void it_starts_too_if_it_has_a_newer_image_than_that_one(struct trial *trial)
+{
+    struct run *run = begin(trial);
+    struct machine *laggard = fall_behind(run);
+    const struct images *images = &simulation_active(run->simulation)->server.node->storage.images;
+
+    laggard->stalled_until_ms[LANE_LOG] = UINT64_MAX;
+    run_until(run, run->simulation->coverage->installs > 0);
+    uint64_t installed_txid = store_flushed(laggard->server.node->storage.store).position.txid;
+    stop(laggard);
+    run->simulation->config->checkpoint_period_ms = 200;
+    run_until(run, images->newest.mark.position.txid > installed_txid);
+
+    char *from = images_path(images, images->newest.mark.position.txid);
+    char *to = images_path_in("n3/images", images->newest.mark.position.txid);
+    write_contents(to, read_contents(trial, from));
+    free(from);
+    free(to);
+    start(run, laggard);
+    run_finish(run);
+}
+
 static void a_received_image_that_is_written_wrongly_is_fetched_again(struct trial *trial)
 {
     struct run *run = begin(trial);
@@ -227,6 +253,7 @@ int main(void)
         PROPERTY(a_paused_active_that_is_replaced_answers_no_read, 3),
         PROPERTY(a_longer_log_does_not_undo_what_a_recovery_has_settled, 3),
         PROPERTY(a_node_starts_again_if_it_crashes_before_its_log_matches_an_image, 3),
+        PROPERTY(it_starts_too_if_it_has_a_newer_image_than_that_one, 3),
         PROPERTY(a_received_image_that_is_written_wrongly_is_fetched_again, 3),
         EXAMPLE(a_power_cut_brings_back_no_dispute_that_has_ended),
         PROPERTY(a_node_with_a_higher_priority_takes_over_under_load, 3),
