@@ -93,6 +93,17 @@ static bool resolve(const struct datanodes *datanodes, const struct waiting_miss
     return mission->recovery_stamp != 0 ? count == listed : count > 0;
 }
 
+/* A DataNode would let the older attempt at a truncation write over the newer one's copy. */
+static bool is_overtaken(const struct review *review, const struct mission *mission)
+{
+    uint64_t id = mission->truncated_id != 0 ? mission->truncated_id : mission->block_id;
+    struct block block;
+
+    return mission->recovery_stamp != 0 &&
+           !(block_get(review->view, id, &block) && block.state == BLOCK_RECOVERING &&
+             block.recovery_stamp == mission->recovery_stamp);
+}
+
 struct commands commands_take(struct datanodes *datanodes, const struct datanodes_turn *turn,
                               struct datanode *datanode, struct arena *arena)
 {
@@ -106,8 +117,9 @@ struct commands commands_take(struct datanodes *datanodes, const struct datanode
     size_t missions = MIN(registrant->mission_count, MAX_MISSIONS_PER_HEARTBEAT);
     commands.missions = arena_alloc(arena, missions * sizeof *commands.missions);
     for (size_t i = 0; i < missions && registrant->missions != NULL; i++) {
-        commands.mission_count += resolve(datanodes, registrant->missions,
-                                          &commands.missions[commands.mission_count], arena);
+        if (!is_overtaken(&review, &registrant->missions->mission))
+            commands.mission_count += resolve(datanodes, registrant->missions,
+                                              &commands.missions[commands.mission_count], arena);
         drop_first_mission(registrant);
     }
     if (turn->is_frozen)

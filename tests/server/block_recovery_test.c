@@ -23,6 +23,36 @@ static void a_recovery_goes_on_after_a_failover(struct trial *trial)
     world_close(world);
 }
 
+static uint64_t recovery_stamp_of(struct world *world, const struct item *item)
+{
+    struct block block;
+
+    assert_true(block_get(store_tip(world_active(world)->server.node->storage.store),
+                          item->block.id, &block));
+    return block.recovery_stamp;
+}
+
+static void an_attempt_that_is_overtaken_before_it_is_sent_is_dropped(struct trial *trial)
+{
+    struct world *world = world_open(trial, 1);
+    struct item *item = world->items;
+
+    world->simulation->config->hadoop.dead_after_ms = 10 * CALM_PATIENCE_MS;
+    const Pb__LocatedBlock *block = world_open_file(world, item, 1);
+    mocks_write(world->mocks, block, item->block.length, STATE_BEING_WRITTEN);
+    world_settle(world);
+    world_mute(world, world_active(world), true);
+    assert_false(world_is_recovered(world, item));
+    uint64_t first_stamp = recovery_stamp_of(world, item);
+    calm_await(world->simulation,
+               !world_is_recovered(world, item) && recovery_stamp_of(world, item) > first_stamp);
+
+    world_mute(world, world_active(world), false);
+    calm_await(world->simulation, length_of(world, item) == item->block.length);
+    assert_int_equal(world->mocks->recoveries, 1);
+    world_close(world);
+}
+
 static void flushed_bytes_wait_for_the_only_datanode_that_has_them(struct trial *trial)
 {
     struct world *world = world_open(trial, 2);
@@ -112,6 +142,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         EXAMPLE(a_recovery_goes_on_after_a_failover),
+        EXAMPLE(an_attempt_that_is_overtaken_before_it_is_sent_is_dropped),
         EXAMPLE(flushed_bytes_wait_for_the_only_datanode_that_has_them),
         EXAMPLE(a_recovery_that_missed_a_datanode_drops_no_block),
         EXAMPLE(a_cold_start_recovers_nothing_from_a_rebooted_datanode_alone),
