@@ -129,9 +129,11 @@ def measure_all(system, options):
                 threads = 1 if client == "java-1" else 32
                 return java.tool(site, "Rate", operation, count, threads, seconds=1800)
             files = count if operation in ("rename", "delete") else options.files
+            depth = 8 if operation == "list" else 256  # With fewer, the cores are partly idle.
             return subprocess.run(
                 [CAIRN, "bench", operation, "--hadoop", address, "--json", "--clients=4",
-                 f"--ops={count}", f"--files={files}"], capture_output=True, check=True).stdout
+                 f"--depth={depth}", f"--ops={count}", f"--files={files}"],
+                capture_output=True, check=True).stdout
 
         for client in options.clients:
             for operation, counts in RUNS.items():
