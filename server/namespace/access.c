@@ -49,7 +49,7 @@ uint32_t access_intern(struct store *store, const struct access *access)
         struct row row;
 
         if (!view_get(store_tip(store), TABLE_ACCESS, key, &row)) {
-            store_insert(store, TABLE_ACCESS, key, value);
+            store_put(store, TABLE_ACCESS, key, value);
             return id;
         }
         if (bytes_equal(row.value, value))

@@ -360,7 +360,7 @@ static void write_directory(struct directories *directories, struct open_directo
     }
     struct bytes encoded = encode(&value, &open->state.row);
     if (open->stored_txid == 0) {
-        store_insert(directories->store, TABLE_DIRECTORIES, key, encoded);
+        store_put(directories->store, TABLE_DIRECTORIES, key, encoded);
         return;
     }
     pen_put(pen_of(directories, open), TABLE_DIRECTORIES, key, encoded);

@@ -209,7 +209,7 @@ void pen_insert(struct pen pen, unsigned table, struct bytes key, struct bytes v
     if (pen.sink != NULL)
         pen.sink->take(pen.sink, table, key, value);
     else
-        store_insert(pen.store, table, key, value);
+        store_put(pen.store, table, key, value);
 }
 
 bool pen_put(struct pen pen, unsigned table, struct bytes key, struct bytes value)

@@ -92,7 +92,7 @@ struct pen {
     struct row_sink *sink; /* If it has one it has nothing else, and writes only new rows. */
 };
 
-/* As the store_ calls of the same names. The last two return whether they copied the old row. */
+/* pen_insert is for a key that is absent. The other two return whether they copied the old row. */
 void pen_insert(struct pen pen, unsigned table, struct bytes key, struct bytes value);
 bool pen_put(struct pen pen, unsigned table, struct bytes key, struct bytes value);
 bool pen_delete(struct pen pen, unsigned table, struct bytes key);

@@ -97,8 +97,7 @@ void leases_open(struct store *store, uint64_t inode_id, struct holder holder, u
     struct key key;
 
     leases_end(store, inode_id);
-    store_insert(store, TABLE_LEASES, id_key(&key, inode_id),
-                 bytes_of(value, (size_t)(end - value)));
+    store_put(store, TABLE_LEASES, id_key(&key, inode_id), bytes_of(value, (size_t)(end - value)));
     change_holding(store, holder, 1, time_ms);
 }
 

@@ -21,7 +21,7 @@ void reclaim_inode(struct directories *directories, struct pen pen, const struct
         return;
     }
     directories_move(directories, inode->id, NO_DIRECTORY);
-    store_insert(pen.store, TABLE_DETACHED, id_key(&key, inode->id), bytes_of(NULL, 0));
+    store_put(pen.store, TABLE_DETACHED, id_key(&key, inode->id), bytes_of(NULL, 0));
 }
 
 /* Returns about how many rows it took. */

@@ -143,7 +143,7 @@ void sessions_apply_replies(struct store *store, const Edit__Session *change, ui
     uint8_t *to = buffer_reserve(&value, VARINT_MAX_SIZE + change->replies.len);
     buffer_end_at(&value,
                   bytes_copy(put_varint(to, change->first_sequence), from_pb(change->replies)));
-    store_insert(store, TABLE_REPLIES, replies_key(&key, id, change->last_sequence),
-                 buffer_bytes(&value));
+    store_put(store, TABLE_REPLIES, replies_key(&key, id, change->last_sequence),
+              buffer_bytes(&value));
     buffer_free(&value);
 }

@@ -122,10 +122,10 @@ void snapshots_create(struct directories *directories, const struct inode *direc
     uint8_t *end = put_varint(put_varint(value, txid), time_ms);
     end = put_varint(put_varint(end, directory->access_id), directory->atime_ms);
     end = put_varint(end, directory->xattrs_txid);
-    store_insert(store, TABLE_SNAPSHOTS, entry_key(&key, directory->id, name),
-                 bytes_of(value, (size_t)(end - value)));
-    store_insert(store, TABLE_SNAPSHOT_TXIDS, txid_key(&key, txid),
-                 bytes_of(value, (size_t)(put_varint(value, directory->id) - value)));
+    store_put(store, TABLE_SNAPSHOTS, entry_key(&key, directory->id, name),
+              bytes_of(value, (size_t)(end - value)));
+    store_put(store, TABLE_SNAPSHOT_TXIDS, txid_key(&key, txid),
+              bytes_of(value, (size_t)(put_varint(value, directory->id) - value)));
 }
 
 static bool take_row(struct store *store, struct place place, struct row *row)
@@ -150,7 +150,7 @@ void snapshots_delete(struct directories *directories, struct place place)
     count_snapshot(directories, place.directory_id, false);
     directories_write(directories);
     store_delete(store, TABLE_SNAPSHOT_TXIDS, txid_key(&key, txid));
-    store_insert(store, TABLE_DROPPED, id_key(&key, txid), bytes_of(NULL, 0));
+    store_put(store, TABLE_DROPPED, id_key(&key, txid), bytes_of(NULL, 0));
 }
 
 void snapshots_rename(struct store *store, struct place place, struct bytes new_name)
@@ -159,8 +159,7 @@ void snapshots_rename(struct store *store, struct place place, struct bytes new_
     struct row row;
 
     if (take_row(store, place, &row))
-        store_insert(store, TABLE_SNAPSHOTS, entry_key(&key, place.directory_id, new_name),
-                     row.value);
+        store_put(store, TABLE_SNAPSHOTS, entry_key(&key, place.directory_id, new_name), row.value);
 }
 
 static uint64_t bequeath(void *context, const struct row *entry, uint64_t heir_txid, size_t *budget)

@@ -118,8 +118,8 @@ static void add_to_indexes(struct store *store, struct bytes user, const struct 
 {
     struct key key;
 
-    store_insert(store, TABLE_TRASH_PATHS, path_key(&key, user, trash), bytes_of(NULL, 0));
-    store_insert(store, TABLE_TRASH_EXPIRY, expiry_key(&key, user, trash), bytes_of(NULL, 0));
+    store_put(store, TABLE_TRASH_PATHS, path_key(&key, user, trash), bytes_of(NULL, 0));
+    store_put(store, TABLE_TRASH_EXPIRY, expiry_key(&key, user, trash), bytes_of(NULL, 0));
 }
 
 static void remove_from_indexes(struct store *store, struct bytes user, const struct trash *trash)
@@ -143,7 +143,7 @@ void trash_add(struct store *store, struct trash trash)
     end = put_varint(put_varint(end, trash.inode.access_id), trash.inode.atime_ms);
     end = put_sized(put_varint(end, trash.inode.xattrs_txid), trash.user);
     buffer_end_at(&value, bytes_copy(end, trash.path));
-    store_insert(store, TABLE_TRASH, id_key(&key, trash.inode.id), buffer_bytes(&value));
+    store_put(store, TABLE_TRASH, id_key(&key, trash.inode.id), buffer_bytes(&value));
     add_to_indexes(store, trash.user, &trash);
     add_to_indexes(store, ANY_USER, &trash);
     buffer_free(&value);

@@ -176,11 +176,6 @@ void store_put(struct store *store, unsigned table, struct bytes key, struct byt
     write_row(store, table, key, value, false);
 }
 
-void store_insert(struct store *store, unsigned table, struct bytes key, struct bytes value)
-{
-    store_put(store, table, key, value);
-}
-
 void store_delete(struct store *store, unsigned table, struct bytes key)
 {
     write_row(store, table, key, bytes_of(NULL, 0), true);

@@ -56,12 +56,10 @@ bool store_digest_at(const struct store *store, uint64_t txid, uint64_t *digest)
 uint64_t store_next_txid(struct store *store);
 uint64_t store_txid(const struct store *store);
 
+/* Even a key that should be absent is looked up: an active whose disk hid the row must not spoil
+ * the digests of the nodes that still have it. */
 void store_put(struct store *store, unsigned table, struct bytes key, struct bytes value);
 void store_delete(struct store *store, unsigned table, struct bytes key);
-
-/* store_put, for a key that should be absent. It is looked up all the same: an active whose disk
- * hid the row must not spoil the digests of the nodes that still have it. */
-void store_insert(struct store *store, unsigned table, struct bytes key, struct bytes value);
 
 /* Ends a batch, at a position that must not be below store_txid. */
 void store_mark(struct store *store, struct position position);

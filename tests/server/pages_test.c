@@ -269,7 +269,7 @@ static void inserting_over_a_row_keeps_the_digest_true(struct trial *trial)
     open_store(fixture);
     store_next_txid(fixture->store);
     for (size_t i = 0; i < ROWS; i += 7)
-        store_insert(fixture->store, 0, fixture->keys[i], bytes_of_string("again"));
+        store_put(fixture->store, 0, fixture->keys[i], bytes_of_string("again"));
     end_batch_and_flush(fixture);
     for (size_t i = 0; i < ROWS; i++) {
         assert_true(view_get(store_tip(fixture->store), 0, fixture->keys[i], &row));

@@ -93,7 +93,6 @@ static void write_random_row(struct fixture *fixture)
     size_t table = roll(trial, TABLES);
     size_t key = roll(trial, one_in(trial, 3) ? 8 : KEYS);
     struct cell *cell = &fixture->tip.cells[table][key];
-    bool inserts = cell->txid == 0 && one_in(trial, 2);
 
     if (one_in(trial, 3)) {
         *cell = (struct cell){0};
@@ -103,8 +102,7 @@ static void write_random_row(struct fixture *fixture)
     cell->txid = fixture->tip.txid;
     cell->offset = (uint16_t)roll(trial, LARGEST_VALUE);
     cell->size = (uint16_t)roll(trial, one_in(trial, 30) ? LARGEST_VALUE : 200);
-    (inserts ? store_insert : store_put)(fixture->store, table_number(table), fixture->keys[key],
-                                         value_of(fixture, cell));
+    store_put(fixture->store, table_number(table), fixture->keys[key], value_of(fixture, cell));
 }
 
 static void write_edits(struct fixture *fixture)
