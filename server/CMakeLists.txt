@@ -57,6 +57,7 @@ add_subdirectory(backup)
 add_subdirectory(hadoop)
 add_subdirectory(http)
 add_subdirectory(import)
+add_subdirectory(json)
 add_subdirectory(rpc)
 add_subdirectory(webhdfs)
 

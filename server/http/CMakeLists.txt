@@ -20,9 +20,6 @@ endforeach()
 file(CONFIGURE OUTPUT assets.inc CONTENT "${rows}")
 list(TRANSFORM assets APPEND .inc)
 
-add_library(cairn_message_json STATIC message_json.c)
-target_link_libraries(cairn_message_json PUBLIC cairn_proto PkgConfig::jansson)
-
 add_library(cairn_http STATIC
     api.c assets.c desk.c exposition.c figures.c guest.c http.c inquiry.c lobby.c metrics.c
     probes.c routes.c trend.c webhdfs_route.c ${assets})

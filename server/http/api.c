@@ -3,7 +3,7 @@
 #include "proto/message.h"
 #include "server/http/figures.h"
 #include "server/http/inquiry.h"
-#include "server/http/message_json.h"
+#include "server/json/message_json.h"
 
 #define DIRECTORY_PAGE_ENTRIES 500
 #define MAX_USAGE_PATH_BYTES MIB /* Of a page's subdirectories together. */

@@ -3,7 +3,7 @@
 #define SERVER_WEBHDFS_ANSWERS_H
 
 #include "hdfs.pb-c.h"
-#include "server/http/message_json.h"
+#include "server/json/message_json.h"
 #include "server/webhdfs/exchange.h"
 
 /* As arguments for "%.*s". */

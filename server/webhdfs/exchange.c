@@ -4,7 +4,7 @@
 #include <stdarg.h>
 
 #include "base/text.h"
-#include "server/http/message_json.h"
+#include "server/json/message_json.h"
 
 static int append_text(const char *text, size_t size, void *body)
 {

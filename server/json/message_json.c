@@ -1,4 +1,4 @@
-#include "server/http/message_json.h"
+#include "server/json/message_json.h"
 
 #include "base/check.h"
 #include "base/text.h"

@@ -1,6 +1,6 @@
-/* The protocol's messages as JSON, for the page. */
-#ifndef SERVER_HTTP_MESSAGE_JSON_H
-#define SERVER_HTTP_MESSAGE_JSON_H
+/* The protocol's messages as JSON, for the page and WebHDFS. */
+#ifndef SERVER_JSON_MESSAGE_JSON_H
+#define SERVER_JSON_MESSAGE_JSON_H
 
 #include <jansson.h>
 #include <protobuf-c/protobuf-c.h>
