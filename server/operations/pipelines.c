@@ -149,6 +149,21 @@ static int find_datanodes(struct call *call, const ProtobufCBinaryData *names, s
     return 0;
 }
 
+/* After a start, the DataNodes that a short pipeline lacks may be about to report. Going on without
+ * them would leave too few copies, and make theirs stale. */
+static int await_short_pipeline(const struct block_file *file, const struct pipeline *pipeline)
+{
+    struct call *call = file->call;
+    size_t enough = MIN(file->layout.replication, call->config->hadoop.replication);
+
+    if (datanodes_are_heard(call->datanodes) || pipeline->count >= MIN(enough, MAX_PIPELINE))
+        return 0;
+    return error_set(call->err, CAIRN_UNAVAILABLE,
+                     "%s has just started, and waits for more DataNodes: it has %zu of the %zu "
+                     "for this block",
+                     call->host->name, pipeline->count, enough);
+}
+
 static int choose_pipeline(struct block_file *file, struct pipeline *pipeline)
 {
     struct call *call = file->call;
@@ -164,10 +179,10 @@ static int choose_pipeline(struct block_file *file, struct pipeline *pipeline)
     TRY(find_datanodes(call, request->favoured, MIN(request->n_favoured, MAX_PIPELINE),
                        datanodes_find_named, &placement.favoured, &placement.favoured_count));
     pipeline->count = datanodes_choose(call->datanodes, &placement, pipeline->volumes);
+    TRY(await_short_pipeline(file, pipeline));
     if (pipeline->count > 0)
         return 0;
-    return error_set(call->err,
-                     datanodes_are_heard(call->datanodes) ? CAIRN_WRONG_STATE : CAIRN_UNAVAILABLE,
+    return error_set(call->err, CAIRN_WRONG_STATE,
                      "no DataNode can take a block of %" PRIu64 " bytes, with %zu excluded; see "
                      "`cairn admin datanodes`",
                      placement.block_bytes, placement.excluded_count);
@@ -211,6 +226,14 @@ static void set_open(struct block_file *file, struct block *last, const struct p
 
 /* The requests */
 
+int pipelines_await_holders(const struct block_file *file, const struct block *block)
+{
+    struct pipeline pipeline;
+
+    find_pipeline(file->call, block, &pipeline);
+    return await_short_pipeline(file, &pipeline);
+}
+
 int pipelines_reopen(struct block_file *file, bool wants_new_block, Pb__LocatedBlock **last)
 {
     struct call *call = file->call;
@@ -229,10 +252,11 @@ int pipelines_reopen(struct block_file *file, bool wants_new_block, Pb__LocatedB
         return 0;
 
     find_pipeline(call, &block, &pipeline);
+    TRY(await_short_pipeline(file, &pipeline));
     if (pipeline.count == 0)
-        return error_set(
-            call->err, datanodes_are_heard(call->datanodes) ? CAIRN_WRONG_STATE : CAIRN_UNAVAILABLE,
-            "no DataNode is known to have the last block of %s", QUOTED(file->walk.path));
+        return error_set(call->err, CAIRN_WRONG_STATE,
+                         "no DataNode is known to have the last block of %s",
+                         QUOTED(file->walk.path));
     set_open(file, &block, &pipeline);
     TRY(block_file_save(file));
     *last = open_pipeline(file, &block, &pipeline);

@@ -7,6 +7,7 @@
 #include "proto/message.h"
 #include "server/namespace/snapshots.h"
 #include "server/operations/handlers.h"
+#include "server/operations/pipelines.h"
 #include "server/operations/plan.h"
 #include "server/operations/recovery.h"
 #include "server/operations/writers.h"
@@ -44,6 +45,7 @@ static int cut_last(struct block_file *file, uint64_t length, bool is_shared)
         return error_set(file->call->err, CAIRN_WRONG_STATE,
                          "%s shares block %" PRIu64 " with a file that has not closed it",
                          QUOTED(file->walk.path), last.id);
+    TRY(pipelines_await_holders(file, &last));
     uint64_t source_id = last.id;
     if (is_shared || last.holds > 1) {
         last = block_file_new_block(file);

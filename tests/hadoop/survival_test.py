@@ -90,5 +90,7 @@ class ColdStartTest(HadoopCase):
             self.host.dfs(site, "-appendToFile", local, "/d/f")
             self.assertEqual(self.host.dfs(site, "-cat", "/d/f", "/d/.snapshot/s/f"),
                              "0123" + 2 * "0123456789")
+            # A file closes with the first replica's report.
+            await_that(lambda: "," in cluster.run("fs", "blocks", "/d/f"), "the second report", 10)
             self.assertRegex(cluster.run("fs", "blocks", "/d/f"),
                              r"^blk_\d+_\d+\t0\t14\tok\t127.0.0.1:\d+,127.0.0.1:\d+\t/d/f\n$")

@@ -1,4 +1,5 @@
 /* Recovering an open block, while nodes and DataNodes fail. */
+#include "tests/server/depot.h"
 #include "tests/server/world.h"
 
 static uint64_t length_of(struct world *world, const struct item *item)
@@ -99,6 +100,16 @@ static void a_recovery_that_missed_a_datanode_drops_no_block(struct trial *trial
     world_close(world);
 }
 
+/* Every node starts again, and every DataNode is down. */
+static void start_cold(struct world *world)
+{
+    world->simulation->config->hadoop.startup_wait_ms = 2 * A_WHILE_MS;
+    FOR_EACH_MOCK(world->mocks, datanode)
+    mock_stop(datanode);
+    FOR_EACH_MACHINE (world->simulation, machine)
+        world_crash(world, machine, 0);
+}
+
 static void a_cold_start_recovers_nothing_from_a_rebooted_datanode_alone(struct trial *trial)
 {
     struct world *world = world_open(trial, 2);
@@ -106,12 +117,8 @@ static void a_cold_start_recovers_nothing_from_a_rebooted_datanode_alone(struct 
     struct mock_datanode *rebooted = world->mocks->datanodes;
     const Pb__LocatedBlock *block = world_open_file(world, item, 2);
 
-    world->simulation->config->hadoop.startup_wait_ms = 2 * A_WHILE_MS;
     mocks_write(world->mocks, block, item->block.length, STATE_BEING_WRITTEN);
-    FOR_EACH_MOCK(world->mocks, datanode)
-    mock_stop(datanode);
-    FOR_EACH_MACHINE (world->simulation, machine)
-        world_crash(world, machine, 0);
+    start_cold(world);
     mock_find(rebooted, item->block.id)->state = STATE_AWAITING_RECOVERY;
     mock_find(rebooted, item->block.id)->length = 0;
     mock_start(rebooted);
@@ -122,6 +129,50 @@ static void a_cold_start_recovers_nothing_from_a_rebooted_datanode_alone(struct 
     calm_await(world->simulation, world_is_recovered(world, item));
     assert_int_equal(length_of(world, item), item->block.length);
     world_close(world);
+}
+
+static void write_after_a_cold_start(struct trial *trial, bool second_returns)
+{
+    struct world *world = world_open(trial, 2);
+    struct item *appended = world_write_file(world, 0, 2);
+    struct item *cut = world_write_file(world, 1, 2);
+    Pb__Request *add = REQUEST(trial, ADD_BLOCK);
+    Pb__Request *writes[] = {add, reopen_request(trial, appended->path, "writer"),
+                             truncate_request(trial, cut->path, cut->block.length - 1)};
+
+    world->simulation->config->hadoop.min_block_bytes = 0;
+    add->add_block->writer = new_message(trial, &pb__writer__descriptor);
+    add->add_block->writer->holder = string_to_pb("writer");
+    add->add_block->writer->inode_id =
+        calm_do(world_active(world), layout_request(trial, "/new", 2, "writer"))->written->inode_id;
+    start_cold(world);
+    struct machine *active = world_active(world);
+    mock_start(&world->mocks->datanodes[0]);
+    calm_await(world->simulation, item_count_known(active, cut) == 1);
+    for (size_t i = 0; i < COUNT_OF(writes); i++)
+        assert_int_equal(calm_call(active, writes[i])->error->code, PB__CODE__UNAVAILABLE);
+
+    if (second_returns) {
+        mock_start(&world->mocks->datanodes[1]);
+        calm_await(world->simulation, item_count_known(active, cut) == 2);
+    } else {
+        calm_idle(world->simulation, 3 * A_WHILE_MS);
+    }
+    for (size_t i = 0; i < 2; i++)
+        assert_int_equal(calm_do(active, writes[i])->written->block->n_locations,
+                         1 + second_returns);
+    calm_do(active, writes[2]);
+    world_close(world);
+}
+
+static void after_a_cold_start_writers_wait_for_a_full_pipeline(struct trial *trial)
+{
+    write_after_a_cold_start(trial, true);
+}
+
+static void writers_wait_for_it_no_longer_than_the_node_does(struct trial *trial)
+{
+    write_after_a_cold_start(trial, false);
 }
 
 static void a_block_that_nobody_began_is_dropped(struct trial *trial)
@@ -146,6 +197,8 @@ int main(void)
         EXAMPLE(flushed_bytes_wait_for_the_only_datanode_that_has_them),
         EXAMPLE(a_recovery_that_missed_a_datanode_drops_no_block),
         EXAMPLE(a_cold_start_recovers_nothing_from_a_rebooted_datanode_alone),
+        EXAMPLE(after_a_cold_start_writers_wait_for_a_full_pipeline),
+        EXAMPLE(writers_wait_for_it_no_longer_than_the_node_does),
         EXAMPLE(a_block_that_nobody_began_is_dropped),
     };
 
