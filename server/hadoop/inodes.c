@@ -82,7 +82,7 @@ static uint8_t *put_field(uint8_t *to, unsigned field, struct bytes bytes)
 }
 
 /* What was written after the byte at `start` gets its size there, and moves if that takes more. */
-static uint8_t *end_sized(uint8_t *start, uint8_t *end)
+static uint8_t *end_sized(uint8_t *start, const uint8_t *end)
 {
     size_t size = (size_t)(end - start) - 1;
     uint8_t head[VARINT_MAX_SIZE];
