@@ -40,25 +40,29 @@ static bool has_image_of(struct node *node, uint64_t txid)
     return false;
 }
 
-/* Returns one of the voters that differ from the active, if they are exactly half. */
+static bool has_majority(const struct node *node, uint64_t digest)
+{
+    int margin = 0;
+
+    FOR_EACH_SEAT (replica_membership(&node->replica)->voters, seat)
+        margin += node->comparison.answers[seat].value == digest ? 1 : -1;
+    return margin > 0;
+}
+
+/* Returns a voter that differs from the active, if all have answered and no majority agrees. */
 static struct machine *dissenter_in_a_tie(struct machine *active)
 {
     const struct node *node = active->server.node;
-    const struct membership *membership = replica_membership(&node->replica);
     const struct digest *answers = node->comparison.answers;
     struct machine *dissenter = NULL;
-    int margin = 0;
 
-    FOR_EACH_SEAT (membership->voters, seat) {
-        bool agrees = answers[seat].value == answers[node->self].value;
-
-        if (answers[seat].txid == 0)
+    FOR_EACH_SEAT (replica_membership(&node->replica)->voters, seat) {
+        if (answers[seat].txid == 0 || has_majority(node, answers[seat].value))
             return NULL;
-        margin += agrees ? 1 : -1;
-        if (!agrees)
+        if (answers[seat].value != answers[node->self].value)
             dissenter = &active->simulation->machines[machine_at(&active->server.roster, seat)];
     }
-    return margin == 0 && dissenter != NULL && machine_is_up(dissenter) ? dissenter : NULL;
+    return dissenter != NULL && machine_is_up(dissenter) ? dissenter : NULL;
 }
 
 static void break_tie(struct simulation *simulation, struct stalemate *stalemate)
