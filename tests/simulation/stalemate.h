@@ -1,6 +1,6 @@
 /* A divergence that the cluster cannot settle: two copies differ, and the nodes that should decide
- * could only copy one of them, so the active rightly sends no image. Or an even number of voters is
- * split in half. Both wait for an operator. */
+ * could only copy one of them, so the active rightly sends no image. Or all voters have answered,
+ * and no majority agrees. Both wait for an operator. */
 #ifndef TESTS_SIMULATION_STALEMATE_H
 #define TESTS_SIMULATION_STALEMATE_H
 
