@@ -305,17 +305,23 @@ static void an_abandoned_write_is_acknowledged_and_its_late_reply_ignored(void *
     expect(rig, "create#3 [s1 ack 2]");
 }
 
-static void only_writes_that_cannot_have_run_move_to_a_new_session(void **state)
+/* Loses the link with a write in flight. Returns a second write, which only the new active gets. */
+static struct call *submit_during_failover(struct rig *rig)
 {
-    struct rig *rig = established(*state);
-    struct call *in_doubt = submit(rig, ROUTE_WRITE);
-
     expect(rig, "create#2 [s1 ack 1]");
     break_link(rig);
     struct call *fresh = submit(rig, ROUTE_WRITE);
     expect(rig, "close open 1 status");
     greet_as_active(rig, 1, 6);
     expect(rig, "create#2 create#3 [s1 ack 1]");
+    return fresh;
+}
+
+static void only_writes_that_cannot_have_run_move_to_a_new_session(void **state)
+{
+    struct rig *rig = established(*state);
+    struct call *in_doubt = submit(rig, ROUTE_WRITE);
+    struct call *fresh = submit_during_failover(rig);
 
     refuse(rig, fresh, CAIRN_UNKNOWN_SESSION);
     submit(rig, ROUTE_WRITE);
@@ -517,13 +523,8 @@ static void overload_is_an_error_only_at_the_deadline(void **state)
 {
     struct rig *rig = established(*state);
     struct call *in_doubt = submit(rig, ROUTE_WRITE);
+    struct call *never_run = submit_during_failover(rig);
 
-    expect(rig, "create#2 [s1 ack 1]");
-    break_link(rig);
-    struct call *never_run = submit(rig, ROUTE_WRITE);
-    expect(rig, "close open 1 status");
-    greet_as_active(rig, 1, 6);
-    expect(rig, "create#2 create#3 [s1 ack 1]");
     overload(rig, in_doubt->attempts.id, UINT32_MAX);
     overload(rig, never_run->attempts.id, UINT32_MAX);
     expect(rig, "close");
