@@ -195,15 +195,21 @@ static void a_probe_cannot_take_it_from_a_node_that_answers(void **state)
     expect(rig, "done 1=OK");
 }
 
-static void a_candidate_is_left_for_the_winner_of_its_epoch(void **state)
+/* A read waits at a candidate of epoch 6, and the other nodes have been asked. */
+static struct rig *probing_past_a_candidate(struct rig *rig)
 {
-    struct rig *rig = *state;
-
     submit(rig, ROUTE_READ);
     expect(rig, "open 0 status");
     greet(rig, 0, PB__ROLE__CANDIDATE, 6, "");
     expect(rig, "stat");
     expect_after(rig, 100, "probe 1 probe 2");
+    return rig;
+}
+
+static void a_candidate_is_left_for_the_winner_of_its_epoch(void **state)
+{
+    struct rig *rig = probing_past_a_candidate(*state);
+
     answer_probe(rig, 1, 5, "n2");
     expect(rig, "");
     answer_probe(rig, 2, 6, "n1");
@@ -213,13 +219,8 @@ static void a_candidate_is_left_for_the_winner_of_its_epoch(void **state)
 /* Nobody else need ever have heard of its epoch. */
 static void a_candidate_is_left_for_an_active_of_any_epoch_that_answers(void **state)
 {
-    struct rig *rig = *state;
+    struct rig *rig = probing_past_a_candidate(*state);
 
-    submit(rig, ROUTE_READ);
-    expect(rig, "open 0 status");
-    greet(rig, 0, PB__ROLE__CANDIDATE, 6, "");
-    expect(rig, "stat");
-    expect_after(rig, 100, "probe 1 probe 2");
     router_on_probe(
         rig->router, 2,
         &(struct outcome){.result = &status_of(rig, 2, PB__ROLE__ACTIVE, 5, "n2")->base}, 0);
