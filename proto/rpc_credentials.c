@@ -85,6 +85,7 @@ static int verify_server(void *context, grpc_tls_custom_verification_check_reque
 
     (void)later;
     (void)later_context;
+    guard->references++; /* Its release shows TSan that this comes before the guard's end. */
     pthread_mutex_lock(&guard->lock);
     (void)tls_refresh(guard->tls);
     guard->refusal.code = CAIRN_OK;
@@ -95,6 +96,7 @@ static int verify_server(void *context, grpc_tls_custom_verification_check_reque
         *reason = gpr_strdup(RPC_SERVER_REFUSED);
     }
     pthread_mutex_unlock(&guard->lock);
+    rpc_guard_release(guard);
     return true;
 }
 
