@@ -32,6 +32,14 @@ static void set_validity(X509 *certificate, uint64_t end_ms)
     CHECK(ASN1_TIME_set(X509_getm_notAfter(certificate), (time_t)(end_ms / 1000)) != NULL);
 }
 
+uint64_t issue_lifetime_ms(const X509 *certificate)
+{
+    uint64_t end_ms = certificate_end_ms(certificate);
+    uint64_t span_ms = end_ms - MIN(end_ms, certificate_start_ms(certificate));
+
+    return span_ms > BACKDATE_MS ? span_ms - BACKDATE_MS : span_ms;
+}
+
 int issue_check_name(const char *name, struct cairn_error *err)
 {
     struct bytes text = bytes_of_string(name);

@@ -23,6 +23,9 @@ int issue_check_name(const char *name, struct cairn_error *err);
 int issue_certificate(const struct order *order, const struct key_pair *ca, struct key_pair *issued,
                       struct cairn_error *err);
 
+/* For how long it was issued, in whole seconds and without the time by which it is backdated. */
+uint64_t issue_lifetime_ms(const X509 *certificate);
+
 /* Appends a PKCS#12 file, as browsers import. */
 void issue_pkcs12(const struct key_pair *pair, const char *label, const char *password,
                   struct buffer *out);

@@ -77,6 +77,35 @@ static void renewal_keeps_names_and_revives_nobody(void **state)
                   "denied   user  eve\n");
 }
 
+/* Prints to how many hours from now the certificate is good, rounded. */
+#define HOURS_LEFT(path)                                                       \
+    "end=$(openssl x509 -in cluster/" path " -noout -enddate | cut -d= -f2); " \
+    "echo $((($(date -d \"$end\" +%s) - $(date +%s) + 1800) / 3600)); "
+#define ADA_AND_ADMIN HOURS_LEFT("users/ada/tls/client.pem") HOURS_LEFT("tls/client.pem")
+
+static void renewal_keeps_each_lifetime_unless_told_otherwise(void **state)
+{
+    expect_output(*state,
+                  INIT HERE "{ cairn admin cert issue ada --valid 12h; cairn admin cert renew; "
+                            "cairn admin cert renew; } >/dev/null; " ADA_AND_ADMIN,
+                  "12\n8760\n");
+    expect_output(*state, HERE "cairn admin cert renew --valid 2d >/dev/null; " ADA_AND_ADMIN,
+                  "48\n48\n");
+}
+
+static void a_lifetime_that_a_ca_has_cut_short_is_not_kept(void **state)
+{
+    expect_output(*state,
+                  INIT HERE "{ cairn admin cert new-ca --valid 3d; cairn admin cert renew; "
+                            "cairn admin cert issue ada --valid 12h; cairn admin cert drop-ca; } "
+                            ">/dev/null; " ADA_AND_ADMIN,
+                  "12\n72\n");
+    expect_output(*state,
+                  HERE
+                  "{ cairn admin cert new-ca; cairn admin cert renew; } >/dev/null; " ADA_AND_ADMIN,
+                  "12\n8760\n");
+}
+
 static void a_holder_is_denied_with_all_that_it_was_ever_given(void **state)
 {
     expect_output(*state,
@@ -187,6 +216,8 @@ int main(void)
         TEST(a_browser_gets_the_same_certificate),
         TEST(a_browsers_file_is_replaced_with_its_certificate),
         TEST(renewal_keeps_names_and_revives_nobody),
+        TEST(renewal_keeps_each_lifetime_unless_told_otherwise),
+        TEST(a_lifetime_that_a_ca_has_cut_short_is_not_kept),
         TEST(a_holder_is_denied_with_all_that_it_was_ever_given),
         TEST(a_removed_nodes_id_is_not_given_out_again),
         TEST(a_new_node_serves_hadoop_if_the_others_do),

@@ -311,8 +311,7 @@ static int renew_one(void *context, const char *path, X509 *old, struct cairn_er
     struct run *run = context;
     struct pkcs12 pkcs12 = {0};
     struct bundle renewed;
-    int rc = authority_renew(&run->authority, path, old, validity_or(run, USUAL_VALIDITY_MS),
-                             &renewed, err);
+    int rc = authority_renew(&run->authority, path, old, run->validity_ms, &renewed, err);
 
     if (rc == 0)
         rc = write_pkcs12(run, &renewed, &pkcs12, err);
@@ -348,7 +347,7 @@ static const struct command renew_all_command = {
     .details =
         "Those are the administrator's, and the ones in hosts/ and users/ that are not denied.",
     .example = "cairn admin cert renew",
-    .options = OPTIONS(VALID_OPTION("365d"), COMMON_OPTIONS),
+    .options = OPTIONS(VALID_OPTION("each one's present lifetime"), COMMON_OPTIONS),
     .is_local = true,
     .run = run_renew,
 };

@@ -321,19 +321,27 @@ const char *authority_record_of(struct authority *authority, const struct tls_se
     return authority_path(authority, "%s/ca/issued/%s.pem", authority->home, serial->hex);
 }
 
+/* When the trusted CA that signed it expires; 0 if there is none. */
+static uint64_t trusted_until_ms(struct authority *authority, const X509 *certificate)
+{
+    struct cairn_error ignored;
+    certificates *trusted = NULL;
+    uint64_t end_ms = 0;
+
+    (void)pem_load_certificates(shared_file(authority, TLS_CA_FILE), &trusted, &ignored);
+    for (int i = 0; i < sk_X509_num(trusted); i++)
+        if (is_from(certificate, sk_X509_value(trusted, i)))
+            end_ms = certificate_end_ms(sk_X509_value(trusted, i));
+    certificates_free(trusted);
+    return end_ms;
+}
+
 static bool has_dropped_ca_of(struct authority *authority, const X509 *certificate)
 {
     const struct tls_serial serial = certificate_serial(certificate);
-    struct cairn_error ignored;
-    certificates *trusted = NULL;
-    bool is_dropped =
-        authority->home != NULL && path_exists(authority_record_of(authority, &serial)) &&
-        pem_load_certificates(shared_file(authority, TLS_CA_FILE), &trusted, &ignored) == 0;
 
-    for (int i = 0; is_dropped && i < sk_X509_num(trusted); i++)
-        is_dropped = !is_from(certificate, sk_X509_value(trusted, i));
-    certificates_free(trusted);
-    return is_dropped;
+    return authority->home != NULL && path_exists(authority_record_of(authority, &serial)) &&
+           trusted_until_ms(authority, certificate) == 0;
 }
 
 enum certificate_state authority_judge(struct authority *authority, const X509 *certificate)
@@ -405,6 +413,14 @@ static int sign(struct authority *authority, const struct holder *holder, const 
     return write_pair(authority, path, pair, err);
 }
 
+/* One that ends with its CA was cut short, and does not show what was asked for. */
+static uint64_t lifetime_to_keep(struct authority *authority, const X509 *old)
+{
+    bool was_cut_short = certificate_end_ms(old) == trusted_until_ms(authority, old);
+
+    return MAX(issue_lifetime_ms(old), was_cut_short ? USUAL_VALIDITY_MS : 0);
+}
+
 int authority_renew(struct authority *authority, const char *path, X509 *old, uint64_t validity_ms,
                     struct bundle *renewed, struct cairn_error *err)
 {
@@ -420,6 +436,8 @@ int authority_renew(struct authority *authority, const char *path, X509 *old, ui
         add_hosts_of(&hosts, holder.name);
         certificate_visit_hosts(old, &hosts, add_host);
     }
+    if (validity_ms == 0)
+        validity_ms = lifetime_to_keep(authority, old);
     return sign(authority, &holder, &hosts, validity_ms, path, &renewed->pair, err);
 }
 

@@ -91,7 +91,8 @@ enum certificate_state {
 /* The authority may be all zeros. */
 enum certificate_state authority_judge(struct authority *authority, const X509 *certificate);
 
-/* Replaces a bundle's certificate at `path`, and its key, by new ones with the same names. */
+/* Replaces a bundle's certificate at `path`, and its key, by new ones with the same names.
+ * With a `validity_ms` of 0 it has the same lifetime too. */
 int authority_renew(struct authority *authority, const char *path, X509 *old, uint64_t validity_ms,
                     struct bundle *renewed, struct cairn_error *err);
 
