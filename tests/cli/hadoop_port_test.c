@@ -60,6 +60,65 @@ static void every_benchmark_does_what_it_says(void **state)
     expect_failure(*state, BENCH "mixed", 2, "--hadoop goes only with");
 }
 
+/* Runs `line` twice, in a new directory $at: with `run` through libcairn, and over Hadoop RPC. */
+static void expect_both_ways(struct shell *shell, const char *line, const char *expected)
+{
+    const char *const commands[] = {"cairn bench --json", BENCH};
+
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        char *whole = must_format("at=/both; run() { %s --path $at \"$@\" 2>/dev/null; }\n"
+                                  "%s\ncairn fs rm -r $at",
+                                  commands[i], line);
+        expect_output(shell, whole, expected);
+        free(whole);
+    }
+}
+
+static void jobs_leave_only_their_output(void **state)
+{
+    expect_both_ways(*state,
+                     "run job-commit --ops 168 --clients 2 --depth 1 | jq .errors\n"
+                     "cairn fs find $at | sed -n 's|.*/day-00[0-3]/||p' | tr -d 0-9 | LC_ALL=C sort"
+                     " | uniq -c | xargs\n"
+                     "run job-commit --ops 2000 --depth 8 | jq '.ops, .errors'",
+                     "0\n4 _SUCCESS 64 part-.parquet\n2000\n0\n");
+}
+
+static void each_pattern_writes_where_it_says(void **state)
+{
+    expect_both_ways(*state,
+                     "made() { cairn fs find \"$(run \"$@\" --files 32 --ops 400 --clients 2 |"
+                     " jq -r .directory)\" -name '*.parquet'; }\n"
+                     "made one-directory | xargs dirname | uniq -c | awk '{print $1}'\n"
+                     "made deep | awk -F/ '{print NF - 1}' | uniq -c | xargs\n"
+                     "made read-heavy | wc -l\n"
+                     "made scattered | wc -l\n"
+                     "made scattered >list; wc -l <list; xargs dirname <list | sort -u | wc -l\n"
+                     "made chmod | xargs cairn fs stat --json | grep -c '6[04]0\"'",
+                     "400\n200 20\n20\n432\n832\n16\n32\n");
+}
+
+/* However slow the machine is: each call that falls due is made or counted. */
+static void a_rate_fixes_the_number_of_calls(void **state)
+{
+    expect_both_ways(*state,
+                     "for depth in 1 16; do\n"
+                     "  run create --rate 500 --seconds 0.2 --clients 3 --depth $depth |\n"
+                     "    jq '.ops + .unsent'\n"
+                     "done",
+                     "100\n100\n");
+}
+
+/* All of the first run's calls are due at once, so the last waits for as long as the run takes. */
+static void latency_counts_from_when_a_call_was_due(void **state)
+{
+    expect_both_ways(*state,
+                     "run create --rate 1000000000 --ops 500 --depth 2 |\n"
+                     "  jq '.max_us >= .seconds * 1e6 - 1, .kept_schedule'\n"
+                     "run create --rate 1000000000 --seconds 0.01 --depth 2 | jq '.ops + .unsent'",
+                     "true\nfalse\n10000000\n");
+}
+
 /* Its replies are several times what the kernel holds. */
 static void a_slow_reader_holds_up_nobody_and_loses_nothing(void **state)
 {
@@ -166,6 +225,10 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_benchmark_does_what_it_says),
+        cmocka_unit_test(jobs_leave_only_their_output),
+        cmocka_unit_test(each_pattern_writes_where_it_says),
+        cmocka_unit_test(a_rate_fixes_the_number_of_calls),
+        cmocka_unit_test(latency_counts_from_when_a_call_was_due),
         cmocka_unit_test(a_slow_reader_holds_up_nobody_and_loses_nothing),
         cmocka_unit_test(last_words_arrive_though_input_is_unread),
         cmocka_unit_test(the_xml_names_every_node),

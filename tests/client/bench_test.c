@@ -1,10 +1,12 @@
 /* The parts of `cairn bench` that its figures rest on. */
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "tests/support/test.h"
 #include "tools/bench/histogram.h"
-#include "tools/bench/workload.h"
+#include "tools/bench/patterns.h"
+#include "tools/bench/schedule.h"
 
 static const struct tree tree = {.base = "/b"};
 
@@ -101,6 +103,78 @@ static void the_audit_misses_only_what_was_acknowledged(void **state)
     free(share.ledger);
 }
 
+static void ranks_are_drawn_by_zipfs_law(void **state)
+{
+    const unsigned draws = 1000000;
+    unsigned seen[50] = {0};
+    struct zipf zipf = zipf_of(COUNT_OF(seen));
+    uint64_t random = 1;
+    double total = 0;
+
+    (void)state;
+    for (unsigned i = 0; i < draws; i++) {
+        uint64_t rank = zipf_draw(&zipf, &random);
+        assert_in_range(rank, 0, COUNT_OF(seen) - 1);
+        seen[rank]++;
+    }
+    for (unsigned k = 1; k <= COUNT_OF(seen); k++)
+        total += pow(k, -0.99);
+    for (unsigned k = 1; k <= COUNT_OF(seen); k++) {
+        double expected = draws * pow(k, -0.99) / total;
+        assert_true(fabs(seen[k - 1] - expected) < 4 * sqrt(expected));
+    }
+}
+
+static void one_call_in_twenty_of_read_heavy_writes(void **state)
+{
+    struct share share = {.written = &tree, .read = &tree, .file_count = 100, .lanes = 1};
+    unsigned counts[STEP_stat + 1] = {0};
+
+    (void)state;
+    for (uint64_t call = 0; call < 2000; call++) {
+        struct step step;
+        read_heavy_workload.plan(&share, call, &step);
+        counts[step.kind]++;
+    }
+    assert_int_equal(counts[STEP_create], 100);
+    assert_int_equal(counts[STEP_stat], 1900);
+}
+
+static void a_job_keeps_to_its_strand(void **state)
+{
+    struct share share = {.written = &tree, .lanes = 1};
+    struct strand strands[2] = {{0}};
+    struct step step;
+
+    (void)state;
+    for (unsigned call = 0; call <= 2 * JOB_CALLS; call++) {
+        const char *jobs[] = {"/b/table-0000/day-000/", "/b/table-0000/day-001/"};
+        const char *job = call < 2 * JOB_CALLS ? jobs[call % 2] : "/b/table-0000/day-002/";
+
+        share.strand = &strands[call % 2];
+        job_commit_workload.plan(&share, call, &step);
+        assert_memory_equal(step.path, job, strlen(job));
+    }
+    assert_int_equal(step.kind, STEP_mkdir);
+}
+
+static void a_schedule_has_its_rate_whatever_the_tick(void **state)
+{
+    const uint64_t rates[] = {1, 3, 4999, 150000, MAX_RATE};
+    const uint64_t span_ns = 86400 * NS_PER_SECOND + 1000000;
+
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(rates); i++) {
+        uint64_t calls = schedule_calls_within(rates[i], span_ns);
+
+        assert_int_equal(schedule_due_ns(rates[i], 7 * rates[i]), 7 * NS_PER_SECOND);
+        assert_true(schedule_due_ns(rates[i], calls - 1) < span_ns);
+        assert_true(schedule_due_ns(rates[i], calls) >= span_ns);
+    }
+    assert_int_equal(schedule_due_ns(150000, 29), 0);
+    assert_int_equal(schedule_due_ns(150000, 30), SCHEDULE_TICK_NS);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -109,6 +183,10 @@ int main(void)
         cmocka_unit_test(the_directory_count_covers_the_files_exactly),
         cmocka_unit_test(a_client_renames_its_own_files_there_and_back),
         cmocka_unit_test(the_audit_misses_only_what_was_acknowledged),
+        cmocka_unit_test(ranks_are_drawn_by_zipfs_law),
+        cmocka_unit_test(one_call_in_twenty_of_read_heavy_writes),
+        cmocka_unit_test(a_job_keeps_to_its_strand),
+        cmocka_unit_test(a_schedule_has_its_rate_whatever_the_tick),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

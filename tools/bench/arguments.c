@@ -2,6 +2,7 @@
 
 #include "base/check.h"
 #include "base/text.h"
+#include "tools/bench/schedule.h"
 
 #define DEFAULT_DURATION_MS 10000
 #define DEFAULT_FILES 1000000
@@ -16,6 +17,7 @@
 enum {
     OPTION_SECONDS = 0x100,
     OPTION_OPS,
+    OPTION_RATE,
     OPTION_CLIENTS,
     OPTION_DEPTH,
     OPTION_FILES,
@@ -35,6 +37,8 @@ static const struct argp_option option_table[] = {
     {"seconds", OPTION_SECONDS, "N", 0, "Stop after this long (default 10, unless --ops is given)",
      0},
     {"ops", OPTION_OPS, "N", 0, "Stop after this many calls", 0},
+    {"rate", OPTION_RATE, "N", 0,
+     "Have so many calls a second fall due, and count latency from then", 0},
     {"clients", OPTION_CLIENTS, "N", 0, "Clients, each with its own connection (default 1)", 0},
     {"depth", OPTION_DEPTH, "N", 0,
      "Calls in flight per client; 1 makes blocking calls (default: enough to fill the pipeline)",
@@ -52,7 +56,7 @@ static const struct argp_option option_table[] = {
     {"connections", OPTION_CONNECTIONS, "N", 0, "With connections: how many (default 5000)", 0},
     {"to", OPTION_TO, "CONFIG", 0, "With mirror: the other cluster", 0},
     {"hadoop", OPTION_HADOOP, "HOST:PORT,...", 0,
-     "From create to delete: use Hadoop RPC, to Cairn or to a NameNode", 0},
+     "From create to deep: use Hadoop RPC, to Cairn or to a NameNode", 0},
     {0},
 };
 
@@ -65,6 +69,7 @@ static const char help[] =
     "Examples:\n"
     "  cairn bench create --seconds 30     throughput\n"
     "  cairn bench stat --depth 1          one client's latency\n"
+    "  cairn bench create --rate 50000     latency under a steady load\n"
     "  cairn bench create --guarded        to compare with the plain rate\n"
     "  cairn bench failover --watch        now kill or freeze the active";
 
@@ -106,6 +111,7 @@ static void fill_in_defaults(struct arguments *arguments)
         arguments->duration_ms = DEFAULT_DURATION_MS;
     if (arguments->files == 0)
         arguments->files = benchmark->uses_up_files && counted ? arguments->calls : usual_files;
+    arguments->random_names |= benchmark->scatters;
     if (benchmark->uses_up_files)
         arguments->calls = MIN(arguments->calls, arguments->files);
     if (benchmark->most_calls != 0)
@@ -115,7 +121,7 @@ static void fill_in_defaults(struct arguments *arguments)
                                ? MIN(benchmark->depth, UNBATCHED_DEPTH)
                                : benchmark->depth;
     /* Over Hadoop RPC a file's second rename could pass its first. */
-    if (arguments->hadoop != NULL && benchmark->files != NULL)
+    if (arguments->hadoop != NULL && benchmark->relies_on_order)
         arguments->calls = MIN(arguments->calls, arguments->files);
     /* Half, so that a call which is overtaken is still over before its next turn. */
     arguments->depth = (unsigned)MIN(arguments->depth, MAX(turns_per_client(arguments) / 2, 1));
@@ -131,8 +137,10 @@ static void check_combination(const struct argp_state *state, const struct argum
         argp_error(state, "--watch goes only with failover");
     if (arguments->guarded && benchmark->needs_superuser)
         argp_error(state, "%s needs the superuser, so it cannot be --guarded", benchmark->name);
-    if (arguments->guarded && benchmark->script != NULL)
+    if (arguments->guarded && (benchmark->script != NULL || benchmark->shape == TREE_DEEP))
         argp_error(state, "%s cannot be --guarded", benchmark->name);
+    if (arguments->rate != 0 && benchmark->script != NULL)
+        argp_error(state, "%s sets its own pace, so it takes no --rate", benchmark->name);
     if ((arguments->target != NULL) != benchmark->needs_target)
         argp_error(state, "mirror needs --to, and no other benchmark takes it");
     if (benchmark->scans && arguments->depth > 1)
@@ -148,7 +156,7 @@ static void check_hadoop(const struct argp_state *state, const struct arguments 
     const struct cairn_options *options = &arguments->client.cairn;
 
     if (!arguments->benchmark->suits_hadoop)
-        argp_error(state, "--hadoop goes only with create, mkdir, stat, list, rename and delete");
+        argp_error(state, "--hadoop goes only with those from create to deep in --help");
     if (arguments->guarded || options->unary || options->read_from != NULL)
         argp_error(state, "--hadoop goes with none of --guarded, --unary and --read-from");
     if (arguments->depth > MAX_HADOOP_DEPTH)
@@ -180,6 +188,9 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
         break;
     case OPTION_OPS:
         arguments->calls = options_number(state, "--ops", text, 1, MAX_COUNT);
+        break;
+    case OPTION_RATE:
+        arguments->rate = options_number(state, "--rate", text, 1, MAX_RATE);
         break;
     case OPTION_CLIENTS:
         arguments->clients = (unsigned)options_number(state, "--clients", text, 1, MAX_CLIENTS);

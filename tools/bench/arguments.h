@@ -15,6 +15,7 @@ struct arguments {
     const char *hadoop;   /* Addresses to call with Hadoop RPC instead, or NULL. */
     uint64_t duration_ms; /* One of these two may be UNLIMITED. */
     uint64_t calls;
+    uint64_t rate; /* Calls a second, of all clients together; 0 for as many as can be. */
     uint64_t files;
     unsigned clients;
     unsigned depth;

@@ -4,11 +4,11 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/clock.h"
 #include "tools/bench/features.h"
 #include "tools/bench/guard.h"
-#include "tools/bench/hadoop.h"
 #include "tools/bench/summary.h"
 #include "tools/common/report.h"
 
@@ -34,7 +34,9 @@ static int open_clients(struct run *run)
     if (run->arguments->guarded)
         options.cairn.user = ORDINARY_USER;
     for (unsigned i = 0; i < run->arguments->clients; i++)
-        TRY(options_open_client(&options, &run->participants[i].client));
+        TRY(run->arguments->hadoop != NULL
+                ? stage_open_hadoop(run->arguments, &run->participants[i].hadoop)
+                : options_open_client(&options, &run->participants[i].client));
     return 0;
 }
 
@@ -42,6 +44,7 @@ static void close_clients(struct run *run)
 {
     for (unsigned i = 0; i < run->arguments->clients; i++) {
         cairn_close(run->participants[i].client);
+        hadoop_steps_close(run->participants[i].hadoop);
         share_free(&run->participants[i].share);
     }
 }
@@ -51,18 +54,19 @@ static void close_clients(struct run *run)
 static int prepare_shared_tree(struct run *run, struct cairn_error *err)
 {
     const struct stage *stage = run->stage;
-    char marker[TREE_PATH_SIZE];
+    struct step marker;
 
     stage_place_shared(stage, &run->shared);
-    (void)snprintf(marker, sizeof marker, "%s/" TREE_MARKER, run->shared.base);
-    int rc = stage_look_up(run->owner, marker, err);
+    (void)stpcpy(stpcpy(marker.path, run->shared.base), "/" TREE_MARKER);
+    STEP_SET(&marker, stat, .path = marker.path);
+    int rc = stage_call(stage, run->owner, &marker, err);
     if (rc != CAIRN_NOT_FOUND)
         return rc;
     if (run->arguments->guarded)
         TRY(guard_directories(stage, &run->shared, run->arguments->files, err));
     TRY(stage_populate(stage, run->owner, &run->shared, &populate_workload, err));
-    return cairn_create(
-        run->owner, &(struct cairn_create_request){.path = marker, .overwrite = true}, NULL, err);
+    STEP_SET(&marker, create, .path = marker.path, .overwrite = true);
+    return stage_call(stage, run->owner, &marker, err);
 }
 
 static uint64_t most_own_files(const struct arguments *arguments)
@@ -146,16 +150,19 @@ static int warm_up(const struct run *run, struct cairn *client, struct cairn_err
 static int prepare(struct run *run, struct cairn_error *err)
 {
     const struct arguments *arguments = run->arguments;
+    const struct benchmark *benchmark = arguments->benchmark;
 
     TRY(prepare_trees(run, err));
-    run->summary.directory = arguments->benchmark->writes ? run->own.base : run->shared.base;
+    run->summary.directory =
+        benchmark->writes && !benchmark->scatters ? run->own.base : run->shared.base;
 
     for (unsigned i = 0; i < arguments->clients; i++) {
         struct participant *participant = &run->participants[i];
-        participant->share = stage_share(run->stage, &run->own,
-                                         arguments->benchmark->reads ? &run->shared : &run->own, i);
+        participant->share =
+            stage_share(run->stage, &run->own, benchmark->reads ? &run->shared : &run->own, i);
         participant->calls = share_of(&participant->share, arguments->calls);
-        TRY(warm_up(run, participant->client, err));
+        if (participant->client != NULL)
+            TRY(warm_up(run, participant->client, err));
     }
     return CAIRN_OK;
 }
@@ -164,9 +171,10 @@ static int prepare(struct run *run, struct cairn_error *err)
 
 static struct cairn_statistics statistics_of(const struct participant *participant)
 {
-    struct cairn_statistics statistics;
+    struct cairn_statistics statistics = {0};
 
-    cairn_get_statistics(participant->client, &statistics);
+    if (participant->client != NULL)
+        cairn_get_statistics(participant->client, &statistics);
     return statistics;
 }
 
@@ -224,11 +232,13 @@ static int measure(struct run *run)
     const struct arguments *arguments = run->arguments;
     const struct benchmark *benchmark = arguments->benchmark;
     struct measurement *measurement = &run->summary.measurement;
+    /* A cluster that is gone would keep an untimed run going, and Hadoop's client cannot redial. */
+    bool outlasts_errors = arguments->duration_ms != UNLIMITED && arguments->hadoop == NULL;
     struct load_options options = {.workload = benchmark->workload,
                                    .depth = arguments->depth,
                                    .duration_ms = arguments->duration_ms,
-                                   /* Or a cluster that is gone would keep it going for ever. */
-                                   .stop_at_error = arguments->duration_ms == UNLIMITED};
+                                   .rate = arguments->rate,
+                                   .stop_at_error = !outlasts_errors};
     struct cairn_error err;
     int status = 0;
 
@@ -294,8 +304,6 @@ int bench_main(int argc, char **argv)
     struct stage stage;
 
     arguments_parse(&arguments, argc, argv);
-    if (arguments.hadoop != NULL)
-        return bench_over_hadoop(&arguments);
     int status = stage_open(&stage, &arguments);
     if (status == 0)
         status = run_benchmark(&stage);

@@ -5,6 +5,7 @@
 #include "base/check.h"
 #include "tools/bench/features.h"
 #include "tools/bench/feed.h"
+#include "tools/bench/patterns.h"
 #include "tools/bench/sharing.h"
 #include "tools/bench/subtree.h"
 
@@ -26,9 +27,24 @@ static const struct benchmark benchmarks[] = {
     {"list", "list directories of 1,000 files at random", &list_workload, 8, .reads = true,
      .suits_hadoop = true},
     {"rename", "rename files within their directories", &rename_workload, PIPELINED, .writes = true,
-     .files = &create_workload, .suits_hadoop = true},
+     .files = &create_workload, .relies_on_order = true, .suits_hadoop = true},
     {"delete", "delete files, until none is left", &delete_workload, PIPELINED, .writes = true,
      .files = &create_workload, .uses_up_files = true, .suits_hadoop = true},
+    {"chmod", "change the modes of files", &chmod_workload, PIPELINED, .writes = true,
+     .files = &create_workload, .suits_hadoop = true},
+
+    {"read-heavy", "95% stat, skewed by Zipf's law with exponent 0.99, and 5% create",
+     &read_heavy_workload, PIPELINED, .reads = true, .writes = true, .suits_hadoop = true},
+    {"job-commit", "write and commit jobs of 16 files, each in 42 calls one after another",
+     &job_commit_workload, 1024, .writes = true, .suits_hadoop = true},
+    {"one-directory", "make files, all in one directory", &create_workload, PIPELINED,
+     .writes = true, .shape = TREE_WIDE, .suits_hadoop = true},
+    {"scattered", "make files with random names in directories picked at random",
+     &scattered_workload, PIPELINED, .reads = true, .writes = true, .scatters = true,
+     .suits_hadoop = true},
+    {"deep", "50% create and 50% stat, 20 levels down", &deep_workload, PIPELINED, .reads = true,
+     .writes = true, .shape = TREE_DEEP, .suits_hadoop = true},
+
     {"mixed", "79.9% stat, 0.1% list, 10% create, 5% rename, 5% delete", &mixed_workload, PIPELINED,
      .reads = true, .writes = true},
     {"failover", "make files while the active hands over, and check them", &ledger_workload, 16,
@@ -75,8 +91,8 @@ static const struct benchmark benchmarks[] = {
     {"find", "search all the files for a name that one in 1,000 has", &find_workload, 1,
      .reads = true, .scans = true},
     {"wide-list", "list, page by page, one directory that has all the files", &wide_list_workload,
-     1, .reads = true, .is_wide = true},
-    {"wide-find", "search that directory", &find_workload, 1, .reads = true, .is_wide = true,
+     1, .reads = true, .shape = TREE_WIDE},
+    {"wide-find", "search that directory", &find_workload, 1, .reads = true, .shape = TREE_WIDE,
      .scans = true},
     {"subtree", "time du, rename, snapshot and delete of all the files", NULL, 1,
      .script = subtree_run, .needs_superuser = true},

@@ -29,14 +29,16 @@ struct benchmark {
     bool writes;                  /* In a directory of this run's own... */
     const struct workload *files; /* ...which this, unless it is NULL, populates first. */
     uint64_t file_count;          /* By default; 0 for the usual. */
-    bool is_wide;                 /* All files are in one directory. */
-    bool has_base_snapshots;      /* Each directory gets one, and then a few changes. */
+    enum tree_shape shape;
+    bool scatters; /* It writes among shared files, which have random names and no other use. */
+    bool has_base_snapshots; /* Each directory gets one, and then a few changes. */
     bool leaves_snapshots;
 
     enum turns turns;
     uint64_t most_calls; /* 0 for no limit. */
     bool uses_up_files;
-    bool scans; /* So its calls can only block. */
+    bool relies_on_order; /* Of calls in flight, once it comes to a file again. */
+    bool scans;           /* So its calls can only block. */
     bool needs_superuser;
     bool fails_over;
     bool suits_hadoop;

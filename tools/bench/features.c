@@ -17,17 +17,6 @@ static char *next_directory(const struct share *share, uint64_t call, char *path
     return share_directory(share, call % share_directories(share), path);
 }
 
-/* Which time this is that a call comes to its file, from 0. */
-static uint64_t lap_of(const struct share *share, uint64_t call)
-{
-    return call / share_files(share);
-}
-
-static void next_file(const struct share *share, uint64_t call, char *path)
-{
-    (void)share_file(share, call % share_files(share), path);
-}
-
 /* ACLs, extended attributes and quotas */
 
 static void plan_set_acl(struct share *share, uint64_t call, struct step *step)
@@ -37,8 +26,8 @@ static void plan_set_acl(struct share *share, uint64_t call, struct step *step)
         {{false, CAIRN_ACL_USER, "analyst", 6}, {false, CAIRN_ACL_GROUP, "etl", 4}},
     };
 
-    next_file(share, call, step->path);
-    STEP_SET(step, set_acl, step->path, CAIRN_ACL_MODIFY, entries[lap_of(share, call) % 2], 2);
+    share_next_file(share, call, step->path);
+    STEP_SET(step, set_acl, step->path, CAIRN_ACL_MODIFY, entries[share_lap(share, call) % 2], 2);
 }
 const struct workload set_acl_workload = {.plan = plan_set_acl};
 
@@ -60,7 +49,7 @@ static void set_checksum(struct step *step, uint64_t checksum)
 
 static void plan_set_xattr(struct share *share, uint64_t call, struct step *step)
 {
-    next_file(share, call, step->path);
+    share_next_file(share, call, step->path);
     set_checksum(step, call);
 }
 const struct workload set_xattr_workload = {.plan = plan_set_xattr};
@@ -105,14 +94,14 @@ const struct workload open_workload = {.plan = plan_open, .then = plan_close};
 
 static void plan_append(struct share *share, uint64_t call, struct step *step)
 {
-    next_file(share, call, step->path);
+    share_next_file(share, call, step->path);
     STEP_SET(step, append, step->path, HOLDER);
 }
 const struct workload append_workload = {.plan = plan_append, .then = plan_close};
 
 static void plan_recover(struct share *share, uint64_t call, struct step *step)
 {
-    next_file(share, call, step->path);
+    share_next_file(share, call, step->path);
     STEP_SET(step, recover_lease, .path = step->path);
 }
 const struct workload recover_workload = {.plan = plan_append, .then = plan_recover};
@@ -133,9 +122,9 @@ const struct workload long_files_workload = {.plan = plan_long_file};
 
 static void plan_truncate(struct share *share, uint64_t call, struct step *step)
 {
-    next_file(share, call, step->path);
+    share_next_file(share, call, step->path);
     STEP_SET(step, truncate, .path = step->path,
-             .length = LONG_FILE_BYTES - 1 - lap_of(share, call));
+             .length = LONG_FILE_BYTES - 1 - share_lap(share, call));
 }
 const struct workload truncate_workload = {.plan = plan_truncate};
 

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <netdb.h>
 #include <netinet/tcp.h>
+#include <poll.h>
 #include <unistd.h>
 
 #include "config/address.h"
@@ -142,6 +143,12 @@ static int receive(struct hadoop_client *client, struct cairn_error *err)
         return errno == EINTR ? 0 : fail(err, "get a reply");
     input->size += (size_t)size;
     return 0;
+}
+
+bool hadoop_client_await(const struct hadoop_client *client, const struct timespec *wait)
+{
+    return client->input.size > client->taken ||
+           ppoll(&(struct pollfd){.fd = client->fd, .events = POLLIN}, 1, wait, NULL) > 0;
 }
 
 int hadoop_client_take(struct hadoop_client *client, struct hadoop_reply *reply,

@@ -3,6 +3,7 @@
 #ifndef TOOLS_BENCH_HADOOP_CLIENT_H
 #define TOOLS_BENCH_HADOOP_CLIENT_H
 
+#include <time.h>
 #include <uuid/uuid.h>
 
 #include "base/error.h"
@@ -38,6 +39,9 @@ int hadoop_client_connect(struct hadoop_client *client, const char *address, uin
 void hadoop_client_put(struct hadoop_client *client, int32_t call_id, const char *method,
                        const void *request);
 int hadoop_client_flush(struct hadoop_client *client, struct cairn_error *err);
+
+/* Whether a reply, or a failure, has come or begun to within `wait`. Flush first. */
+bool hadoop_client_await(const struct hadoop_client *client, const struct timespec *wait);
 
 /* Fails with CAIRN_UNAVAILABLE if the connection does. An exception is a reply like any other. */
 int hadoop_client_take(struct hadoop_client *client, struct hadoop_reply *reply,

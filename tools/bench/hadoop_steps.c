@@ -1,13 +1,18 @@
 #include "tools/bench/hadoop_steps.h"
 
+#include <pwd.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "blocks.pb-c.h"
 #include "files.pb-c.h"
 #include "tools/bench/hadoop_client.h"
+#include "tools/bench/schedule.h"
 
+#define DEFAULT_TIMEOUT_MS 60000
 #define FILE_ID_FIELD 13
 
 struct flight {
@@ -84,6 +89,16 @@ static void put_mkdir(struct hadoop_steps *steps, struct flight *flight)
     put(steps, flight, "mkdirs", &request);
 }
 
+static void put_mode(struct hadoop_steps *steps, struct flight *flight, uint32_t mode)
+{
+    Hadoop__SetPermissionRequest request = HADOOP__SET_PERMISSION_REQUEST__INIT;
+    Hadoop__Permission permission = permission_of(mode);
+
+    request.path = string_to_pb(flight->path);
+    request.permission = &permission;
+    put(steps, flight, "setPermission", &request);
+}
+
 static void put_step(struct hadoop_steps *steps, struct flight *flight, const struct step *step)
 {
     Hadoop__PathRequest stat = HADOOP__PATH_REQUEST__INIT;
@@ -99,6 +114,9 @@ static void put_step(struct hadoop_steps *steps, struct flight *flight, const st
     case STEP_mkdir:
         put_mkdir(steps, flight);
         break;
+    case STEP_set_attributes:
+        put_mode(steps, flight, step->set_attributes.attributes.mode);
+        break;
     case STEP_stat:
         put(steps, flight, "getFileInfo", &stat);
         break;
@@ -111,6 +129,7 @@ static void put_step(struct hadoop_steps *steps, struct flight *flight, const st
         break;
     default:
         CHECK(step->kind == STEP_delete);
+        delete.recursive = step->delete.recursive;
         put(steps, flight, "delete", &delete);
     }
 }
@@ -160,7 +179,7 @@ static int describe_exception(const Hadoop__ReplyHeader *header, struct cairn_er
     return error_set(err, code, "%s: %s", QUOTED(from_pb(header->exception)), QUOTED(message));
 }
 
-/* Each of these responses has one field: true, a status or a listing. */
+/* A response has one field: true, a status or a listing. That of setPermission has none. */
 static int read_reply(const struct flight *flight, const struct hadoop_reply *reply,
                       struct answer *answer, struct cairn_error *err)
 {
@@ -170,6 +189,8 @@ static int read_reply(const struct flight *flight, const struct hadoop_reply *re
 
     if (reply->header->status != HADOOP__STATUS__STATUS_OK)
         return describe_exception(reply->header, err);
+    if (flight->kind == STEP_set_attributes)
+        return 0;
     if (!take_packed_field(&response, &result) || result.value + result.bytes.size == 0)
         return error_set(err, CAIRN_NOT_FOUND, "the answer for %s is false, or nothing",
                          QUOTED_STRING(flight->path));
@@ -201,12 +222,40 @@ static int take_reply(struct hadoop_steps *steps)
     return 0;
 }
 
+static bool is_idle(const struct hadoop_steps *steps)
+{
+    return steps->free_count == MAX_HADOOP_DEPTH;
+}
+
+void hadoop_steps_advance(struct hadoop_steps *steps)
+{
+    struct flight *flight = steps->flights;
+
+    CHECK(!is_idle(steps));
+    if (steps->failure.code == CAIRN_OK && take_reply(steps) == 0)
+        return;
+    while (flight->listener == NULL)
+        flight++;
+    land(steps, flight, &steps->failure, &(struct answer){0});
+}
+
+void hadoop_steps_serve_until(struct hadoop_steps *steps, uint64_t until_ns)
+{
+    for (uint64_t now_ns; !is_idle(steps) && (now_ns = clock_now_ns()) < until_ns;) {
+        struct timespec rest = timespec_of_ns(until_ns - now_ns);
+
+        if (steps->failure.code != CAIRN_OK ||
+            hadoop_client_flush(&steps->client, &steps->failure) != 0 ||
+            hadoop_client_await(&steps->client, &rest))
+            hadoop_steps_advance(steps);
+    }
+    schedule_sleep_until(until_ns);
+}
+
 void hadoop_steps_drain(struct hadoop_steps *steps)
 {
-    for (size_t i = 0; steps->free_count < MAX_HADOOP_DEPTH; i = (i + 1) % MAX_HADOOP_DEPTH)
-        if ((steps->failure.code != CAIRN_OK || take_reply(steps) != 0) &&
-            steps->flights[i].listener != NULL)
-            land(steps, &steps->flights[i], &steps->failure, &(struct answer){0});
+    while (!is_idle(steps))
+        hadoop_steps_advance(steps);
 }
 
 struct waiter {
@@ -251,15 +300,25 @@ static int open_at(const char *address, const char *user, uint64_t timeout_ms,
     return 0;
 }
 
-int hadoop_steps_open(const char *addresses, const char *user, uint64_t timeout_ms,
+static const char *user_of(const struct cairn_options *options)
+{
+    const struct passwd *account = getpwuid(geteuid());
+
+    if (options->user != NULL)
+        return options->user;
+    return account != NULL ? account->pw_name : "";
+}
+
+int hadoop_steps_open(const char *addresses, const struct cairn_options *options,
                       struct hadoop_steps **opened, struct cairn_error *err)
 {
+    uint64_t timeout_ms = options->timeout_ms != 0 ? options->timeout_ms : DEFAULT_TIMEOUT_MS;
     char *list = must_strdup(addresses);
     char *rest = list;
     int rc;
 
     do
-        rc = open_at(strsep(&rest, ","), user, timeout_ms, opened, err);
+        rc = open_at(strsep(&rest, ","), user_of(options), timeout_ms, opened, err);
     while ((rc == CAIRN_NOT_ACTIVE || rc == CAIRN_UNAVAILABLE) && rest != NULL);
     free(list);
     return rc;

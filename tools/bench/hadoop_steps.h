@@ -1,5 +1,6 @@
-/* Steps over Hadoop RPC, to Cairn or to a NameNode: create, mkdir, stat, list, rename and delete. A
- * create is two calls, create and complete, as it is for any client. For one thread at a time. */
+/* Steps over Hadoop RPC, to Cairn or to a NameNode: create, mkdir, stat, list, rename, delete, and
+ * setting a mode. A create is two calls, create and complete, as it is for any client. The paths
+ * are the step's own `path` and `other`. For one thread at a time. */
 #ifndef TOOLS_BENCH_HADOOP_STEPS_H
 #define TOOLS_BENCH_HADOOP_STEPS_H
 
@@ -9,8 +10,9 @@
 
 struct hadoop_steps;
 
-/* Connects to the first of the addresses, which commas separate, that is active. */
-int hadoop_steps_open(const char *addresses, const char *user, uint64_t timeout_ms,
+/* Connects to the first of the addresses, which commas separate, that is active. Of the options,
+ * the user and the timeout count. */
+int hadoop_steps_open(const char *addresses, const struct cairn_options *options,
                       struct hadoop_steps **opened, struct cairn_error *err);
 
 /* It takes NULL too. */
@@ -20,10 +22,14 @@ void hadoop_steps_close(struct hadoop_steps *steps);
 void hadoop_steps_start(struct hadoop_steps *steps, const struct step *step,
                         struct listener *listener);
 
-/* Tells listeners of their answers, until none is left waiting. */
+/* Takes one reply, and tells its listener if that ends a step. A step must be in flight. */
+void hadoop_steps_advance(struct hadoop_steps *steps);
+
+/* Tell listeners of their answers: until that time, or until none is left waiting. */
+void hadoop_steps_serve_until(struct hadoop_steps *steps, uint64_t until_ns);
 void hadoop_steps_drain(struct hadoop_steps *steps);
 
-/* Both of those. */
+/* Starts it, and drains. */
 int hadoop_steps_run(struct hadoop_steps *steps, const struct step *step, struct cairn_error *err);
 
 #endif

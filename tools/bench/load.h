@@ -20,6 +20,10 @@ struct load_options {
     const struct workload *workload;
     unsigned depth; /* Calls that each client keeps in flight. With 1, they are blocking ones. */
     uint64_t duration_ms;
+    /* Calls a second, of all the clients together. A call then starts once it is due and fewer
+     * than `depth` are in flight, and its latency counts from when it was due. With 0, a call is
+     * due as soon as another ends. */
+    uint64_t rate;
     bool stop_at_error;
 };
 
@@ -30,6 +34,10 @@ struct measurement {
     uint64_t longest_gap_ns; /* That any one client went without a success. */
     uint64_t errors;
     struct cairn_error first_error;
+
+    /* At a fixed rate. */
+    struct histogram delays; /* From when each call was due until it started. */
+    uint64_t unsent;         /* Calls that were due, but had not started when the run gave up. */
 };
 
 /* Adds a success that took from `start_ns` until now, and returns the time. It is for calls that

@@ -5,12 +5,24 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "tools/common/report.h"
+
+int stage_open_hadoop(const struct arguments *arguments, struct hadoop_steps **opened)
+{
+    struct cairn_error err;
+
+    if (hadoop_steps_open(arguments->hadoop, &arguments->client.cairn, opened, &err) != 0)
+        return report_error(&err);
+    return 0;
+}
 
 int stage_open(struct stage *stage, const struct arguments *arguments)
 {
     struct client_options options = arguments->client;
 
     *stage = (struct stage){.arguments = arguments};
+    if (arguments->hadoop != NULL)
+        return stage_open_hadoop(arguments, &stage->hadoop);
     options.cairn.unary = options.cairn.read_nearest = false;
     options.cairn.read_from = NULL;
     TRY(options_open_client(&options, &stage->caller));
@@ -22,6 +34,19 @@ void stage_close(struct stage *stage)
 {
     cairn_close(stage->caller);
     cairn_close(stage->ordinary);
+    hadoop_steps_close(stage->hadoop);
+}
+
+int stage_call(const struct stage *stage, struct cairn *client, const struct step *step,
+               struct cairn_error *err)
+{
+    struct answer answer;
+
+    if (stage->hadoop != NULL)
+        return hadoop_steps_run(stage->hadoop, step, err);
+    int rc = step_run(client, step, &answer, err);
+    cairn_free(answer.owned);
+    return rc;
 }
 
 int stage_look_up(struct cairn *client, const char *path, struct cairn_error *err)
@@ -33,7 +58,7 @@ int stage_look_up(struct cairn *client, const char *path, struct cairn_error *er
     return rc;
 }
 
-void stage_place(const struct stage *stage, struct tree *tree, const char *kind, uint64_t number)
+static void place(const struct stage *stage, struct tree *tree, const char *kind, uint64_t number)
 {
     const struct arguments *arguments = stage->arguments;
     size_t root_size = strlen(arguments->root);
@@ -43,30 +68,35 @@ void stage_place(const struct stage *stage, struct tree *tree, const char *kind,
                    arguments->root, kind, number, arguments->random_names ? "-random" : "",
                    arguments->guarded ? "-guarded" : "");
     tree->random_names = arguments->random_names;
-    tree->is_wide = arguments->benchmark->is_wide;
+    tree->shape = arguments->benchmark->shape;
 }
 
 void stage_place_shared(const struct stage *stage, struct tree *tree)
 {
-    const struct arguments *arguments = stage->arguments;
+    static const char *const kinds[] = {
+        [TREE_PLAIN] = "files", [TREE_WIDE] = "wide", [TREE_DEEP] = "deep-files"};
+    const struct benchmark *benchmark = stage->arguments->benchmark;
 
-    stage_place(stage, tree, arguments->benchmark->is_wide ? "wide" : "files", arguments->files);
+    place(stage, tree, benchmark->scatters ? "scattered-files" : kinds[benchmark->shape],
+          stage->arguments->files);
 }
 
 int stage_claim(const struct stage *stage, struct tree *tree, const char *owner,
                 struct cairn_error *err)
 {
-    struct cairn_mkdir_request request = {
-        .path = tree->base, .parents = true, .attributes.owner = owner, .exclusive = true};
     uint64_t number = clock_wall_ms();
+    struct step step;
 
     /* Apart, or `owner` would get the root too. */
-    TRY(cairn_mkdir(stage->caller,
-                    &(struct cairn_mkdir_request){.path = stage->arguments->root, .parents = true},
-                    NULL, err));
-    do
-        stage_place(stage, tree, stage->arguments->benchmark->name, number++);
-    while (cairn_mkdir(stage->caller, &request, NULL, err) == CAIRN_EXISTS);
+    (void)stpcpy(step.path, stage->arguments->root);
+    STEP_SET(&step, mkdir, .path = step.path, .parents = true);
+    TRY(stage_call(stage, stage->caller, &step, err));
+    step.mkdir.attributes.owner = owner;
+    step.mkdir.exclusive = true;
+    do {
+        place(stage, tree, stage->arguments->benchmark->name, number++);
+        (void)stpcpy(step.path, tree->base);
+    } while (stage_call(stage, stage->caller, &step, err) == CAIRN_EXISTS);
     return (int)err->code;
 }
 

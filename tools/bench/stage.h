@@ -13,16 +13,21 @@ struct stage {
     /* Both are always on a stream to the active. */
     struct cairn *caller;
     struct cairn *ordinary;
-    struct hadoop_steps *hadoop; /* With --hadoop: borrowed, and in place of any client. */
+    struct hadoop_steps *hadoop; /* With --hadoop, in place of any client. */
 };
 
 /* Returns 0, or says what is wrong and returns the exit status. Close it either way. */
 int stage_open(struct stage *stage, const struct arguments *arguments);
 void stage_close(struct stage *stage);
 
-int stage_look_up(struct cairn *client, const char *path, struct cairn_error *err);
+/* Connects as --hadoop says. Returns as stage_open does. */
+int stage_open_hadoop(const struct arguments *arguments, struct hadoop_steps **opened);
 
-void stage_place(const struct stage *stage, struct tree *tree, const char *kind, uint64_t number);
+/* Makes one call, and drops its result. */
+int stage_call(const struct stage *stage, struct cairn *client, const struct step *step,
+               struct cairn_error *err);
+
+int stage_look_up(struct cairn *client, const char *path, struct cairn_error *err);
 
 /* Names the tree that all runs with these arguments share. */
 void stage_place_shared(const struct stage *stage, struct tree *tree);

@@ -11,6 +11,7 @@
     X(mkdir, written)            \
     X(rename, written)           \
     X(delete, written)           \
+    X(set_attributes, written)   \
     X(undelete, written)         \
     X(set_acl, written)          \
     X(set_xattr, written)        \

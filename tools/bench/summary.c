@@ -6,11 +6,16 @@
 
 #include "tools/common/output.h"
 
+/* A schedule is kept if every call starts, and 99% of them within this of when they are due. */
+#define PUNCTUAL_NS 1000000
+
 struct figures {
     double seconds;
     uint64_t ops_per_second, entries_per_second;
     double p50_us, p99_us, p999_us, max_us;
     double longest_gap_ms;
+    double delay_p50_us, delay_p99_us;
+    bool kept_schedule;
 };
 
 /* To one decimal place. */
@@ -19,6 +24,11 @@ static double in_units(uint64_t ns, uint64_t unit_ns)
     uint64_t tenths = (10 * ns + unit_ns / 2) / unit_ns;
 
     return (double)tenths / 10;
+}
+
+static double quantile_us(const struct histogram *histogram, unsigned per_mille)
+{
+    return in_units(histogram_quantile(histogram, per_mille), 1000);
 }
 
 static struct figures figures_of(const struct measurement *measurement)
@@ -30,11 +40,15 @@ static struct figures figures_of(const struct measurement *measurement)
         .seconds = seconds,
         .ops_per_second = seconds > 0 ? (uint64_t)((double)latencies->count / seconds) : 0,
         .entries_per_second = seconds > 0 ? (uint64_t)((double)measurement->entries / seconds) : 0,
-        .p50_us = in_units(histogram_quantile(latencies, 500), 1000),
-        .p99_us = in_units(histogram_quantile(latencies, 990), 1000),
-        .p999_us = in_units(histogram_quantile(latencies, 999), 1000),
+        .p50_us = quantile_us(latencies, 500),
+        .p99_us = quantile_us(latencies, 990),
+        .p999_us = quantile_us(latencies, 999),
         .max_us = in_units(latencies->max, 1000),
         .longest_gap_ms = in_units(measurement->longest_gap_ns, 1000000),
+        .delay_p50_us = quantile_us(&measurement->delays, 500),
+        .delay_p99_us = quantile_us(&measurement->delays, 990),
+        .kept_schedule = measurement->unsent == 0 &&
+                         histogram_quantile(&measurement->delays, 990) <= PUNCTUAL_NS,
     };
 }
 
@@ -62,6 +76,13 @@ static void print_json(const struct summary *summary, const struct arguments *ar
     json_object_set_new(object, "p999_us", json_real(figures->p999_us));
     json_object_set_new(object, "max_us", json_real(figures->max_us));
     json_object_set_new(object, "longest_gap_ms", json_real(figures->longest_gap_ms));
+    if (arguments->rate != 0) {
+        json_object_set_new(object, "rate", output_count(arguments->rate));
+        json_object_set_new(object, "kept_schedule", json_boolean(figures->kept_schedule));
+        json_object_set_new(object, "start_delay_p50_us", json_real(figures->delay_p50_us));
+        json_object_set_new(object, "start_delay_p99_us", json_real(figures->delay_p99_us));
+        json_object_set_new(object, "unsent", output_count(summary->measurement.unsent));
+    }
     if (arguments->benchmark->fails_over) {
         json_object_set_new(object, "failovers", output_count(summary->failovers));
         json_object_set_new(object, "lost", output_count(summary->unconfirmed));
@@ -86,6 +107,11 @@ static void print_text(const struct summary *summary, const struct arguments *ar
         printf("  on standbys  %" PRIu64 " reads\n", summary->standby_reads);
     printf("  latency      p50 %.1f us, p99 %.1f us, p99.9 %.1f us, max %.1f us\n", figures->p50_us,
            figures->p99_us, figures->p999_us, figures->max_us);
+    if (arguments->rate != 0)
+        printf("  schedule     %s: calls started p50 %.1f us and p99 %.1f us late, and %" PRIu64
+               " never\n",
+               figures->kept_schedule ? "kept" : "not kept", figures->delay_p50_us,
+               figures->delay_p99_us, summary->measurement.unsent);
     printf("  longest gap  %.1f ms\n", figures->longest_gap_ms);
     printf("  errors       %" PRIu64 "\n", summary->measurement.errors);
     if (arguments->benchmark->fails_over) {
@@ -107,9 +133,9 @@ void summary_print(const struct summary *summary, const struct arguments *argume
 void summary_print_phase(const struct phase *phase, const char *user, const char *operation,
                          const struct arguments *arguments)
 {
-    double p50_us = in_units(histogram_quantile(&phase->latencies, 500), 1000);
+    double p50_us = quantile_us(&phase->latencies, 500);
     double max_us = in_units(phase->latencies.max, 1000);
-    double other_p99_us = in_units(histogram_quantile(&phase->bystander, 990), 1000);
+    double other_p99_us = quantile_us(&phase->bystander, 990);
     double other_max_us = in_units(phase->bystander.max, 1000);
 
     if (!arguments->client.json) {
@@ -125,9 +151,12 @@ void summary_print_phase(const struct phase *phase, const char *user, const char
     json_object_set_new(object, "operation", json_string(operation));
     json_object_set_new(object, "ops", output_count(phase->latencies.count));
     json_object_set_new(object, "p50_us", json_real(p50_us));
+    json_object_set_new(object, "p99_us", json_real(quantile_us(&phase->latencies, 990)));
+    json_object_set_new(object, "p999_us", json_real(quantile_us(&phase->latencies, 999)));
     json_object_set_new(object, "max_us", json_real(max_us));
     json_object_set_new(object, "other_ops", output_count(phase->bystander.count));
     json_object_set_new(object, "other_p99_us", json_real(other_p99_us));
+    json_object_set_new(object, "other_p999_us", json_real(quantile_us(&phase->bystander, 999)));
     json_object_set_new(object, "other_max_us", json_real(other_max_us));
     output_json(object);
 }

@@ -35,6 +35,16 @@ char *share_directory(const struct share *share, uint64_t index, char *path)
     return tree_directory(share->written, index * share->lanes + share->lane, path);
 }
 
+char *share_next_file(const struct share *share, uint64_t call, char *path)
+{
+    return share_file(share, call % share_files(share), path);
+}
+
+uint64_t share_lap(const struct share *share, uint64_t call)
+{
+    return call / share_files(share);
+}
+
 uint64_t share_draw(struct share *share)
 {
     return random_below(&share->random, share->file_count);
@@ -75,9 +85,7 @@ static void rename_file(const struct share *share, uint64_t index, bool back, st
 /* Gives every file the suffix, takes it from every file, and so on. */
 static void plan_rename(struct share *share, uint64_t call, struct step *step)
 {
-    uint64_t count = share_files(share);
-
-    rename_file(share, call % count, call / count % 2 == 1, step);
+    rename_file(share, call % share_files(share), share_lap(share, call) % 2 == 1, step);
 }
 const struct workload rename_workload = {.plan = plan_rename};
 
@@ -87,6 +95,14 @@ static void plan_delete(struct share *share, uint64_t call, struct step *step)
     STEP_SET(step, delete, .path = step->path);
 }
 const struct workload delete_workload = {.plan = plan_delete};
+
+static void plan_chmod(struct share *share, uint64_t call, struct step *step)
+{
+    share_next_file(share, call, step->path);
+    STEP_SET(step, set_attributes, step->path,
+             {.has_mode = true, .mode = share_lap(share, call) % 2 == 0 ? 0600 : 0640});
+}
+const struct workload chmod_workload = {.plan = plan_chmod};
 
 static void plan_stat(struct share *share, uint64_t call, struct step *step)
 {

@@ -3,6 +3,14 @@
 #define TOOLS_BENCH_WORKLOAD_H
 
 #include "tools/bench/step.h"
+#include "tools/bench/zipf.h"
+
+/* A client has a strand for each call that it may keep in flight, and a strand's calls follow one
+ * another. This is what a workload remembers of one; it starts as zeros. */
+struct strand {
+    uint64_t calls;
+    uint64_t job;
+};
 
 /* One client's part in a workload. Of the files and directories that are written, client `lane` of
  * `lanes` has those whose number is `lane` modulo `lanes`. Its writes run in order, so it can
@@ -13,8 +21,10 @@ struct share {
     uint64_t file_count;        /* Of the files that are there before it starts. */
     unsigned lane, lanes;
     uint64_t random;
+    struct zipf popularity;
 
     uint64_t created, renamed, deleted; /* In workloads that mix these. */
+    struct strand *strand;              /* While `plan` runs: the one that the call is on. */
     const struct answer *answer;        /* While `then` runs: the one that it follows. */
     void *scratch;                      /* Owned. For a request that is too large for a step. */
 
@@ -34,6 +44,11 @@ uint64_t share_directories(const struct share *share);
  */
 char *share_file(const struct share *share, uint64_t index, char *path);
 char *share_directory(const struct share *share, uint64_t index, char *path);
+
+/* For calls that come to the client's files in turn, again and again: a call's file, and which
+ * time this is, from 0. */
+char *share_next_file(const struct share *share, uint64_t call, char *path);
+uint64_t share_lap(const struct share *share, uint64_t call);
 
 /* Any file's number, at random. */
 uint64_t share_draw(struct share *share);
@@ -60,7 +75,7 @@ const struct cairn_error *judge_existing_as_made(struct share *share, uint64_t c
                                                  const struct cairn_error *err, uint64_t inode_id);
 
 extern const struct workload create_workload, mkdir_workload, rename_workload, delete_workload,
-    stat_workload, list_workload, wide_list_workload, mixed_workload;
+    chmod_workload, stat_workload, list_workload, wide_list_workload, mixed_workload;
 
 /* Creates files, and takes one that an interrupted run left there as done. */
 extern const struct workload populate_workload;
