@@ -36,4 +36,34 @@ static inline struct bytes buffer_bytes(const struct buffer *buffer)
     return bytes_of(buffer->data, buffer->size);
 }
 
+static inline void buffer_append_string(struct buffer *buffer, const char *text)
+{
+    buffer_append(buffer, bytes_of_string(text));
+}
+
+static inline void buffer_append_byte(struct buffer *buffer, uint8_t byte)
+{
+    *buffer_reserve(buffer, 1) = byte;
+    buffer->size++;
+}
+
+/* Several times as quick as printf. */
+static inline void buffer_append_decimal(struct buffer *buffer, uint64_t number)
+{
+    char digits[sizeof "18446744073709551615"];
+    size_t start = sizeof digits;
+
+    do
+        digits[--start] = (char)('0' + number % 10);
+    while ((number /= 10) != 0);
+    buffer_append(buffer, bytes_of(digits + start, sizeof digits - start));
+}
+
+/* The contents, followed by a NUL that `size` does not count. It lasts until the next change. */
+static inline char *buffer_string(struct buffer *buffer)
+{
+    *buffer_reserve(buffer, 1) = '\0';
+    return (char *)buffer->data;
+}
+
 #endif

@@ -1,5 +1,7 @@
 #include "base/clock.h"
 
+#include <stdio.h>
+#include <string.h>
 #include <time.h>
 
 #include "base/check.h"
@@ -25,4 +27,24 @@ uint64_t clock_now_ms(void)
 uint64_t clock_wall_ms(void)
 {
     return read_ns(CLOCK_REALTIME) / 1000000;
+}
+
+struct utc_text utc_format(uint64_t wall_ms)
+{
+    const time_t seconds = (time_t)(wall_ms / 1000);
+    struct utc_text utc = {""};
+    struct tm parts;
+
+    if (gmtime_r(&seconds, &parts) != NULL)
+        (void)strftime(utc.text, sizeof utc.text, "%Y-%m-%dT%H:%M:%SZ", &parts);
+    return utc;
+}
+
+struct utc_text utc_format_ms(uint64_t wall_ms)
+{
+    struct utc_text utc = utc_format(wall_ms);
+    size_t size = strcspn(utc.text, "Z");
+
+    (void)snprintf(utc.text + size, sizeof utc.text - size, ".%03uZ", (unsigned)(wall_ms % 1000));
+    return utc;
 }

@@ -2,6 +2,7 @@
 
 #include <arpa/inet.h>
 #include <ctype.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -47,12 +48,6 @@ static bool consists_of(const char *text, const char *allowed)
     return *text != '\0' && text[strspn(text, allowed)] == '\0';
 }
 
-/* ULONG_MAX unless `text` is all digits. */
-static unsigned long parse_number(const char *text)
-{
-    return consists_of(text, DIGITS) ? strtoul(text, NULL, 10) : ULONG_MAX;
-}
-
 static int refuse(struct cairn_error *err, const char *text, const char *why)
 {
     return error_set(err, CAIRN_INVALID_ARGUMENT, "%s %s", QUOTED_STRING(text), why);
@@ -74,8 +69,8 @@ int address_parse(const char *text, struct address *address, struct cairn_error 
         return refuse(err, text, "is a URL; write only HOST:PORT");
     if (colon == NULL || strchr(colon, ']') != NULL)
         return refuse(err, text, "has no port; write HOST:PORT, as in 127.0.0.1:7400");
-    unsigned long port = parse_number(colon + 1);
-    if (port < 1 || port > UINT16_MAX)
+    uint64_t port = 0;
+    if (!text_to_number(colon + 1, &port) || port < 1 || port > UINT16_MAX)
         return refuse(err, text, "must end in a port from 1 to 65535");
     address->port = (uint16_t)port;
 
@@ -135,6 +130,15 @@ int address_of_host(const char *host, uint16_t port, struct address *address,
                                QUOTED_STRING(host));
 }
 
+struct address_text address_format(const char *host, uint64_t port)
+{
+    struct address_text formatted;
+
+    (void)snprintf(formatted.text, sizeof formatted.text,
+                   strchr(host, ':') != NULL ? "[%s]:%" PRIu64 : "%s:%" PRIu64, host, port);
+    return formatted;
+}
+
 bool address_same_machine(const struct address *a, const struct address *b)
 {
     return same_host(a, b) || (is_loopback(a) && is_loopback(b));
@@ -171,9 +175,10 @@ int network_parse(const char *text, struct network *network, struct cairn_error 
     struct in6_addr ip;
 
     snprintf(host, sizeof host, "%.*s", (int)(slash - text), text);
-    unsigned long width = strchr(host, ':') != NULL ? 128 : 32;
-    unsigned long bits = *slash == '/' ? parse_number(slash + 1) : width;
-    if (!parse_ip(host, &ip) || bits > width)
+    uint64_t width = strchr(host, ':') != NULL ? 128 : 32;
+    uint64_t bits = width;
+    if (!parse_ip(host, &ip) || (*slash == '/' && !text_to_number(slash + 1, &bits)) ||
+        bits > width)
         return refuse(err, text, "is not a network such as 10.0.0.0/24 or fd00::/64");
     memcpy(network->address, &ip, sizeof ip);
     network->prefix_bits = (unsigned)(128 - width + bits);

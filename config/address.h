@@ -20,6 +20,13 @@ int address_parse(const char *text, struct address *address, struct cairn_error 
 int address_of_host(const char *host, uint16_t port, struct address *address,
                     struct cairn_error *err);
 
+struct address_text {
+    char text[ADDRESS_SIZE];
+};
+
+/* HOST:PORT, with brackets around an IPv6 address. */
+struct address_text address_format(const char *host, uint64_t port);
+
 /* Can we tell without a resolver that the two reach one machine? One socket? */
 bool address_same_machine(const struct address *a, const struct address *b);
 bool address_same_socket(const struct address *a, const struct address *b);

@@ -96,9 +96,8 @@ static int refuse_unknown_key(struct loader *loader, const char *name)
 
     for (const struct key *key = config_keys; key < config_keys + KEY_COUNT; key++) {
         spelling_offer(&spelling, key->name);
-        size_t size = strlen(known);
         if (key->section == loader->section)
-            snprintf(known + size, sizeof known - size, "%s%s", size > 0 ? ", " : "", key->name);
+            text_join(known, sizeof known, ", ", key->name);
     }
     if (spelling.nearest != NULL)
         return REFUSE(loader, "unknown key %s; did you mean %s?", QUOTED_STRING(name),

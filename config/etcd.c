@@ -14,9 +14,9 @@ static const char *scheme_of(const char *text)
 }
 
 /* HOST:PORT, or a URL as etcd's own settings have it. */
-static int add_endpoint(struct loader *loader, char *text)
+int loader_add_endpoint(struct loader *loader, void *field, char *text)
 {
-    struct etcd_config *etcd = &loader->config->etcd;
+    struct etcd_config *etcd = field;
     char *last = text + strlen(text) - 1;
 
     if (etcd->endpoint_count == CONFIG_MAX_ETCD_ENDPOINTS)
@@ -26,19 +26,6 @@ static int add_endpoint(struct loader *loader, char *text)
     struct etcd_endpoint *endpoint = &etcd->endpoints[etcd->endpoint_count++];
     endpoint->scheme = scheme_of(text);
     return loader_set_address(loader, endpoint->address, text + strlen(endpoint->scheme));
-}
-
-int loader_set_endpoints(struct loader *loader, const char *value)
-{
-    char *list = must_strdup(value);
-    char *rest = list;
-    int rc = 0;
-
-    for (char *item; rc == 0 && (item = strsep(&rest, ", \t")) != NULL;)
-        if (*item != '\0')
-            rc = add_endpoint(loader, item);
-    free(list);
-    return rc;
 }
 
 int loader_check_etcd(struct loader *loader)

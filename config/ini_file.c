@@ -10,7 +10,6 @@
 #define MAX_LINE_BYTES 8192
 #define BLANKS " \t"
 #define COMMENT_MARKS "#;"
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 struct reading {
     FILE *file;
@@ -44,8 +43,7 @@ static int read_line(struct reading *reading, char *line, size_t capacity)
 /* inih tells of a section only with its keys, which would hide an empty or a repeated one. */
 static int visit_heading(struct reading *reading, const char *line)
 {
-    if (bytes_start_with(bytes_of_string(line), bytes_of_string(BYTE_ORDER_MARK)))
-        line += strlen(BYTE_ORDER_MARK);
+    line = (const char *)text_skip_byte_order_mark(bytes_of_string(line)).data;
     line += strspn(line, BLANKS);
     if (*line != '[')
         return 0;

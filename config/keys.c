@@ -40,7 +40,7 @@ const struct key config_keys[KEY_COUNT] = {
     [KEY_FENCE_TIMEOUT] = {"fence_timeout", SECTION_FAILOVER, VALUE_DURATION,
                            SETTING(fence_timeout_ms), .fallback = "30s", .min = "100ms",
                            .max = "10min"},
-    [KEY_ETCD_ENDPOINTS] = {"endpoints", SECTION_ETCD, VALUE_ENDPOINTS, SETTING(etcd.endpoints),
+    [KEY_ETCD_ENDPOINTS] = {"endpoints", SECTION_ETCD, VALUE_ENDPOINTS, SETTING(etcd),
                             .fallback = ""},
     [KEY_ETCD_PREFIX] = {"prefix", SECTION_ETCD, VALUE_PRINCIPAL, SETTING(etcd.prefix),
                          .fallback = "/cairn/"},

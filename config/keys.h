@@ -86,7 +86,7 @@ enum value_type {
     VALUE_NAME,      /* char[NODE_ID_SIZE] */
     VALUE_PRINCIPAL, /* char[PRINCIPAL_SIZE] */
     VALUE_NETWORKS,  /* struct network_list */
-    VALUE_ENDPOINTS, /* etcd.endpoints */
+    VALUE_ENDPOINTS, /* struct etcd_config */
     VALUE_COMMAND,   /* char[CONFIG_COMMAND_SIZE] */
     VALUE_PROXIES,   /* struct proxy_list */
     VALUE_DURATION,  /* uint64_t, like the next two */

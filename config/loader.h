@@ -30,7 +30,7 @@ int loader_set_address(struct loader *loader, char *field, const char *value);
 int loader_set_value(struct loader *loader, const struct key *key, const char *value);
 
 /* etcd.c */
-int loader_set_endpoints(struct loader *loader, const char *value);
+int loader_add_endpoint(struct loader *loader, void *field, char *text);
 int loader_check_etcd(struct loader *loader);
 
 /* rules.c */

@@ -2,15 +2,6 @@
 
 #include "base/text.h"
 
-static struct bytes trimmed(const char *start, const char *end)
-{
-    while (start < end && (*start == ' ' || *start == '\t'))
-        start++;
-    while (end > start && (end[-1] == ' ' || end[-1] == '\t'))
-        end--;
-    return bytes_of(start, (size_t)(end - start));
-}
-
 static bool has_star(struct bytes name)
 {
     return memchr(name.data, '*', name.size) != NULL;
@@ -18,11 +9,9 @@ static bool has_star(struct bytes name)
 
 static int add_rule(struct proxy_list *list, struct bytes rule, struct cairn_error *err)
 {
-    const char *start = (const char *)rule.data;
-    const char *end = start + rule.size;
-    const char *colon = memchr(start, ':', rule.size);
-    struct bytes proxy = trimmed(start, colon != NULL ? colon : end);
-    struct bytes whom = trimmed(colon != NULL ? colon + 1 : end, end);
+    struct bytes rest = rule;
+    struct bytes proxy = text_take_field(&rest, ':');
+    struct bytes whom = text_trim(rest);
 
     if (proxy.size == 0 || whom.size == 0 || bytes_equal(whom, bytes_of_string("@")) ||
         memchr(whom.data, ':', whom.size) != NULL)
@@ -48,9 +37,8 @@ static int add_rule(struct proxy_list *list, struct bytes rule, struct cairn_err
 int proxy_list_parse(struct proxy_list *list, const char *text, struct cairn_error *err)
 {
     list->size = 0;
-    for (const char *end; *text != '\0'; text = end + (*end == ',')) {
-        end = text + strcspn(text, ",");
-        struct bytes rule = trimmed(text, end);
+    for (struct bytes rest = bytes_of_string(text); rest.size > 0;) {
+        struct bytes rule = text_take_field(&rest, ',');
         if (rule.size > 0)
             TRY(add_rule(list, rule, err));
     }

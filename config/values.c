@@ -9,6 +9,7 @@
 #include "config/loader.h"
 #include "config/quantity.h"
 
+#define SEPARATORS ", \t" /* Of a list's items. */
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_."
 
 bool config_is_name(struct bytes name)
@@ -53,20 +54,25 @@ static int set_command(struct loader *loader, char *field, const char *value)
     return 0;
 }
 
-static int set_networks(struct loader *loader, struct network_list *field, const char *value)
+static int add_network(struct loader *loader, void *field, char *text)
+{
+    struct network_list *list = field;
+
+    if (list->count == CONFIG_MAX_NETWORKS)
+        return REFUSE(loader, "there are more than %d networks", CONFIG_MAX_NETWORKS);
+    return network_parse(text, &list->networks[list->count++], loader->err);
+}
+
+static int set_list(struct loader *loader, void *field, const char *value,
+                    int (*add)(struct loader *loader, void *field, char *text))
 {
     char *list = must_strdup(value);
     char *rest = list;
     int rc = 0;
 
-    for (const char *item; rc == 0 && (item = strsep(&rest, ", \t")) != NULL;) {
-        if (*item == '\0')
-            continue;
-        if (field->count == CONFIG_MAX_NETWORKS)
-            rc = REFUSE(loader, "there are more than %d networks", CONFIG_MAX_NETWORKS);
-        else
-            rc = network_parse(item, &field->networks[field->count++], loader->err);
-    }
+    for (char *item; rc == 0 && (item = strsep(&rest, SEPARATORS)) != NULL;)
+        if (*item != '\0')
+            rc = add(loader, field, item);
     free(list);
     return rc;
 }
@@ -90,8 +96,7 @@ static int set_quantity(struct loader *loader, const struct key *key, uint64_t *
 static int set_number(struct loader *loader, const struct key *key, uint64_t *field,
                       const char *value)
 {
-    *field = strtoull(value, NULL, 10);
-    if (value[strspn(value, "0123456789")] != '\0' || *field < strtoull(key->min, NULL, 10) ||
+    if (!text_to_number(value, field) || *field < strtoull(key->min, NULL, 10) ||
         *field > strtoull(key->max, NULL, 10))
         return REFUSE(loader, "%s is not a whole number from %s to %s", QUOTED_STRING(value),
                       key->min, key->max);
@@ -102,12 +107,11 @@ static int set_choice(struct loader *loader, const struct key *key, unsigned *fi
                       const char *value)
 {
     char known[128] = "";
-    char *end = known;
 
     for (*field = 0; key->choices[*field] != NULL; ++*field) {
         if (strcasecmp(key->choices[*field], value) == 0)
             return 0;
-        end = stpcpy(stpcpy(end, end > known ? ", " : ""), key->choices[*field]);
+        text_join(known, sizeof known, ", ", key->choices[*field]);
     }
     return REFUSE(loader, "%s is none of %s", QUOTED_STRING(value), known);
 }
@@ -117,10 +121,7 @@ int loader_set_address(struct loader *loader, char *field, const char *value)
     struct address address;
 
     TRY(address_parse(value, &address, loader->err));
-    bool is_ipv6 = strchr(address.host, ':') != NULL;
-    int size =
-        snprintf(field, ADDRESS_SIZE, is_ipv6 ? "[%s]:%u" : "%s:%u", address.host, address.port);
-    CHECK(size < (int)ADDRESS_SIZE);
+    *bytes_copy(field, bytes_of_string(address_format(address.host, address.port).text)) = '\0';
     return 0;
 }
 
@@ -174,13 +175,13 @@ static int set_field(struct loader *loader, const struct key *key, void *field, 
     case VALUE_PRINCIPAL:
         return set_principal(loader, field, value);
     case VALUE_NETWORKS:
-        return set_networks(loader, field, value);
+        return set_list(loader, field, value, add_network);
     case VALUE_PROXIES:
         return proxy_list_parse(field, value, loader->err);
     case VALUE_ADDRESS:
         return loader_set_address(loader, field, value);
     case VALUE_ENDPOINTS:
-        return loader_set_endpoints(loader, value);
+        return set_list(loader, field, value, loader_add_endpoint);
     case VALUE_COMMAND:
         return set_command(loader, field, value);
     case VALUE_NUMBER:
@@ -207,8 +208,8 @@ static uint64_t fingerprint_of(const struct key *key, const void *field, const c
         return *(const unsigned *)field;
     if (key->type == VALUE_NETWORKS)
         return XXH3_64bits(field, CONFIG_MAX_NETWORKS * sizeof(struct network));
-    for (size_t size; *(value += strspn(value, ", \t")) != '\0'; value += size) {
-        size = strcspn(value, ", \t");
+    for (size_t size; *(value += strspn(value, SEPARATORS)) != '\0'; value += size) {
+        size = strcspn(value, SEPARATORS);
         sum += XXH3_64bits(value, size);
     }
     return sum;

@@ -125,17 +125,6 @@ uint64_t certificate_end_ms(const X509 *certificate)
     return wall_ms_of(X509_get0_notAfter(certificate));
 }
 
-struct utc_text utc_format(uint64_t wall_ms)
-{
-    const time_t seconds = (time_t)(wall_ms / 1000);
-    struct utc_text utc = {""};
-    struct tm parts;
-
-    if (gmtime_r(&seconds, &parts) != NULL)
-        (void)strftime(utc.text, sizeof utc.text, "%Y-%m-%dT%H:%M:%SZ", &parts);
-    return utc;
-}
-
 void certificate_visit_hosts(X509 *certificate, void *context,
                              void (*visit)(void *context, struct bytes host))
 {

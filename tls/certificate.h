@@ -33,13 +33,6 @@ bool serial_parse(const char *text, struct tls_serial *serial);
 uint64_t certificate_start_ms(const X509 *certificate);
 uint64_t certificate_end_ms(const X509 *certificate);
 
-struct utc_text {
-    char text[32];
-};
-
-/* "2027-01-02T15:04:05Z" */
-struct utc_text utc_format(uint64_t wall_ms);
-
 /* Calls `visit` with each DNS name and IP address. */
 void certificate_visit_hosts(X509 *certificate, void *context,
                              void (*visit)(void *context, struct bytes host));

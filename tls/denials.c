@@ -5,7 +5,6 @@
 #include "base/text.h"
 #include "tls/certificate.h"
 
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 #define BLANKS " \t\r"
 
 static int compare_serials(const void *a, const void *b)
@@ -17,7 +16,7 @@ static int parse(char *text, struct denials *denials, struct cairn_error *err)
 {
     size_t capacity = 0;
 
-    text += strspn(text, BYTE_ORDER_MARK);
+    text = (char *)text_skip_byte_order_mark(bytes_of_string(text)).data;
     for (int number = 1; text != NULL; number++) {
         char *line = strsep(&text, "\n");
         char *rest = NULL;

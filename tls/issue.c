@@ -10,7 +10,7 @@
 #include "base/text.h"
 
 /* For hosts whose clocks are behind. */
-#define BACKDATE_MS ((uint64_t)3600 * 1000)
+#define BACKDATE_MS HOUR_MS
 
 /* Positive in 16 bytes. */
 #define SERIAL_BITS 127

@@ -1,9 +1,9 @@
 #include "server/audit/record.h"
 
 #include <stdio.h>
-#include <time.h>
 #include <unistr.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "proto/message.h"
 #include "proto/protocol.h"
@@ -19,18 +19,7 @@
 
 static inline void put(struct buffer *out, const char *text)
 {
-    buffer_append(out, bytes_of_string(text));
-}
-
-static void put_number(struct buffer *out, uint64_t number)
-{
-    char digits[20];
-    size_t start = sizeof digits;
-
-    do
-        digits[--start] = (char)('0' + number % 10);
-    while ((number /= 10) > 0);
-    buffer_append(out, bytes_of(digits + start, sizeof digits - start));
+    buffer_append_string(out, text);
 }
 
 static size_t plain_prefix(struct bytes text)
@@ -153,7 +142,7 @@ static void put_small_number(struct buffer *out, const ProtobufCFieldDescriptor 
         (void)snprintf(octal, sizeof octal, "\"%04o\"", number);
         put(out, octal);
     } else {
-        put_number(out, number);
+        buffer_append_decimal(out, number);
     }
 }
 
@@ -167,7 +156,7 @@ static void put_value(struct buffer *out, const ProtobufCFieldDescriptor *field,
     else if (field->type == PROTOBUF_C_TYPE_MESSAGE)
         put_message(out, *(const ProtobufCMessage *const *)value);
     else if (field->type == PROTOBUF_C_TYPE_UINT64)
-        put_number(out, *(const uint64_t *)value);
+        buffer_append_decimal(out, *(const uint64_t *)value);
     else
         put_small_number(out, field, *(const uint32_t *)value);
 }
@@ -240,17 +229,11 @@ static void put_operation(struct buffer *out, const ProtobufCMessage *body)
 
 void record_clock_set(struct record_clock *clock, uint64_t wall_ms)
 {
-    time_t seconds = (time_t)(wall_ms / 1000);
-    char date[32];
-    struct tm utc;
-
     if (wall_ms == clock->wall_ms)
         return;
     clock->wall_ms = wall_ms;
-    (void)strftime(date, sizeof date, "%FT%T", gmtime_r(&seconds, &utc));
-    int size =
-        snprintf(clock->opening, sizeof clock->opening, "{\"time\":\"%s.%03uZ\",\"node\":\"%s\"",
-                 date, (unsigned)(wall_ms % 1000), clock->node);
+    int size = snprintf(clock->opening, sizeof clock->opening, "{\"time\":\"%s\",\"node\":\"%s\"",
+                        utc_format_ms(wall_ms).text, clock->node);
     CHECK(size < (int)sizeof clock->opening);
     clock->opening_size = (size_t)size;
 }
@@ -268,7 +251,7 @@ static inline void put_number_field(struct buffer *out, const char *key, uint64_
     if (number == 0)
         return;
     put(out, key);
-    put_number(out, number);
+    buffer_append_decimal(out, number);
 }
 
 void record_signature(struct buffer *out, struct bytes user, struct bytes proxy,

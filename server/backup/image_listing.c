@@ -108,9 +108,9 @@ static void enter_directory(struct listing *listing, struct sight sight, uint64_
 
     listing->directory_id = id;
     path->size = 0;
-    for (buffer_append(path, bytes_of_string("/"));
+    for (buffer_append_string(path, "/");
          place.directory_id != ROOT_ID && place.directory_id != NO_DIRECTORY;
-         buffer_append(path, bytes_of_string("/"))) {
+         buffer_append_string(path, "/")) {
         if (!inode_get_place(sight, place.directory_id, &place) || path->size > MAX_PATH_BYTES) {
             path->size = 0;
             return;

@@ -8,6 +8,7 @@
 
 #include <stdlib.h>
 
+#include "base/clock.h"
 #include "server/datanodes/backlog.h"
 #include "server/datanodes/commands.h"
 #include "server/datanodes/copies.h"
@@ -26,7 +27,7 @@
 /* Between two sweeps. One that is only a repeat takes a fifth of the time at most. */
 #define SWEEP_PAUSE_MS 1000
 #define REPEAT_PAUSE_FACTOR 4
-#define ROUTINE_SWEEP_MS ((uint64_t)6 * 3600 * 1000)
+#define ROUTINE_SWEEP_MS (6 * HOUR_MS)
 
 struct index_sweep {
     bool is_running;

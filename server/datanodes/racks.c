@@ -114,20 +114,13 @@ static int parse_line(struct racks *racks, struct bytes line, struct cairn_error
 
 int racks_parse(struct racks *racks, struct bytes text, struct cairn_error *err)
 {
-    struct bytes byte_order_mark = bytes_of_string("\xef\xbb\xbf");
-
     *racks = (struct racks){0};
-    if (bytes_start_with(text, byte_order_mark))
-        text = bytes_after(text, byte_order_mark.size);
+    text = text_skip_byte_order_mark(text);
     for (size_t number = 1; text.size > 0; number++) {
-        const uint8_t *end = memchr(text.data, '\n', text.size);
-        size_t size = end != NULL ? (size_t)(end - text.data) + 1 : text.size;
-
-        if (parse_line(racks, bytes_of(text.data, size), err) != 0) {
+        if (parse_line(racks, text_take_field(&text, '\n'), err) != 0) {
             racks_free(racks);
             return error_wrap(err, "line %zu", number);
         }
-        text = bytes_after(text, size);
     }
     return 0;
 }

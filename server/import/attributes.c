@@ -197,7 +197,7 @@ static int import_xattrs(struct attribute_reader *reader, const Fsimage__Xattrs 
                                    inode->id);
         TRY(find_string(reader, STRING_XATTR, bits >> NAME_SHIFT, &text, err));
         name->size = 0;
-        buffer_append(name, bytes_of_string(namespaces[namespace]));
+        buffer_append_string(name, namespaces[namespace]);
         buffer_append(name, text);
         struct xattr xattr = {buffer_bytes(name), from_pb(given->items[i]->value)};
         if (can_keep(reader->obstacles, inode->id, xattr, namespace, count)) {

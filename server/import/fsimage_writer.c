@@ -14,7 +14,7 @@ void put_record(struct buffer *out, const ProtobufCMessage *message)
 int fsimage_writer_open(struct fsimage_writer *writer, const char *path, struct cairn_error *err)
 {
     *writer = (struct fsimage_writer){.section_start = strlen(FSIMAGE_MAGIC)};
-    buffer_append(&writer->pending, bytes_of_string(FSIMAGE_MAGIC));
+    buffer_append_string(&writer->pending, FSIMAGE_MAGIC);
     return file_open(&writer->file, path, FILE_CREATE, err);
 }
 

@@ -39,12 +39,8 @@ static bool take_txid(const char **text, const char *prefix, uint64_t *txid)
 {
     if (!bytes_start_with(bytes_of_string(*text), bytes_of_string(prefix)))
         return false;
-    const char *digits = *text + strlen(prefix);
-    size_t count = strspn(digits, "0123456789");
-
-    *txid = strtoull(digits, NULL, 10);
-    *text = digits + count;
-    return count > 0 && *txid < COUNTER_LIMIT;
+    *text += strlen(prefix);
+    return text_take_number(text, txid) && *txid < COUNTER_LIMIT;
 }
 
 static bool is_named(const char *name, const char *prefix, uint64_t *txid)

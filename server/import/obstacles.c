@@ -120,8 +120,7 @@ void obstacle_set_where(struct obstacle *obstacle, struct bytes where)
     struct buffer text = {0};
 
     text_escape(&text, where);
-    buffer_append(&text, bytes_of("", 1));
-    obstacle->where = must_strdup((char *)text.data);
+    obstacle->where = must_strdup(buffer_string(&text));
     buffer_free(&text);
 }
 

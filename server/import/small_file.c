@@ -1,22 +1,9 @@
 #include "server/import/small_file.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 
+#include "base/text.h"
 #include "server/io/file.h"
-
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
-static struct bytes trim(struct bytes text)
-{
-    if (bytes_start_with(text, bytes_of_string(BYTE_ORDER_MARK)))
-        text = bytes_after(text, strlen(BYTE_ORDER_MARK));
-    while (text.size > 0 && isspace(text.data[0]))
-        text = bytes_after(text, 1);
-    while (text.size > 0 && isspace(text.data[text.size - 1]))
-        text.size--;
-    return text;
-}
 
 static int read_text(struct small_file *small, const struct file *file, struct cairn_error *err)
 {
@@ -28,7 +15,7 @@ static int read_text(struct small_file *small, const struct file *file, struct c
         return error_set(err, CAIRN_DAMAGED, "%s is damaged: it has over %zu bytes", file->path,
                          sizeof raw);
     TRY(file_read(file, 0, raw, size, err));
-    *bytes_copy(small->text, trim(bytes_of(raw, size))) = '\0';
+    *bytes_copy(small->text, text_trim(text_skip_byte_order_mark(bytes_of(raw, size)))) = '\0';
     return 0;
 }
 

@@ -29,7 +29,7 @@ void exchange_write(struct exchange *exchange, json_t *json)
 void exchange_write_text(struct exchange *exchange, const char *text)
 {
     if (!exchange_has_failed(exchange))
-        buffer_append(&exchange->body, bytes_of_string(text));
+        buffer_append_string(&exchange->body, text);
 }
 
 /* HDFS goes by what the class extends. All of Hadoop's own but these two extend IOException. */

@@ -182,8 +182,8 @@ static int read_choice(struct query *query, const char *name, struct bytes word,
         return index;
     for (size_t i = 0; words[i] != NULL; i++) {
         if (i > 0)
-            buffer_append(&expected, bytes_of_string(words[i + 1] != NULL ? ", " : " or "));
-        buffer_append(&expected, bytes_of_string(words[i]));
+            buffer_append_string(&expected, words[i + 1] != NULL ? ", " : " or ");
+        buffer_append_string(&expected, words[i]);
     }
     buffer_append(&expected, bytes_of("", 1));
     query_refuse(query, name, word, (const char *)expected.data);

@@ -5,7 +5,7 @@
 static void end_with(struct relay *relay, const char *exception, const char *message)
 {
     relay->exception = exception;
-    buffer_append(&relay->result, bytes_of_string(message));
+    buffer_append_string(&relay->result, message);
     relay->is_done = true;
 }
 

@@ -1,11 +1,11 @@
 /* What `cairn admin doctor` finds: one thing at a time goes wrong in a healthy cluster of three. */
 #include <stdio.h>
 
+#include "base/clock.h"
 #include "tests/support/test.h"
 #include "tools/cairn/diagnosis.h"
 
 #define NOW_MS ((uint64_t)1700000000000)
-#define DAY_MS ((uint64_t)86400000)
 #define NODES 3
 
 struct patient {

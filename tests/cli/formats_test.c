@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "base/text.h"
 #include "tests/support/test.h"
 #include "tools/cairn/acl_text.h"
 #include "tools/cairn/escapes.h"
@@ -129,7 +130,7 @@ static void every_byte_survives_every_encoding(void **state)
         FILE *out = fmemopen(text, sizeof text, "w");
         escapes_print_value(out, bytes_of(bytes, sizeof bytes), encoding);
         assert_int_equal(fclose(out), 0);
-        assert_true(output_is_plain(bytes_of_string(text)));
+        assert_true(text_is_plain(bytes_of_string(text)));
         assert_true(escapes_parse_value(&value, text));
         assert_true(bytes_equal(buffer_bytes(&value), bytes_of(bytes, sizeof bytes)));
         buffer_free(&value);
@@ -219,6 +220,26 @@ static void progress_has_a_bar_once_the_total_is_known_and_erases_itself(void **
         text, "\r\033[K1 entries done\r\033[K[#####               ]  25%  2 entries done\r\033[K");
 }
 
+static void a_number_is_digits_alone_and_fits_64_bits(void **state)
+{
+    static const char *const others[] = {"", "-1", "+1", " 1", "1 ", "0x1", "18446744073709551616"};
+    uint64_t number = 0;
+
+    (void)state;
+    assert_true(text_to_number("018446744073709551615", &number));
+    assert_int_equal(number, UINT64_MAX);
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        assert_false(text_to_number(others[i], &number));
+}
+
+static void a_name_takes_the_columns_that_a_terminal_gives_it(void **state)
+{
+    (void)state;
+    assert_int_equal(output_width("日本e\xcc\x81", true), 5);
+    assert_int_equal(output_width("a\t\xff", false), 3);
+    assert_int_equal(output_width("a\t\xff", true), strlen("a\\x09\\xff"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -231,6 +252,8 @@ int main(void)
         cmocka_unit_test(a_malformed_step_names_its_cause),
         cmocka_unit_test(a_word_is_continued_only_where_it_stays_text),
         cmocka_unit_test(progress_has_a_bar_once_the_total_is_known_and_erases_itself),
+        cmocka_unit_test(a_number_is_digits_alone_and_fits_64_bits),
+        cmocka_unit_test(a_name_takes_the_columns_that_a_terminal_gives_it),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

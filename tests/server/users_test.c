@@ -1,7 +1,6 @@
 /* Callers' groups: when they are looked up, and what happens if they cannot be. */
+#include "base/clock.h"
 #include "tests/server/solo.h"
-
-#define MINUTE_MS ((uint64_t)60 * 1000)
 
 /* What the host's accounts say of every user. */
 static struct {

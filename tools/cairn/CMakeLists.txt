@@ -2,7 +2,7 @@
 add_library(cairn_cli_formats STATIC
     acl_text.c escapes.c json_text.c lease_text.c mode.c ranges.c records.c step_json.c timestamp.c
     typed_line.c cluster_report.c diagnosis.c)
-target_link_libraries(cairn_cli_formats PUBLIC cairn_cli_common)
+target_link_libraries(cairn_cli_formats PUBLIC cairn_cli_common cairn_message_json)
 
 pkg_check_modules(libxml2 REQUIRED IMPORTED_TARGET GLOBAL libxml-2.0)
 

@@ -1,12 +1,10 @@
 #include "tools/cairn/acl_text.h"
 
-#include <ctype.h>
-
 #include "base/error.h"
 #include "base/text.h"
 #include "tools/cairn/escapes.h"
 
-const char *acl_text_type(enum cairn_acl_type type)
+static const char *type_name(enum cairn_acl_type type)
 {
     static const char *const names[] = {[CAIRN_ACL_USER] = "user",
                                         [CAIRN_ACL_GROUP] = "group",
@@ -25,35 +23,22 @@ const char *acl_text_permissions(uint32_t permissions)
 
 void acl_text_print(FILE *out, const struct cairn_acl_entry *entry)
 {
-    fprintf(out, "%s:", acl_text_type(entry->type));
+    fprintf(out, "%s:", type_name(entry->type));
     escapes_print(out, bytes_of_string(entry->name), ":,# ");
     fprintf(out, ":%s", acl_text_permissions(entry->permissions));
 }
 
-static struct bytes trim(struct bytes text)
+json_t *acl_entry_json(const struct cairn_acl_entry *entry)
 {
-    while (text.size > 0 && isspace(text.data[0]))
-        text = bytes_after(text, 1);
-    while (text.size > 0 && isspace(text.data[text.size - 1]))
-        text.size--;
-    return text;
-}
-
-/* Consumes up to and including the next colon. Past the end, the fields are empty. */
-static struct bytes take_field(struct bytes *text)
-{
-    const uint8_t *colon = memchr(text->data, ':', text->size);
-    struct bytes field = {text->data, colon != NULL ? (size_t)(colon - text->data) : text->size};
-
-    *text = bytes_after(*text, field.size + (colon != NULL));
-    return trim(field);
+    return json_pack("{sb ss ss ss}", "default", entry->is_default, "type", type_name(entry->type),
+                     "name", entry->name, "permissions", acl_text_permissions(entry->permissions));
 }
 
 /* Consumes a field that is `word` or its first letter. */
 static bool take_word(struct bytes *text, const char *word)
 {
     struct bytes rest = *text;
-    struct bytes field = take_field(&rest);
+    struct bytes field = text_take_field(&rest, ':');
 
     if (!bytes_equal(field, bytes_of_string(word)) && !bytes_equal(field, bytes_of(word, 1)))
         return false;
@@ -95,17 +80,18 @@ static bool parse_entry(struct bytes text, bool has_permissions, struct cairn_ac
 {
     *entry = (struct cairn_acl_entry){.is_default = take_word(&text, "default")};
     for (enum cairn_acl_type type = CAIRN_ACL_USER; type <= CAIRN_ACL_OTHER; type++)
-        if (entry->type == 0 && take_word(&text, acl_text_type(type)))
+        if (entry->type == 0 && take_word(&text, type_name(type)))
             entry->type = type;
     if (entry->type == 0)
         entry->type = CAIRN_ACL_USER;
 
     bool is_nameless = entry->type == CAIRN_ACL_MASK || entry->type == CAIRN_ACL_OTHER;
     bool omits_name = is_nameless && memchr(text.data, ':', text.size) == NULL;
-    entry->name = omits_name ? "" : keep_name(arena, take_field(&text));
+    entry->name = omits_name ? "" : keep_name(arena, text_take_field(&text, ':'));
     if (entry->name == NULL || (is_nameless && *entry->name != '\0'))
         return false;
-    return has_permissions ? parse_permissions(trim(text), &entry->permissions) : text.size == 0;
+    return has_permissions ? parse_permissions(text_trim(text), &entry->permissions)
+                           : text.size == 0;
 }
 
 int acl_text_parse(const char *text, struct cairn_set_acl_request *request, struct arena *arena,
@@ -119,7 +105,7 @@ int acl_text_parse(const char *text, struct cairn_set_acl_request *request, stru
     request->count = 0;
     while (*(text += strspn(text, ",\n")) != '\0') {
         size_t size = strcspn(text, ",\n#");
-        struct bytes entry = trim(bytes_of(text, size));
+        struct bytes entry = text_trim(bytes_of(text, size));
         if (entry.size > 0 &&
             !parse_entry(entry, has_permissions, &entries[request->count++], arena))
             return error_set(err, CAIRN_INVALID_ARGUMENT, "%s is not an ACL entry such as %s",

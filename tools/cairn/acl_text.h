@@ -2,6 +2,7 @@
 #ifndef TOOLS_CAIRN_ACL_TEXT_H
 #define TOOLS_CAIRN_ACL_TEXT_H
 
+#include <jansson.h>
 #include <stdio.h>
 
 #include "base/arena.h"
@@ -19,7 +20,8 @@ int acl_text_parse(const char *text, struct cairn_set_acl_request *request, stru
 /* "user:ada:r-x", with no "default:". */
 void acl_text_print(FILE *out, const struct cairn_acl_entry *entry);
 
-const char *acl_text_type(enum cairn_acl_type type);
+json_t *acl_entry_json(const struct cairn_acl_entry *entry);
+
 const char *acl_text_permissions(uint32_t permissions);
 
 #endif

@@ -18,7 +18,6 @@
 
 enum {
     OPTION_CONFIG = 1,
-    OPTION_JSON,
     OPTION_VALID,
     OPTION_USER,
     OPTION_NODE,
@@ -31,14 +30,14 @@ enum {
 /* clang-format off */
 #define COMMON_OPTIONS                                                                             \
     {"config", OPTION_CONFIG, "FILE", 0, "The configuration by the CA (or $CAIRN_CONFIG)", 0},     \
-    {"json", OPTION_JSON, NULL, 0, "Print results as JSON, one object a line", 0}
+    JSON_OPTION("Print results as JSON, one object a line")
 #define VALID_OPTION(usual) {"valid", OPTION_VALID, "TIME", 0, "For how long (default " usual ")", 0}
 /* clang-format on */
 
 struct run {
     struct invocation *invocation;
     struct authority authority;
-    bool json;
+
     uint64_t validity_ms; /* 0 for the usual. */
 };
 
@@ -62,29 +61,25 @@ static uint64_t validity_or(const struct run *run, uint64_t usual_ms)
 /* Unless it `needs_config`, the work may get an authority that is all zeros. */
 static int with_authority(struct invocation *invocation, bool needs_config, work_fn *work)
 {
-    const char *path = invocation->given[OPTION_CONFIG];
+    const char *path = options_config_path(invocation->given[OPTION_CONFIG]);
     struct cairn_error err;
 
     TRY(invocation_refuse_empty_options(invocation));
-    path = path != NULL ? path : getenv("CAIRN_CONFIG");
-    bool has_config = path != NULL && *path != '\0';
-    if (!has_config && needs_config)
+    if (path == NULL && needs_config)
         return report(EXIT_USAGE,
                       "give --config or $CAIRN_CONFIG: the file that `cairn init` wrote");
 
     struct run *run = must_calloc(1, sizeof *run);
     run->invocation = invocation;
-    run->json = invocation_has(invocation, OPTION_JSON);
-    int rc = has_config ? authority_open(&run->authority, path, &err) : 0;
+
+    int rc = path != NULL ? authority_open(&run->authority, path, &err) : 0;
     if (rc == 0 || !needs_config)
         rc = read_validity(invocation->given[OPTION_VALID], &run->validity_ms, &err);
     if (rc == 0)
         rc = work(run, &err);
     authority_close(&run->authority);
     free(run);
-    if (rc == 0)
-        return 0;
-    return report(rc == CAIRN_INVALID_ARGUMENT ? EXIT_USAGE : EXIT_REFUSED, "%s", err.message);
+    return rc == 0 ? 0 : report_local_error(&err);
 }
 
 /* show */
@@ -94,7 +89,7 @@ static int show(void *context, const char *path, X509 *certificate, struct cairn
     struct run *run = context;
 
     (void)err;
-    if (run->json) {
+    if (run->invocation->options.json) {
         output_json(certificate_json(certificate, path, &run->authority));
         return 0;
     }
@@ -120,8 +115,7 @@ static int show_cas(struct run *run, struct cairn_error *err)
 {
     struct authority *authority = &run->authority;
 
-    return show_file(run, authority_path(authority, "%s/" TLS_CA_FILE, authority->config.tls_dir),
-                     err);
+    return show_file(run, authority_shared_file(authority, TLS_CA_FILE), err);
 }
 
 static int show_all(struct run *run, struct cairn_error *err)
@@ -133,7 +127,7 @@ static int show_all(struct run *run, struct cairn_error *err)
     if (run->invocation->operand_count > 0)
         return 0;
     TRY(show_cas(run, err));
-    return path_exists(authority_path(authority, "%s/ca/issued", authority->home))
+    return path_exists(authority_format(authority, "%s/ca/issued", authority->home))
                ? authority_visit_issued(authority, run, show, err)
                : authority_visit_held(authority, run, show, err);
 }
@@ -161,7 +155,7 @@ static int read_hosts(struct run *run, struct request_for_bundle *request, struc
 {
     const struct invocation *invocation = run->invocation;
     const char **hosts =
-        arena_alloc(&run->authority.paths, (invocation->sequence_count + 1) * sizeof *hosts);
+        arena_alloc(&run->authority.strings, (invocation->sequence_count + 1) * sizeof *hosts);
 
     request->more_hosts = hosts;
     for (size_t i = 0; i < invocation->sequence_count; i++) {
@@ -171,7 +165,7 @@ static int read_hosts(struct run *run, struct request_for_bundle *request, struc
             continue;
         if (address_of_host(invocation->sequence[i].text, 1, &address, err) != 0)
             return error_wrap(err, "--host");
-        hosts[request->more_host_count++] = authority_path(&run->authority, "%s", address.host);
+        hosts[request->more_host_count++] = authority_format(&run->authority, "%s", address.host);
     }
     return 0;
 }
@@ -186,7 +180,7 @@ static int write_pkcs12(struct run *run, const struct bundle *bundle, struct pkc
                         struct cairn_error *err)
 {
     const struct holder holder = certificate_holder(key_pair_certificate(&bundle->pair));
-    const char *path = authority_path(&run->authority, "%s/client.p12", bundle->dir);
+    const char *path = authority_format(&run->authority, "%s/client.p12", bundle->dir);
     unsigned char secret[PASSWORD_BYTES];
     struct buffer file = {0};
 
@@ -233,7 +227,7 @@ static void print_issued(struct run *run, const struct request_for_bundle *reque
     X509 *certificate = key_pair_certificate(&bundle->pair);
     const char *dir = handout_word(authority, bundle->dir);
 
-    if (run->json) {
+    if (run->invocation->options.json) {
         output_json(bundle_json(run, bundle, pkcs12));
         return;
     }
@@ -315,7 +309,7 @@ static int renew_one(void *context, const char *path, X509 *old, struct cairn_er
 
     if (rc == 0)
         rc = write_pkcs12(run, &renewed, &pkcs12, err);
-    if (rc == 0 && run->json) {
+    if (rc == 0 && run->invocation->options.json) {
         output_json(bundle_json(run, &renewed, &pkcs12));
     } else if (rc == 0) {
         rc = show(run, path, key_pair_certificate(&renewed.pair), err);
@@ -328,7 +322,7 @@ static int renew_one(void *context, const char *path, X509 *old, struct cairn_er
 static int renew(struct run *run, struct cairn_error *err)
 {
     TRY(authority_visit_held(&run->authority, run, renew_one, err));
-    if (run->json)
+    if (run->invocation->options.json)
         return 0;
     printf("\nGive each user their directory in users/ again, and copy the nodes' to their hosts. "
            "Nothing needs a restart.\n");
@@ -367,7 +361,7 @@ static int deny_serial(struct run *run, const struct tls_serial *serial, const c
                        struct cairn_error *err)
 {
     TRY(authority_deny(&run->authority, serial, err));
-    if (run->json)
+    if (run->invocation->options.json)
         output_json(json_pack("{ss sb}", "denied", serial->hex, "is_known", path_exists(record)));
     else if (path_exists(record))
         return show_file(run, record, err);
@@ -454,8 +448,7 @@ static int refuse_only_ca(struct authority *authority, const struct tls_serial *
 {
     certificates *cas = NULL;
 
-    TRY(pem_load_certificates(
-        authority_path(authority, "%s/" TLS_CA_FILE, authority->config.tls_dir), &cas, err));
+    TRY(pem_load_certificates(authority_shared_file(authority, TLS_CA_FILE), &cas, err));
     bool is_only_ca = sk_X509_num(cas) == 1 &&
                       strcmp(certificate_serial(sk_X509_value(cas, 0)).hex, serial->hex) == 0;
     certificates_free(cas);
@@ -510,7 +503,7 @@ static int deny(struct run *run, struct cairn_error *err)
         TRY(deny_holder(run, HOLDER_NODE, node, err));
     else
         TRY(deny_one(run, invocation->operands[0], err));
-    if (run->json)
+    if (run->invocation->options.json)
         return 0;
     printf("\nA node refuses what is denied, on open connections too, as soon as it has the "
            "list:\n");
@@ -544,12 +537,11 @@ static const struct command deny_command = {
 static int new_ca(struct run *run, struct cairn_error *err)
 {
     struct authority *authority = &run->authority;
-    bool is_first =
-        !path_exists(authority_path(authority, "%s/" TLS_CA_FILE, authority->config.tls_dir));
+    bool is_first = !path_exists(authority_shared_file(authority, TLS_CA_FILE));
 
     TRY(authority_new_ca(authority, validity_or(run, USUAL_CA_VALIDITY_MS), err));
     TRY(show_cas(run, err));
-    if (run->json)
+    if (run->invocation->options.json)
         return 0;
     if (is_first) {
         printf("\nNext, run `cairn admin cert issue` for each node and user.\n");
@@ -579,7 +571,7 @@ static int drop_ca(struct run *run, struct cairn_error *err)
 {
     TRY(authority_drop_old_ca(&run->authority, err));
     TRY(show_cas(run, err));
-    if (run->json)
+    if (run->invocation->options.json)
         return 0;
     printf("\nOnce all have their new certificates, give " TLS_CA_FILE
            " to every client and every node:\n");

@@ -7,7 +7,6 @@
 
 enum {
     OPTION_FORMAT = 1,
-    OPTION_JSON
 };
 
 /* By its contents, or if their start is damaged by its name. */
@@ -45,7 +44,7 @@ static int run_dump(struct invocation *invocation)
         records.format = RECORDS_CSV;
     else if (format != NULL && strcmp(format, "json") != 0)
         return report(EXIT_USAGE, "--format takes json or csv, not %s", QUOTED_STRING(format));
-    if (records.format == RECORDS_CSV && invocation_has(invocation, OPTION_JSON))
+    if (records.format == RECORDS_CSV && invocation->options.json)
         return report(EXIT_USAGE, "give --json or --format csv, not both");
     int rc = dump(invocation->operands[0], &records, &err);
     records_free(&records);
@@ -61,7 +60,7 @@ const struct command dump_command = {
     .example = "cairn admin dump /backup/images/00000000000000004711.image --format csv",
     .options =
         OPTIONS({"format", OPTION_FORMAT, "FORMAT", 0, "json (JSON Lines; the default) or csv", 0},
-                {"json", OPTION_JSON, NULL, 0, "The same as --format json", 0}),
+                JSON_OPTION("The same as --format json")),
     .operands = "FILE",
     .min_operands = 1,
     .max_operands = 1,

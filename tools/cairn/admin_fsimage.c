@@ -13,7 +13,7 @@
 #include "tools/cairn/timestamp.h"
 
 enum {
-    OPTION_CHECK = OPTION_AFTER_JSON,
+    OPTION_CHECK = OPTION_AFTER_NODE,
     OPTION_LEAVE_OUT,
     OPTION_LAYOUT,
 };
@@ -97,7 +97,7 @@ static int import(struct invocation *invocation, struct import_job *job)
     progress_hide(&invocation->progress);
     if (rc != 0)
         return report(EXIT_REFUSED, "%s", err.message);
-    if (invocation_has(invocation, OPTION_JSON))
+    if (invocation->options.json)
         print_import_json(job, !only_checks && !job->obstacles.stop_it);
     else
         print_import(job, only_checks ? NULL : &config, node);
@@ -168,7 +168,7 @@ static int export(const struct invocation *invocation, struct export_job *job)
     if ((job->backup != NULL && point_in_time_open(job->backup->manifest, &err) != 0) ||
         export_run(job, &err) != 0)
         return report(EXIT_REFUSED, "%s", err.message);
-    if (invocation_has(invocation, OPTION_JSON))
+    if (invocation->options.json)
         output_json(facts_json(job->source_txid, job->totals, job->blocks, &job->obstacles));
     else
         print_export(job);
@@ -205,7 +205,7 @@ const struct command export_fsimage_command = {
     .options = OPTIONS(
         {"layout", OPTION_LAYOUT, "N", 0,
          "The layoutVersion that the NameNode expects; by default -67, as in Hadoop 3.4", 0},
-        LEAVE_OUT_OPTION, {"json", OPTION_JSON, NULL, 0, "Print JSON", 0}),
+        LEAVE_OUT_OPTION, JSON_OPTION("Print JSON")),
     .operands = "BACKUP|IMAGE NAME_DIR",
     .min_operands = 2,
     .max_operands = 2,

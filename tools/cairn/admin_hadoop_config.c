@@ -3,6 +3,7 @@
 #include <libxml/xmlwriter.h>
 #include <stdlib.h>
 
+#include "base/text.h"
 #include "config/config.h"
 #include "tools/cairn/commands.h"
 #include "tools/common/output.h"
@@ -24,13 +25,12 @@ static json_t *describe(const struct config *config, bool reads_from_observers)
     json_t *properties = json_pack("{so ss}", "fs.defaultFS", json_sprintf("hdfs://%s", service),
                                    "dfs.nameservices", service);
     char ids[CONFIG_MAX_NODES * NODE_ID_SIZE] = "";
-    char *end = ids;
 
     for (const struct node_config *node = config->nodes; node < config->nodes + config->node_count;
          node++) {
         if (node->hadoop_address[0] == '\0')
             continue;
-        end = stpcpy(stpcpy(end, end > ids ? "," : ""), node->id);
+        text_join(ids, sizeof ids, ",", node->id);
         set(properties, must_format("dfs.namenode.rpc-address.%s.%s", service, node->id),
             json_string(node->hadoop_address));
         if (node->http_address[0] != '\0')
@@ -78,11 +78,10 @@ static void print_xml(json_t *properties)
 
 static int load(const struct invocation *invocation, struct config *config)
 {
-    const char *given = invocation->options.cairn.config;
-    const char *path = given != NULL ? given : getenv("CAIRN_CONFIG");
+    const char *path = options_config_path(invocation->options.cairn.config);
     struct cairn_error err;
 
-    if (path == NULL || path[0] == '\0')
+    if (path == NULL)
         return report(EXIT_USAGE, "give the cluster's file with --config or CAIRN_CONFIG; that of "
                                   "`cairn dev` is cluster.ini in its directory");
     if (config_load(config, path, &err) != 0)

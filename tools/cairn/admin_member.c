@@ -50,11 +50,11 @@ static int find_section(const struct invocation *invocation, const char *id, str
                         const struct node_config **section)
 {
     const struct cairn_options *options = &invocation->options.cairn;
-    const char *path = options->config != NULL ? options->config : getenv("CAIRN_CONFIG");
+    const char *path = options_config_path(options->config);
     struct cairn_error err;
 
     *section = NULL;
-    if (options->endpoints != NULL || path == NULL || *path == '\0')
+    if (options->endpoints != NULL || path == NULL)
         return 0;
     if (config_load(config, path, &err) != 0)
         return report(EXIT_USAGE, "%s", err.message);
@@ -71,11 +71,6 @@ static int read_duty(const char *word, enum cairn_duty *duty)
     return report(EXIT_USAGE, "--role takes voter, observer or spare, not %s", QUOTED_STRING(word));
 }
 
-static const char *given_or(const struct invocation *invocation, int key, const char *fallback)
-{
-    return invocation_has(invocation, key) ? invocation->given[key] : fallback;
-}
-
 /* The request borrows from `config`. */
 static int describe_node(const struct invocation *invocation, struct config *config,
                          struct cairn_add_member_request *request)
@@ -86,15 +81,19 @@ static int describe_node(const struct invocation *invocation, struct config *con
     TRY(invocation_refuse_empty_options(invocation));
     TRY(find_section(invocation, request->id, config, &section));
     section = section != NULL ? section : &blank;
-    request->address = given_or(invocation, OPTION_CLIENT_ADDRESS, section->client_address);
-    request->peer_address = given_or(invocation, OPTION_PEER_ADDRESS, section->peer_address);
-    request->http_address = given_or(invocation, OPTION_HTTP_ADDRESS, section->http_address);
+    request->address =
+        invocation_given_or(invocation, OPTION_CLIENT_ADDRESS, section->client_address);
+    request->peer_address =
+        invocation_given_or(invocation, OPTION_PEER_ADDRESS, section->peer_address);
+    request->http_address =
+        invocation_given_or(invocation, OPTION_HTTP_ADDRESS, section->http_address);
     if (request->address[0] == '\0' || request->peer_address[0] == '\0')
         return report(EXIT_USAGE,
                       "the addresses of %s are not known: give it a section in the file that "
                       "--config names, or give --client-address and --peer-address",
                       QUOTED_STRING(request->id));
-    return read_duty(given_or(invocation, OPTION_ROLE, duty_names[section->duty]), &request->duty);
+    return read_duty(invocation_given_or(invocation, OPTION_ROLE, duty_names[section->duty]),
+                     &request->duty);
 }
 
 /* NULL if it does not answer. */

@@ -9,7 +9,7 @@
 #include "tools/cairn/timestamp.h"
 
 enum {
-    OPTION_TO_TXID = OPTION_AFTER_JSON,
+    OPTION_TO_TXID = OPTION_AFTER_NODE,
     OPTION_TO_TIME,
     OPTION_CHECK
 };
@@ -33,7 +33,7 @@ static int check(const struct invocation *invocation, const struct inspection *i
     if (point_in_time_open(inspection->manifest, &err) != 0)
         return refuse(inspection->manifest, &err);
     point_in_time_check(inspection);
-    return backup_text_conclude(inspection->manifest, invocation_has(invocation, OPTION_JSON),
+    return backup_text_conclude(inspection->manifest, invocation->options.json,
                                 "the backup is sound");
 }
 
@@ -68,7 +68,7 @@ static int restore(const struct invocation *invocation, const struct inspection 
         return refuse(manifest, &err);
     if (manifest_count(manifest, PART_DAMAGED) > 0)
         (void)report(EXIT_REFUSED, "the backup is damaged, but in no file that this restore used");
-    if (invocation_has(invocation, OPTION_JSON)) {
+    if (invocation->options.json) {
         new_cluster_print_json(&restored.founded,
                                json_pack("{so so so}", "base_txid",
                                          output_count(restored.image_txid), "txid",

@@ -51,7 +51,7 @@ static int run_salvage(struct invocation *invocation)
     if (salvage(invocation->operands[0], &config, node, (struct remains_work){note_damage, NULL},
                 &salvaged, &err) != 0)
         return report(EXIT_REFUSED, "%s", err.message);
-    if (invocation_has(invocation, OPTION_JSON)) {
+    if (invocation->options.json) {
         new_cluster_print_json(&salvaged.founded, salvaged_json(&salvaged));
     } else {
         print_salvaged(&salvaged);

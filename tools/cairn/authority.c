@@ -14,7 +14,15 @@
 
 #define MAX_HOSTS 64
 
-const char *authority_path(struct authority *authority, const char *format, ...)
+const char *authority_keep(struct authority *authority, char *text)
+{
+    const char *kept = (const char *)arena_copy(&authority->strings, bytes_of_string(text)).data;
+
+    free(text);
+    return kept;
+}
+
+const char *authority_format(struct authority *authority, const char *format, ...)
 {
     char *text = NULL;
     va_list args;
@@ -22,22 +30,12 @@ const char *authority_path(struct authority *authority, const char *format, ...)
     va_start(args, format);
     CHECK(vasprintf(&text, format, args) >= 0);
     va_end(args);
-    const char *kept = (const char *)arena_copy(&authority->paths, bytes_of_string(text)).data;
-    free(text);
-    return kept;
+    return authority_keep(authority, text);
 }
 
-static const char *keep(struct authority *authority, char *text)
+const char *authority_shared_file(struct authority *authority, const char *name)
 {
-    const char *kept = authority_path(authority, "%s", text);
-
-    free(text);
-    return kept;
-}
-
-static const char *shared_file(struct authority *authority, const char *name)
-{
-    return authority_path(authority, "%s/%s", authority->config.tls_dir, name);
+    return authority_format(authority, "%s/%s", authority->config.tls_dir, name);
 }
 
 /* A bundle's copy of the configuration must find its files too. */
@@ -64,10 +62,11 @@ int authority_open(struct authority *authority, const char *config_path, struct 
                          "`cairn init`",
                          QUOTED_STRING(config_path));
     authority->home =
-        slash != NULL ? authority_path(authority, "%.*s", (int)(slash - config_path), config_path)
+        slash != NULL ? authority_format(authority, "%.*s", (int)(slash - config_path), config_path)
                       : ".";
     authority->tls = tls_dir_from_home(authority);
-    int rc = denials_load(shared_file(authority, TLS_DENIED_FILE), &authority->denials, err);
+    int rc =
+        denials_load(authority_shared_file(authority, TLS_DENIED_FILE), &authority->denials, err);
     return rc == CAIRN_NOT_FOUND ? 0 : rc;
 }
 
@@ -75,7 +74,7 @@ void authority_close(struct authority *authority)
 {
     key_pair_free(&authority->ca);
     denials_free(&authority->denials);
-    arena_free(&authority->paths);
+    arena_free(&authority->strings);
 }
 
 /* Files */
@@ -100,7 +99,7 @@ static int write_pair(struct authority *authority, const char *path, const struc
 {
     TRY(local_make_parents(path, err));
     char *key = pem_of_key(pair->key);
-    int rc = local_write_bytes(keep(authority, layout_key_of(path)), bytes_of_string(key),
+    int rc = local_write_bytes(authority_keep(authority, layout_key_of(path)), bytes_of_string(key),
                                PRIVATE_FILE, err);
     pem_free_key(key);
     return rc != 0 ? rc : write_certificates(path, pair->chain, err);
@@ -133,7 +132,7 @@ static int visit_entries(struct authority *authority, const char *dir, const cha
 
     for (int i = 0; i < count; i++) {
         if (rc == 0 && fnmatch(pattern, entries[i]->d_name, FNM_PERIOD | FNM_EXTMATCH) == 0)
-            rc = visit(authority, authority_path(authority, "%s/%s", dir, entries[i]->d_name),
+            rc = visit(authority, authority_format(authority, "%s/%s", dir, entries[i]->d_name),
                        context, err);
         free(entries[i]);
     }
@@ -144,22 +143,22 @@ static int visit_entries(struct authority *authority, const char *dir, const cha
 static int visit_bundles(struct authority *authority, void *context, path_fn *visit,
                          struct cairn_error *err)
 {
-    TRY(visit_entries(authority, authority_path(authority, "%s/hosts", authority->home), "*",
+    TRY(visit_entries(authority, authority_format(authority, "%s/hosts", authority->home), "*",
                       context, visit, err));
-    return visit_entries(authority, authority_path(authority, "%s/users", authority->home), "*",
+    return visit_entries(authority, authority_format(authority, "%s/users", authority->home), "*",
                          context, visit, err);
 }
 
 static const char *bundle_file(struct authority *authority, const char *dir, const char *name)
 {
-    return authority_path(authority, "%s/%s/%s", dir, authority->tls, name);
+    return authority_format(authority, "%s/%s/%s", dir, authority->tls, name);
 }
 
 static int copy_trust(struct authority *authority, const char *dir, struct cairn_error *err)
 {
-    TRY(copy_file(shared_file(authority, TLS_CA_FILE), bundle_file(authority, dir, TLS_CA_FILE),
-                  err));
-    return copy_file(shared_file(authority, TLS_DENIED_FILE),
+    TRY(copy_file(authority_shared_file(authority, TLS_CA_FILE),
+                  bundle_file(authority, dir, TLS_CA_FILE), err));
+    return copy_file(authority_shared_file(authority, TLS_DENIED_FILE),
                      bundle_file(authority, dir, TLS_DENIED_FILE), err);
 }
 
@@ -170,7 +169,8 @@ static int update_bundle(struct authority *authority, const char *dir, void *unu
     if (!path_exists(bundle_file(authority, dir, TLS_CA_FILE)))
         return 0;
     TRY(copy_trust(authority, dir, err));
-    return copy_file(authority->config_path, authority_path(authority, "%s/cluster.ini", dir), err);
+    return copy_file(authority->config_path, authority_format(authority, "%s/cluster.ini", dir),
+                     err);
 }
 
 int authority_publish(struct authority *authority, struct cairn_error *err)
@@ -202,7 +202,7 @@ static int visit_certificate(struct authority *authority, const char *path, void
 static int visit_bundle(struct authority *authority, const char *dir, void *visitor,
                         struct cairn_error *err)
 {
-    return visit_entries(authority, authority_path(authority, "%s/%s", dir, authority->tls),
+    return visit_entries(authority, authority_format(authority, "%s/%s", dir, authority->tls),
                          "@(node-*.pem|" TLS_CLIENT_FILE ")", visitor, visit_certificate, err);
 }
 
@@ -218,7 +218,7 @@ int authority_visit_held(struct authority *authority, void *context, held_fn *vi
 int authority_visit_issued(struct authority *authority, void *context, held_fn *visit,
                            struct cairn_error *err)
 {
-    return visit_entries(authority, authority_path(authority, "%s/ca/issued", authority->home),
+    return visit_entries(authority, authority_format(authority, "%s/ca/issued", authority->home),
                          "*.pem", &(struct visitor){context, visit, false}, visit_certificate, err);
 }
 
@@ -226,12 +226,12 @@ int authority_visit_issued(struct authority *authority, void *context, held_fn *
 
 static const char *ca_path(struct authority *authority)
 {
-    return authority_path(authority, "%s/ca/ca.pem", authority->home);
+    return authority_format(authority, "%s/ca/ca.pem", authority->home);
 }
 
 int authority_load_ca(struct authority *authority, struct cairn_error *err)
 {
-    const char *key = keep(authority, layout_key_of(ca_path(authority)));
+    const char *key = authority_keep(authority, layout_key_of(ca_path(authority)));
 
     if (authority->ca.key != NULL)
         return 0;
@@ -259,13 +259,13 @@ static int add_ca(struct authority *authority, certificates *trusted, uint64_t v
     TRY(issue_certificate(&order, NULL, &authority->ca, err));
     TRY(write_pair(authority, ca_path(authority), &authority->ca, err));
     CHECK(X509_add_cert(trusted, key_pair_certificate(&authority->ca), X509_ADD_FLAG_UP_REF) == 1);
-    TRY(write_certificates(shared_file(authority, TLS_CA_FILE), trusted, err));
+    TRY(write_certificates(authority_shared_file(authority, TLS_CA_FILE), trusted, err));
     return authority_publish(authority, err);
 }
 
 int authority_new_ca(struct authority *authority, uint64_t validity_ms, struct cairn_error *err)
 {
-    const char *path = shared_file(authority, TLS_CA_FILE);
+    const char *path = authority_shared_file(authority, TLS_CA_FILE);
     certificates *trusted = NULL;
 
     if (path_exists(path))
@@ -296,19 +296,20 @@ int authority_drop_old_ca(struct authority *authority, struct cairn_error *err)
 {
     TRY(authority_load_ca(authority, err));
     TRY(authority_visit_held(authority, key_pair_certificate(&authority->ca), check_renewed, err));
-    TRY(write_certificates(shared_file(authority, TLS_CA_FILE), authority->ca.chain, err));
+    TRY(write_certificates(authority_shared_file(authority, TLS_CA_FILE), authority->ca.chain,
+                           err));
     return authority_publish(authority, err);
 }
 
 int authority_deny(struct authority *authority, const struct tls_serial *serial,
                    struct cairn_error *err)
 {
-    const char *path = shared_file(authority, TLS_DENIED_FILE);
+    const char *path = authority_shared_file(authority, TLS_DENIED_FILE);
 
     if (!denials_include(&authority->denials, serial)) {
         TRY(local_append_lines(path,
-                               authority_path(authority, "%s  # since %s\n", serial->hex,
-                                              utc_format(clock_wall_ms()).text),
+                               authority_format(authority, "%s  # since %s\n", serial->hex,
+                                                utc_format(clock_wall_ms()).text),
                                err));
         denials_free(&authority->denials);
         TRY(denials_load(path, &authority->denials, err));
@@ -318,7 +319,7 @@ int authority_deny(struct authority *authority, const struct tls_serial *serial,
 
 const char *authority_record_of(struct authority *authority, const struct tls_serial *serial)
 {
-    return authority_path(authority, "%s/ca/issued/%s.pem", authority->home, serial->hex);
+    return authority_format(authority, "%s/ca/issued/%s.pem", authority->home, serial->hex);
 }
 
 /* When the trusted CA that signed it expires; 0 if there is none. */
@@ -328,7 +329,7 @@ static uint64_t trusted_until_ms(struct authority *authority, const X509 *certif
     certificates *trusted = NULL;
     uint64_t end_ms = 0;
 
-    (void)pem_load_certificates(shared_file(authority, TLS_CA_FILE), &trusted, &ignored);
+    (void)pem_load_certificates(authority_shared_file(authority, TLS_CA_FILE), &trusted, &ignored);
     for (int i = 0; i < sk_X509_num(trusted); i++)
         if (is_from(certificate, sk_X509_value(trusted, i)))
             end_ms = certificate_end_ms(sk_X509_value(trusted, i));
@@ -374,7 +375,8 @@ static void add_host(void *context, struct bytes host)
         if (bytes_equal(host, bytes_of_string(hosts->names[i])))
             return;
     if (hosts->count < MAX_HOSTS)
-        hosts->names[hosts->count] = (const char *)arena_copy(&hosts->authority->paths, host).data;
+        hosts->names[hosts->count] =
+            (const char *)arena_copy(&hosts->authority->strings, host).data;
     hosts->count++;
 }
 
@@ -428,7 +430,7 @@ int authority_renew(struct authority *authority, const char *path, X509 *old, ui
     struct hosts hosts = {.authority = authority};
     int dir_size = (int)(strrchr(path, '/') - path) - (int)strlen(authority->tls) - 1;
 
-    *renewed = (struct bundle){.dir = authority_path(authority, "%.*s", dir_size, path),
+    *renewed = (struct bundle){.dir = authority_format(authority, "%.*s", dir_size, path),
                                .certificate = path};
     if (holder.kind == HOLDER_CA)
         return error_set(err, CAIRN_INVALID_ARGUMENT, "%s is a CA's", QUOTED_STRING(path));
@@ -451,14 +453,15 @@ static int place_bundle(struct authority *authority, const struct request_for_bu
                          QUOTED_STRING(name));
     bundle->dir = request->dir != NULL
                       ? request->dir
-                      : authority_path(authority, "%s/%s/%s", authority->home,
-                                       request->node != NULL ? "hosts" : "users", name);
-    const char *tls = authority_path(authority, "%s/%s", bundle->dir, authority->tls);
+                      : authority_format(authority, "%s/%s/%s", authority->home,
+                                         request->node != NULL ? "hosts" : "users", name);
+    const char *tls = authority_format(authority, "%s/%s", bundle->dir, authority->tls);
     bundle->certificate = request->node != NULL
-                              ? keep(authority, layout_node_certificate(tls, name))
+                              ? authority_keep(authority, layout_node_certificate(tls, name))
                               : bundle_file(authority, bundle->dir, TLS_CLIENT_FILE);
-    if (!request->may_replace && (path_exists(bundle->certificate) ||
-                                  path_exists(keep(authority, layout_key_of(bundle->certificate)))))
+    if (!request->may_replace &&
+        (path_exists(bundle->certificate) ||
+         path_exists(authority_keep(authority, layout_key_of(bundle->certificate)))))
         return error_set(err, CAIRN_EXISTS, "%s is there already: give --replace, or another --out",
                          QUOTED_STRING(bundle->certificate));
     return 0;
@@ -468,8 +471,8 @@ static int place_bundle(struct authority *authority, const struct request_for_bu
 static int complete_bundle(struct authority *authority, const char *dir, const char *node,
                            struct cairn_error *err)
 {
-    const char *config = authority_path(authority, "%s/cluster.ini", dir);
-    const char *environment = authority_path(authority, "%s/node.env", dir);
+    const char *config = authority_format(authority, "%s/cluster.ini", dir);
+    const char *environment = authority_format(authority, "%s/node.env", dir);
 
     if (!path_exists(bundle_file(authority, dir, TLS_CA_FILE)))
         TRY(copy_trust(authority, dir, err));
@@ -478,7 +481,7 @@ static int complete_bundle(struct authority *authority, const char *dir, const c
     if (node == NULL || path_exists(environment))
         return 0;
     return write_public(environment,
-                        bytes_of_string(authority_path(authority, "CAIRN_NODE=%s\n", node)), err);
+                        bytes_of_string(authority_format(authority, "CAIRN_NODE=%s\n", node)), err);
 }
 
 int authority_issue(struct authority *authority, const struct request_for_bundle *request,

@@ -11,10 +11,10 @@
 #define TOOLS_CAIRN_AUTHORITY_H
 
 #include "base/arena.h"
+#include "base/clock.h"
 #include "tls/denials.h"
 #include "tls/issue.h"
 
-#define DAY_MS ((uint64_t)24 * 3600 * 1000)
 #define USUAL_VALIDITY_MS (365 * DAY_MS)
 #define USUAL_CA_VALIDITY_MS (3650 * DAY_MS)
 
@@ -25,15 +25,20 @@ struct authority {
     const char *tls;  /* The [tls] dir, from there. */
     struct key_pair ca;
     struct denials denials;
-    struct arena paths;
+    struct arena strings;
 };
 
 /* Close it even if this fails. */
 int authority_open(struct authority *authority, const char *config_path, struct cairn_error *err);
 void authority_close(struct authority *authority);
 
-/* It lasts until the authority is closed. */
-const char *authority_path(struct authority *authority, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Strings that last until the authority is closed. The first frees `text`. */
+const char *authority_keep(struct authority *authority, char *text);
+const char *authority_format(struct authority *authority, const char *format, ...)
+    PRINTF_LIKE(2, 3);
+
+/* The path of a file in the [tls] dir. */
+const char *authority_shared_file(struct authority *authority, const char *name);
 
 /* Fails unless the CA's key is here. What needs it calls this itself. */
 int authority_load_ca(struct authority *authority, struct cairn_error *err);

@@ -6,10 +6,10 @@
 
 #include "server/backup/manifest.h"
 
-/* A line for each range of txids and times. */
 void backup_text_note_damage(const struct cairn_error *damage);
 
-/* With what damage has cost it, and how much of it has not been read. */
+/* A line for each range of txids and times that it covers or that damage has cost it, and one for
+ * how much of it has not been read. */
 void backup_text_print(FILE *out, const struct manifest *manifest);
 
 /* Prints a command's result, and returns its exit status, which is a failure if there is damage. */

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/buffer.h"
-#include "tools/common/output.h"
+#include "base/text.h"
 
 #define PATIENCE_MS 2000
 #define MAX_CANDIDATES 10000
@@ -91,7 +91,7 @@ static void offer_word(const struct offer *offer, const char *start, const char 
     char *word = must_format("%s%s", start, end);
 
     if (bytes_start_with(bytes_of_string(word), bytes_of_string(offer->typed)) &&
-        output_is_plain(bytes_of_string(word)))
+        text_is_plain(bytes_of_string(word)))
         paths_add(offer->candidates, word);
     free(word);
 }
@@ -132,11 +132,11 @@ static const char *pattern_for(const char *start, struct buffer *pattern)
 {
     for (; *start != '\0'; start++) {
         if (strchr("*?[\\", *start) != NULL)
-            buffer_append(pattern, bytes_of_string("\\"));
+            buffer_append_string(pattern, "\\");
         buffer_append(pattern, bytes_of(start, 1));
     }
-    buffer_append(pattern, bytes_of("*", sizeof "*"));
-    return (const char *)pattern->data;
+    buffer_append_string(pattern, "*");
+    return buffer_string(pattern);
 }
 
 static void offer_paths(struct offer *offer, struct cairn_options options)

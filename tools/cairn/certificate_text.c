@@ -1,5 +1,6 @@
 #include "tools/cairn/certificate_text.h"
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "tools/common/output.h"
 

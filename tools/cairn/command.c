@@ -149,6 +149,7 @@ static int run(struct invocation *invocation)
 {
     const struct command *command = invocation->command;
 
+    invocation->options.json |= invocation_has(invocation, OPTION_JSON);
     if (!command->is_local)
         TRY(options_open_client(&invocation->options, &invocation->client));
     int status = operands_expand(invocation, command->kinds);

@@ -7,12 +7,18 @@
 #include "tools/common/progress.h"
 #include "tools/common/report.h"
 
-/* An option's key is its letter, or a number from 1 to 30 if it has only a long name. */
+/* An option's key is its letter, or a number from 1 to 29 if it has only a long name. */
 #define OPTION_KEY_LIMIT 128
+#define OPTION_JSON 30
 #define OPTION_LITERAL 31
 #define OPTIONS(...) ((const struct argp_option[]){__VA_ARGS__, {0}})
 #define SUBCOMMANDS(...) ((const struct command *const[]){__VA_ARGS__, NULL})
 #define ANY_NUMBER SIZE_MAX
+
+/* For a local command. It sets `options.json`, as a client command's --json does. */
+/* clang-format off */
+#define JSON_OPTION(help) {"json", OPTION_JSON, NULL, 0, help, 0}
+/* clang-format on */
 
 struct given_option {
     int key;
@@ -76,6 +82,12 @@ const struct argp_child *command_shared_options(const struct command *command);
 static inline bool invocation_has(const struct invocation *invocation, int key)
 {
     return invocation->given[key] != NULL;
+}
+
+static inline const char *invocation_given_or(const struct invocation *invocation, int key,
+                                              const char *usual)
+{
+    return invocation_has(invocation, key) ? invocation->given[key] : usual;
 }
 
 /* An unset shell variable must not pass for the default. Returns 0, or the exit status. */

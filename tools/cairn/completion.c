@@ -51,7 +51,7 @@ static void print_for_bash(const struct typed_line *line, const char *candidate)
     struct buffer keys = {0};
 
     if (typed_line_continue(line, candidate + strlen(line->words[line->count - 1]), &keys)) {
-        buffer_append(&keys, bytes_of_string("\n"));
+        buffer_append_string(&keys, "\n");
         fwrite(keys.data, 1, keys.size, stdout);
     }
     buffer_free(&keys);

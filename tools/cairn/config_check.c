@@ -5,15 +5,13 @@
 #include "tools/cairn/commands.h"
 #include "tools/common/output.h"
 
-#define OPTION_JSON 1
-
 static void describe(const struct invocation *invocation, const struct config *config)
 {
     size_t voters = 0;
 
     for (size_t i = 0; i < config->node_count; i++)
         voters += config->nodes[i].duty == DUTY_VOTER;
-    if (invocation_has(invocation, OPTION_JSON)) {
+    if (invocation->options.json) {
         output_json(json_pack("{sb ss so so}", "ok", true, "name", config->name, "nodes",
                               output_count(config->node_count), "voters", output_count(voters)));
         return;
@@ -34,7 +32,7 @@ static int run_check(struct invocation *invocation)
         describe(invocation, config);
     else
         status = report(EXIT_USAGE, "%s", err.message);
-    if (status != 0 && invocation_has(invocation, OPTION_JSON))
+    if (status != 0 && invocation->options.json)
         output_json(json_pack("{sb ss}", "ok", false, "error", err.message));
     free(config);
     return status;
@@ -45,7 +43,7 @@ static const struct command check_command = {
     .summary = "Read a configuration file, and name the line of a mistake",
     .details = "It needs no cluster, and resolves no names.",
     .example = "cairn config check /etc/cairn/cluster.ini",
-    .options = OPTIONS({"json", OPTION_JSON, NULL, 0, "Print JSON", 0}),
+    .options = OPTIONS(JSON_OPTION("Print JSON")),
     .operands = "FILE",
     .min_operands = 1,
     .max_operands = 1,

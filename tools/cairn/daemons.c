@@ -20,8 +20,7 @@ static int run_daemon(const struct invocation *invocation, daemon_fn *daemon)
     TRY(node_choose(invocation, &config, &node));
     if (daemon(&config, node, &err) == 0)
         return 0;
-    return report(err.code == CAIRN_INVALID_ARGUMENT ? EXIT_USAGE : EXIT_REFUSED, "%s",
-                  err.message);
+    return report_local_error(&err);
 }
 
 static int run_server(struct invocation *invocation)

@@ -8,6 +8,7 @@
 #include "tools/cairn/child.h"
 #include "tools/cairn/commands.h"
 #include "tools/cairn/dev_dir.h"
+#include "tools/cairn/escapes.h"
 #include "tools/common/output.h"
 
 #define POLL_MS 10
@@ -20,7 +21,6 @@ enum {
     OPTION_DIR = 1,
     OPTION_PORT,
     OPTION_NODES,
-    OPTION_JSON
 };
 
 struct dev {
@@ -199,20 +199,6 @@ static int start(struct dev *dev, struct cairn_error *err)
 
 /* Running */
 
-/* `word` as it must be typed into a shell. The caller frees it. */
-static char *shell_word(const char *word)
-{
-    if (strpbrk(word, " \t\n!\"#$&'()*;<>?[\\]`{|}~") == NULL)
-        return must_strdup(word);
-
-    char *quoted = must_malloc(strlen(word) * strlen("'\\''") + sizeof "''");
-    char *end = stpcpy(quoted, "'");
-    for (; *word != '\0'; word++)
-        end = stpcpy(end, *word == '\'' ? "'\\''" : (char[]){*word, '\0'});
-    stpcpy(end, "'");
-    return quoted;
-}
-
 /* The URL of each node's web page, by its id. */
 static json_t *list_pages(const struct config *config)
 {
@@ -230,7 +216,7 @@ static void print_next_steps(const struct dev *dev, const char *endpoints)
 {
     const struct config *config = &dev->dir.config;
     int active = config_find_node(config, dev->active_id);
-    char *cairn = shell_word(program_invocation_name);
+    char *cairn = escapes_shell_word(program_invocation_name);
 
     puts("\nIn another terminal, try:");
     if (dev_port_of(config->nodes[0].client_address) != DEV_DEFAULT_PORT)
@@ -248,12 +234,12 @@ static void announce(const struct dev *dev, bool json)
 {
     const struct config *config = &dev->dir.config;
     char endpoints[CONFIG_MAX_NODES * ADDRESS_SIZE] = "";
-    char *end = endpoints;
+
     json_t *pages = list_pages(config);
     const char *page = json_string_value(json_object_get(pages, dev->active_id));
 
     for (size_t i = 0; i < config->node_count; i++)
-        end = stpcpy(stpcpy(end, i > 0 ? "," : ""), config->nodes[i].client_address);
+        text_join(endpoints, sizeof endpoints, ",", config->nodes[i].client_address);
     if (json) {
         output_json(json_pack("{sb ss ss sO}", "ready", true, "active", dev->active_id, "endpoints",
                               endpoints, "pages", pages));
@@ -269,8 +255,8 @@ static void announce(const struct dev *dev, bool json)
 
 static void report_end(const struct dev *dev, const struct child *child)
 {
-    char *cairn = shell_word(program_invocation_name);
-    char *config = shell_word(dev->dir.config_path);
+    char *cairn = escapes_shell_word(program_invocation_name);
+    char *config = escapes_shell_word(dev->dir.config_path);
     struct cairn_error end;
 
     child_describe_end(child, &end);
@@ -372,17 +358,13 @@ static struct dev_shape parse_shape(const struct invocation *invocation)
 
 static int run_dev(struct invocation *invocation)
 {
-    const char *path =
-        invocation_has(invocation, OPTION_DIR) ? invocation->given[OPTION_DIR] : "cairn-dev";
+    const char *path = invocation_given_or(invocation, OPTION_DIR, "cairn-dev");
     struct dev dev = {0};
     struct cairn_error err;
 
-    if (*path == '\0')
-        return report(EXIT_USAGE, "--dir is empty");
+    TRY(invocation_refuse_empty_options(invocation));
     int rc = dev_dir_open(&dev.dir, path, parse_shape(invocation), &err);
-    int status = rc == 0 ? run_cluster(&dev, invocation_has(invocation, OPTION_JSON))
-                         : report(rc == CAIRN_INVALID_ARGUMENT ? EXIT_USAGE : EXIT_REFUSED, "%s",
-                                  err.message);
+    int status = rc == 0 ? run_cluster(&dev, invocation->options.json) : report_local_error(&err);
     dev_dir_close(&dev.dir);
     return status;
 }
@@ -400,7 +382,7 @@ const struct command dev_command = {
                 {"port", OPTION_PORT, "BASE", 0,
                  "The first node's port; each next node's is 10 higher (default 7400)", 0},
                 {"nodes", OPTION_NODES, "N", 0, "How many nodes: usually 1, 3 or 5 (default 3)", 0},
-                {"json", OPTION_JSON, NULL, 0, "Say that it is ready as JSON", 0}),
+                JSON_OPTION("Say that it is ready as JSON")),
     .is_local = true,
     .run = run_dev,
 };

@@ -9,6 +9,7 @@
 
 #include "base/text.h"
 #include "config/address.h"
+#include "server/io/file.h"
 #include "tools/cairn/accounts.h"
 #include "tools/cairn/local_file.h"
 
@@ -34,12 +35,6 @@ static int lock(struct dev_dir *dir, struct cairn_error *err)
                      "another `cairn dev` is running in %s; stop it, or choose another --dir and "
                      "--port",
                      QUOTED_STRING(dir->path));
-}
-
-static int sync_dir(const struct dev_dir *dir, struct cairn_error *err)
-{
-    return fsync(dir->fd) == 0 ? 0
-                               : error_from_errno(err, "cannot sync %s", QUOTED_STRING(dir->path));
 }
 
 static int write_config(const struct dev_dir *dir, struct dev_shape shape, struct cairn_error *err)
@@ -79,7 +74,7 @@ static int create(struct dev_dir *dir, struct dev_shape shape, struct cairn_erro
     shape.nodes = shape.nodes != 0 ? shape.nodes : DEV_DEFAULT_NODES;
     TRY(local_write_file(dir->marker_path, "The next `cairn dev` here may format the cluster.\n",
                          err));
-    TRY(sync_dir(dir, err));
+    TRY(path_sync_name(dir->marker_path, err));
     dir->is_new = true;
     dir->is_unformatted = true;
     return write_config(dir, shape, err);
@@ -129,7 +124,7 @@ int dev_dir_mark_formatted(struct dev_dir *dir, struct cairn_error *err)
     if (unlink(dir->marker_path) != 0)
         return error_from_errno(err, "cannot remove %s", QUOTED_STRING(dir->marker_path));
     dir->is_unformatted = false;
-    return sync_dir(dir, err);
+    return path_sync_name(dir->marker_path, err);
 }
 
 void dev_dir_abandon_if_new(struct dev_dir *dir)

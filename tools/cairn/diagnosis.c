@@ -5,13 +5,11 @@
 #include <stdio.h>
 
 #include "base/check.h"
+#include "base/clock.h"
 #include "base/text.h"
 #include "tools/cairn/cluster_report.h"
 #include "tools/cairn/timestamp.h"
 #include "tools/common/output.h"
-
-#define HOUR_MS ((uint64_t)3600 * 1000)
-#define DAY_MS (24 * HOUR_MS)
 
 #define LEAST_FREE_PERCENT 5
 #define LEAST_DATANODE_FREE_PERCENT 10

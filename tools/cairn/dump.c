@@ -2,12 +2,13 @@
 
 #include <stdlib.h>
 
-#include "base/encoding.h"
-#include "base/text.h"
+#include "server/json/message_json.h"
 #include "server/namespace/acl.h"
 #include "server/namespace/layout.h"
 #include "tools/cairn/acl_text.h"
+#include "tools/cairn/escapes.h"
 #include "tools/cairn/fs.h"
+#include "tools/cairn/mode.h"
 
 enum column {
     TYPE,
@@ -56,11 +57,7 @@ static void add_acl(struct records *records, size_t column, const struct access 
 
 static void add_access(struct records *records, size_t first, const struct access *access)
 {
-    char mode[4];
-
-    for (size_t i = 0; i < sizeof mode; i++)
-        mode[i] = (char)('0' + (access->mode >> (9 - 3 * i) & 07));
-    records_add_text(records, first + MODE, bytes_of(mode, sizeof mode));
+    records_add_text(records, first + MODE, bytes_of_string(mode_format_octal(access->mode).text));
     records_add_text(records, first + OWNER, access->owner);
     records_add_text(records, first + GROUP, access->group);
     if (access->acl.size > 0)
@@ -98,15 +95,7 @@ void dump_inode(struct records *records, size_t first, const struct inode *inode
 
 json_t *dump_xattr(struct xattr xattr)
 {
-    if (text_is_valid(xattr.value))
-        return json_pack("{so so}", "name", records_string(xattr.name), "value",
-                         records_string(xattr.value));
-
-    char *encoded = base64_encode(xattr.value);
-    json_t *object =
-        json_pack("{so ss}", "name", records_string(xattr.name), "value_base64", encoded);
-    free(encoded);
-    return object;
+    return escapes_with_value(json_pack("{so}", "name", text_json(xattr.name)), xattr.value);
 }
 
 int dump_end_row(struct records *records, struct cairn_error *err)

@@ -3,6 +3,7 @@
 #include <uuid/uuid.h>
 
 #include "server/editlog/remains.h"
+#include "server/json/message_json.h"
 #include "server/namespace/blocks.h"
 #include "server/namespace/edit_reader.h"
 #include "tools/cairn/dump.h"
@@ -61,7 +62,7 @@ static void add_change(struct segment_dump *dump, const Edit__Batch *batch,
             : protobuf_c_enum_descriptor_get_value(&edit__kind__descriptor, change->kind)->name;
 
     for (dump->text.size = 0; *name != '\0'; name++)
-        buffer_append(&dump->text, bytes_of(&(char){(char)tolower(*name)}, 1));
+        buffer_append_byte(&dump->text, (uint8_t)tolower(*name));
     records_add_text(dump->records, CHANGE, buffer_bytes(&dump->text));
 }
 
@@ -95,7 +96,7 @@ static json_t *xattrs_json(const Edit__Change *change)
         struct xattr xattr = {from_pb(change->xattrs[i]->name), from_pb(change->xattrs[i]->value)};
         json_array_append_new(
             list, change->xattrs[i]->removed
-                      ? json_pack("{so sb}", "name", records_string(xattr.name), "removed", true)
+                      ? json_pack("{so sb}", "name", text_json(xattr.name), "removed", true)
                       : dump_xattr(xattr));
     }
     return json_pack("{so}", "xattrs", list);
@@ -103,7 +104,7 @@ static json_t *xattrs_json(const Edit__Change *change)
 
 static json_t *string_if_any(ProtobufCBinaryData text)
 {
-    return text.len > 0 ? records_string(from_pb(text)) : NULL;
+    return text.len > 0 ? text_json(from_pb(text)) : NULL;
 }
 
 /* HDFS shows ids as signed. */

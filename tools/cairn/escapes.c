@@ -4,13 +4,14 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "base/check.h"
 #include "base/encoding.h"
 #include "base/text.h"
-#include "tools/common/output.h"
+#include "server/json/message_json.h"
 
 void escapes_print(FILE *out, struct bytes text, const char *delimiters)
 {
-    bool is_plain = output_is_plain(text);
+    bool is_plain = text_is_plain(text);
 
     for (size_t i = 0; i < text.size; i++) {
         uint8_t byte = text.data[i];
@@ -49,13 +50,13 @@ void escapes_undo(struct buffer *out, struct bytes text)
             byte = text.data[0];
             text = bytes_after(text, 1);
         }
-        buffer_append(out, bytes_of(&byte, 1));
+        buffer_append_byte(out, byte);
     }
 }
 
 void escapes_print_value(FILE *out, struct bytes value, enum encoding encoding)
 {
-    if (encoding == ENCODING_TEXT || (encoding == ENCODING_FITTING && output_is_plain(value))) {
+    if (encoding == ENCODING_TEXT || (encoding == ENCODING_FITTING && text_is_plain(value))) {
         fputc('"', out);
         escapes_print(out, value, "\"");
         fputc('"', out);
@@ -70,7 +71,7 @@ void escapes_print_value(FILE *out, struct bytes value, enum encoding encoding)
 json_t *escapes_with_value(json_t *object, struct bytes value)
 {
     if (text_is_valid(value)) {
-        json_object_set_new(object, "value", json_stringn((const char *)value.data, value.size));
+        json_object_set_new(object, "value", text_json(value));
         return object;
     }
     char *encoded = base64_encode(value);
@@ -90,4 +91,19 @@ bool escapes_parse_value(struct buffer *out, const char *text)
         return base64_decode(out, text + 2);
     escapes_undo(out, is_quoted ? bytes_of(text + 1, size - 2) : bytes_of(text, size));
     return true;
+}
+
+char *escapes_shell_word(const char *text)
+{
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./@:";
+    struct buffer word = {0};
+
+    if (text[0] != '\0' && text[strspn(text, plain)] == '\0')
+        return must_strdup(text);
+    buffer_append_string(&word, "'");
+    for (; *text != '\0'; text++)
+        buffer_append_string(&word, *text == '\'' ? "'\\''" : (char[]){*text, '\0'});
+    buffer_append_string(&word, "'");
+    return buffer_string(&word);
 }

@@ -1,4 +1,4 @@
-/* Bytes as getfacl and getfattr write them, and as setfacl and setfattr read them. */
+/* Bytes as getfacl and getfattr write them, and as setfacl, setfattr and a shell read them. */
 #ifndef TOOLS_CAIRN_ESCAPES_H
 #define TOOLS_CAIRN_ESCAPES_H
 
@@ -30,5 +30,8 @@ json_t *escapes_with_value(json_t *object, struct bytes value);
 
 /* Appends a value in any encoding, or in text without its quotes. False if it is malformed. */
 bool escapes_parse_value(struct buffer *out, const char *text);
+
+/* `text` as it must be typed into a shell. The caller frees it. */
+char *escapes_shell_word(const char *text);
 
 #endif

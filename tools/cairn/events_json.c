@@ -17,15 +17,15 @@ static void put_side(struct buffer *out, const char *key, const struct cairn_eve
 static void put_fields(struct buffer *out, unsigned fields)
 {
     json_text_key(out, "fields");
-    json_text_raw(out, "[");
+    buffer_append_string(out, "[");
     for (unsigned field = 1; fields >> field != 0; field++) {
         if ((fields & CAIRN_BIT(field)) == 0)
             continue;
         if (fields % CAIRN_BIT(field) != 0)
-            json_text_raw(out, ",");
+            buffer_append_string(out, ",");
         json_text_string(out, bytes_of_string(cairn_field_name(field)));
     }
-    json_text_raw(out, "]");
+    buffer_append_string(out, "]");
 }
 
 static void put_flag(struct buffer *out, const char *key, bool is_set)
@@ -38,12 +38,8 @@ static json_t *acl_json(const struct cairn_event *event)
 {
     json_t *entries = json_array();
 
-    for (const struct cairn_acl_entry *entry = event->acl; entry < event->acl + event->acl_count;
-         entry++)
-        json_array_append_new(entries,
-                              json_pack("{sb ss ss ss}", "default", entry->is_default, "type",
-                                        acl_text_type(entry->type), "name", entry->name,
-                                        "permissions", acl_text_permissions(entry->permissions)));
+    for (size_t i = 0; i < event->acl_count; i++)
+        json_array_append_new(entries, acl_entry_json(&event->acl[i]));
     return entries;
 }
 
@@ -91,7 +87,7 @@ static void put_details(struct buffer *out, const struct cairn_event *event)
 
 static void add_event(struct buffer *out, const struct cairn_event *event)
 {
-    json_text_raw(out, "{");
+    buffer_append_string(out, "{");
     json_text_put_string(out, "kind", cairn_event_kind_name(event->kind));
     json_text_put_number(out, "txid", event->txid);
     json_text_put_string(out, "path", event->path);
@@ -112,7 +108,7 @@ static void add_event(struct buffer *out, const struct cairn_event *event)
     put_flag(out, "after_is_unlisted", event->after_is_unlisted);
     put_flag(out, "keeps_mtime", event->keeps_mtime);
     put_details(out, event);
-    json_text_raw(out, "}\n");
+    buffer_append_string(out, "}\n");
 }
 
 void events_json(struct buffer *out, const struct cairn_changes *batch)
@@ -121,9 +117,9 @@ void events_json(struct buffer *out, const struct cairn_changes *batch)
         add_event(out, &batch->events[i]);
     if (batch->position.owed_txid != 0)
         return;
-    json_text_raw(out, "{");
+    buffer_append_string(out, "{");
     json_text_put_string(out, "kind", "position");
     json_text_put_number(out, "txid", batch->position.txid);
     json_text_put_string(out, "cluster_id", batch->cluster_id);
-    json_text_raw(out, "}\n");
+    buffer_append_string(out, "}\n");
 }

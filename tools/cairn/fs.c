@@ -17,12 +17,11 @@ bool fs_ends_in_slash(const char *path)
 const char *fs_join(struct buffer *path, const char *directory, struct bytes name)
 {
     path->size = 0;
-    buffer_append(path, bytes_of_string(directory));
+    buffer_append_string(path, directory);
     if (!fs_ends_in_slash(directory))
-        buffer_append(path, bytes_of_string("/"));
+        buffer_append_string(path, "/");
     buffer_append(path, name);
-    *buffer_reserve(path, 1) = '\0';
-    return (const char *)path->data;
+    return buffer_string(path);
 }
 
 int fs_stat(const struct invocation *invocation, const char *path, struct cairn_inode **inode,
@@ -166,7 +165,7 @@ void fs_print_inode_json(const char *path, const struct cairn_inode *inode)
     struct buffer line = {0};
 
     inode_json(&line, path, inode, true);
-    buffer_append(&line, bytes_of_string("\n"));
+    buffer_append_string(&line, "\n");
     fwrite(line.data, 1, line.size, stdout);
     buffer_free(&line);
 }

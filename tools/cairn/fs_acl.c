@@ -37,13 +37,15 @@ static void print_acl_json(const struct invocation *invocation, const char *path
     json_t *entries = json_array();
 
     for (const struct cairn_acl_entry *entry = acl->entries; entry < acl->entries + acl->count;
-         entry++)
-        if (is_shown(invocation, entry))
-            json_array_append_new(
-                entries, json_pack("{sb ss ss ss ss}", "default", entry->is_default, "type",
-                                   acl_text_type(entry->type), "name", entry->name, "permissions",
-                                   acl_text_permissions(entry->permissions), "effective",
-                                   acl_text_permissions(effective_permissions(acl, entry))));
+         entry++) {
+        if (!is_shown(invocation, entry))
+            continue;
+        json_t *object = acl_entry_json(entry);
+
+        json_object_set_new(object, "effective",
+                            json_string(acl_text_permissions(effective_permissions(acl, entry))));
+        json_array_append_new(entries, object);
+    }
     output_json(json_pack("{ss ss ss so so}", "path", path, "owner", acl->owner, "group",
                           acl->group, "mode", json_sprintf("%04o", acl->mode), "entries", entries));
 }

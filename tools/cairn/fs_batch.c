@@ -7,8 +7,6 @@
 #include "tools/cairn/step_json.h"
 #include "tools/common/output.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 struct batch {
     struct cairn_step steps[CAIRN_MAX_STEPS];
     size_t lines[CAIRN_MAX_STEPS]; /* Where each step stands in the file. */
@@ -17,22 +15,17 @@ struct batch {
     mode_t mask;
 };
 
-static int add_line(struct batch *batch, const char *line, size_t size, size_t number,
-                    struct cairn_error *err)
+static int add_line(struct batch *batch, struct bytes line, size_t number, struct cairn_error *err)
 {
     /* On any line, since `cat` may have joined several files. */
-    if (bytes_start_with(bytes_of(line, size), bytes_of_string(BYTE_ORDER_MARK))) {
-        line += strlen(BYTE_ORDER_MARK);
-        size -= strlen(BYTE_ORDER_MARK);
-    }
-    if (strspn(line, " \t\r\n") == size)
+    line = text_skip_byte_order_mark(line);
+    if (text_trim(line).size == 0)
         return 0;
     if (batch->count == CAIRN_MAX_STEPS)
         return error_set(err, CAIRN_LIMIT_EXCEEDED, "a transaction has at most %d steps",
                          CAIRN_MAX_STEPS);
     batch->lines[batch->count] = number;
-    return step_parse(bytes_of(line, size), batch->mask, &batch->steps[batch->count++],
-                      &batch->arena, err);
+    return step_parse(line, batch->mask, &batch->steps[batch->count++], &batch->arena, err);
 }
 
 static int read_batch(struct batch *batch, FILE *file, struct cairn_error *err)
@@ -43,7 +36,7 @@ static int read_batch(struct batch *batch, FILE *file, struct cairn_error *err)
     int rc = 0;
 
     for (size_t number = 1; rc == 0 && (size = getline(&line, &capacity, file)) >= 0; number++)
-        if (add_line(batch, line, (size_t)size, number, err) != 0)
+        if (add_line(batch, bytes_of(line, (size_t)size), number, err) != 0)
             rc = error_wrap(err, "line %zu", number);
     if (rc == 0 && !feof(file))
         rc = error_from_errno(err, "cannot read it");

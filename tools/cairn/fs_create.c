@@ -16,9 +16,8 @@ static int make_directory(struct invocation *invocation, const char *path, const
     };
     struct cairn_written written;
 
-    TRY(cairn_mkdir(invocation->client, &request, &written, err));
-    fs_print_written(invocation, path, &written);
-    return 0;
+    int rc = cairn_mkdir(invocation->client, &request, &written, err);
+    return fs_finish_write(invocation, path, rc, &written);
 }
 
 static int run_mkdir(struct invocation *invocation)
@@ -54,9 +53,8 @@ static int set_times(const struct invocation *invocation, const char *path,
     const struct cairn_set_attributes_request request = {path, *times};
     struct cairn_written written;
 
-    TRY(cairn_set_attributes(invocation->client, &request, &written, err));
-    fs_print_written(invocation, path, &written);
-    return 0;
+    int rc = cairn_set_attributes(invocation->client, &request, &written, err);
+    return fs_finish_write(invocation, path, rc, &written);
 }
 
 static int touch(struct invocation *invocation, const char *path, const void *context,

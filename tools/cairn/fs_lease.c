@@ -60,8 +60,7 @@ static int run_open(struct invocation *invocation)
     char fresh[UUID_STR_LEN];
     uuid_t id;
 
-    if (holder != NULL && *holder == '\0')
-        return report(EXIT_USAGE, "--holder is empty");
+    TRY(invocation_refuse_empty_options(invocation));
     if (invocation_has(invocation, 'a')) {
         if (invocation_has(invocation, 'p') || invocation_has(invocation, 'f'))
             return report(EXIT_USAGE, "-p and -f are for a new file, and do not go with -a");

@@ -21,7 +21,7 @@ static void draw_branch(struct drawing *drawing, const struct visit *visit)
     for (size_t i = 0; i < drawing->is_last.size; i++)
         fputs(drawing->is_last.data[i] ? "    " : "│   ", stdout);
     fputs(visit->is_last ? "└── " : "├── ", stdout);
-    buffer_append(&drawing->is_last, bytes_of(&visit->is_last, 1));
+    buffer_append_byte(&drawing->is_last, visit->is_last);
 }
 
 static enum walk_turn draw(void *context, const struct visit *visit)

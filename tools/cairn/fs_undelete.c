@@ -77,8 +77,7 @@ static int run_undelete(struct invocation *invocation)
 
     if ((destination != NULL || id != NULL) && (is_listing || invocation->operand_count > 1))
         return report(EXIT_USAGE, "--to and --id go with one PATH, and not with --list");
-    if (destination != NULL && *destination == '\0')
-        return report(EXIT_USAGE, "--to is empty");
+    TRY(invocation_refuse_empty_options(invocation));
     if (is_listing)
         return invocation_for_each(invocation, list_deleted, NULL);
     if (invocation->operand_count == 0)

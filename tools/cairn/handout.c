@@ -3,22 +3,13 @@
 #include <stdio.h>
 
 #include "config/address.h"
+#include "tools/cairn/escapes.h"
 
 #define INSTALLED_DIR "/etc/cairn"
-#define PLAIN_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./@:"
 
 const char *handout_word(struct authority *authority, const char *text)
 {
-    struct buffer escaped = {0};
-
-    if (text[strspn(text, PLAIN_CHARACTERS)] == '\0' && text[0] != '\0')
-        return text;
-    for (const char *at = text; *at != '\0'; at++)
-        buffer_append(&escaped, *at == '\'' ? bytes_of_string("'\\''") : bytes_of(at, 1));
-    const char *word = authority_path(authority, "'%.*s'", (int)escaped.size,
-                                      escaped.size > 0 ? (const char *)escaped.data : "");
-    buffer_free(&escaped);
-    return word;
+    return authority_keep(authority, escapes_shell_word(text));
 }
 
 static struct address host_of(const struct authority *authority, const char *node)
@@ -72,13 +63,13 @@ void handout_print_install(struct authority *authority, const char *node, const 
 
 static const char *installed_tls_dir(struct authority *authority)
 {
-    return authority_path(authority, INSTALLED_DIR "/%s", authority->tls);
+    return authority_format(authority, INSTALLED_DIR "/%s", authority->tls);
 }
 
 void handout_print_update(struct authority *authority, const char *node, const char *bundle,
                           const char *files)
 {
-    print_copy(authority, node, authority_path(authority, "%s/%s", bundle, authority->tls), files,
+    print_copy(authority, node, authority_format(authority, "%s/%s", bundle, authority->tls), files,
                installed_tls_dir(authority), "");
 }
 
@@ -88,7 +79,7 @@ void handout_print_updates(struct authority *authority, const char *files)
         const char *node = authority->config.nodes[i].id;
 
         handout_print_update(authority, node,
-                             authority_path(authority, "%s/hosts/%s", authority->home, node),
+                             authority_format(authority, "%s/hosts/%s", authority->home, node),
                              files);
     }
 }

@@ -26,7 +26,6 @@ enum {
     OPTION_HTTP_PORT,
     OPTION_ROLE,
     OPTION_ADD,
-    OPTION_JSON,
 };
 
 static const struct port_kind {
@@ -53,11 +52,6 @@ struct plan {
     unsigned long highest_number; /* Of the ids like n7 that the cluster has ever had. */
     struct authority authority;
 };
-
-static const char *given_or(const struct plan *plan, int key, const char *usual)
-{
-    return invocation_has(plan->invocation, key) ? plan->invocation->given[key] : usual;
-}
 
 /* The members */
 
@@ -196,12 +190,9 @@ static uint64_t port_of(const struct plan *plan, size_t kind)
     return given_port(plan, kind, given_port(plan, 0, USUAL_CLIENT_PORT) + kind);
 }
 
-static void print_address(FILE *file, const char *key, const struct member *member, size_t port)
+static void print_address(FILE *file, const char *key, const struct member *member, uint64_t port)
 {
-    bool is_ipv6 = strchr(member->host.host, ':') != NULL;
-
-    (void)fprintf(file, is_ipv6 ? "%s = [%s]:%zu\n" : "%s = %s:%zu\n", key, member->host.host,
-                  port);
+    (void)fprintf(file, "%s = %s\n", key, address_format(member->host.host, port).text);
 }
 
 static void print_section(FILE *file, const struct plan *plan, size_t node)
@@ -215,7 +206,8 @@ static void print_section(FILE *file, const struct plan *plan, size_t node)
                       port_of(plan, kind) + PORT_STEP * count_neighbours(plan, node, node));
     if (member->hadoop_port != 0)
         print_address(file, "hadoop_address", member, member->hadoop_port);
-    (void)fprintf(file, "data_dir = %s%s%s\n", given_or(plan, OPTION_DATA_DIR, "/var/lib/cairn"),
+    (void)fprintf(file, "data_dir = %s%s%s\n",
+                  invocation_given_or(plan->invocation, OPTION_DATA_DIR, "/var/lib/cairn"),
                   shares_host ? "/" : "", shares_host ? member->id : "");
     if (invocation_has(plan->invocation, OPTION_ROLE))
         (void)fprintf(file, "role = %s\n", plan->invocation->given[OPTION_ROLE]);
@@ -233,8 +225,8 @@ static char *compose(const struct plan *plan)
         (void)fprintf(file,
                       "# The same on every host. `cairn init --add HOST` adds a node.\n\n"
                       "[cluster]\nname = %s\n\n[tls]\ndir = tls\n\n[namespace]\nsuperuser = %s\n",
-                      given_or(plan, OPTION_NAME, "cairn"),
-                      given_or(plan, OPTION_SUPERUSER, "admin"));
+                      invocation_given_or(plan->invocation, OPTION_NAME, "cairn"),
+                      invocation_given_or(plan->invocation, OPTION_SUPERUSER, "admin"));
     for (size_t node = plan->old_count; node < plan->count; node++)
         print_section(file, plan, node);
     CHECK(fclose(file) == 0);
@@ -270,16 +262,16 @@ static int check_values(const struct plan *plan, struct cairn_error *err)
     const int keys[] = {OPTION_NAME, OPTION_SUPERUSER, OPTION_DATA_DIR, OPTION_ROLE};
 
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
-        const char *value = given_or(plan, keys[i], "usual");
+        const char *value = invocation_given_or(plan->invocation, keys[i], "usual");
 
-        if (!output_is_plain(bytes_of_string(value)) || strpbrk(value, ";#") != NULL ||
+        if (!text_is_plain(bytes_of_string(value)) || strpbrk(value, ";#") != NULL ||
             value[0] == ' ' || value[strlen(value) - 1] == ' ')
             return error_set(err, CAIRN_INVALID_ARGUMENT,
                              "%s cannot be a setting: it has a control character, a ; or a #, or a "
                              "space at one end",
                              QUOTED_STRING(value));
     }
-    return issue_check_name(given_or(plan, OPTION_SUPERUSER, "admin"), err);
+    return issue_check_name(invocation_given_or(plan->invocation, OPTION_SUPERUSER, "admin"), err);
 }
 
 static int check_untouched(const char *dir, struct cairn_error *err)
@@ -343,8 +335,8 @@ static int carry_out(struct plan *plan, struct cairn_error *err)
 
 static const char *bundle_of(struct plan *plan, size_t node)
 {
-    return authority_path(&plan->authority, "%s/hosts/%s", plan->authority.home,
-                          plan->members[node].id);
+    return authority_format(&plan->authority, "%s/hosts/%s", plan->authority.home,
+                            plan->members[node].id);
 }
 
 static void print_json(struct plan *plan)
@@ -390,12 +382,13 @@ static void print_steps(struct plan *plan)
 
 static char *find_config(const struct plan *plan)
 {
-    const char *usual = getenv("CAIRN_CONFIG");
+    const char *usual = options_config_path(NULL);
 
     if (invocation_has(plan->invocation, OPTION_ADD) &&
-        !invocation_has(plan->invocation, OPTION_DIR) && usual != NULL && *usual != '\0')
+        !invocation_has(plan->invocation, OPTION_DIR) && usual != NULL)
         return must_strdup(usual);
-    return must_format("%s/cluster.ini", given_or(plan, OPTION_DIR, "cluster"));
+    return must_format("%s/cluster.ini",
+                       invocation_given_or(plan->invocation, OPTION_DIR, "cluster"));
 }
 
 static int run_init(struct invocation *invocation)
@@ -414,17 +407,16 @@ static int run_init(struct invocation *invocation)
     int rc = check_values(plan, &err);
     if (rc == 0)
         rc = adds ? read_old_members(plan, &err)
-                  : check_untouched(given_or(plan, OPTION_DIR, "cluster"), &err);
+                  : check_untouched(invocation_given_or(plan->invocation, OPTION_DIR, "cluster"),
+                                    &err);
     if (rc == 0)
         rc = carry_out(plan, &err);
     if (rc == 0)
-        (invocation_has(invocation, OPTION_JSON) ? print_json : print_steps)(plan);
+        (invocation->options.json ? print_json : print_steps)(plan);
     authority_close(&plan->authority);
     free(plan->config_path);
     free(plan);
-    if (rc == 0)
-        return 0;
-    return report(rc == CAIRN_INVALID_ARGUMENT ? EXIT_USAGE : EXIT_REFUSED, "%s", err.message);
+    return rc == 0 ? 0 : report_local_error(&err);
 }
 
 const struct command init_command = {
@@ -445,7 +437,7 @@ const struct command init_command = {
         {"peer-port", OPTION_PEER_PORT, "PORT", 0, "Default: the client port plus 1", 0},
         {"http-port", OPTION_HTTP_PORT, "PORT", 0, "Default: the client port plus 2", 0},
         {"role", OPTION_ROLE, "ROLE", 0, "With --add: voter (the default), observer or spare", 0},
-        {"json", OPTION_JSON, NULL, 0, "Print JSON", 0}),
+        JSON_OPTION("Print JSON")),
     .operands = "[ID=]HOST...",
     .min_operands = 1,
     .max_operands = CONFIG_MAX_NODES,

@@ -2,24 +2,16 @@
 
 #include "tools/cairn/fs.h"
 #include "tools/cairn/json_text.h"
-
-static void put_mode(struct buffer *out, uint32_t mode)
-{
-    char octal[] = "0000";
-
-    for (size_t i = strlen(octal); i-- > 0; mode /= 8)
-        octal[i] = (char)('0' + mode % 8);
-    json_text_put_string(out, "mode", octal);
-}
+#include "tools/cairn/mode.h"
 
 void inode_json(struct buffer *out, const char *path, const struct cairn_inode *inode,
                 bool with_children)
 {
-    json_text_raw(out, "{");
+    buffer_append_string(out, "{");
     json_text_put_string(out, "path", path);
     json_text_put_string(out, "type", fs_type_name(inode->type));
     json_text_put_number(out, "id", inode->id);
-    put_mode(out, inode->mode);
+    json_text_put_string(out, "mode", mode_format_octal(inode->mode).text);
     json_text_put_string(out, "owner", inode->owner);
     json_text_put_string(out, "group", inode->group);
     json_text_put_number(out, "mtime_ms", inode->mtime_ms);
@@ -40,5 +32,5 @@ void inode_json(struct buffer *out, const char *path, const struct cairn_inode *
         json_text_put_bool(out, "is_open", inode->is_open);
     if (inode->txid != 0)
         json_text_put_number(out, "txid", inode->txid);
-    json_text_raw(out, "}");
+    buffer_append_string(out, "}");
 }

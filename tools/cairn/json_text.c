@@ -2,18 +2,6 @@
 
 #include "base/check.h"
 
-void json_text_number(struct buffer *out, uint64_t number)
-{
-    char digits[sizeof "18446744073709551615"];
-    char *end = digits + sizeof digits;
-    char *start = end;
-
-    do
-        *--start = (char)('0' + number % 10);
-    while ((number /= 10) != 0);
-    buffer_append(out, bytes_of(start, (size_t)(end - start)));
-}
-
 static int add_chunk(const char *chunk, size_t size, void *out)
 {
     buffer_append(out, bytes_of(chunk, size));
@@ -41,7 +29,7 @@ void json_text_string(struct buffer *out, struct bytes text)
         json_text_value(out, json_stringn((const char *)text.data, text.size));
         return;
     }
-    json_text_raw(out, "\"");
+    buffer_append_string(out, "\"");
     buffer_append(out, text);
-    json_text_raw(out, "\"");
+    buffer_append_string(out, "\"");
 }

@@ -7,34 +7,26 @@
 
 #include "base/buffer.h"
 
-void json_text_number(struct buffer *out, uint64_t number);
-
 /* `text` is UTF-8. */
 void json_text_string(struct buffer *out, struct bytes text);
 
 /* Releases `value`. */
 void json_text_value(struct buffer *out, json_t *value);
 
-/* For punctuation, and for words such as true. */
-static inline void json_text_raw(struct buffer *out, const char *text)
-{
-    buffer_append(out, bytes_of_string(text));
-}
-
 /* Starts a member of the object that is open. `key` needs no escapes. */
 static inline void json_text_key(struct buffer *out, const char *key)
 {
     if (out->data[out->size - 1] != '{')
-        json_text_raw(out, ",");
-    json_text_raw(out, "\"");
-    json_text_raw(out, key);
-    json_text_raw(out, "\":");
+        buffer_append_string(out, ",");
+    buffer_append_string(out, "\"");
+    buffer_append_string(out, key);
+    buffer_append_string(out, "\":");
 }
 
 static inline void json_text_put_number(struct buffer *out, const char *key, uint64_t number)
 {
     json_text_key(out, key);
-    json_text_number(out, number);
+    buffer_append_decimal(out, number);
 }
 
 static inline void json_text_put_string(struct buffer *out, const char *key, const char *text)
@@ -46,7 +38,7 @@ static inline void json_text_put_string(struct buffer *out, const char *key, con
 static inline void json_text_put_bool(struct buffer *out, const char *key, bool truth)
 {
     json_text_key(out, key);
-    json_text_raw(out, truth ? "true" : "false");
+    buffer_append_string(out, truth ? "true" : "false");
 }
 
 static inline void json_text_put_value(struct buffer *out, const char *key, json_t *value)

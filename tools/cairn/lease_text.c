@@ -1,9 +1,6 @@
 #include "tools/cairn/lease_text.h"
 
-#include <ctype.h>
-#include <errno.h>
 #include <inttypes.h>
-#include <stdlib.h>
 
 #include "base/text.h"
 
@@ -15,14 +12,7 @@ char *lease_format(const struct lease *lease)
 /* Consumes a number and its colon. */
 static bool take_number(const char **text, uint64_t *number)
 {
-    char *end = NULL;
-
-    errno = 0;
-    *number = strtoull(*text, &end, 10);
-    if (!isdigit((unsigned char)**text) || errno != 0 || *end != ':')
-        return false;
-    *text = end + 1;
-    return true;
+    return text_take_number(text, number) && *(*text)++ == ':';
 }
 
 int lease_parse(const char *text, struct lease *lease, struct cairn_error *err)

@@ -54,8 +54,8 @@ int local_append_lines(const char *path, const char *lines, struct cairn_error *
     int rc = pem_read_file(path, false, &text, err);
 
     if (text.size > 0 && text.data[text.size - 1] != '\n')
-        buffer_append(&text, bytes_of_string("\n"));
-    buffer_append(&text, bytes_of_string(lines));
+        buffer_append_string(&text, "\n");
+    buffer_append_string(&text, lines);
     if (rc == 0 || rc == CAIRN_NOT_FOUND)
         rc = local_write_bytes(path, buffer_bytes(&text), PUBLIC_FILE, err);
     buffer_free(&text);

@@ -24,7 +24,6 @@ enum {
     OPTION_FROM_CERT,
     OPTION_TO_CERT,
     OPTION_NEAREST,
-    OPTION_JSON
 };
 
 /* With two clusters, these stand in for the options of other client commands. */
@@ -34,7 +33,7 @@ enum {
     {"to-cert", OPTION_TO_CERT, "FILE", 0, "The certificate for it, if not the usual one", 0},     \
     {"timeout", OPTION_TIMEOUT, "SECONDS", 0, "How long to wait for each answer (default 30)", 0}, \
     {"user", OPTION_USER, "NAME", 0, "The superuser's name; by default one's own", 0},             \
-    {"json", OPTION_JSON, NULL, 0, "Print results as JSON, one object a line", 0}
+    JSON_OPTION("Print results as JSON, one object a line")
 #define COPY_OPTIONS                                                                               \
     {"from", OPTION_FROM, "CONFIG", 0, "The configuration of the source", 0},                      \
     {"from-cert", OPTION_FROM_CERT, "FILE", 0, "The certificate for it, if not the usual one", 0}, \
@@ -76,7 +75,7 @@ static int with_clusters(struct invocation *invocation, bool needs_source, clust
                       needs_source ? "--from and --to are" : "--to is",
                       invocation->command->example);
     TRY(invocation_refuse_empty_options(invocation));
-    invocation->options.json = invocation_has(invocation, OPTION_JSON);
+
     int status = open_cluster(invocation, OPTION_FROM, &clusters.source);
     if (status == 0)
         status = open_cluster(invocation, OPTION_TO, &clusters.target);

@@ -84,3 +84,12 @@ struct mode_text mode_format(enum cairn_inode_type type, uint32_t mode)
     }
     return shown;
 }
+
+struct mode_text mode_format_octal(uint32_t mode)
+{
+    struct mode_text shown = {"0000"};
+
+    for (size_t i = strlen(shown.text); i-- > 0; mode /= 8)
+        shown.text[i] = (char)('0' + mode % 8);
+    return shown;
+}

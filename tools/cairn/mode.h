@@ -15,5 +15,6 @@ struct mode_text {
 };
 
 struct mode_text mode_format(enum cairn_inode_type type, uint32_t mode);
+struct mode_text mode_format_octal(uint32_t mode); /* "0755" */
 
 #endif

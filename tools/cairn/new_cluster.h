@@ -6,16 +6,11 @@
 #include "tools/cairn/node_choice.h"
 #include "tools/common/output.h"
 
-enum {
-    OPTION_JSON = OPTION_AFTER_NODE,
-    OPTION_AFTER_JSON
-};
-
 /* clang-format off */
 #define NEW_CLUSTER_OPTIONS                                                                    \
     {"config", OPTION_CONFIG, "FILE", 0, "The new cluster's configuration", 0},                \
     {"node", OPTION_NODE, "ID", 0, "Its node on this host, whose data_dir gets the data", 0},  \
-    {"json", OPTION_JSON, NULL, 0, "Print JSON", 0}
+    JSON_OPTION("Print JSON")
 /* clang-format on */
 
 /* Says what was founded, and the next step. */

@@ -5,10 +5,9 @@
 static int refuse_unknown_node(const struct config *config, const char *path, const char *id)
 {
     char known[CONFIG_MAX_NODES * (NODE_ID_SIZE + 1)] = "";
-    char *end = known;
 
     for (size_t i = 0; i < config->node_count; i++)
-        end = stpcpy(stpcpy(end, i > 0 ? ", " : ""), config->nodes[i].id);
+        text_join(known, sizeof known, ", ", config->nodes[i].id);
     return report(EXIT_USAGE, "%s has no node %s; it has %s", QUOTED_STRING(path),
                   QUOTED_STRING(id), known);
 }

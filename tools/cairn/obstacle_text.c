@@ -9,24 +9,18 @@
 static int leave_out(struct bytes name, enum obstacle_kind first, enum obstacle_kind end,
                      struct obstacles *obstacles)
 {
-    struct buffer choices = {0};
+    char choices[256] = "";
 
     for (enum obstacle_kind kind = first; kind < end; kind++) {
-        struct bytes choice = bytes_of_string(obstacle_texts[kind].name);
         if (obstacle_texts[kind].loss == NULL)
             continue;
-        if (bytes_equal(name, choice)) {
+        if (bytes_equal(name, bytes_of_string(obstacle_texts[kind].name))) {
             obstacles->kinds[kind].is_left_out = true;
-            buffer_free(&choices);
             return 0;
         }
-        buffer_append(&choices, bytes_of_string(choices.size > 0 ? ", " : ""));
-        buffer_append(&choices, choice);
+        text_join(choices, sizeof choices, ", ", obstacle_texts[kind].name);
     }
-    int status = report(EXIT_USAGE, "--leave-out cannot take %s; it takes %.*s", QUOTED(name),
-                        (int)choices.size, (const char *)choices.data);
-    buffer_free(&choices);
-    return status;
+    return report(EXIT_USAGE, "--leave-out cannot take %s; it takes %s", QUOTED(name), choices);
 }
 
 int obstacles_parse_left_out(const struct invocation *invocation, int key, enum obstacle_kind first,

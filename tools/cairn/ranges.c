@@ -4,13 +4,12 @@
 #include <string.h>
 
 #include "base/check.h"
+#include "base/clock.h"
 #include "tools/cairn/timestamp.h"
 
 #define DIGITS "0123456789"
 #define MAX_SIZE_DIGITS 19
 #define MAX_AGE_CHARACTERS 10
-#define MINUTE_MS ((int64_t)60 * 1000)
-#define DAY_MS (24 * 60 * MINUTE_MS)
 
 static void keep_from(struct cairn_range *range, uint64_t min)
 {

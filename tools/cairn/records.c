@@ -2,33 +2,23 @@
 
 #include "base/check.h"
 #include "base/text.h"
+#include "server/json/message_json.h"
 #include "tools/cairn/json_text.h"
-
-static void add(struct buffer *out, const char *text)
-{
-    buffer_append(out, bytes_of_string(text));
-}
-
-static void add_byte(struct buffer *out, uint8_t byte)
-{
-    *buffer_reserve(out, 1) = byte;
-    out->size++;
-}
 
 static void pass_columns(struct records *records, size_t end)
 {
     for (; records->column < end; records->column++)
         if (records->format == RECORDS_CSV && records->column > 0)
-            add_byte(&records->line, ',');
+            buffer_append_byte(&records->line, ',');
 }
 
 static void start_column(struct records *records, size_t column)
 {
     CHECK(column >= records->column && column < records->column_count);
     if (records->format == RECORDS_JSON) {
-        add(&records->line, records->column == 0 ? "{\"" : ",\"");
-        add(&records->line, records->names[column]);
-        add(&records->line, "\":");
+        buffer_append_string(&records->line, records->column == 0 ? "{\"" : ",\"");
+        buffer_append_string(&records->line, records->names[column]);
+        buffer_append_string(&records->line, "\":");
     }
     pass_columns(records, column + 1);
 }
@@ -36,7 +26,7 @@ static void start_column(struct records *records, size_t column)
 void records_end_row(struct records *records)
 {
     pass_columns(records, records->column_count);
-    add(&records->line, records->format == RECORDS_JSON ? "}\n" : "\n");
+    buffer_append_string(&records->line, records->format == RECORDS_JSON ? "}\n" : "\n");
     fwrite(records->line.data, 1, records->line.size, records->out);
     records->line.size = 0;
     records->column = 0;
@@ -62,25 +52,8 @@ void records_free(struct records *records)
 void records_add_number(struct records *records, size_t column, uint64_t number)
 {
     start_column(records, column);
-    json_text_number(&records->line, number);
+    buffer_append_decimal(&records->line, number);
 }
-
-/* JSON */
-
-json_t *records_string(struct bytes text)
-{
-    struct buffer escaped = {0};
-    json_t *string = json_stringn(text.size > 0 ? (const char *)text.data : "", text.size);
-
-    if (string != NULL)
-        return string;
-    text_escape(&escaped, text);
-    string = json_stringn((const char *)escaped.data, escaped.size);
-    buffer_free(&escaped);
-    return string;
-}
-
-/* CSV */
 
 /* A spreadsheet would run it, but for an apostrophe in front. Text that starts with one gets
  * another, so that a reader can always drop the first. */
@@ -105,16 +78,14 @@ static void add_csv_text(struct buffer *out, struct bytes text)
         buffer_append(out, text);
         return;
     }
-    add(out, needs_apostrophe(text) ? "\"'" : "\"");
+    buffer_append_string(out, needs_apostrophe(text) ? "\"'" : "\"");
     for (size_t i = 0; i < text.size; i++) {
         if (text.data[i] == '"')
-            add_byte(out, '"');
-        add_byte(out, text.data[i]);
+            buffer_append_byte(out, '"');
+        buffer_append_byte(out, text.data[i]);
     }
-    add_byte(out, '"');
+    buffer_append_byte(out, '"');
 }
-
-/* Both */
 
 void records_add_text(struct records *records, size_t column, struct bytes text)
 {
@@ -122,7 +93,7 @@ void records_add_text(struct records *records, size_t column, struct bytes text)
     if (records->format == RECORDS_JSON && text_is_valid(text)) {
         json_text_string(&records->line, text);
     } else if (records->format == RECORDS_JSON) {
-        json_text_value(&records->line, records_string(text));
+        json_text_value(&records->line, text_json(text));
     } else if (records->to_terminal) {
         records->scratch.size = 0;
         text_escape(&records->scratch, text);

@@ -36,7 +36,4 @@ void records_add_json(struct records *records, size_t column, json_t *value);
 
 void records_end_row(struct records *records);
 
-/* A JSON string. Text that is not UTF-8 is escaped first. */
-json_t *records_string(struct bytes text);
-
 #endif

@@ -111,10 +111,7 @@ struct choices {
 
 static bool is_choice(struct choices *choices, const char *known)
 {
-    size_t size = strlen(choices->list);
-
-    snprintf(choices->list + size, sizeof choices->list - size, "%s%s", size > 0 ? ", " : "",
-             known);
+    text_join(choices->list, sizeof choices->list, ", ", known);
     return strcmp(choices->typed, known) == 0;
 }
 

@@ -70,13 +70,13 @@ bool typed_line_continue(const struct typed_line *line, const char *text, struct
     if (line->would_expand)
         return false;
     if (line->open_quote != '\0') {
-        buffer_append(keys, bytes_of_string(text));
+        buffer_append_string(keys, text);
         return !line->ends_in_backslash &&
                strpbrk(text, line->open_quote == '"' ? EXPANDING "\"\\" : "'") == NULL;
     }
     for (const char *next = text; *next != '\0'; next++) {
         if (needs_backslash(*next) && !(next == text && line->ends_in_backslash))
-            buffer_append(keys, bytes_of_string("\\"));
+            buffer_append_string(keys, "\\");
         buffer_append(keys, bytes_of(next, 1));
     }
     return !line->ends_in_backslash || *text != '\0';

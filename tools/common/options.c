@@ -1,15 +1,14 @@
 #include "tools/common/options.h"
 
-#include <ctype.h>
-#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "config/quantity.h"
 #include "tools/common/report.h"
 
-#define MAX_DURATION_MS (365ULL * 24 * 3600 * 1000)
+#define MAX_DURATION_MS (365 * DAY_MS)
 
 /* Above the keys that commands choose. */
 enum {
@@ -45,12 +44,9 @@ static const struct argp_option client_option_table[] = {
 uint64_t options_number(const struct argp_state *state, const char *option, const char *text,
                         uint64_t min, uint64_t max)
 {
-    char *end = NULL;
+    uint64_t number = 0;
 
-    errno = 0;
-    uint64_t number = strtoull(text, &end, 10);
-    if (!isdigit((unsigned char)*text) || *end != '\0' || errno != 0 || number < min ||
-        number > max)
+    if (!text_to_number(text, &number) || number < min || number > max)
         argp_error(state, "%s takes a whole number from %" PRIu64 " to %" PRIu64 ", not %s", option,
                    min, max, QUOTED_STRING(text));
     return number;
@@ -147,4 +143,11 @@ int options_open_client(const struct client_options *options, struct cairn **cli
     if (cairn_open(&options->cairn, client, &err) == 0)
         return 0;
     return report(EXIT_USAGE, "%s", err.message);
+}
+
+const char *options_config_path(const char *given)
+{
+    const char *path = given != NULL ? given : getenv("CAIRN_CONFIG");
+
+    return path != NULL && *path != '\0' ? path : NULL;
 }

@@ -19,6 +19,9 @@ extern const struct argp client_argp;
 /* Returns 0, or says what is wrong and returns the exit status. */
 int options_open_client(const struct client_options *options, struct cairn **client);
 
+/* `given`, or else $CAIRN_CONFIG; NULL if there is neither. */
+const char *options_config_path(const char *given);
+
 /* For argp parsers. Each ends the process with a usage error unless `text`, the argument of
  * `option`, is a whole number within the bounds; a size such as "4096" or "10G"; or a positive time
  * such as "2.5" (seconds) or "500ms", which is returned in milliseconds. */

@@ -1,12 +1,12 @@
 #include "tools/common/output.h"
 
 #include <inttypes.h>
-#include <locale.h>
 #include <poll.h>
 #include <stdio.h>
 #include <stdio_ext.h>
 #include <unistd.h>
-#include <wchar.h>
+#include <unistr.h>
+#include <uniwidth.h>
 
 #include "base/text.h"
 #include "tools/common/report.h"
@@ -40,22 +40,16 @@ void output_name(const char *name, bool to_terminal)
 /* Names are UTF-8, whatever the user's locale. A byte of anything else counts as one column. */
 static size_t columns_of(struct bytes text)
 {
-    static locale_t utf8;
     size_t columns = 0;
 
-    if (utf8 == NULL)
-        utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
-    locale_t before = uselocale(utf8);
     while (text.size > 0) {
-        wchar_t character = 0;
-        size_t size = mbrtowc(&character, (const char *)text.data, text.size, &(mbstate_t){0});
-        bool is_character = size >= 1 && size <= text.size;
-        int width = is_character ? wcwidth(character) : -1;
+        ucs4_t character = 0;
+        int size = u8_mbtoucr(&character, text.data, text.size);
+        int width = size > 0 ? uc_width(character, "UTF-8") : -1;
 
         columns += width >= 0 ? (size_t)width : 1;
-        text = bytes_after(text, is_character ? size : 1);
+        text = bytes_after(text, (size_t)MAX(size, 1));
     }
-    (void)uselocale(before);
     return columns;
 }
 
@@ -75,19 +69,6 @@ void output_padded(const char *name, size_t width, bool to_terminal)
     output_name(name, to_terminal);
     for (size_t taken = output_width(name, to_terminal); taken < width; taken++)
         putchar(' ');
-}
-
-bool output_is_plain(struct bytes text)
-{
-    struct buffer escaped = {0};
-    size_t backslashes = 0;
-
-    for (size_t i = 0; i < text.size; i++)
-        backslashes += text.data[i] == '\\';
-    text_escape(&escaped, text);
-    bool is_plain = escaped.size == text.size + backslashes;
-    buffer_free(&escaped);
-    return is_plain;
 }
 
 static uint64_t divide_up(uint64_t dividend, uint64_t divisor)

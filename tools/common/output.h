@@ -23,9 +23,6 @@ size_t output_width(const char *name, bool to_terminal);
 /* output_name, followed by spaces up to `width` columns. */
 void output_padded(const char *name, size_t width, bool to_terminal);
 
-/* Is this UTF-8 that a terminal would only show? */
-bool output_is_plain(struct bytes text);
-
 struct size_text {
     char text[24];
 };

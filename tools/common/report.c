@@ -83,3 +83,9 @@ int report_error(const struct cairn_error *err)
         return report(consequence.status, "%s", err->message);
     return report_with_next_step(err, consequence.next_step);
 }
+
+int report_local_error(const struct cairn_error *err)
+{
+    return report(err->code == CAIRN_INVALID_ARGUMENT ? EXIT_USAGE : EXIT_REFUSED, "%s",
+                  err->message);
+}

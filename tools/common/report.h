@@ -20,6 +20,9 @@ int report_error(const struct cairn_error *err);
 /* The same, for a command that knows the next step better. */
 int report_with_next_step(const struct cairn_error *err, const char *next_step);
 
+/* For work that calls no cluster, where a bad argument can only be bad usage. */
+int report_local_error(const struct cairn_error *err);
+
 enum exit_status exit_status_of(enum cairn_code code);
 
 #endif
