@@ -46,7 +46,7 @@ add_library(cairn_node STATIC
     replication/standings.c replication/steward.c replication/succession.c
     service/admin.c service/members.c service/status.c
     service/callers.c service/limits.c service/meter.c service/outcomes.c service/tenants.c
-    service/operations.c service/service.c service/tasks.c service/transaction.c
+    service/operations.c service/readers.c service/service.c service/tasks.c service/transaction.c
     service/users.c service/waiters.c service/writes.c
     store/copy.c store/flush.c store/loader.c store/overlay.c store/pages.c store/row.c
     store/store.c store/sweep.c store/tree.c store/view.c)

@@ -30,6 +30,7 @@
 #define MAX_SPACE_PAUSE_MS 5000
 #define STAY_AWAKE_NS 200000
 #define MAX_EVENTS_BETWEEN_TURNS 256
+#define MAX_READERS 47 /* Each may hold two of the 126 read transactions that LMDB allows. */
 #define LONG_TURN_NS 200000
 #define IDLE_POLLS_AFTER_LONG_TURN 16
 
@@ -196,6 +197,18 @@ static int open_after_rescue(struct server *server, const struct node_options *o
     return open_node(server, options, err);
 }
 
+/* With the loop, a thread for each core. */
+static size_t reader_count(void)
+{
+    cpu_set_t allowed;
+
+    /* It fails only where there are more cores than the set can hold. */
+    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+        return MAX_READERS;
+    int others = CPU_COUNT(&allowed) - 1;
+    return (size_t)MIN(MAX(others, 1), MAX_READERS);
+}
+
 static int start(struct server *server, struct cairn_error *err)
 {
     const struct config *config = server->links.config;
@@ -218,8 +231,10 @@ static int start(struct server *server, struct cairn_error *err)
         return advice_add(self->data_dir, err);
     TRY(lock_sign(&server->lock, server->node->replica.setup.incarnation, err));
 
-    server->workers = workers_start(server->links.loop, wake_loop);
+    size_t readers = reader_count();
+    server->workers = workers_start(readers, server->links.loop, wake_loop);
     server->service = service_create(server->node);
+    service_use_readers(server->service, readers, LEAST_LENT_COST);
     server->gateway = gateway_create(server->node, server->service);
     server->streams.service = server->service;
     server->unary = unary_create(server->service);

@@ -155,6 +155,7 @@ static void write_queues(FILE *out, const struct meter *meter)
     GAUGE("queued_requests", meter->queued_requests, "Requests that have not started.");
     GAUGE("held_replies", meter->held_replies, "Replies to writes that await their commit.");
     GAUGE("in_flight_bytes", meter->bytes_in_flight, "Of queued requests and held replies.");
+    COUNTER("lent_reads_total", meter->lent_reads, "Reads that ran beside the main thread.");
     COUNTER("audit_records_total", meter->audit_records, "Records written to the audit log.");
     COUNTER("audit_records_lost_total", meter->audit_records_lost, "Records that found no room.");
     GAUGE("audit_backlog_bytes", meter->audit_backlog_bytes, "Records that are yet to be written.");

@@ -13,7 +13,7 @@
 #include "base/error.h"
 #include "base/timings.h"
 
-/* A lane runs its jobs one at a time, in order. */
+/* A lane runs its jobs one at a time, in order, but for the last. */
 enum lane {
     LANE_LOG,        /* Syncs that a commit or a vote waits for. */
     LANE_FLUSH,      /* Writes to LMDB. */
@@ -22,6 +22,7 @@ enum lane {
     LANE_SCRUB,      /* The same, at leisure: it rests between jobs. */
     LANE_FEED,       /* Reading old log for watchers. */
     LANE_ACCOUNTS,   /* Looking up users' groups. */
+    LANE_READ,       /* Clients' reads, side by side on the cores that the loop leaves. */
     LANE_COUNT,
 };
 

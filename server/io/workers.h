@@ -1,4 +1,4 @@
-/* A thread for each lane of jobs. */
+/* A thread for each lane of jobs, and several for reads. */
 #ifndef SERVER_IO_WORKERS_H
 #define SERVER_IO_WORKERS_H
 
@@ -7,7 +7,7 @@
 struct workers;
 
 /* `wake` is called on a worker's thread when a job has run. */
-struct workers *workers_start(void *context, void (*wake)(void *context));
+struct workers *workers_start(size_t reader_count, void *context, void (*wake)(void *context));
 
 /* Waits for the jobs that are running, forgets the others, and frees `workers`. */
 void workers_stop(struct workers *workers);

@@ -2,12 +2,11 @@
 
 #include <stdlib.h>
 
-#define LINE_COUNT ((size_t)1 << 14)
 #define CACHED_NAME_MAX_SIZE 83 /* So that a line takes 128 bytes. */
 
 struct line {
     uint64_t directory_id;
-    uint64_t id; /* 0 if the line is empty. */
+    uint64_t id;
     uint64_t txid;
     uint64_t atime_ms;
     uint64_t xattrs_txid;
@@ -17,22 +16,29 @@ struct line {
 };
 
 struct entry_cache {
-    struct line lines[LINE_COUNT];
-    /* More bits of each line's hash. They fit in the processor's cache, and the lines do not, so a
-     * file's name is turned away without a wait for memory. */
-    uint8_t tags[LINE_COUNT];
-    uint64_t
-        last_change_txid; /* A view from before this may see a version that is not the newest. */
+    size_t mask;
+    struct line *lines;
+    /* More bits of each line's hash, or 0 if it is empty. They fit in the processor's cache, and
+     * the lines do not, so a file's name is turned away without a wait for memory. */
+    uint8_t *tags;
+    uint64_t last_change_txid; /* A view from before this may see an older version. */
     uint64_t tentative_txid;
 };
 
-struct entry_cache *entry_cache_create(void)
+struct entry_cache *entry_cache_create(size_t line_count)
 {
-    return must_calloc(1, sizeof(struct entry_cache));
+    struct entry_cache *cache = must_calloc(1, sizeof *cache);
+
+    cache->mask = line_count - 1;
+    cache->lines = must_calloc(line_count, sizeof *cache->lines);
+    cache->tags = must_calloc(line_count, sizeof *cache->tags);
+    return cache;
 }
 
 void entry_cache_destroy(struct entry_cache *cache)
 {
+    free(cache->lines);
+    free(cache->tags);
     free(cache);
 }
 
@@ -41,16 +47,20 @@ static uint64_t hash_of(struct place place)
     return key_hash((unsigned)place.directory_id, place.name);
 }
 
+static uint8_t tag_of(uint64_t hash)
+{
+    return (uint8_t)(hash >> 56) | 1;
+}
+
 bool entry_cache_get(struct entry_cache *cache, struct view view, struct place place,
                      struct inode *inode)
 {
     uint64_t hash = hash_of(place);
-    struct line *line = &cache->lines[hash % LINE_COUNT];
-    uint8_t *tag = &cache->tags[hash % LINE_COUNT];
+    struct line *line = &cache->lines[hash & cache->mask];
+    uint8_t *tag = &cache->tags[hash & cache->mask];
 
-    if (*tag == (uint8_t)(hash / LINE_COUNT) && line->id != 0 &&
-        line->directory_id == place.directory_id && line->txid <= view.txid &&
-        bytes_equal(bytes_of(line->name, line->name_size), place.name)) {
+    if (*tag == tag_of(hash) && line->directory_id == place.directory_id &&
+        line->txid <= view.txid && bytes_equal(bytes_of(line->name, line->name_size), place.name)) {
         *inode = (struct inode){.id = line->id,
                                 .type = INODE_DIRECTORY,
                                 .access_id = line->access_id,
@@ -71,15 +81,20 @@ bool entry_cache_get(struct entry_cache *cache, struct view view, struct place p
                               .access_id = inode->access_id,
                               .name_size = (uint8_t)place.name.size};
         bytes_copy(line->name, place.name);
-        *tag = (uint8_t)(hash / LINE_COUNT);
+        *tag = tag_of(hash);
     }
     return true;
 }
 
 void entry_cache_drop(struct entry_cache *cache, struct place place, uint64_t txid)
 {
-    cache->lines[hash_of(place) % LINE_COUNT].id = 0;
+    cache->tags[hash_of(place) & cache->mask] = 0;
     cache->last_change_txid = txid;
+}
+
+uint64_t entry_cache_last_change(const struct entry_cache *cache)
+{
+    return cache->last_change_txid;
 }
 
 void entry_cache_set_tentative(struct entry_cache *cache, uint64_t txid)
@@ -89,6 +104,5 @@ void entry_cache_set_tentative(struct entry_cache *cache, uint64_t txid)
 
 void entry_cache_clear(struct entry_cache *cache)
 {
-    for (size_t i = 0; i < LINE_COUNT; i++)
-        cache->lines[i].id = 0;
+    memset(cache->tags, 0, cache->mask + 1);
 }

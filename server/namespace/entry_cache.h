@@ -1,4 +1,4 @@
-/* The entries of directories that paths have lately passed through. For the loop only.
+/* The entries of directories that paths have lately passed through. For one thread at a time.
  *
  * It holds only an entry's newest version, which serves every view from that version's txid on. */
 #ifndef SERVER_NAMESPACE_ENTRY_CACHE_H
@@ -8,7 +8,8 @@
 
 struct entry_cache;
 
-struct entry_cache *entry_cache_create(void);
+/* `line_count` is a power of two. A line takes 128 bytes. */
+struct entry_cache *entry_cache_create(size_t line_count);
 void entry_cache_destroy(struct entry_cache *cache);
 
 /* inode_get, by way of the cache. */
@@ -17,6 +18,9 @@ bool entry_cache_get(struct entry_cache *cache, struct view view, struct place p
 
 /* Call when the edit `txid` changes or removes a directory's entry. */
 void entry_cache_drop(struct entry_cache *cache, struct place place, uint64_t txid);
+
+/* The txid of the last such call. */
+uint64_t entry_cache_last_change(const struct entry_cache *cache);
 
 /* Keeps out the entries of an edit that may be taken back. 0 for none. */
 void entry_cache_set_tentative(struct entry_cache *cache, uint64_t txid);

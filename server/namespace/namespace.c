@@ -16,6 +16,8 @@
 #include "server/namespace/trash.h"
 #include "server/namespace/validate.h"
 
+#define CACHE_LINES 16384
+
 static void start_afresh(struct namespace *namespace)
 {
     struct row row;
@@ -36,7 +38,7 @@ static void start_afresh(struct namespace *namespace)
 void namespace_open(struct namespace *namespace, struct store *store)
 {
     *namespace = (struct namespace){.store = store,
-                                    .cache = entry_cache_create(),
+                                    .cache = entry_cache_create(CACHE_LINES),
                                     .blocks = {.store = store},
                                     .directories = {.store = store, .blocks = &namespace->blocks}};
     start_afresh(namespace);

@@ -147,8 +147,8 @@ static void install_if_ready(struct node *node)
     struct cairn_error err;
 
     scrub_hurry(&node->scrub);
-    if (store_is_flushing(node->storage.store) || node->checkpointer.phase != CHECKPOINT_IDLE ||
-        node->scrub.phase != SCRUB_IDLE)
+    if (store_is_flushing(node->storage.store) || store_is_lent(node->storage.store) ||
+        node->checkpointer.phase != CHECKPOINT_IDLE || node->scrub.phase != SCRUB_IDLE)
         return;
     /* If the log has caught up meanwhile, it may hold acknowledged edits beyond the image. */
     bool is_needed = node->replica.role == ROLE_STANDBY &&

@@ -77,7 +77,7 @@ int call_end_page(struct call *call, bool is_empty, bool is_last)
 
 struct walker call_walker(struct call *call)
 {
-    return (struct walker){call->namespace->cache,
+    return (struct walker){call->cache,
                            call->view,
                            call->user,
                            call->arena,

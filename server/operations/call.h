@@ -31,6 +31,8 @@ struct entry_packer {
     struct buffer packed;
 };
 
+/* On a reader's thread (service/readers.h) a call has no overseer, host, namespace, datanodes, log,
+ * images or cluster id. */
 struct call {
     const Pb__Request *request;
     struct user *user;
@@ -38,6 +40,7 @@ struct call {
     struct host *host;
     const struct config *config;
     struct namespace *namespace;
+    struct entry_cache *cache;
     struct datanodes *datanodes;
     struct view view;        /* A read's is at the commit point or its pin; a write's at the tip. */
     uint64_t committed_txid; /* And applied here. */

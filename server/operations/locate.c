@@ -141,6 +141,8 @@ int locate_blocks(struct call *call, struct sight sight, const struct inode *ino
     struct ip_text ip;
     struct layout layout;
 
+    if (call->datanodes == NULL)
+        return CALL_WAIT; /* For the loop, which alone knows where replicas are. */
     TRY(client_ip_parse(call, locate->client_ip, &ip, &locating.client_ip));
     (void)pool_get(call->view, &locating.pool);
     layout_of(inode, &layout);

@@ -149,6 +149,7 @@ static void expire_lease(struct upkeep *upkeep, uint64_t inode_id)
                         .host = upkeep->host,
                         .config = upkeep->config,
                         .namespace = upkeep->draft->namespace,
+                        .cache = upkeep->draft->namespace->cache,
                         .datanodes = upkeep->datanodes,
                         .view = tip_of(upkeep),
                         .draft = upkeep->draft,

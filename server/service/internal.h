@@ -6,6 +6,7 @@
 #include "server/feed/feed.h"
 #include "server/service/operations.h"
 #include "server/service/outcomes.h"
+#include "server/service/readers.h"
 #include "server/service/service.h"
 #include "server/service/tenants.h"
 #include "server/service/users.h"
@@ -30,6 +31,7 @@ struct service {
     struct feed feed;
     struct meter meter;
     struct tenants tenants;
+    struct readers readers;
     struct audit *audit;      /* NULL if there is no audit log. */
     struct outcomes outcomes; /* Of the present turn. */
     struct caller *with_mail; /* With replies to deliver. */
@@ -58,6 +60,9 @@ struct call service_begin_call(struct service *service, const Pb__Request *reque
 /* What a call has cost, beyond its reply, given what its handler returned. */
 size_t service_cost_of(const struct call *call, int rc);
 
+/* The same, with its reply, which is either shown or has been packed in so many bytes. */
+size_t service_cost_with_reply(const struct call *call, int rc, bool is_shown, size_t packed_bytes);
+
 /* Appends the call's result, or its error if `rc` is one, to a packed Replies. `redirect` is a node
  * for CAIRN_NOT_ACTIVE to name instead of the active. */
 void service_pack_reply(const struct service *service, struct call *call, int rc, int redirect,
@@ -65,6 +70,13 @@ void service_pack_reply(const struct service *service, struct call *call, int rc
 
 /* Is a success of this operation recorded, if there is an audit log? */
 bool service_audits(const struct service *service, const struct operation *operation);
+
+/* Meters requests that have just left the queue, to their user's account if that was accepted. */
+void service_count_requests(struct service *service, const struct submission *submission,
+                            size_t count, size_t writes, bool has_user);
+
+/* Puts a caller whose turn is over back in line, if it has more to run and is not to be parked. */
+void service_line_up(struct service *service, struct caller *caller);
 
 /* Notes that `count` more replies are in the caller's outbox. */
 void service_post(struct service *service, struct caller *caller, size_t count);

@@ -40,6 +40,7 @@ struct user_rate {
 struct meter {
     struct operation_meter *operations; /* One for each of `methods`, in their order. */
     uint64_t overloads[OVERLOAD_COUNT];
+    uint64_t lent_reads;         /* Answered off the loop. */
     uint64_t audit_records;      /* Written to the file. */
     uint64_t audit_records_lost; /* Refusals that found no room. The log says so too. */
 

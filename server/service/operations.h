@@ -22,6 +22,9 @@ struct operation {
     bool works_in_parts;   /* An error can follow a change, which stays. */
     bool spares_namespace; /* A write that runs in a frozen namespace too. */
     bool opens_session;
+    /* A read that a reader's thread can try: it mostly needs no more than a view and one slice, and
+     * otherwise returns a CALL_ value, having given its packer nothing. */
+    bool needs_only_view;
     bool is_public; /* An admin operation that anybody may call, and that is not audited. */
 };
 

@@ -15,10 +15,11 @@ static void tally(struct outcomes *outcomes, const Pb__Request *request, int cod
         buffer_append(&outcomes->tally, bytes_of(entry, sizeof entry));
 }
 
-static struct record record_of(const struct service *service, struct bytes signature,
-                               const struct call *call, int rc)
+static struct record record_of(const struct service *service, const struct outcomes *outcomes,
+                               struct bytes signature, const struct call *call, int rc)
 {
-    struct record record = {.clock = audit_clock(service->audit),
+    struct record record = {.clock = outcomes->clock != NULL ? outcomes->clock
+                                                             : audit_clock(service->audit),
                             .signature = signature,
                             .request = &call->request->base,
                             .result = rc > 0 ? code_name((enum cairn_code)rc) : "OK"};
@@ -60,7 +61,7 @@ static void write_record(struct service *service, struct outcomes *outcomes, str
 
     if (service->audit == NULL || (rc <= 0 && !service_audits(service, operation_of(request))))
         return;
-    struct record record = record_of(service, signature, call, rc);
+    struct record record = record_of(service, outcomes, signature, call, rc);
     /* A write that was planned keeps its place among the others, and it may have changed a part. */
     struct buffer *out = rc <= 0 || rc == CAIRN_OUTCOME_UNKNOWN || call->draft != NULL
                              ? &outcomes->records
@@ -87,7 +88,7 @@ void outcomes_add_repeat(struct service *service, struct outcomes *outcomes, str
     tally(outcomes, call->request, code);
     if (service->audit == NULL)
         return;
-    struct record record = record_of(service, signature, call, 0);
+    struct record record = record_of(service, outcomes, signature, call, 0);
     record.result = RESULT_REPEAT;
     record.first_result = code_name((enum cairn_code)code);
     record_write(&outcomes->records, &record);
@@ -163,6 +164,11 @@ void outcomes_publish(struct service *service, struct outcomes *outcomes, uint64
         audit_append(service->audit, buffer_bytes(&outcomes->records));
     if (outcomes->refusals.size > 0)
         audit_offer(service->audit, buffer_bytes(&outcomes->refusals));
+    outcomes_clear(outcomes);
+}
+
+void outcomes_clear(struct outcomes *outcomes)
+{
     outcomes->tally.size = outcomes->records.size = outcomes->refusals.size = 0;
 }
 

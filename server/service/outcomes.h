@@ -3,14 +3,16 @@
 #ifndef SERVER_SERVICE_OUTCOMES_H
 #define SERVER_SERVICE_OUTCOMES_H
 
+#include "server/audit/record.h"
 #include "server/operations/call.h"
 #include "server/service/service.h"
 
 /* Of requests that arrived together. All zeros is none. */
 struct outcomes {
-    struct buffer tally;    /* Two bytes for each: its operation and its code. */
-    struct buffer records;  /* Audit records, of work that has been done, */
-    struct buffer refusals; /* and of work that has not. */
+    struct buffer tally;              /* Two bytes for each: its operation and its code. */
+    struct buffer records;            /* Audit records, of work that has been done, */
+    struct buffer refusals;           /* and of work that has not. */
+    const struct record_clock *clock; /* A copy of the audit log's, for another thread; or NULL. */
 };
 
 /* Adds the outcome of a call whose handler returned `rc`. `signature` is as in a submission. */
@@ -33,8 +35,9 @@ void outcomes_add_rest(struct service *service, struct outcomes *outcomes,
 /* Makes each of them CAIRN_OUTCOME_UNKNOWN. */
 void outcomes_doubt(struct outcomes *outcomes);
 
-/* Leaves none. */
+/* These two leave none. */
 void outcomes_publish(struct service *service, struct outcomes *outcomes, uint64_t arrived_ns);
+void outcomes_clear(struct outcomes *outcomes);
 
 void outcomes_free(struct outcomes *outcomes);
 

@@ -56,6 +56,7 @@ void service_destroy(struct service *service)
     CHECK(service->tenants.by_name == NULL && service->waiters == NULL);
     if (service->audit != NULL)
         audit_close(service->audit);
+    readers_free(&service->readers);
     outcomes_free(&service->outcomes);
     buffer_free(&service->last_user);
     users_free(&service->users);
@@ -239,8 +240,9 @@ void service_forget(struct service *service, struct caller *caller)
 {
     if (caller->task.has_written)
         record_unfinished_write(service, caller->queue);
-    if (caller->queued > 0 && !caller->is_parked)
+    if (caller->queued > 0 && !caller->is_parked && caller->errand == NULL)
         tenants_dequeue(&service->tenants, caller);
+    readers_forget(caller);
     caller->is_parked = false;
     tasks_end(service, caller);
     while (caller->queued > 0)
@@ -270,6 +272,7 @@ struct call service_begin_call(struct service *service, const Pb__Request *reque
         .cluster_id = service->node->replica.promise.cluster_id,
         .budget = SLICE_BUDGET,
         .namespace = &service->node->namespace,
+        .cache = service->node->namespace.cache,
         .datanodes = service->node->datanodes,
         .arena = &service->arena,
         .reply = PB__REPLY__INIT,
@@ -287,22 +290,37 @@ size_t service_cost_of(const struct call *call, int rc)
            (SLICE_BUDGET - call->budget) * SLICE_COST / SLICE_BUDGET;
 }
 
+size_t service_cost_with_reply(const struct call *call, int rc, bool is_shown, size_t packed_bytes)
+{
+    size_t bytes = is_shown ? call->arena->used / UNPACKED_GROWTH : packed_bytes;
+
+    if (call->packer != NULL)
+        bytes += call->packer->packed.size;
+    return service_cost_of(call, rc) + bytes / BYTES_PER_COST;
+}
+
+/* Whom to name in a refusal of CAIRN_NOT_ACTIVE, which only the loop gives. */
+static ProtobufCBinaryData active_address(const struct node *node, int redirect)
+{
+    int target = redirect != NO_NODE ? redirect : node_known_active(node);
+
+    return string_to_pb(target != NO_NODE ? node->roster->seats[target].client_address : "");
+}
+
 void service_pack_reply(const struct service *service, struct call *call, int rc, int redirect,
                         struct buffer *out)
 {
-    const struct node *node = service->node;
     Pb__Error error = PB__ERROR__INIT;
     Pb__Reply reply = call->reply;
 
     reply.id = call->request->id;
     if (rc > 0) {
-        int target = redirect != NO_NODE ? redirect : node_known_active(node);
         error.code = (Pb__Code)rc;
         error.message = string_to_pb(call->err->message);
         error.step = call->err->step;
         error.reason = (Pb__Reason)call->err->reason;
-        if (rc == CAIRN_NOT_ACTIVE && target != NO_NODE)
-            error.active_address = string_to_pb(node->roster->seats[target].client_address);
+        if (rc == CAIRN_NOT_ACTIVE)
+            error.active_address = active_address(service->node, redirect);
         reply.result_case = PB__REPLY__RESULT_ERROR;
         reply.error = &error;
     }
@@ -336,6 +354,7 @@ struct turn {
     enum readiness as_active, for_reads;
     bool is_late;
     struct user *user; /* NULL until it is needed. */
+    size_t first;      /* In the submission. */
     size_t writes;
 };
 
@@ -400,6 +419,40 @@ static size_t run_writes(struct service *service, struct caller *caller, struct 
     return cost;
 }
 
+/* Runs a slice of the caller's next request, which is no write, or refuses it if `rc` is an error.
+ * Returns the cost. */
+static size_t answer(struct service *service, struct caller *caller, struct user *user, int rc)
+{
+    struct submission *submission = caller->queue;
+    const Pb__Request *request = submission->batch->requests[submission->next];
+    const struct operation *operation = operation_of(request);
+    struct cairn_error *err = &service->error;
+    size_t size_before = caller->outbox.size;
+
+    struct call call = service_begin_call(service, request, user);
+    rc = rc == 0 ? tasks_run(service, caller, operation, &call)
+                 : tasks_refuse(service, caller, rc, err);
+    if (host_has_fault(call.host))
+        rc = tasks_refuse(service, caller, not_active(service->node, err), err);
+    caller->is_parked = rc == CALL_PARKED;
+    if (rc == CALL_WAIT)
+        limits_note_wait(service, caller);
+    bool is_shown = rc == 0 && caller->show != NULL && !caller->has_sent_page;
+    if (rc >= 0 || rc == CALL_PAGE) {
+        if (!is_shown)
+            service_pack_reply(service, &call, rc, NO_NODE, &caller->outbox);
+        service_post(service, caller, rc >= 0);
+        outcomes_add_page(service, &service->outcomes, caller, &call, rc);
+        submission->next += rc >= 0;
+    }
+    if (is_shown)
+        caller->show(caller, &call.reply);
+    size_t cost = service_cost_with_reply(&call, rc, is_shown, caller->outbox.size - size_before);
+    if (rc == 0)
+        service->readers.last_costs[request->operation_case] = cost;
+    return cost;
+}
+
 /* Runs a slice of the next request, or more requests, and returns the cost: 0 if it has to wait. */
 static size_t run_next(struct service *service, struct caller *caller, struct turn *turn)
 {
@@ -407,7 +460,6 @@ static size_t run_next(struct service *service, struct caller *caller, struct tu
     const Pb__Request *request = submission->batch->requests[submission->next];
     const struct operation *operation = operation_of(request);
     struct cairn_error *err = &service->error;
-    size_t size_before = caller->outbox.size;
     int rc = CAIRN_UNSUPPORTED;
 
     if (operation != NULL)
@@ -426,35 +478,19 @@ static size_t run_next(struct service *service, struct caller *caller, struct tu
         return TURN_COST / 8;
     }
 
-    struct call call = service_begin_call(service, request, turn->user);
-    rc = rc == 0 ? tasks_run(service, caller, operation, &call)
-                 : tasks_refuse(service, caller, rc, err);
-    if (host_has_fault(call.host))
-        rc = tasks_refuse(service, caller, not_active(service->node, err), err);
-    caller->is_parked = rc == CALL_PARKED;
-    if (rc == CALL_WAIT)
-        limits_note_wait(service, caller);
-    bool is_shown = rc == 0 && caller->show != NULL && !caller->has_sent_page;
-    if (rc >= 0 || rc == CALL_PAGE) {
-        if (!is_shown)
-            service_pack_reply(service, &call, rc, NO_NODE, &caller->outbox);
-        service_post(service, caller, rc >= 0);
-        outcomes_add_page(service, &service->outcomes, caller, &call, rc);
-        submission->next += rc >= 0;
+    if (rc == 0 && operation->needs_only_view && submission->next == turn->first) {
+        size_t cost = readers_lend(service, caller, turn->user);
+        if (cost > 0)
+            return cost;
     }
-    if (is_shown)
-        caller->show(caller, &call.reply);
-    size_t bytes =
-        is_shown ? call.arena->used / UNPACKED_GROWTH : caller->outbox.size - size_before;
-    if (call.packer != NULL)
-        bytes += call.packer->packed.size;
-    return service_cost_of(&call, rc) + bytes / BYTES_PER_COST;
+    return answer(service, caller, turn->user, rc);
 }
 
 static struct turn begin_turn(struct node *node, const struct submission *submission)
 {
     struct turn turn = {
         .as_active = node_read_readiness(node),
+        .first = submission->next,
         .is_late = submission->deadline_ms != UINT64_MAX &&
                    node->host->now_ms(node->host) >= submission->deadline_ms,
     };
@@ -466,29 +502,55 @@ static struct turn begin_turn(struct node *node, const struct submission *submis
     return turn;
 }
 
+void service_count_requests(struct service *service, const struct submission *submission,
+                            size_t count, size_t writes, bool has_user)
+{
+    if (has_user && count > 0)
+        meter_charge(&service->meter, submission->user, count - writes, writes,
+                     service->node->replica.progress.now_ms);
+    service->meter.queued_requests -= count;
+}
+
+static bool can_go_on(const struct service *service, const struct caller *caller)
+{
+    return !caller->is_parked && caller->errand == NULL && !caller->sheds_queue &&
+           (!caller->is_congested || tasks_is_overdue(service, caller)) &&
+           caller->queue->next < caller->queue->batch->n_requests;
+}
+
 static size_t run_turn(struct service *service, struct caller *caller)
 {
     struct submission *submission = caller->queue;
     struct turn turn = begin_turn(service->node, submission);
-    size_t first = submission->next;
     size_t cost = 0;
 
-    for (size_t step = 1;
-         step > 0 && cost < service->turn_cost && !caller->is_parked && !caller->sheds_queue &&
-         (!caller->is_congested || tasks_is_overdue(service, caller)) &&
-         submission->next < submission->batch->n_requests;
+    for (size_t step = 1; step > 0 && cost < service->turn_cost && can_go_on(service, caller);
          cost += step)
         step = run_next(service, caller, &turn);
-    if (turn.user != NULL && submission->next > first)
-        meter_charge(&service->meter, submission->user, submission->next - first - turn.writes,
-                     turn.writes, service->node->replica.progress.now_ms);
+    service_count_requests(service, submission, submission->next - turn.first, turn.writes,
+                           turn.user != NULL);
     if (caller->sheds_queue) {
         tasks_end(service, caller);
-        cost += limits_refuse(service, caller, submission);
+        size_t refused = limits_refuse(service, caller, submission);
+        service_count_requests(service, submission, refused, 0, false);
+        cost += refused;
     }
-    service->meter.queued_requests -= submission->next - first;
     outcomes_publish(service, &service->outcomes, submission->arrived_ns);
     return cost;
+}
+
+void service_line_up(struct service *service, struct caller *caller)
+{
+    if (caller->queue->next == caller->queue->batch->n_requests)
+        drop_first_submission(service, caller);
+    if (caller->queued == 0)
+        return;
+    /* A follower whose reader is slow waits like one that has caught up, unless its pin can run
+     * out. */
+    caller->is_parked |=
+        caller->follower != NULL && caller->is_congested && !caller->task.is_pinned;
+    if (!caller->is_parked)
+        tenants_enqueue(&service->tenants, caller);
 }
 
 static size_t take_turn(struct service *service, struct caller *caller)
@@ -496,18 +558,9 @@ static size_t take_turn(struct service *service, struct caller *caller)
     size_t cost = run_turn(service, caller);
 
     tenants_dequeue(&service->tenants, caller);
-    if (caller->queue->next == caller->queue->batch->n_requests)
-        drop_first_submission(service, caller);
-    if (caller->queued == 0)
-        return cost;
-    /* A follower whose reader is slow waits like one that has caught up, unless its pin can run
-     * out. */
-    caller->is_parked |=
-        caller->follower != NULL && caller->is_congested && !caller->task.is_pinned;
-    if (caller->is_parked)
-        return cost + 1;
-    tenants_enqueue(&service->tenants, caller);
-    return cost;
+    if (caller->errand == NULL)
+        service_line_up(service, caller);
+    return cost + (caller->queued > 0 && caller->is_parked);
 }
 
 static bool run_slice(struct service *service)

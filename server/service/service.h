@@ -30,6 +30,7 @@ struct submission {
     struct tenant *tenant;
     uuid_t session;
     uint64_t read_ticket, arrived_ms, arrived_ns;
+    bool needs_loop; /* A reader could not answer one of its requests. */
     struct submission *next_queued;
 };
 
@@ -41,7 +42,7 @@ struct caller {
     /* May be NULL. Sees a read's only reply, if that is no error, to spare packing it. `deliver`
      * then follows with no replies. It is in mid-turn, and must neither submit nor forget. */
     void (*show)(struct caller *caller, const Pb__Reply *reply);
-    struct entry_packer *packer; /* May be NULL. */
+    struct entry_packer *packer; /* May be NULL. It may be called on a reader's thread. */
     bool is_congested;           /* See service_set_congested. */
     bool is_one_call;
     bool is_from_hadoop; /* See `struct call`. */
@@ -63,6 +64,7 @@ struct caller {
     bool has_unrecorded_refusal; /* Of its last write, which has not used its sequence. */
     struct task task;
     struct follower *follower; /* With a request of the feed's. */
+    struct errand *errand;     /* While a reader has its next requests. It is then not in line. */
     bool is_parked;            /* It is not among the runnable, though it has a request. */
     bool has_task;             /* It has lasted beyond one slice. */
     bool has_sent_page, holds_pin;
@@ -82,6 +84,13 @@ struct service *service_create(struct node *node);
 
 /* Starts the audit log, if the configuration asks for one. Call it before the first submission. */
 int service_open_audit(struct service *service, struct cairn_error *err);
+
+/* Lending reads to another thread takes about as long as a few dozen of them. */
+#define LEAST_LENT_COST 64
+
+/* Says how many threads the host has for LANE_READ, and the least work that is worth lending them.
+ * Without this, the loop runs every read. */
+void service_use_readers(struct service *service, size_t thread_count, size_t least_cost);
 
 /* Forget every caller first. No job may be running. */
 void service_destroy(struct service *service);

@@ -62,6 +62,13 @@ void tenants_dequeue(struct tenants *tenants, struct caller *caller)
         DL_DELETE(tenants->runnable, tenant);
 }
 
+bool tenants_have_several(const struct tenants *tenants)
+{
+    const struct tenant *first = tenants->runnable;
+
+    return first != NULL && (first->runnable_count > 1 || first->next != NULL);
+}
+
 /* Once all of its callers have had to wait, a tenant is set aside until the slice ends. */
 static void charge(struct tenants *tenants, struct tenant *tenant, size_t cost,
                    struct tenant **stuck)

@@ -47,6 +47,9 @@ void tenants_release(struct tenants *tenants, struct tenant *tenant);
 void tenants_enqueue(struct tenants *tenants, struct caller *caller);
 void tenants_dequeue(struct tenants *tenants, struct caller *caller);
 
+/* Is more than one caller in line? */
+bool tenants_have_several(const struct tenants *tenants);
+
 /* Gives turns until they have cost `budget`, and returns true, or until nobody can go on.
  * `take_turn` returns its cost, which is 0 if the caller has to wait. It must dequeue the caller,
  * and no other. */

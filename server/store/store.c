@@ -35,6 +35,7 @@ struct store {
 
     struct pins pins;
     uint64_t last_pin_id;
+    size_t loan_count;
 
     struct job job;
     struct flush flush; /* The job's, while `flushing`. */
@@ -86,6 +87,7 @@ int store_open(struct host *host, const char *path, const struct store_limits *l
 
 void store_close(struct store *store)
 {
+    CHECK(!store_is_lent(store));
     sources_close(&store->sources);
     tree_close(&store->tree);
     free(store);
@@ -369,13 +371,39 @@ struct view store_pinned_view(struct store *store, const struct pin *pin)
     return (struct view){&store->sources, pin->mark.position.txid, pin->id};
 }
 
-struct view store_lend(struct store *store, const struct pin *pin, struct sources *sources,
-                       struct cairn_error *fault)
+static void lend(struct store *store, struct sources *sources, struct cairn_error *fault)
 {
+    store->loan_count++;
     *sources = (struct sources){.tree = &store->tree, .fault = fault};
     for (size_t i = 0; i < store->sources.overlay_count; i++) {
         overlay_retain(store->sources.overlays[i]);
         sources->overlays[sources->overlay_count++] = store->sources.overlays[i];
     }
+}
+
+struct view store_lend(struct store *store, const struct pin *pin, struct sources *sources,
+                       struct cairn_error *fault)
+{
+    lend(store, sources, fault);
     return (struct view){.sources = sources, .txid = pin->mark.position.txid, .pin_id = pin->id};
+}
+
+struct view store_lend_at(struct store *store, uint64_t txid, struct sources *sources,
+                          struct cairn_error *fault)
+{
+    CHECK(txid >= store->flushed.position.txid);
+    lend(store, sources, fault);
+    sources_wake(sources);
+    return (struct view){.sources = sources, .txid = txid};
+}
+
+void store_take_back(struct store *store, struct sources *sources)
+{
+    store->loan_count -= sources->tree != NULL;
+    sources_close(sources);
+}
+
+bool store_is_lent(const struct store *store)
+{
+    return store->loan_count > 0;
 }

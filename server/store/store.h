@@ -104,8 +104,17 @@ void store_unpin(struct store *store, const struct pin *pin);
 struct view store_pinned_view(struct store *store, const struct pin *pin);
 
 /* Fills `sources` for one job on another thread, and returns the pin's view of them. The job calls
- * sources_rest, and the loop then calls sources_close. Damage is reported in `fault`. */
+ * sources_rest. Damage is reported in `fault`. */
 struct view store_lend(struct store *store, const struct pin *pin, struct sources *sources,
                        struct cairn_error *fault);
+
+/* The same for one slice of work, with no pin: `txid` is as for store_pin. The job must not call
+ * sources_rest, since flushes may take the tree beyond `txid` meanwhile. */
+struct view store_lend_at(struct store *store, uint64_t txid, struct sources *sources,
+                          struct cairn_error *fault);
+
+/* Ends a loan, and leaves `sources` all zeros. It may be called again. */
+void store_take_back(struct store *store, struct sources *sources);
+bool store_is_lent(const struct store *store);
 
 #endif

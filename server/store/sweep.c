@@ -58,7 +58,7 @@ static void finish_slice(struct job *job)
 {
     struct sweep *sweep = CONTAINER_OF(job, struct sweep, job);
 
-    sources_close(&sweep->sources);
+    store_take_back(sweep->store, &sweep->sources);
     if (sweep->fault.code != CAIRN_OK)
         host_raise_fault(sweep->host, &sweep->fault);
     if (job->result == 0 && !is_done(sweep)) {
@@ -88,7 +88,7 @@ void sweep_stop(struct sweep *sweep)
 {
     if (sweep->store == NULL)
         return;
-    sources_close(&sweep->sources);
+    store_take_back(sweep->store, &sweep->sources);
     store_unpin(sweep->store, &sweep->pin);
     sweep->store = NULL;
 }

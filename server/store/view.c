@@ -26,6 +26,11 @@ static int start_reading(struct sources *sources)
     return 0;
 }
 
+void sources_wake(struct sources *sources)
+{
+    (void)succeeded(sources, start_reading(sources));
+}
+
 void sources_rest(struct sources *sources)
 {
     if (!sources->reading)

@@ -39,7 +39,10 @@ struct view {
     uint64_t pin_id; /* 0 if the tree cannot be ahead of `txid`. */
 };
 
-/* Ends a slice of work. */
+/* Starts a slice of work, with the tree as it is now. Otherwise the first read does. */
+void sources_wake(struct sources *sources);
+
+/* Ends one. */
 void sources_rest(struct sources *sources);
 
 /* Also gives up the overlays, so it is for the loop only. */

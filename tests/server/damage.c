@@ -50,6 +50,15 @@ void flip_byte(const char *path, size_t offset)
     overwrite(path, offset, bytes_of(&byte, 1));
 }
 
+void flip_each(struct trial *trial, const char *path, const char *text)
+{
+    struct bytes file = read_contents(trial, path);
+
+    for (size_t offset = 0; offset < file.size; offset++)
+        if (bytes_start_with(bytes_after(file, offset), bytes_of_string(text)))
+            flip_byte(path, offset);
+}
+
 void raise_format_version(struct trial *trial, const char *path)
 {
     struct reader reader = reader_of(read_contents(trial, path));

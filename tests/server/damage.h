@@ -12,6 +12,9 @@ void overwrite(const char *path, size_t offset, struct bytes bytes);
 /* Doing it again mends the file. */
 void flip_byte(const char *path, size_t offset);
 
+/* Flips the first byte of every copy of `text`: LMDB keeps old pages. */
+void flip_each(struct trial *trial, const char *path, const char *text);
+
 /* Seals the record at the start of the file again, with the next version of its format. */
 void raise_format_version(struct trial *trial, const char *path);
 

@@ -54,15 +54,9 @@ static struct solo *open_with_images(struct trial *trial, int image_count)
     return solo;
 }
 
-/* Every copy of it, as LMDB keeps old pages. */
 static void damage_a_row(struct solo *solo)
 {
-    const char *path = data_path(solo, STORE_FILE);
-    struct bytes file = read_contents(solo->trial, path);
-
-    for (size_t offset = 0; offset < file.size; offset++)
-        if (bytes_start_with(bytes_after(file, offset), bytes_of_string(NEEDLE)))
-            flip_byte(path, offset);
+    flip_each(solo->trial, data_path(solo, STORE_FILE), NEEDLE);
 }
 
 /* With no client asking for anything. */

@@ -13,7 +13,8 @@ static void turn(struct solo *solo)
     host->now_ms++;
     test_node_turn(&solo->node);
     for (int lane = 0; lane < LANE_COUNT; lane++)
-        if (lane == LANE_LOG ? !solo->holds_syncs : one_in(solo->trial, 4))
+        if (lane == LANE_LOG ? !solo->holds_syncs
+                             : one_in(solo->trial, 4) && !(lane == LANE_READ && solo->holds_reads))
             test_host_run(host, lane);
 }
 

@@ -11,6 +11,7 @@ struct solo {
     struct test_node node;
     struct connection connection;
     bool holds_syncs; /* While it is set, nothing commits. */
+    bool holds_reads; /* While it is set, no read that has been lent is run. */
 };
 
 /* It lives in the trial's arena. */

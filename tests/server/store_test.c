@@ -263,7 +263,7 @@ static void check_pin(struct fixture *fixture)
     assert_int_equal(check_state(fixture, view, &fixture->marks[fixture->pinned[i]]),
                      fixture->pins[i].mark.digest);
     sources_rest(&sources);
-    sources_close(&sources);
+    store_take_back(fixture->store, &sources);
 }
 
 static void every_view_and_pin_agrees_with_a_versioned_map(struct trial *trial)
@@ -361,7 +361,7 @@ static void sweeps_add_up_while_another_thread_writes_undoes_and_flushes(struct 
     end_batch(store);
     fixture->tip.txid = store_txid(store);
     fixture->host.host.submit = submit_to_workers;
-    fixture->workers = workers_start(NULL, ignore_wake);
+    fixture->workers = workers_start(0, NULL, ignore_wake);
     while (audit.passed_count < 10 || store_flushed(store).position.txid < 1000) {
         fixture->marks[0] = fixture->tip;
         fixture->committed = fixture->last = 0;

@@ -49,6 +49,8 @@ int test_node_open(struct test_node *node, struct cairn_error *err)
     roster_init(&node->roster, node->options.config, node->options.self);
     TRY(node_open(&node->host.host, &node->options, &node->node, err));
     node->service = service_create(node->node);
+    if (node->reader_count > 0)
+        service_use_readers(node->service, node->reader_count, 1);
     node->gateway = gateway_create(node->node, node->service);
     return 0;
 }

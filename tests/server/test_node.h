@@ -15,7 +15,8 @@ struct test_node {
     struct test_host host;
     struct store_limits limits;
     struct node_options options;
-    struct node *node; /* NULL while it is down. */
+    size_t reader_count; /* From its next start, it lends them even the least of reads. */
+    struct node *node;   /* NULL while it is down. */
     struct service *service;
     struct gateway *gateway;
     struct roster roster;

@@ -10,6 +10,7 @@
     COUNTER(writes, "writes acknowledged")                                    \
     COUNTER(reads, "reads answered")                                          \
     COUNTER(standby_reads, "reads answered by a standby")                     \
+    COUNTER(lent_reads, "reads answered off the loop")                        \
     COUNTER(duplicates, "duplicates answered from the session table")         \
     COUNTER(unknown_outcomes, "writes left in doubt")                         \
     COUNTER(doubts_that_ran, "writes left in doubt that had run")             \

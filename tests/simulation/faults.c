@@ -177,7 +177,9 @@ static void change_weather(struct machine *victim, uint64_t until_ms)
 
 static void stall_lane(struct machine *victim, uint64_t until_ms)
 {
-    victim->stalled_until_ms[roll(trial_of(victim), LANE_ACCOUNTS)] = until_ms;
+    uint64_t lane = roll(trial_of(victim), LANE_COUNT - 1);
+
+    victim->stalled_until_ms[lane + (lane >= LANE_ACCOUNTS)] = until_ms;
 }
 
 static void stall_log(struct machine *victim, uint64_t until_ms)

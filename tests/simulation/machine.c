@@ -45,8 +45,11 @@ static void stop_server(struct machine *machine, bool loses_power)
     streams_hang_up(machine, loses_power);
     if (machine->simulation->mocks != NULL)
         mocks_hang_up(machine->simulation->mocks, &machine->server);
-    if (machine_is_up(machine))
+    if (machine_is_up(machine)) {
+        machine->simulation->coverage->lent_reads +=
+            service_meter(machine->server.service)->lent_reads;
         test_node_crash(&machine->server);
+    }
     if (machine->disk != NULL && disk_open_file(machine->disk) != NULL)
         violation("%s has left %s open", machine_name(machine), disk_open_file(machine->disk));
     host_clear_fault(&machine->server.host.host);
@@ -417,6 +420,7 @@ void machine_init(struct machine *machine, struct simulation *simulation, int in
     server->host.now_ms += roll(trial, 100000);
     server->limits = (struct store_limits){
         .overlay_bytes = 16 * KIB, .overlay_age_ms = 500, .flush_pages = 4 + roll(trial, 30)};
+    server->reader_count = roll(trial, 3);
     machine->clock_us = server->host.now_ms * 1000;
     machine->clock_speed = SLOWEST_CLOCK + roll(trial, FASTEST_CLOCK - SLOWEST_CLOCK + 1);
     start_controller(machine);
