@@ -7,7 +7,8 @@
 #define WINDOW_REQUESTS_UNORDERED 256
 #define WINDOW_BYTES (8 * MIB)
 
-/* After this many batches with no reply, calls gather for up to a millisecond. */
+/* While the latest so many batches are unanswered, calls gather for up to a millisecond. A node
+ * pays for each batch, and one that is behind could get small ones faster than it takes them. */
 #define BURST_BATCHES 4
 
 /* After this long with no reply, the other nodes are asked whether they know a newer active. */
@@ -50,7 +51,8 @@ struct link_view {
     bool heard; /* A reply has come since the last step. */
     bool silent;
     uint64_t quiet_since_ms;
-    unsigned burst; /* Batches since the last reply. */
+    uint64_t batches;
+    uint64_t last_ids[BURST_BATCHES]; /* Of the latest batches, by their numbers; else 0. */
     uint64_t sent_at_ms;
 };
 
@@ -553,9 +555,14 @@ static void add_calls(struct router *router, struct batch *batch, uint64_t now_m
     }
 }
 
-static bool in_long_burst(const struct link_view *link, uint64_t now_ms)
+static bool in_long_burst(struct router *router, uint64_t now_ms)
 {
-    return link->burst >= BURST_BATCHES && link->sent_at_ms == now_ms;
+    for (size_t i = 0; i < BURST_BATCHES; i++) {
+        uint64_t id = router->link.last_ids[i];
+        if (id == 0 || slot_of(router, id)->id != id)
+            return false;
+    }
+    return router->link.sent_at_ms == now_ms;
 }
 
 static bool full_batch_waits(const struct router *router)
@@ -576,16 +583,16 @@ static void send_calls(struct router *router, uint64_t now_ms, struct router_wor
 {
     struct link_view *link = &router->link;
 
-    if (!in_long_burst(link, now_ms) || full_batch_waits(router))
+    if (!in_long_burst(router, now_ms) || full_batch_waits(router))
         add_calls(router, &work->batch, now_ms);
     if (work->batch.count > 0) {
         router->statistics.batches++;
-        link->burst++;
+        link->last_ids[link->batches++ % BURST_BATCHES] = router->last_id;
         link->sent_at_ms = now_ms;
         if (router->waiting != NULL)
             work->step_at_ms = now_ms;
     }
-    if (in_long_burst(link, now_ms)) {
+    if (in_long_burst(router, now_ms)) {
         work->eager = false;
         work->step_at_ms = MIN(work->step_at_ms, now_ms + 1);
     }
@@ -671,7 +678,6 @@ void router_step(struct router *router, uint64_t now_ms, struct router_work *wor
     if (link->heard || link->requests == 0) {
         link->heard = false;
         link->quiet_since_ms = now_ms;
-        link->burst = 0;
     }
     if (router->delay_owed_ms > 0)
         router->delayed_until_ms = now_ms + router->delay_owed_ms;

@@ -469,6 +469,23 @@ static void a_trickle_of_calls_gathers_while_the_node_is_busy(void **state)
     expect_after(rig, 1, "stat stat");
 }
 
+static void a_node_that_is_behind_gets_one_batch_for_each_that_it_answers(void **state)
+{
+    struct rig *rig = established(*state);
+    struct call *first = &rig->calls[rig->call_count];
+
+    for (int i = 0; i < 4; i++) {
+        submit(rig, ROUTE_READ);
+        expect(rig, "stat");
+    }
+    answer(rig, first);
+    submit(rig, ROUTE_READ);
+    expect(rig, "stat done 1=OK");
+    submit(rig, ROUTE_READ);
+    expect(rig, "");
+    expect_after(rig, 1, "stat");
+}
+
 static void sequences_stay_within_reach_of_the_oldest_write(void **state)
 {
     struct rig *rig = established(*state);
@@ -634,6 +651,7 @@ int main(void)
         TEST(batches_and_the_window_are_bounded),
         TEST(batches_are_split_by_bytes),
         TEST(a_trickle_of_calls_gathers_while_the_node_is_busy),
+        TEST(a_node_that_is_behind_gets_one_batch_for_each_that_it_answers),
         TEST(sequences_stay_within_reach_of_the_oldest_write),
         TEST(after_overload_the_rest_go_to_the_same_node_in_order),
         TEST(overload_is_an_error_only_at_the_deadline),
