@@ -101,6 +101,16 @@ static uint64_t turns_per_client(const struct arguments *arguments)
     return (turns == TURNS_FILES ? arguments->files : directories) / arguments->clients;
 }
 
+static unsigned usual_depth(const struct arguments *arguments)
+{
+    unsigned depth = arguments->benchmark->depth;
+
+    if (!arguments->client.cairn.unary && arguments->hadoop == NULL)
+        return depth;
+    /* At a fixed rate the depth is only a limit, and one that is reached makes calls late. */
+    return MIN(depth, arguments->rate != 0 ? MAX_HADOOP_DEPTH : UNBATCHED_DEPTH);
+}
+
 static void fill_in_defaults(struct arguments *arguments)
 {
     const struct benchmark *benchmark = arguments->benchmark;
@@ -117,9 +127,7 @@ static void fill_in_defaults(struct arguments *arguments)
     if (benchmark->most_calls != 0)
         arguments->calls = MIN(arguments->calls, benchmark->most_calls);
     if (arguments->depth == 0)
-        arguments->depth = arguments->client.cairn.unary || arguments->hadoop != NULL
-                               ? MIN(benchmark->depth, UNBATCHED_DEPTH)
-                               : benchmark->depth;
+        arguments->depth = usual_depth(arguments);
     /* Over Hadoop RPC a file's second rename could pass its first. */
     if (arguments->hadoop != NULL && benchmark->relies_on_order)
         arguments->calls = MIN(arguments->calls, arguments->files);
