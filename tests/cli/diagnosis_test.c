@@ -3,7 +3,7 @@
 
 #include "base/clock.h"
 #include "tests/support/test.h"
-#include "tools/cairn/diagnosis.h"
+#include "tools/cairn/admin/diagnosis.h"
 
 #define NOW_MS ((uint64_t)1700000000000)
 #define NODES 3

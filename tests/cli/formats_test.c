@@ -4,12 +4,12 @@
 
 #include "base/text.h"
 #include "tests/support/test.h"
-#include "tools/cairn/acl_text.h"
-#include "tools/cairn/escapes.h"
-#include "tools/cairn/mode.h"
-#include "tools/cairn/step_json.h"
-#include "tools/cairn/timestamp.h"
-#include "tools/cairn/typed_line.h"
+#include "tools/cairn/completion/typed_line.h"
+#include "tools/cairn/formats/acl_text.h"
+#include "tools/cairn/formats/escapes.h"
+#include "tools/cairn/formats/mode.h"
+#include "tools/cairn/formats/timestamp.h"
+#include "tools/cairn/fs/step_json.h"
 #include "tools/common/output.h"
 #include "tools/common/progress.h"
 

@@ -1,27 +1,33 @@
-# The parsers stand apart so that unit tests can link them.
+# What needs no cluster stands apart, so that unit tests can link it.
 add_library(cairn_cli_formats STATIC
-    acl_text.c escapes.c json_text.c lease_text.c mode.c ranges.c records.c step_json.c timestamp.c
-    typed_line.c cluster_report.c diagnosis.c)
+    admin/cluster_report.c admin/diagnosis.c
+    completion/typed_line.c
+    dump/records.c
+    formats/acl_text.c formats/escapes.c formats/inode_json.c formats/json_text.c
+    formats/lease_text.c formats/mode.c formats/timestamp.c
+    fs/ranges.c fs/step_json.c)
 target_link_libraries(cairn_cli_formats PUBLIC cairn_cli_common cairn_message_json)
 
 pkg_check_modules(libxml2 REQUIRED IMPORTED_TARGET GLOBAL libxml-2.0)
 
 add_executable(cairn
-    accounts.c admin.c candidates.c changes.c child.c command.c completion.c daemons.c dev.c
-    dev_dir.c fs.c fs_access.c fs_acl.c fs_batch.c fs_blocks.c
-    fs_create.c fs_find.c fs_inspect.c fs_lease.c
-    fs_list.c fs_load.c fs_quota.c fs_remove.c fs_snapshot.c fs_tree.c fs_undelete.c fs_xattr.c
-    glob.c local_file.c main.c operands.c ownership.c walk.c
-    admin_backup.c admin_dump.c admin_restore.c admin_salvage.c backup_text.c dump.c dump_image.c
-    dump_segment.c new_cluster.c node_choice.c)
-target_sources(cairn PRIVATE
-    admin_subscription.c events_json.c events_text.c inode_json.c interrupt.c mirror.c trigger.c
-    watch.c)
-target_sources(cairn PRIVATE
-    admin_doctor.c admin_history.c admin_member.c admin_modes.c config_check.c member_list.c)
-target_sources(cairn PRIVATE admin_cert.c authority.c certificate_text.c handout.c init.c)
-target_sources(cairn PRIVATE admin_datanodes.c admin_fsck.c admin_hadoop_config.c troubles_text.c)
-target_sources(cairn PRIVATE admin_fsimage.c obstacle_text.c)
+    accounts.c command.c config_check.c daemons.c glob.c interrupt.c local_file.c main.c
+    node_choice.c operands.c
+    admin/datanodes.c admin/doctor.c admin/failover.c admin/format.c admin/fsck.c
+    admin/hadoop_config.c admin/member.c admin/member_list.c admin/modes.c admin/nodes.c
+    admin/troubles_text.c
+    backup/backup.c backup/backup_text.c backup/fsimage.c backup/new_cluster.c
+    backup/obstacle_text.c backup/restore.c backup/salvage.c
+    cert/authority.c cert/cert.c cert/certificate_text.c cert/deny.c cert/handout.c cert/init.c
+    cert/issue.c cert/rotate.c cert/show.c
+    completion/candidates.c completion/completion.c
+    dev/child.c dev/dev.c dev/dev_dir.c
+    dump/columns.c dump/dump.c dump/image.c dump/segment.c
+    feed/events_json.c feed/events_text.c feed/mirror.c feed/subscription.c feed/trigger.c
+    feed/watch.c
+    fs/access.c fs/acl.c fs/batch.c fs/blocks.c fs/changes.c fs/create.c fs/find.c fs/fs.c
+    fs/inspect.c fs/lease.c fs/list.c fs/load.c fs/ownership.c fs/quota.c fs/remove.c fs/snapshot.c
+    fs/tree.c fs/undelete.c fs/walk.c fs/xattr.c)
 target_link_libraries(cairn PRIVATE
     cairn_backup cairn_bench cairn_cli_common cairn_cli_formats cairn_import cairn_server
     PkgConfig::libxml2 PkgConfig::uuid)

@@ -6,7 +6,7 @@
 
 #include "base/bytes.h"
 #include "base/error.h"
-#include "tools/cairn/fs.h"
+#include "tools/cairn/fs/fs.h"
 
 #define WILDCARDS "*?["
 

@@ -21,6 +21,18 @@ static const struct command fs_command = {
         &truncate_command, &batch_command, &load_command),
 };
 
+static const struct command admin_command = {
+    .name = "admin",
+    .summary = "Inspect and manage a cluster",
+    .example = "cairn admin status",
+    .subcommands = SUBCOMMANDS(
+        &status_command, &doctor_command, &format_command, &checkpoint_command, &failover_command,
+        &history_command, &verify_command, &member_command, &cert_command, &maintenance_command,
+        &read_only_command, &subscription_command, &hadoop_config_command, &datanodes_command,
+        &fsck_command, &backup_command, &restore_backup_command, &salvage_command,
+        &import_fsimage_command, &export_fsimage_command, &dump_command),
+};
+
 static const struct command bench_command = {
     .name = "bench",
     .summary = "Measure a cluster's throughput and latency",
