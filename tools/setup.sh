@@ -95,21 +95,30 @@ install_jars() {
     cp "$pom" "$dir/pom.xml"
 }
 
-# Hadoop's jars, and the tests' own classes beside them.
-install_hadoop() {
-    local dir=$root/build-hadoop sources=("$root"/tests/hadoop/java/*.java)
+# compile_java NAME: tests/NAME/java, against Hadoop's jars, into build-NAME/classes.
+compile_java() {
+    local dir=$root/build-$1 sources=("$root/tests/$1"/java/*.java)
 
-    install_jars hadoop "$root/tests/hadoop/pom.xml"
     ! sha256sum "${sources[@]}" | cmp --silent - "$dir/compiled" || return 0
     rm -rf "$dir/classes"
-    javac -Xlint:all,-path,-classfile -Werror -proc:none -cp "$dir/lib/*" -sourcepath "" \
-        -d "$dir/classes" "${sources[@]}"
+    javac -Xlint:all,-path,-classfile -Werror -proc:none -cp "$root/build-hadoop/lib/*" \
+        -sourcepath "" -d "$dir/classes" "${sources[@]}"
     sha256sum "${sources[@]}" >"$dir/compiled"
 }
 
+# Hadoop's jars, and the tests' own classes beside them.
+install_hadoop() {
+    install_jars hadoop "$root/tests/hadoop/pom.xml"
+    compile_java hadoop
+}
+
 # Debian's own Python is the one that has Debian's modules.
+become_python() {
+    PYTHONPATH=$root/tests/support:$root/tests/hadoop exec /usr/bin/python3 -B "$@"
+}
+
 run_python() {
-    PYTHONPATH=$root/tests/support /usr/bin/python3 -B "$@"
+    (become_python "$@")
 }
 
 # run_python_tests FOLDER [UNITTEST_OPTION...]
