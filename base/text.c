@@ -23,13 +23,18 @@ struct bytes text_skip_byte_order_mark(struct bytes text)
     return bytes_start_with(text, mark) ? bytes_after(text, mark.size) : text;
 }
 
-struct bytes text_take_field(struct bytes *text, char separator)
+struct bytes text_take_item(struct bytes *text, char separator)
 {
     const uint8_t *end = text->size > 0 ? memchr(text->data, separator, text->size) : NULL;
-    struct bytes field = {text->data, end != NULL ? (size_t)(end - text->data) : text->size};
+    struct bytes item = {text->data, end != NULL ? (size_t)(end - text->data) : text->size};
 
-    *text = bytes_after(*text, field.size + (end != NULL));
-    return text_trim(field);
+    *text = bytes_after(*text, item.size + (end != NULL));
+    return item;
+}
+
+struct bytes text_take_field(struct bytes *text, char separator)
+{
+    return text_trim(text_take_item(text, separator));
 }
 
 bool text_take_number(const char **text, uint64_t *number)

@@ -7,7 +7,9 @@
 struct bytes text_trim(struct bytes text);
 struct bytes text_skip_byte_order_mark(struct bytes text);
 
-/* Consumes up to and including the next `separator`, and returns what came before it, trimmed. */
+/* They consume up to and including the next `separator`, and return what came before it. A field is
+ * trimmed, and an item is not. */
+struct bytes text_take_item(struct bytes *text, char separator);
 struct bytes text_take_field(struct bytes *text, char separator);
 
 /* Consumes decimal digits. False if there are none, or they make more than 64 bits. */

@@ -181,13 +181,8 @@ bool config_next_setting(const struct config *config, size_t *key, struct settin
 
 int config_find_node(const struct config *config, const char *id)
 {
-    return config_match_node(config, bytes_of_string(id));
-}
-
-int config_match_node(const struct config *config, struct bytes id)
-{
     for (size_t i = 0; i < config->node_count; i++)
-        if (bytes_equal(bytes_of_string(config->nodes[i].id), id))
+        if (strcmp(config->nodes[i].id, id) == 0)
             return (int)i;
     return -1;
 }

@@ -151,9 +151,6 @@ bool config_next_setting(const struct config *config, size_t *key, struct settin
 /* The node's index in `nodes`, or -1. */
 int config_find_node(const struct config *config, const char *id);
 
-/* The same, for an id from a message, which may hold a NUL. */
-int config_match_node(const struct config *config, struct bytes id);
-
 /* Could this be the id of a node? */
 bool config_is_name(struct bytes name);
 

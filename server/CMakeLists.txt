@@ -6,12 +6,12 @@ add_library(cairn_node STATIC
     audit/audit.c audit/files.c audit/record.c
     checkpoint/checkpointer.c checkpoint/image.c checkpoint/images.c checkpoint/restore.c
     checkpoint/transfer.c
-    datanodes/commands.c datanodes/datanodes.c datanodes/deletion.c datanodes/id_queue.c
+    datanodes/assessment.c datanodes/backlog.c datanodes/commands.c datanodes/copies.c
+    datanodes/datanodes.c datanodes/deletion.c datanodes/departures.c datanodes/healer.c
+    datanodes/held.c datanodes/id_queue.c datanodes/lookup.c datanodes/movable.c datanodes/orphans.c
     datanodes/placement.c datanodes/racks.c datanodes/recovery.c datanodes/registry.c
     datanodes/replica_map.c datanodes/replicas.c datanodes/reports.c datanodes/review.c
-    datanodes/shelf.c datanodes/tags.c
-    datanodes/assessment.c datanodes/backlog.c datanodes/copies.c datanodes/departures.c
-    datanodes/healer.c datanodes/movable.c datanodes/orphans.c datanodes/surplus.c
+    datanodes/shelf.c datanodes/surplus.c datanodes/tags.c
     editlog/batch.c editlog/cursor.c editlog/editlog.c editlog/inspection.c editlog/recovery.c
     editlog/remains.c editlog/segment.c editlog/segments.c editlog/tail.c editlog/writer.c
     failover/controller.c failover/etcd_lock.c failover/orders.c failover/takeover.c

@@ -122,12 +122,6 @@ static void choose(struct salvage *salvage, const char *path, uint64_t txid, str
     salvage->reach = reach;
 }
 
-/* As in an election: a longer end of an older epoch is one that the cluster dropped. */
-static bool is_further(struct position a, struct position b)
-{
-    return a.epoch != b.epoch ? a.epoch > b.epoch : a.txid > b.txid;
-}
-
 static int try_store(struct salvage *salvage, const char *path, struct cairn_error *err)
 {
     struct mark mark;
@@ -150,7 +144,8 @@ static int try_image(struct salvage *salvage, const struct found_image *image,
     struct position reach = image->header.mark.position;
 
     TRY(remains_follow(&salvage->log, &reach, NULL, NULL, err));
-    if (!is_further(reach, salvage->reach))
+    /* As in an election: a longer end of an older epoch is one that the cluster dropped. */
+    if (!position_is_after(reach, salvage->reach))
         return 0;
 
     char *draft = images_draft_path(&salvage->founding.images, "store");

@@ -12,15 +12,12 @@ void troubles_count(struct troubles *troubles, unsigned set, int step)
 
 struct takers takers_of(const struct datanodes *datanodes)
 {
-    size_t limit = datanodes_index_limit(datanodes);
     struct takers takers = {0};
     uint32_t last_rack = 0;
 
-    for (size_t i = 0; i < limit; i++) {
-        const struct datanode *datanode = datanodes_at(datanodes, i);
-
-        if (datanode == NULL || datanode->liveness == DATANODE_DEAD ||
-            datanode->service != IN_SERVICE)
+    FOR_EACH_DATANODE(datanodes, datanode)
+    {
+        if (datanode->liveness == DATANODE_DEAD || datanode->service != IN_SERVICE)
             continue;
         takers.spans_racks |= takers.count++ > 0 && datanode->rack_number != last_rack;
         last_rack = datanode->rack_number;

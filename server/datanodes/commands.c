@@ -32,7 +32,6 @@ bool commands_add_mission(struct datanode *datanode, const struct mission *missi
     else
         DL_APPEND(registrant->missions, waiting);
     registrant->mission_count++;
-    registrant->copy_count += mission->recovery_stamp == 0;
     return true;
 }
 
@@ -42,7 +41,6 @@ static void drop_first_mission(struct registrant *registrant)
 
     DL_DELETE(registrant->missions, waiting);
     registrant->mission_count--;
-    registrant->copy_count -= waiting->mission.recovery_stamp == 0;
     free(waiting);
 }
 
@@ -64,11 +62,6 @@ bool commands_copy(struct datanodes *datanodes, const struct block *block, struc
     return datanodes->leading_epoch != 0 && commands_add_mission(source, &copy);
 }
 
-size_t commands_waiting_copies(const struct datanode *datanode)
-{
-    return registrant_of(datanode)->copy_count;
-}
-
 size_t commands_waiting_deletions(const struct datanode *datanode)
 {
     return id_queue_size(&registrant_of(datanode)->deletions);
@@ -83,8 +76,8 @@ static bool resolve(const struct datanodes *datanodes, const struct waiting_miss
     size_t count = 0;
 
     for (size_t i = 0; i < listed; i++) {
-        volumes[count] = registry_find_serial(datanodes, waiting->volumes[i].datanode_index,
-                                              waiting->volumes[i].serial);
+        volumes[count] = lookup_volume(datanodes, waiting->volumes[i].datanode_index,
+                                       waiting->volumes[i].serial);
         count += volumes[count] != NULL;
     }
     *mission = waiting->mission;

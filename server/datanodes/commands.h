@@ -23,8 +23,7 @@ void commands_repeat_deletions(struct datanodes *datanodes, uint64_t block_id);
 bool commands_copy(struct datanodes *datanodes, const struct block *block, struct datanode *source,
                    struct volume *const *targets, size_t count);
 
-/* Of those that a DataNode has not yet been sent. */
-size_t commands_waiting_copies(const struct datanode *datanode);
+/* Those that a DataNode has not yet been sent. */
 size_t commands_waiting_deletions(const struct datanode *datanode);
 
 /* Looks at every replica again, as when an operator has agreed to delete those in doubt. */

@@ -57,9 +57,8 @@ bool departures_follow(struct departures *departures, struct view view)
     }
     departures_free(departures);
     *departures = fresh;
-    for (size_t i = 0; i < datanodes_index_limit(fresh.datanodes); i++)
-        if (datanodes_at(fresh.datanodes, i) != NULL)
-            departures_set_service(departures, datanodes_at(fresh.datanodes, i));
+    FOR_EACH_DATANODE(fresh.datanodes, datanode)
+    departures_set_service(departures, datanode);
     return true;
 }
 

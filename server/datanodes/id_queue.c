@@ -1,6 +1,9 @@
-#include <stdlib.h>
+#include "server/datanodes/id_queue.h"
 
-#include "server/datanodes/internal.h"
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/check.h"
 
 void id_queue_free(struct id_queue *queue)
 {

@@ -3,6 +3,7 @@
 #define SERVER_DATANODES_INTERNAL_H
 
 #include "server/datanodes/commands.h"
+#include "server/datanodes/id_queue.h"
 #include "server/datanodes/registry.h"
 #include "server/datanodes/reports.h"
 #include "server/datanodes/tags.h"
@@ -12,12 +13,6 @@
 /* A DataNode's report is fresh once it has heard this often that the node is active. The first time
  * it may still be busy with another's commands. */
 #define SETTLING_CONTACTS 2
-
-/* First in, first out. All zeros is an empty one, which holds no memory. */
-struct id_queue {
-    uint64_t *ids;
-    size_t first, end, capacity;
-};
 
 /* A DataNode, with what only this folder sees. */
 struct registrant {
@@ -33,7 +28,7 @@ struct registrant {
     struct id_queue deletions;
     bool has_dropped_deletions;
     struct waiting_mission *missions;
-    size_t mission_count, copy_count;
+    size_t mission_count;
 };
 
 /* A pass over every block that has a replica. */
@@ -108,30 +103,21 @@ static inline struct volume *held_volume(const struct datanodes *datanodes, cons
     return datanodes->tags.items[held->tag].volume;
 }
 
-static inline size_t id_queue_size(const struct id_queue *queue)
-{
-    return queue->end - queue->first;
-}
-
-/* id_queue.c */
-
-void id_queue_push(struct id_queue *queue, uint64_t id);
-bool id_queue_pop(struct id_queue *queue, uint64_t *id);
-void id_queue_free(struct id_queue *queue);
-
 /* datanodes.c */
 
 /* Call before all that depends on whether the node leads. */
 void datanodes_follow_role(struct datanodes *datanodes, const struct datanodes_turn *turn);
+
+/* lookup.c */
+struct volume *lookup_volume(const struct datanodes *datanodes, uint32_t datanode_index,
+                             uint64_t serial);
+const struct datanode *lookup_ip(const struct datanodes *datanodes, const char *ip);
 
 /* registry.c */
 
 /* The namespace has `block_count` blocks. */
 void registry_step(struct datanodes *datanodes, uint64_t block_count);
 void registry_free(struct datanodes *datanodes);
-struct volume *registry_find_serial(const struct datanodes *datanodes, uint32_t datanode_index,
-                                    uint64_t serial);
-const struct datanode *registry_find_ip(const struct datanodes *datanodes, const char *ip);
 
 /* Has every DataNode that is not stale reported in full? */
 bool registry_has_reported(const struct datanodes *datanodes, bool must_be_fresh);
@@ -139,7 +125,7 @@ bool registry_has_reported(const struct datanodes *datanodes, bool must_be_fresh
 /* Retires `*tag`, and sees to its replicas. */
 void registry_retire(struct datanodes *datanodes, uint32_t *tag);
 
-/* replicas.c */
+/* held.c */
 
 enum condition held_condition(const struct held *held, const struct block *block);
 

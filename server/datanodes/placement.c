@@ -178,7 +178,7 @@ static bool choose_near_writer(struct choice *choice)
 
     if (ip == NULL || choice->placement->avoids_writer)
         return false;
-    const struct datanode *local = registry_find_ip(datanodes, ip);
+    const struct datanode *local = lookup_ip(datanodes, ip);
     if (local != NULL && try_wish(choice, WISH_WRITERS_HOST, TOLERATE_NOTHING))
         return true;
     if (local == NULL && !racks_find(&datanodes->racks, ip, &rack))

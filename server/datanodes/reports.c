@@ -155,8 +155,7 @@ int report_begin(struct datanodes *datanodes, struct volume *volume, struct full
 static struct volume *volume_of(const struct datanodes *datanodes, const struct full_report *report,
                                 struct cairn_error *err)
 {
-    struct volume *volume =
-        registry_find_serial(datanodes, report->datanode_index, report->volume_serial);
+    struct volume *volume = lookup_volume(datanodes, report->datanode_index, report->volume_serial);
 
     if (volume != NULL && registrant_of(volume->datanode)->report_number == report->number)
         return volume;

@@ -81,3 +81,16 @@ json_t *message_json(const ProtobufCMessage *message)
     }
     return object;
 }
+
+static int add_chunk(const char *chunk, size_t size, void *out)
+{
+    buffer_append(out, bytes_of(chunk, size));
+    return 0;
+}
+
+void buffer_append_json(struct buffer *out, json_t *json)
+{
+    CHECK(json_dump_callback(json, add_chunk, out,
+                             JSON_COMPACT | JSON_ENSURE_ASCII | JSON_ENCODE_ANY) == 0);
+    json_decref(json);
+}

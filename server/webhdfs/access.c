@@ -34,11 +34,11 @@ const void *ask_access(struct exchange *exchange)
 /* [default:]TYPE:[NAME]:[RIGHTS] */
 static bool parse_entry(struct bytes text, bool has_rights, Hadoop__AclEntry *entry)
 {
-    struct bytes first = take_item(&text, ':');
+    struct bytes first = text_take_item(&text, ':');
 
     entry->is_default = word_is(first, "default");
-    int type = word_index(entry->is_default ? take_item(&text, ':') : first, entry_types);
-    entry->name = to_pb(take_item(&text, ':'));
+    int type = word_index(entry->is_default ? text_take_item(&text, ':') : first, entry_types);
+    entry->name = to_pb(text_take_item(&text, ':'));
     int bits = word_index(text, rights);
 
     entry->has_name = entry->name.len > 0;
@@ -57,7 +57,7 @@ static const void *acl_request(struct exchange *exchange, bool has_rights)
         &exchange->arena, count_items(rest, ',') * sizeof(Hadoop__AclEntry *));
     while (rest.size > 0 && !exchange_has_failed(exchange)) {
         Hadoop__AclEntry *entry = NEW_MESSAGE(exchange, acl_entry);
-        struct bytes text = take_item(&rest, ',');
+        struct bytes text = text_take_item(&rest, ',');
 
         request->entries[request->n_entries++] = entry;
         if (!parse_entry(text, has_rights, entry))
@@ -103,7 +103,7 @@ static Hadoop__Xattr *xattr_named(struct exchange *exchange, struct bytes full_n
 {
     Hadoop__Xattr *xattr = NEW_MESSAGE(exchange, xattr);
     struct bytes name = full_name;
-    int space = word_index(take_item(&name, '.'), spaces);
+    int space = word_index(text_take_item(&name, '.'), spaces);
 
     if (space < 0 || name.size == 0)
         exchange_throw(exchange, HADOOP_ILLEGAL_ARGUMENT_EXCEPTION,

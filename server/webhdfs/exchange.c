@@ -6,24 +6,12 @@
 #include "base/text.h"
 #include "server/json/message_json.h"
 
-static int append_text(const char *text, size_t size, void *body)
-{
-    buffer_append(body, bytes_of(text, size));
-    return 0;
-}
-
-/* In ASCII alone, a name can neither act on a terminal nor be decoded wrongly. */
-static void write_json(struct exchange *exchange, json_t *json)
-{
-    CHECK(json_dump_callback(json, append_text, &exchange->body,
-                             JSON_COMPACT | JSON_ENSURE_ASCII | JSON_ENCODE_ANY) == 0);
-}
-
 void exchange_write(struct exchange *exchange, json_t *json)
 {
     if (json != NULL && !exchange_has_failed(exchange))
-        write_json(exchange, json);
-    json_decref(json);
+        buffer_append_json(&exchange->body, json);
+    else
+        json_decref(json);
 }
 
 void exchange_write_text(struct exchange *exchange, const char *text)
@@ -64,8 +52,7 @@ static void fail(struct exchange *exchange, const char *exception, struct bytes 
     exchange->has_failed = true;
     exchange->status = status_of(exception);
     exchange->body.size = 0;
-    write_json(exchange, json);
-    json_decref(json);
+    buffer_append_json(&exchange->body, json);
 }
 
 bool exchange_has_failed(struct exchange *exchange)

@@ -23,31 +23,12 @@ int word_index(struct bytes word, const char *const *words)
     return -1;
 }
 
-struct bytes take_item(struct bytes *rest, char separator)
-{
-    struct bytes item = bytes_of(rest->data, 0);
-
-    while (item.size < rest->size && rest->data[item.size] != (uint8_t)separator)
-        item.size++;
-    *rest = bytes_after(*rest, MIN(item.size + 1, rest->size));
-    return item;
-}
-
-struct bytes trim_spaces(struct bytes text)
-{
-    while (text.size > 0 && text.data[0] == ' ')
-        text = bytes_after(text, 1);
-    while (text.size > 0 && text.data[text.size - 1] == ' ')
-        text.size--;
-    return text;
-}
-
 size_t count_items(struct bytes list, char separator)
 {
     size_t count = 0;
 
     for (; list.size > 0; count++)
-        (void)take_item(&list, separator);
+        (void)text_take_item(&list, separator);
     return count;
 }
 
@@ -84,14 +65,14 @@ bool query_is_webhdfs(const char *target)
 void query_parse(struct query *query, const char *target, struct arena *arena)
 {
     struct bytes rest = bytes_of_string(target + strlen(WEBHDFS_PREFIX));
-    struct bytes path = take_item(&rest, '?');
+    struct bytes path = text_take_item(&rest, '?');
 
     *query = (struct query){.arena = arena};
     query->path = path.size > 0 ? decode(arena, without_double_slashes(arena, path), '+')
                                 : bytes_of_string("/");
     while (rest.size > 0) {
-        struct bytes value = take_item(&rest, '&');
-        struct bytes name = take_item(&value, '=');
+        struct bytes value = text_take_item(&rest, '&');
+        struct bytes name = text_take_item(&value, '=');
 
         if (query->count == QUERY_MAX_PARAMETERS) {
             (void)error_set(&query->error, CAIRN_INVALID_ARGUMENT,
@@ -185,8 +166,7 @@ static int read_choice(struct query *query, const char *name, struct bytes word,
             buffer_append_string(&expected, words[i + 1] != NULL ? ", " : " or ");
         buffer_append_string(&expected, words[i]);
     }
-    buffer_append(&expected, bytes_of("", 1));
-    query_refuse(query, name, word, (const char *)expected.data);
+    query_refuse(query, name, word, buffer_string(&expected));
     buffer_free(&expected);
     return 0;
 }
@@ -208,6 +188,6 @@ unsigned query_choices(struct query *query, const char *name, const char *const 
     unsigned bits = 0;
 
     for (struct bytes rest = query_text(query, name); rest.size > 0;)
-        bits |= 1U << read_choice(query, name, trim_spaces(take_item(&rest, ',')), words);
+        bits |= 1U << read_choice(query, name, text_take_field(&rest, ','), words);
     return bits;
 }

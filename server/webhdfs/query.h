@@ -57,9 +57,7 @@ unsigned query_choices(struct query *query, const char *name, const char *const 
 int word_index(struct bytes word, const char *const *words);
 bool word_is(struct bytes word, const char *other);
 
-/* Takes what comes before the next separator, and the separator. */
-struct bytes take_item(struct bytes *rest, char separator);
-struct bytes trim_spaces(struct bytes text);
+/* How many times text_take_item would be called to use up `list`. */
 size_t count_items(struct bytes list, char separator);
 
 #endif

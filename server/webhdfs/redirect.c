@@ -74,7 +74,7 @@ static void read_excluded(struct query *query, struct courier_request *choice)
     if (count_items(rest, ',') > COURIER_MAX_EXCLUDED)
         query_refuse(query, "excludedatanodes", rest, "a list of 64 DataNodes at most");
     while (rest.size > 0 && choice->excluded_count < COURIER_MAX_EXCLUDED)
-        choice->excluded[choice->excluded_count++] = trim_spaces(take_item(&rest, ','));
+        choice->excluded[choice->excluded_count++] = text_take_field(&rest, ',');
 }
 
 /* The DataNode calls the nameservice as any client does, in the name of this user. */

@@ -1,5 +1,6 @@
 #include "server/webhdfs/requests.h"
 
+#include "base/text.h"
 #include "blocks.pb-c.h"
 #include "features.pb-c.h"
 #include "files.pb-c.h"
@@ -156,7 +157,7 @@ const void *ask_concat(struct exchange *exchange)
     request->sources =
         arena_alloc(&exchange->arena, count_items(rest, ',') * sizeof *request->sources);
     while (rest.size > 0)
-        request->sources[request->n_sources++] = to_pb(take_item(&rest, ','));
+        request->sources[request->n_sources++] = to_pb(text_take_item(&rest, ','));
     return request;
 }
 

@@ -1,5 +1,6 @@
 /* Lines of text as WebHDFS requests to a node. One like "GET /a?op=OPEN" is a request, and any
  * other is a header of the next. Every answer must have a form that clients can read. */
+#include "base/text.h"
 #include "server/webhdfs/guard.h"
 #include "server/webhdfs/operations.h"
 #include "tests/fuzz/harness.h"
@@ -14,7 +15,8 @@ static void run(struct trial *trial, struct bytes input)
     assert_ok(proxy_list_parse(&client->solo->config->proxies, "hive:*", &trial->err), &trial->err);
     web_add_datanode(client, "dn1.invalid", 9866, 0);
     for (int count = 0; input.size > 0 && count < MAX_REQUESTS; count++) {
-        const char *line = (const char *)arena_copy(&trial->arena, take_item(&input, '\n')).data;
+        const char *line =
+            (const char *)arena_copy(&trial->arena, text_take_item(&input, '\n')).data;
         const char *space = strchr(line, ' ');
 
         if (space == NULL || (space[1] != '/' && space[1] != '?')) {

@@ -2,6 +2,7 @@
 
 #include <strings.h>
 
+#include "base/text.h"
 #include "config/address.h"
 #include "server/datanodes/registry.h"
 
@@ -10,9 +11,9 @@ static const char *find_header(const struct web_request *request, const char *na
     const struct web_client *client = CONTAINER_OF(request, struct web_client, request);
 
     for (struct bytes rest = bytes_of_string(client->headers); rest.size > 0;) {
-        struct bytes line = take_item(&rest, '\n');
-        if (word_is(take_item(&line, ':'), name))
-            return (const char *)arena_copy(&client->solo->trial->arena, trim_spaces(line)).data;
+        struct bytes line = text_take_item(&rest, '\n');
+        if (word_is(text_take_item(&line, ':'), name))
+            return (const char *)arena_copy(&client->solo->trial->arena, text_trim(line)).data;
     }
     return NULL;
 }

@@ -93,7 +93,7 @@ void records_add_text(struct records *records, size_t column, struct bytes text)
     if (records->format == RECORDS_JSON && text_is_valid(text)) {
         json_text_string(&records->line, text);
     } else if (records->format == RECORDS_JSON) {
-        json_text_value(&records->line, text_json(text));
+        buffer_append_json(&records->line, text_json(text));
     } else if (records->to_terminal) {
         records->scratch.size = 0;
         text_escape(&records->scratch, text);
@@ -107,10 +107,10 @@ void records_add_json(struct records *records, size_t column, json_t *value)
 {
     start_column(records, column);
     if (records->format == RECORDS_JSON) {
-        json_text_value(&records->line, value);
+        buffer_append_json(&records->line, value);
         return;
     }
     records->scratch.size = 0;
-    json_text_value(&records->scratch, value);
+    buffer_append_json(&records->scratch, value);
     add_csv_text(&records->line, buffer_bytes(&records->scratch));
 }

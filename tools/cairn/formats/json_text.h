@@ -6,12 +6,10 @@
 #include <jansson.h>
 
 #include "base/buffer.h"
+#include "server/json/message_json.h"
 
 /* `text` is UTF-8. */
 void json_text_string(struct buffer *out, struct bytes text);
-
-/* Releases `value`. */
-void json_text_value(struct buffer *out, json_t *value);
 
 /* Starts a member of the object that is open. `key` needs no escapes. */
 static inline void json_text_key(struct buffer *out, const char *key)
@@ -44,7 +42,7 @@ static inline void json_text_put_bool(struct buffer *out, const char *key, bool 
 static inline void json_text_put_value(struct buffer *out, const char *key, json_t *value)
 {
     json_text_key(out, key);
-    json_text_value(out, value);
+    buffer_append_json(out, value);
 }
 
 #endif
