@@ -1,6 +1,6 @@
 add_library(cairn_client STATIC
             admin_results.c backup_source.c client.c cluster.c endpoint.c engine.c feed_results.c
-            follow.c hold.c link.c locator.c members.c mirror.c operations.c pool.c ranking.c
+            follow.c hold.c link.c locator.c members.c mirror.c operations.c owned.c pool.c ranking.c
             requests.c results.c router.c scan.c settings.c survey.c unary.c unpack.c
             datanode_results.c watch.c watcher.c wire.c credentials.c)
 target_include_directories(cairn_client PUBLIC include)

@@ -3,8 +3,8 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "client/requests.h"
 #include "client/survey.h"
-#include "proto/message.h"
 
 /* Each may be sent twice to the same effect. */
 struct errand {
@@ -61,11 +61,6 @@ static int run(struct cairn *client, struct errand errand, struct cairn_node_sta
     return rc;
 }
 
-static ProtobufCBinaryData text(const char *string)
-{
-    return string_to_pb(string != NULL ? string : "");
-}
-
 int cairn_cluster_find_active(struct cairn *client, struct cairn_node_status **status,
                               struct cairn_error *err)
 {
@@ -98,7 +93,7 @@ static int choose_successor(struct errand *errand, const struct survey *survey,
         return error_set(err, CAIRN_WRONG_STATE,
                          "no standby could take over; see `cairn admin status`");
     (void)snprintf(errand->successor, sizeof errand->successor, "%s", best->id);
-    ((Pb__FailoverRequest *)errand->body)->to = text(errand->successor);
+    ((Pb__FailoverRequest *)errand->body)->to = encode_text(errand->successor);
     return CAIRN_OK;
 }
 
@@ -107,7 +102,7 @@ int cairn_cluster_failover(struct cairn *client, const char *to, struct cairn_no
 {
     Pb__FailoverRequest body = PB__FAILOVER_REQUEST__INIT;
 
-    body.to = text(to);
+    body.to = encode_text(to);
     return run(client,
                (struct errand){PB__REQUEST__OPERATION_FAILOVER, &body.base,
                                .prepare = body.to.len == 0 ? choose_successor : NULL},
@@ -129,11 +124,11 @@ int cairn_cluster_add_member(struct cairn *client, const struct cairn_add_member
 {
     Pb__AddMemberRequest body = PB__ADD_MEMBER_REQUEST__INIT;
 
-    body.id = text(request->id);
-    body.address = text(request->address);
-    body.peer_address = text(request->peer_address);
-    body.http_address = text(request->http_address);
-    body.replaces = text(request->replaces);
+    body.id = encode_text(request->id);
+    body.address = encode_text(request->address);
+    body.peer_address = encode_text(request->peer_address);
+    body.http_address = encode_text(request->http_address);
+    body.replaces = encode_text(request->replaces);
     body.duty = (Pb__Duty)request->duty;
     return run(client,
                (struct errand){PB__REQUEST__OPERATION_ADD_MEMBER, &body.base,
@@ -147,7 +142,7 @@ int cairn_cluster_remove_member(struct cairn *client, const char *id,
 {
     Pb__RemoveMemberRequest body = PB__REMOVE_MEMBER_REQUEST__INIT;
 
-    body.id = text(id);
+    body.id = encode_text(id);
     return run(client,
                (struct errand){PB__REQUEST__OPERATION_REMOVE_MEMBER, &body.base, check_is_member,
                                .id = id != NULL ? id : ""},
@@ -159,7 +154,7 @@ int cairn_cluster_set_maintenance(struct cairn *client, const char *id, bool on,
 {
     Pb__SetMaintenanceRequest body = PB__SET_MAINTENANCE_REQUEST__INIT;
 
-    body.id = text(id);
+    body.id = encode_text(id);
     body.on = on;
     return run(client, (struct errand){PB__REQUEST__OPERATION_SET_MAINTENANCE, .body = &body.base},
                status, err);

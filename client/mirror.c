@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "client/conversion.h"
 #include "client/hold.h"
+#include "client/requests.h"
 #include "client/watcher.h"
 #include "client/wire.h"
 #include "proto/frozen.h"
@@ -323,7 +324,7 @@ int cairn_promote_mirror(struct cairn *target, const struct cairn_promote_mirror
     uint64_t txid;
 
     promote.action = PB__UPDATE_MIRROR_REQUEST__ACTION__PROMOTE;
-    promote.path = string_to_pb(request->path != NULL ? request->path : "");
+    promote.path = encode_text(request->path);
     promote.force = request->force;
     int rc = update(target, &promote, &arena, &result, err);
     if (rc == 0 && reached != NULL) {

@@ -1,5 +1,6 @@
 /* The operations of cairn.h. A line here makes the blocking and the asynchronous call of one. */
 #include "client/client.h"
+#include "client/owned.h"
 #include "client/requests.h"
 
 /* Runs or starts the task, as its receiver asks. */
@@ -15,14 +16,6 @@ static void submit(struct cairn *client, struct task *task, const void *request)
     else
         client_run(client, task, 1);
     arena_free(&arena);
-}
-
-static void *keep_on_success(void *owned, const struct cairn_error *err)
-{
-    if (err->code == CAIRN_OK)
-        return owned;
-    cairn_free(owned);
-    return NULL;
 }
 
 /* Tasks, as initialisers inside a call. */
@@ -66,18 +59,16 @@ static void *keep_on_success(void *owned, const struct cairn_error *err)
     ASYNC_CALL(name, kind, __VA_ARGS__)
 
 /* An operation whose result the caller releases with cairn_free. */
-#define OWNED_CALL(name, kind, ...)                                                            \
-    int cairn_##name(struct cairn *client, const struct cairn_##name##_request *request,       \
-                     struct cairn_##kind **result, struct cairn_error *err)                    \
-    {                                                                                          \
-        struct task task = __VA_ARGS__;                                                        \
-        void *owned = owned_create(sizeof **result);                                           \
-        task.receiver = (struct receiver){                                                     \
-            .type = &kind##_result, .result = owned, .arena = owned_arena(owned), .err = err}; \
-        submit(client, &task, request);                                                        \
-        *result = keep_on_success(owned, err);                                                 \
-        return (int)err->code;                                                                 \
-    }                                                                                          \
+#define OWNED_CALL(name, kind, ...)                                                      \
+    int cairn_##name(struct cairn *client, const struct cairn_##name##_request *request, \
+                     struct cairn_##kind **result, struct cairn_error *err)              \
+    {                                                                                    \
+        struct task task = __VA_ARGS__;                                                  \
+        task.receiver = owned_receiver(&kind##_result, err);                             \
+        submit(client, &task, request);                                                  \
+        *result = owned_result(&task.receiver);                                          \
+        return (int)err->code;                                                           \
+    }                                                                                    \
     ASYNC_CALL(name, kind, __VA_ARGS__)
 
 PLAIN_CALL(mkdir, written, WRITE(MKDIR))
@@ -129,12 +120,10 @@ PLAIN_CALL(agree_to_delete, written, WRITE(AGREE_TO_DELETE))
 int cairn_list_mirrors(struct cairn *client, struct cairn_mirrors **result, struct cairn_error *err)
 {
     struct task task = READ(LIST_MIRRORS);
-    void *owned = owned_create(sizeof **result);
 
-    task.receiver = (struct receiver){
-        .type = &mirrors_result, .result = owned, .arena = owned_arena(owned), .err = err};
+    task.receiver = owned_receiver(&mirrors_result, err);
     submit(client, &task, NULL);
-    *result = keep_on_success(owned, err);
+    *result = owned_result(&task.receiver);
     return (int)err->code;
 }
 

@@ -10,11 +10,6 @@ static void *new_message(const ProtobufCMessageDescriptor *type, struct arena *a
     return message;
 }
 
-static ProtobufCBinaryData text(const char *string)
-{
-    return string_to_pb(string != NULL ? string : "");
-}
-
 /* Files */
 
 /* NULL if nothing is set, as in most requests: both ends save the work of an empty message. */
@@ -25,8 +20,8 @@ static Pb__Attributes *encode_attributes(const struct cairn_attributes *from, st
         return NULL;
 
     Pb__Attributes *to = new_message(&pb__attributes__descriptor, arena);
-    to->owner = text(from->owner);
-    to->group = text(from->group);
+    to->owner = encode_text(from->owner);
+    to->group = encode_text(from->group);
     if (from->has_mode) {
         to->optional_mode_case = PB__ATTRIBUTES__OPTIONAL_MODE_MODE;
         to->mode = from->mode;
@@ -49,7 +44,7 @@ static Pb__Attributes *encode_attributes(const struct cairn_attributes *from, st
 static void encode_mkdir(const struct cairn_mkdir_request *from, Pb__MkdirRequest *to,
                          struct arena *arena)
 {
-    to->path = text(from->path);
+    to->path = encode_text(from->path);
     to->parents = from->parents;
     to->attributes = encode_attributes(&from->attributes, arena);
     to->exclusive = from->exclusive;
@@ -58,35 +53,35 @@ static void encode_mkdir(const struct cairn_mkdir_request *from, Pb__MkdirReques
 static void encode_create(const struct cairn_create_request *from, Pb__CreateRequest *to,
                           struct arena *arena)
 {
-    to->path = text(from->path);
+    to->path = encode_text(from->path);
     to->parents = from->parents;
     to->attributes = encode_attributes(&from->attributes, arena);
     to->overwrite = from->overwrite;
     to->length = from->length;
-    to->content = text(from->content);
-    to->holder = text(from->holder);
+    to->content = encode_text(from->content);
+    to->holder = encode_text(from->holder);
 }
 
 static void encode_symlink(const struct cairn_symlink_request *from, Pb__SymlinkRequest *to,
                            struct arena *arena)
 {
-    to->path = text(from->path);
+    to->path = encode_text(from->path);
     to->parents = from->parents;
     to->attributes = encode_attributes(&from->attributes, arena);
     to->overwrite = from->overwrite;
-    to->target = text(from->target);
+    to->target = encode_text(from->target);
 }
 
 static void encode_rename(const struct cairn_rename_request *from, Pb__RenameRequest *to)
 {
-    to->source = text(from->source);
-    to->destination = text(from->destination);
+    to->source = encode_text(from->source);
+    to->destination = encode_text(from->destination);
     to->overwrite = from->overwrite;
 }
 
 static void encode_delete(const struct cairn_delete_request *from, Pb__DeleteRequest *to)
 {
-    to->path = text(from->path);
+    to->path = encode_text(from->path);
     to->recursive = from->recursive;
     to->purge = from->purge;
     to->only_directory = from->only_directory;
@@ -96,33 +91,33 @@ static void encode_delete(const struct cairn_delete_request *from, Pb__DeleteReq
 static void encode_set_attributes(const struct cairn_set_attributes_request *from,
                                   Pb__SetAttributesRequest *to, struct arena *arena)
 {
-    to->path = text(from->path);
+    to->path = encode_text(from->path);
     to->attributes = encode_attributes(&from->attributes, arena);
 }
 
 static void encode_stat(const struct cairn_stat_request *from, Pb__StatRequest *to,
                         struct arena *arena)
 {
-    to->path = text(from->path);
+    to->path = encode_text(from->path);
     if (from->locate == NULL)
         return;
     to->locate = new_message(&pb__locate__descriptor, arena);
     to->locate->offset = from->locate->offset;
     to->locate->length = from->locate->length;
-    to->locate->client_ip = text(from->locate->client_ip);
+    to->locate->client_ip = encode_text(from->locate->client_ip);
 }
 
 static void encode_list(const struct cairn_list_request *from, Pb__ListRequest *to)
 {
-    to->path = text(from->path);
-    to->start_after = text(from->start_after);
+    to->path = encode_text(from->path);
+    to->start_after = encode_text(from->start_after);
     to->limit = from->limit;
 }
 
 static void encode_undelete(const struct cairn_undelete_request *from, Pb__UndeleteRequest *to)
 {
-    to->path = text(from->path);
-    to->destination = text(from->destination);
+    to->path = encode_text(from->path);
+    to->destination = encode_text(from->destination);
     to->inode_id = from->inode_id;
 }
 
@@ -136,13 +131,13 @@ static void encode_list_deleted(const struct cairn_list_deleted_request *from,
 
 static void encode_usage(const struct cairn_usage_request *from, Pb__UsageRequest *to)
 {
-    to->path = text(from->path);
+    to->path = encode_text(from->path);
 }
 
 static void encode_set_quota(const struct cairn_set_quota_request *from, Pb__SetQuotaRequest *to,
                              struct arena *arena)
 {
-    to->path = text(from->path);
+    to->path = encode_text(from->path);
     to->clear_names = from->clear_names;
     to->clear_bytes = from->clear_bytes;
     to->quota = new_message(&pb__quota__descriptor, arena);
@@ -159,7 +154,7 @@ static void encode_set_quota(const struct cairn_set_quota_request *from, Pb__Set
 static void encode_set_acl(const struct cairn_set_acl_request *from, Pb__SetAclRequest *to,
                            struct arena *arena)
 {
-    to->path = text(from->path);
+    to->path = encode_text(from->path);
     to->action = (Pb__SetAclRequest__Action)from->action;
     to->n_entries = from->count;
     to->entries = arena_alloc(arena, from->count * sizeof(Pb__AclEntry *));
@@ -169,20 +164,20 @@ static void encode_set_acl(const struct cairn_set_acl_request *from, Pb__SetAclR
         to->entries[i] = new_message(&pb__acl_entry__descriptor, arena);
         to->entries[i]->is_default = entry->is_default;
         to->entries[i]->type = (Pb__AclEntry__Type)entry->type;
-        to->entries[i]->name = text(entry->name);
+        to->entries[i]->name = encode_text(entry->name);
         to->entries[i]->permissions = entry->permissions;
     }
 }
 
 static void encode_get_acl(const struct cairn_get_acl_request *from, Pb__GetAclRequest *to)
 {
-    to->path = text(from->path);
+    to->path = encode_text(from->path);
 }
 
 static void encode_set_xattr(const struct cairn_set_xattr_request *from, Pb__SetXattrRequest *to)
 {
-    to->path = text(from->path);
-    to->name = text(from->name);
+    to->path = encode_text(from->path);
+    to->name = encode_text(from->name);
     to->only_create = from->only_create;
     to->only_replace = from->only_replace;
     to->value = to_pb(bytes_of(from->value, from->size));
@@ -191,28 +186,28 @@ static void encode_set_xattr(const struct cairn_set_xattr_request *from, Pb__Set
 static void encode_remove_xattr(const struct cairn_remove_xattr_request *from,
                                 Pb__RemoveXattrRequest *to)
 {
-    to->path = text(from->path);
-    to->name = text(from->name);
+    to->path = encode_text(from->path);
+    to->name = encode_text(from->name);
 }
 
 static void encode_get_xattrs(const struct cairn_get_xattrs_request *from, Pb__GetXattrsRequest *to)
 {
-    to->path = text(from->path);
-    to->name = text(from->name);
+    to->path = encode_text(from->path);
+    to->name = encode_text(from->name);
 }
 
 /* Leases */
 
 static void encode_append(const struct cairn_append_request *from, Pb__AppendRequest *to)
 {
-    to->path = text(from->path);
-    to->holder = text(from->holder);
+    to->path = encode_text(from->path);
+    to->holder = encode_text(from->holder);
 }
 
 static void encode_renew_lease(const struct cairn_renew_lease_request *from,
                                Pb__RenewLeaseRequest *to)
 {
-    to->holder = text(from->holder);
+    to->holder = encode_text(from->holder);
 }
 
 static void encode_close_file(const struct cairn_close_file_request *from, Pb__CloseRequest *to)
@@ -220,21 +215,21 @@ static void encode_close_file(const struct cairn_close_file_request *from, Pb__C
     to->inode_id = from->inode_id;
     to->lease_txid = from->lease_txid;
     to->length = from->length;
-    to->content = text(from->content);
+    to->content = encode_text(from->content);
 }
 
 static void encode_recover_lease(const struct cairn_recover_lease_request *from,
                                  Pb__RecoverLeaseRequest *to)
 {
-    to->path = text(from->path);
+    to->path = encode_text(from->path);
     to->force = from->force;
 }
 
 static void encode_truncate(const struct cairn_truncate_request *from, Pb__TruncateRequest *to)
 {
-    to->path = text(from->path);
+    to->path = encode_text(from->path);
     to->length = from->length;
-    to->content = text(from->content);
+    to->content = encode_text(from->content);
 }
 
 /* Snapshots */
@@ -242,43 +237,43 @@ static void encode_truncate(const struct cairn_truncate_request *from, Pb__Trunc
 static void encode_allow_snapshots(const struct cairn_allow_snapshots_request *from,
                                    Pb__AllowSnapshotsRequest *to)
 {
-    to->path = text(from->path);
+    to->path = encode_text(from->path);
     to->allow = from->allow;
 }
 
 static void encode_create_snapshot(const struct cairn_create_snapshot_request *from,
                                    Pb__CreateSnapshotRequest *to)
 {
-    to->path = text(from->path);
-    to->name = text(from->name);
+    to->path = encode_text(from->path);
+    to->name = encode_text(from->name);
 }
 
 static void encode_delete_snapshot(const struct cairn_delete_snapshot_request *from,
                                    Pb__DeleteSnapshotRequest *to)
 {
-    to->path = text(from->path);
-    to->name = text(from->name);
+    to->path = encode_text(from->path);
+    to->name = encode_text(from->name);
 }
 
 static void encode_rename_snapshot(const struct cairn_rename_snapshot_request *from,
                                    Pb__RenameSnapshotRequest *to)
 {
-    to->path = text(from->path);
-    to->name = text(from->name);
-    to->new_name = text(from->new_name);
+    to->path = encode_text(from->path);
+    to->name = encode_text(from->name);
+    to->new_name = encode_text(from->new_name);
 }
 
 static void encode_restore_snapshot(const struct cairn_restore_snapshot_request *from,
                                     Pb__RestoreSnapshotRequest *to)
 {
-    to->path = text(from->path);
+    to->path = encode_text(from->path);
 }
 
 static void encode_list_snapshots(const struct cairn_list_snapshots_request *from,
                                   Pb__ListSnapshotsRequest *to)
 {
-    to->path = text(from->path);
-    to->start_after = text(from->start_after);
+    to->path = encode_text(from->path);
+    to->start_after = encode_text(from->start_after);
 }
 
 /* Scans */
@@ -300,11 +295,11 @@ static Pb__Range *encode_range(const struct cairn_range *from, struct arena *are
 static void encode_find(const struct cairn_find_request *from, Pb__FindRequest *to,
                         struct arena *arena)
 {
-    to->path = text(from->path);
-    to->name = text(from->name);
+    to->path = encode_text(from->path);
+    to->name = encode_text(from->name);
     to->ignore_case = from->ignore_case;
-    to->owner = text(from->owner);
-    to->group = text(from->group);
+    to->owner = encode_text(from->owner);
+    to->group = encode_text(from->group);
     to->paths_only = from->paths_only;
     to->type = (Pb__InodeType)from->type;
     to->length = encode_range(&from->length, arena);
@@ -316,9 +311,9 @@ static void encode_find(const struct cairn_find_request *from, Pb__FindRequest *
 static void encode_diff_snapshots(const struct cairn_diff_snapshots_request *from,
                                   Pb__DiffSnapshotsRequest *to)
 {
-    to->path = text(from->path);
-    to->from = text(from->from);
-    to->to = text(from->to);
+    to->path = encode_text(from->path);
+    to->from = encode_text(from->from);
+    to->to = encode_text(from->to);
 }
 
 /* The feed */
@@ -348,23 +343,23 @@ static void *encode_set(unsigned bits, size_t *count, struct arena *arena)
 static void encode_watch(const struct cairn_watch_request *from, Pb__WatchRequest *to,
                          struct arena *arena)
 {
-    to->path = text(from->path);
+    to->path = encode_text(from->path);
     to->from = encode_position(from->from, arena);
-    to->cluster_id = text(from->cluster_id);
+    to->cluster_id = encode_text(from->cluster_id);
     to->initial = from->initial;
     to->once = from->once;
     to->details = from->details;
-    to->name = text(from->name);
+    to->name = encode_text(from->name);
     to->kinds = encode_set(from->kinds, &to->n_kinds, arena);
     to->fields = encode_set(from->fields, &to->n_fields, arena);
-    to->skip_origin = text(from->skip_origin);
+    to->skip_origin = encode_text(from->skip_origin);
 }
 
 static void encode_create_subscription(const struct cairn_create_subscription_request *from,
                                        Pb__CreateSubscriptionRequest *to, struct arena *arena)
 {
-    to->name = text(from->name);
-    to->user = text(from->user);
+    to->name = encode_text(from->name);
+    to->user = encode_text(from->user);
     to->from = encode_position(from->from, arena);
     to->initial = from->initial;
 }
@@ -372,22 +367,22 @@ static void encode_create_subscription(const struct cairn_create_subscription_re
 static void encode_advance_subscription(const struct cairn_advance_subscription_request *from,
                                         Pb__AdvanceSubscriptionRequest *to, struct arena *arena)
 {
-    to->name = text(from->name);
+    to->name = encode_text(from->name);
     to->position = encode_position(from->position, arena);
     to->restart = from->restart;
-    to->path = text(from->path);
+    to->path = encode_text(from->path);
 }
 
 static void encode_drop_subscription(const struct cairn_drop_subscription_request *from,
                                      Pb__DropSubscriptionRequest *to)
 {
-    to->name = text(from->name);
+    to->name = encode_text(from->name);
 }
 
 static void encode_list_subscriptions(const struct cairn_list_subscriptions_request *from,
                                       Pb__ListSubscriptionsRequest *to)
 {
-    to->name = text(from->name);
+    to->name = encode_text(from->name);
 }
 
 /* One node */
@@ -395,7 +390,7 @@ static void encode_list_subscriptions(const struct cairn_list_subscriptions_requ
 static void encode_node_failover(const struct cairn_node_failover_request *from,
                                  Pb__FailoverRequest *to)
 {
-    to->to = text(from->to);
+    to->to = encode_text(from->to);
 }
 
 static void encode_node_checkpoint(const struct cairn_node_checkpoint_request *from,
@@ -415,13 +410,13 @@ static void encode_list_datanodes(const struct cairn_list_datanodes_request *fro
                                   Pb__ListDatanodesRequest *to)
 {
     to->summary_only = from->summary_only;
-    to->start_after = text(from->start_after);
+    to->start_after = encode_text(from->start_after);
 }
 
 static void encode_decommission(const struct cairn_decommission_request *from,
                                 Pb__DecommissionRequest *to)
 {
-    to->datanode = text(from->datanode);
+    to->datanode = encode_text(from->datanode);
     to->cancel = from->cancel;
 }
 
@@ -434,7 +429,7 @@ static void encode_agree_to_delete(const struct cairn_agree_to_delete_request *f
 static void encode_check_blocks(const struct cairn_check_blocks_request *from,
                                 Pb__CheckBlocksRequest *to)
 {
-    to->path = text(from->path);
+    to->path = encode_text(from->path);
 }
 
 /* Any one operation */
@@ -605,7 +600,7 @@ static Pb__Step *encode_step(const struct cairn_step *from, struct arena *arena)
     if (from->kind == CAIRN_STEP_CONDITION) {
         to->operation_case = PB__STEP__OPERATION_CONDITION;
         to->condition = new_message(&pb__condition__descriptor, arena);
-        to->condition->path = text(from->condition.path);
+        to->condition->path = encode_text(from->condition.path);
         to->condition->test = (Pb__Condition__Test)from->condition.test;
         to->condition->txid = from->condition.txid;
     } else if (from->kind > CAIRN_STEP_CONDITION && from->kind < COUNT_OF(step_operations)) {

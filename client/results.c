@@ -1,35 +1,6 @@
 #include "client/results.h"
 
-#include <stdalign.h>
-#include <stdlib.h>
-
 #include "client/conversion.h"
-
-struct owned {
-    struct arena arena;
-    alignas(max_align_t) char result[];
-};
-
-void *owned_create(size_t size)
-{
-    struct owned *owned = must_calloc(1, sizeof *owned + size);
-
-    return owned->result;
-}
-
-struct arena *owned_arena(void *result)
-{
-    return &CONTAINER_OF(result, struct owned, result)->arena;
-}
-
-void cairn_free(void *result)
-{
-    if (result == NULL)
-        return;
-    struct owned *owned = CONTAINER_OF(result, struct owned, result);
-    arena_free(&owned->arena);
-    free(owned);
-}
 
 const char *convert_string(struct conversion *conversion, ProtobufCBinaryData field)
 {

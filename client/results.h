@@ -39,8 +39,4 @@ bool convert_events(const Pb__Changes *page, const char *cluster_id, struct cair
                     struct arena *arena);
 struct cairn_position convert_position(const Pb__FeedPosition *from);
 
-/* A zeroed result for cairn_free to release, together with its arena. */
-void *owned_create(size_t size);
-struct arena *owned_arena(void *result);
-
 #endif

@@ -44,12 +44,16 @@ static enum progress deliver_checked_blocks(struct follow *follow, ProtobufCMess
     return wanted && ((const Pb__CheckedBlocks *)message)->more ? FOLLOW_GOES_ON : FOLLOW_DONE;
 }
 
-static int run(struct scan *scan, const void *request)
+static int run(struct cairn *client, Pb__Request__OperationCase operation, const void *request,
+               struct scan scan, struct cairn_error *err)
 {
     struct arena arena = {0};
 
-    scan->follow.request = request_encode(scan->follow.operation, request, &arena);
-    int rc = follow_run(&scan->follow);
+    scan.follow.client = client;
+    scan.follow.operation = operation;
+    scan.follow.request = request_encode(operation, request, &arena);
+    scan.follow.err = err;
+    int rc = follow_run(&scan.follow);
     arena_free(&arena);
     return rc;
 }
@@ -57,44 +61,20 @@ static int run(struct scan *scan, const void *request)
 int cairn_find(struct cairn *client, const struct cairn_find_request *request, void *context,
                cairn_found_fn *on_page, struct cairn_error *err)
 {
-    struct scan scan = {
-        .follow = {.client = client,
-                   .operation = PB__REQUEST__OPERATION_FIND,
-                   .deliver = deliver_found,
-                   .err = err},
-        .on_page = (any_fn *)on_page,
-        .context = context,
-    };
-
-    return run(&scan, request);
+    return run(client, PB__REQUEST__OPERATION_FIND, request,
+               (struct scan){{.deliver = deliver_found}, (any_fn *)on_page, context}, err);
 }
 
 int cairn_diff_snapshots(struct cairn *client, const struct cairn_diff_snapshots_request *request,
                          void *context, cairn_differences_fn *on_page, struct cairn_error *err)
 {
-    struct scan scan = {
-        .follow = {.client = client,
-                   .operation = PB__REQUEST__OPERATION_DIFF_SNAPSHOTS,
-                   .deliver = deliver_differences,
-                   .err = err},
-        .on_page = (any_fn *)on_page,
-        .context = context,
-    };
-
-    return run(&scan, request);
+    return run(client, PB__REQUEST__OPERATION_DIFF_SNAPSHOTS, request,
+               (struct scan){{.deliver = deliver_differences}, (any_fn *)on_page, context}, err);
 }
 
 int cairn_check_blocks(struct cairn *client, const struct cairn_check_blocks_request *request,
                        void *context, cairn_checked_blocks_fn *on_page, struct cairn_error *err)
 {
-    struct scan scan = {
-        .follow = {.client = client,
-                   .operation = PB__REQUEST__OPERATION_CHECK_BLOCKS,
-                   .deliver = deliver_checked_blocks,
-                   .err = err},
-        .on_page = (any_fn *)on_page,
-        .context = context,
-    };
-
-    return run(&scan, request);
+    return run(client, PB__REQUEST__OPERATION_CHECK_BLOCKS, request,
+               (struct scan){{.deliver = deliver_checked_blocks}, (any_fn *)on_page, context}, err);
 }

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "client/owned.h"
 #include "client/wire.h"
 
 #define RETRY_PAUSE_MS 20
@@ -210,24 +211,17 @@ int survey_ask_one(struct cairn *client, const struct cairn_node_report *node,
                    void **result, struct cairn_error *err)
 {
     bool for_history = operation == PB__REQUEST__OPERATION_HISTORY;
-    void *owned = owned_create(for_history ? sizeof(struct cairn_failovers)
-                                           : sizeof(struct cairn_node_status));
     struct task task = {
         .operation = operation,
         .route = ROUTE_NODE,
         .body = body,
         .address = node->address,
         .timeout_ms = client_timeout_ms(client),
-        .receiver = {.type = for_history ? &failovers_result : &node_status_result,
-                     .result = owned,
-                     .arena = owned_arena(owned),
-                     .err = err},
+        .receiver = owned_receiver(for_history ? &failovers_result : &node_status_result, err),
     };
 
     client_run(client, &task, 1);
-    *result = err->code == CAIRN_OK ? owned : NULL;
-    if (*result == NULL)
-        cairn_free(owned);
+    *result = owned_result(&task.receiver);
     return (int)err->code;
 }
 

@@ -57,6 +57,8 @@ static void every_benchmark_does_what_it_says(void **state)
                   "create 64 0 64 parquet\nmkdir 64 0 64 parquet\nstat 64 0 64 parquet\n"
                   "list 64 0 64 parquet\nrename 64 0 64 done\ndelete 64 0\n");
     expect_failure(*state, BENCH "create --ops 1 --user ann", 1, "AccessControlException");
+    expect_failure(*state, "cairn bench light --rate 5", 2, "takes no --rate");
+    expect_failure(*state, "cairn bench deep --guarded", 2, "cannot be --guarded");
     expect_failure(*state, BENCH "mixed", 2, "--hadoop goes only with");
 }
 

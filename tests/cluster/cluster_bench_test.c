@@ -19,6 +19,17 @@ static void every_benchmark_runs(struct cluster *cluster)
                   "8\n");
 }
 
+/* Its calls rely on their order, or have a second step, or block for pages. */
+static void a_fixed_rate_suits_every_kind_of_workload(struct cluster *cluster)
+{
+    (void)cluster_start(cluster, 1);
+    expect_output(&cluster->shell,
+                  "for name in mixed open wide-list find; do\n"
+                  "  cairn bench $name --files 400 --ops 300 --rate 20000 --clients 2 --json\n"
+                  "done 2>/dev/null | grep '\"kept_schedule\"' | grep -c '\"ops\": *300,'",
+                  "4\n");
+}
+
 static void a_guarded_run_takes_its_guards_away(struct cluster *cluster)
 {
     (void)cluster_start(cluster, 1);
@@ -84,6 +95,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         CLUSTER_TEST(every_benchmark_runs),
+        CLUSTER_TEST(a_fixed_rate_suits_every_kind_of_workload),
         CLUSTER_TEST(a_guarded_run_takes_its_guards_away),
         CLUSTER_TEST(subtree_reports_five_phases_for_two_users),
         CLUSTER_TEST(the_feeds_benchmarks_count_what_they_do),

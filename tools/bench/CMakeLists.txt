@@ -3,8 +3,8 @@ target_link_libraries(cairn_hadoop_client PUBLIC cairn_config cairn_hadoop_frami
 
 add_library(cairn_bench STATIC arguments.c bench.c benchmarks.c connections.c features.c
             feed_delay.c feed_history.c feed_watchers.c guard.c hadoop_steps.c histogram.c light.c
-            load.c lookout.c mirror.c patterns.c schedule.c stage.c step.c subtree.c summary.c
-            tree.c workload.c zipf.c)
+            load.c lookout.c measurement.c mirror.c patterns.c schedule.c share.c stage.c step.c
+            subtree.c summary.c tree.c workload.c zipf.c)
 target_link_libraries(cairn_bench PUBLIC cairn_cli_common m PRIVATE cairn_hadoop_client)
 
 add_executable(sample-fsimage sample_fsimage.c)

@@ -34,7 +34,6 @@ static int write_with_all(const struct arguments *arguments, struct member *memb
     for (size_t i = 0; i < arguments->connections; i++)
         TRY(write_once(&members[i], summary.directory, &summary.measurement, err));
     summary_print(&summary, arguments);
-    (void)fflush(stdout);
     return CAIRN_OK;
 }
 
@@ -45,8 +44,7 @@ static int hold(const struct arguments *arguments, struct member *members, const
         TRY(cairn_open(&arguments->client.cairn, &members[i].client, err));
     TRY(write_with_all(arguments, members,
                        (struct summary){.directory = directory, .phase = "connect"}, err));
-    while (getchar() != EOF)
-        continue;
+    stage_hold();
     return write_with_all(arguments, members,
                           (struct summary){.directory = directory, .phase = "again"}, err);
 }

@@ -9,7 +9,6 @@
 #include "tools/bench/summary.h"
 
 #define PAUSE_US 1000
-#define NS_PER_MS 1000000
 
 enum span {
     START_TO_REPLY,
@@ -55,14 +54,12 @@ static int time_writes(struct trial *trial, struct cairn_error *err)
 {
     const struct arguments *arguments = trial->stage->arguments;
     uint64_t start_ns = clock_now_ns();
-    uint64_t elapsed_ns = 0;
 
-    for (uint64_t file = 0;
-         file < arguments->calls && elapsed_ns / NS_PER_MS < arguments->duration_ms; file++) {
+    for (uint64_t file = 0; stage_has_round(trial->stage, file, start_ns); file++) {
         TRY(time_write(trial, file, err));
         (void)usleep(PAUSE_US);
-        elapsed_ns = clock_now_ns() - start_ns;
     }
+    uint64_t elapsed_ns = clock_now_ns() - start_ns;
     for (size_t span = 0; span < SPAN_COUNT; span++) {
         struct summary *summary = &trial->summaries[span];
 

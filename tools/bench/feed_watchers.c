@@ -31,9 +31,7 @@ static int idle(const struct stage *stage, struct cairn *client, const struct tr
     }
     if (rc == CAIRN_OK) {
         (void)puts("watching");
-        (void)fflush(stdout);
-        while (getchar() != EOF)
-            continue;
+        stage_hold();
     }
     for (size_t i = 0; i < count; i++)
         lookout_stop(all[i]);

@@ -7,7 +7,6 @@
 #include "tools/bench/summary.h"
 
 #define PAUSE_US 1000
-#define NS_PER_MS 1000000
 
 struct trial {
     struct cairn *client;
@@ -39,16 +38,13 @@ int light_run(const struct stage *stage, struct cairn_error *err)
     struct trial trial = {.client = stage->caller,
                           .writes = {.directory = trial.tree.base, .phase = "create"},
                           .reads = {.directory = trial.tree.base, .phase = "stat"}};
-    uint64_t elapsed_ns = 0;
 
     TRY(stage_claim(stage, &trial.tree, NULL, err));
     uint64_t start_ns = clock_now_ns();
-    for (uint64_t file = 0;
-         file < arguments->calls && elapsed_ns / NS_PER_MS < arguments->duration_ms; file++) {
+    for (uint64_t file = 0; stage_has_round(stage, file, start_ns); file++)
         TRY(write_and_read(&trial, file, err));
-        elapsed_ns = clock_now_ns() - start_ns;
-    }
-    trial.writes.measurement.elapsed_ns = trial.reads.measurement.elapsed_ns = elapsed_ns;
+    trial.writes.measurement.elapsed_ns = trial.reads.measurement.elapsed_ns =
+        clock_now_ns() - start_ns;
     summary_print(&trial.writes, arguments);
     summary_print(&trial.reads, arguments);
     return CAIRN_OK;

@@ -9,8 +9,6 @@
 #include "base/clock.h"
 #include "tools/bench/schedule.h"
 
-#define NS_PER_MS 1000000
-
 /* How long after its end a run still starts calls that were due before. */
 #define CATCH_UP_NS NS_PER_SECOND
 
@@ -48,17 +46,6 @@ struct load {
     size_t joined;
     struct worker workers[];
 };
-
-uint64_t measurement_add(struct measurement *measurement, uint64_t start_ns, uint64_t entries)
-{
-    uint64_t now_ns = clock_now_ns();
-
-    histogram_add(&measurement->latencies, now_ns - start_ns);
-    measurement->entries += entries;
-    measurement->elapsed_ns += now_ns - start_ns;
-    measurement->longest_gap_ns = MAX(measurement->longest_gap_ns, now_ns - start_ns);
-    return now_ns;
-}
 
 /* Calls */
 
@@ -351,25 +338,12 @@ void load_stop(struct load *load)
     load->stop_ns = 0;
 }
 
-static void merge(struct measurement *into, const struct measurement *from)
-{
-    histogram_merge(&into->latencies, &from->latencies);
-    histogram_merge(&into->delays, &from->delays);
-    into->unsent += from->unsent;
-    into->entries += from->entries;
-    into->elapsed_ns = MAX(into->elapsed_ns, from->elapsed_ns);
-    into->longest_gap_ns = MAX(into->longest_gap_ns, from->longest_gap_ns);
-    if (into->errors == 0)
-        into->first_error = from->first_error;
-    into->errors += from->errors;
-}
-
 void load_finish(struct load *load, struct measurement *measurement)
 {
     for (; load->joined < load->count; load->joined++)
         CHECK(pthread_join(load->workers[load->joined].thread, NULL) == 0);
     *measurement = (struct measurement){0};
     for (size_t i = 0; i < load->count; i++)
-        merge(measurement, &load->workers[i].measurement);
+        measurement_merge(measurement, &load->workers[i].measurement);
     free(load);
 }

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "tools/bench/schedule.h"
 #include "tools/common/report.h"
 
 int stage_open_hadoop(const struct arguments *arguments, struct hadoop_steps **opened)
@@ -137,6 +138,19 @@ int stage_populate(const struct stage *stage, struct cairn *client, const struct
 {
     (void)fprintf(stderr, "making %" PRIu64 " files first, untimed\n", stage->arguments->files);
     return stage_run(stage, client, tree, workload, stage->arguments->files, err);
+}
+
+bool stage_has_round(const struct stage *stage, uint64_t round, uint64_t start_ns)
+{
+    return round < stage->arguments->calls &&
+           (clock_now_ns() - start_ns) / NS_PER_MS < stage->arguments->duration_ms;
+}
+
+void stage_hold(void)
+{
+    (void)fflush(stdout);
+    while (getchar() != EOF)
+        continue;
 }
 
 static void keep_first_error(void *first, const struct cairn_error *err,

@@ -47,6 +47,13 @@ int stage_run(const struct stage *stage, struct cairn *client, const struct tree
 int stage_populate(const struct stage *stage, struct cairn *client, const struct tree *tree,
                    const struct workload *workload, struct cairn_error *err);
 
+/* For a benchmark that counts its own rounds, from `start_ns`: do --ops and --seconds allow round
+ * number `round`? */
+bool stage_has_round(const struct stage *stage, uint64_t round, uint64_t start_ns);
+
+/* Lets what has been printed out, and waits for the standard input to end. */
+void stage_hold(void);
+
 int stage_delete_snapshots(const struct stage *stage, const char *directory,
                            struct cairn_error *err);
 
