@@ -7,6 +7,7 @@ cairn=${CAIRN:-$(dirname "$0")/../build/cairn}
 # shellcheck disable=SC2034 # For the parts.
 seconds=${SECONDS_EACH:-30}
 port=${PORT:-27400}
+nodes=3
 dir=$(mktemp -d)
 dev_pids=()
 export CAIRN_CONFIG=$dir/cluster/cluster.ini
@@ -15,7 +16,7 @@ export CAIRN_CONFIG=$dir/cluster/cluster.ini
 start_named_cluster() {
     local out=$dir/$1.out
     : >"$out" # Or the last cluster's "ready" could be taken for this one's.
-    "$cairn" dev --dir "$dir/$1" --port "$2" >"$out" 2>&1 &
+    "$cairn" dev --dir "$dir/$1" --port "$2" --nodes "$nodes" >"$out" 2>&1 &
     dev_pids+=($!)
     until grep -q '^ready' "$out"; do
         kill -0 "${dev_pids[-1]}" || { cat "$out" >&2 && exit 1; }
@@ -32,6 +33,13 @@ stop_cluster() {
     kill -TERM "${dev_pids[@]}"
     wait "${dev_pids[@]}" || true
     dev_pids=()
+}
+
+kill_cluster() {
+    local pids
+    mapfile -t pids < <(cat "$dir"/cluster/*/*.pid)
+    kill -KILL "${pids[@]}"
+    stop_cluster
 }
 
 new_cluster() {
@@ -60,7 +68,7 @@ latest_txid() {
 
 report_sizes() {
     local inodes
-    "$cairn" admin checkpoint >/dev/null
+    "$cairn" admin checkpoint --timeout 3600 >/dev/null
     sleep 3 # For the last overlay to reach the store.
     inodes=$("$cairn" fs du / --json | jq '.files + .directories')
     printf '%-42s' "$1"
@@ -68,6 +76,14 @@ report_sizes() {
         "\($n) inodes  store \(.[0].store_bytes / $n | round) B each" +
         "  image \(.[0].image_bytes / $n * 10 | round / 10) B each" +
         "  memory \(map(.memory_bytes) | max / 1048576 | round) MiB"'
+}
+
+report_restart() {
+    local started
+    started=$(date +%s%N)
+    start_cluster
+    "$cairn" fs stat /cairn-bench >/dev/null
+    printf '%-42s%d ms\n' "restart to first answer" $((($(date +%s%N) - started) / 1000000))
 }
 
 report_memory() {

@@ -52,7 +52,6 @@ void namespace_close(struct namespace *namespace)
     arena_free(&namespace->arena);
     free(namespace->access_ids);
     buffer_free(&namespace->mirror_paths);
-    buffer_free(&namespace->last_author);
     census_forget(&namespace->sessions);
     *namespace = (struct namespace){0};
 }
@@ -126,18 +125,6 @@ static struct holder holder_of(const struct applying *applying)
                            from_pb(change->lease->holder)};
 }
 
-static void note_author(struct namespace *namespace, struct bytes user)
-{
-    struct buffer *last = &namespace->last_author;
-
-    if (user.size == 0 || bytes_equal(user, buffer_bytes(last)))
-        return;
-    if (last->size > 0)
-        store_note_sharing(namespace->store);
-    last->size = 0;
-    buffer_append(last, user);
-}
-
 void namespace_apply(struct namespace *namespace, const Edit__Batch *batch,
                      const Edit__Change *change)
 {
@@ -145,10 +132,8 @@ void namespace_apply(struct namespace *namespace, const Edit__Batch *batch,
     uint64_t time_ms = batch->time_ms + (uint64_t)change->time_offset_ms;
     struct applying applying = {namespace, batch, change, time_ms};
 
-    if (!change->continues) {
+    if (!change->continues)
         store_next_txid(store);
-        note_author(namespace, from_pb(batch->users[change->user]));
-    }
     switch (change->kind) {
     case EDIT__KIND__ENTRY:
         apply_entry(&applying);

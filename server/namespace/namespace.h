@@ -23,7 +23,6 @@ struct namespace
 
     struct buffer mirror_paths; /* Each behind its size. */
     bool knows_mirror_paths;
-    struct buffer last_author; /* But for the cluster itself. */
     struct census sessions;
     struct blocks blocks;
 

@@ -186,7 +186,7 @@ int flush_run(struct flush *flush, struct cairn_error *err)
         TRY(tree_result(flush->tree, rc, err));
         TRY(tree_commit(flush->tree, pass.txn, mark, err));
         flush->mark = mark;
-        flush->span = MIN(span * (flush->max_pages * 3 / 4) / (pass.pages + 1) + 1, MAX_SPAN);
+        flush->span = MIN(span * (flush->max_pages * 7 / 8) / (pass.pages + 1) + 1, MAX_SPAN);
         return 0;
     }
 }

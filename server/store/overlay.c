@@ -6,7 +6,7 @@
 #include "base/arena.h"
 #include "base/check.h"
 
-#define BYTES_PER_BUCKET 64
+#define BYTES_PER_BUCKET 128
 #define BUCKETS_PER_FILTER_WORD 8
 #define MAX_BUCKETS ((size_t)1 << 18)
 #define MAX_HEIGHT 10 /* Each level links a quarter of the one below. */

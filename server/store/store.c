@@ -8,13 +8,19 @@
 #define FLUSH_RETRY_MS 500
 #define RECENT_MARKS ((size_t)1 << 15)
 
-#define SHARED_FOR_MS 60000
-#define SHARED_OVERLAY_DIVISOR 16
+/* A sync of the log waits for all that a flush has given the disk, so flushes are small. But large
+ * ones do less work for each row. So after a flush the disk is left alone for a while, in which the
+ * next overlay grows: the more the flushes cost, the larger they get. */
+#define SMALL_OVERLAY_DIVISOR 32
+#define REST_PER_FLUSH 3
+
+/* An overlay's index is sized for this many times what the one before it held. */
+#define OVERLAY_GROWTH 4
 
 const struct store_limits store_default_limits = {
-    .overlay_bytes = 16 * MIB,
+    .overlay_bytes = 32 * MIB,
     .overlay_age_ms = 2000,
-    .flush_pages = 24576,
+    .flush_pages = 28672,
 };
 
 struct store {
@@ -28,7 +34,8 @@ struct store {
     struct mark applied, flushed;
     size_t marked_bytes;    /* The first overlay's size at its last mark. */
     uint64_t first_mark_ms; /* When it got its first. */
-    uint64_t shared_until_ms;
+    size_t planned_bytes;   /* It is frozen at this size, if not before. */
+    uint64_t rested_ms;
 
     struct mark recent[RECENT_MARKS]; /* A ring, with rising txids. */
     size_t recent_first, recent_end;
@@ -43,13 +50,20 @@ struct store {
     uint64_t retry_ms; /* 0 unless the last flush found no room. */
 };
 
+static size_t small_bytes(const struct store *store)
+{
+    return store->limits.overlay_bytes / SMALL_OVERLAY_DIVISOR;
+}
+
 static void add_overlay(struct store *store)
 {
     struct sources *sources = &store->sources;
+    size_t wanted_bytes = OVERLAY_GROWTH * MAX(store->marked_bytes, small_bytes(store));
 
+    store->planned_bytes = MIN(wanted_bytes, store->limits.overlay_bytes);
     for (size_t i = sources->overlay_count++; i > 0; i--)
         sources->overlays[i] = sources->overlays[i - 1];
-    sources->overlays[0] = overlay_create(store->limits.overlay_bytes);
+    sources->overlays[0] = overlay_create(store->planned_bytes);
     store->marked_bytes = 0;
 }
 
@@ -192,19 +206,13 @@ static uint64_t last_txid_in(const struct overlay *overlay)
     return count > 0 ? marks[count - 1].position.txid : 0;
 }
 
-void store_note_sharing(struct store *store)
-{
-    store->shared_until_ms = store->host->now_ms(store->host) + SHARED_FOR_MS;
-}
-
 /* While no other overlay waits for a flush. */
 static bool is_due_early(const struct store *store)
 {
     uint64_t now_ms = store->host->now_ms(store->host);
 
     return now_ms - store->first_mark_ms >= store->limits.overlay_age_ms ||
-           (now_ms < store->shared_until_ms &&
-            store->marked_bytes >= store->limits.overlay_bytes / SHARED_OVERLAY_DIVISOR);
+           (now_ms >= store->rested_ms && store->marked_bytes >= small_bytes(store));
 }
 
 /* Only between batches, so that each overlay ends at a mark. */
@@ -215,7 +223,7 @@ static void freeze_if_due(struct store *store)
     if (store->txid != store->applied.position.txid || sources->overlay_count == MAX_OVERLAYS ||
         store->marked_bytes == 0)
         return;
-    if (store->marked_bytes >= store->limits.overlay_bytes ||
+    if (store->marked_bytes >= store->planned_bytes ||
         (sources->overlay_count == 1 && is_due_early(store)))
         add_overlay(store);
 }
@@ -276,8 +284,13 @@ size_t store_unmarked_bytes(const struct store *store)
 
 bool store_is_full(const struct store *store)
 {
-    return store->sources.overlay_count == MAX_OVERLAYS &&
-           store->marked_bytes >= store->limits.overlay_bytes;
+    const struct sources *sources = &store->sources;
+    size_t bytes = store->marked_bytes;
+
+    for (size_t i = 1; i < sources->overlay_count; i++)
+        bytes += overlay_bytes(sources->overlays[i]);
+    return bytes >= 2 * store->limits.overlay_bytes ||
+           (sources->overlay_count == MAX_OVERLAYS && store->marked_bytes >= store->planned_bytes);
 }
 
 static int run_flush(struct job *job, struct cairn_error *err)
@@ -291,6 +304,7 @@ static void finish_flush(struct job *job)
 
     store->flushing = false;
     store->retry_ms = 0;
+    store->rested_ms = store->host->now_ms(store->host) + job->elapsed_us * REST_PER_FLUSH / 1000;
     /* The transaction has left nothing that counts, and the next writes every page again. */
     if (job->result == CAIRN_NO_SPACE)
         store->retry_ms = store->host->now_ms(store->host) + FLUSH_RETRY_MS;

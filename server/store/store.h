@@ -15,8 +15,8 @@
 struct store;
 
 struct store_limits {
-    size_t overlay_bytes;    /* An overlay is frozen at this size, */
-    uint64_t overlay_age_ms; /* or at this age, so that a restart has little to apply. */
+    size_t overlay_bytes;    /* The most for one overlay, and half of that for all. */
+    uint64_t overlay_age_ms; /* One is frozen by this age, so that a restart has little to apply. */
     size_t flush_pages;
 };
 
@@ -80,10 +80,6 @@ size_t store_unmarked_bytes(const struct store *store);
 
 /* While flushes are behind, start no further batch. */
 bool store_is_full(const struct store *store);
-
-/* More than one user is writing. A sync of the log waits for all that a flush has given the disk,
- * so for a while flushes are small, as long as they keep up. That costs some throughput. */
-void store_note_sharing(struct store *store);
 
 /* Starts a flush if one is due. `safe_txid` is committed, and synced in the local log. */
 void store_step(struct store *store, uint64_t safe_txid);

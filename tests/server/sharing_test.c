@@ -189,30 +189,6 @@ static void little_is_ahead_of_a_light_users_write(struct trial *trial)
     solo_close(solo);
 }
 
-/* Too soon for any overlay to be frozen for its age. */
-static uint64_t flushed_after_creates(struct solo *solo, const char *prefix)
-{
-    struct trial *trial = solo->trial;
-
-    solo_idle(solo, store_default_limits.overlay_age_ms + 100);
-    uint64_t txid = solo_txid(solo);
-    for (int i = 0; i < 4; i++)
-        solo_send(solo, creates(trial, "heavy", trial_format(trial, "%s%d-", prefix, i), 4000));
-    solo_idle(solo, 20);
-    return store_flushed(solo->node.node->storage.store).position.txid - txid;
-}
-
-static void flushes_are_small_only_while_several_users_write(struct trial *trial)
-{
-    struct solo *solo = open_shared(trial);
-
-    solo_do_as(solo, "light", create_request(trial, "/light", 0));
-    assert_in_range(flushed_after_creates(solo, "/shared"), 4000, 17000);
-    solo->node.host.now_ms += 60000;
-    assert_int_equal(flushed_after_creates(solo, "/alone"), 0);
-    solo_close(solo);
-}
-
 /* Limits */
 
 static void a_slower_disk_gets_more_writes_at_a_time(struct trial *trial)
@@ -422,7 +398,6 @@ int main(void)
         EXAMPLE(a_light_users_read_runs_in_the_next_turn_of_the_loop),
         EXAMPLE(little_is_ahead_of_a_light_users_write),
         EXAMPLE(a_slower_disk_gets_more_writes_at_a_time),
-        EXAMPLE(flushes_are_small_only_while_several_users_write),
         EXAMPLE(connections_are_limited_for_each_user_and_in_all),
         EXAMPLE(naming_another_user_spends_none_of_their_limits),
         EXAMPLE(sessions_are_limited_and_counted_again_after_a_restart),

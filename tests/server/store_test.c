@@ -382,6 +382,55 @@ static void sweeps_add_up_while_another_thread_writes_undoes_and_flushes(struct 
     store_close(store);
 }
 
+/* The size of flushes */
+
+/* Writes a batch of about so many KiB, and returns true if a flush then starts. */
+static bool starts_flush(struct fixture *fixture, uint32_t kib)
+{
+    struct store *store = fixture->store;
+    uint64_t txid = store_next_txid(store);
+
+    for (uint32_t i = 0; i < kib; i++)
+        store_put(store, 0, bytes_of(&i, sizeof i), bytes_of(fixture->noise, KIB));
+    end_batch(store);
+    store_step(store, txid);
+    return store_is_flushing(store);
+}
+
+static void finish_flush_in(struct fixture *fixture, uint64_t elapsed_ms)
+{
+    fixture->host.queues[LANE_FLUSH]->elapsed_us = elapsed_ms * 1000;
+    test_host_drain(&fixture->host);
+    store_step(fixture->store, store_txid(fixture->store));
+}
+
+static void flushes_are_small_but_leave_the_disk_alone_most_of_the_time(struct trial *trial)
+{
+    struct fixture *fixture = set_up(trial, store_default_limits);
+
+    assert_false(starts_flush(fixture, 500));
+    assert_true(starts_flush(fixture, 600));
+    finish_flush_in(fixture, 100);
+    fixture->host.now_ms += 299;
+    assert_false(starts_flush(fixture, 2000));
+    fixture->host.now_ms++;
+    assert_true(starts_flush(fixture, 1));
+    finish_flush_in(fixture, 100);
+    store_close(fixture->store);
+}
+
+static void overlays_grow_behind_a_slow_flush_up_to_their_limit(struct trial *trial)
+{
+    struct fixture *fixture = set_up(trial, store_default_limits);
+    size_t batches = 0;
+
+    for (; !store_is_full(fixture->store); batches++)
+        assert_true(starts_flush(fixture, 1024));
+    assert_in_range(batches, 48, 64);
+    test_host_drop_jobs(&fixture->host);
+    store_close(fixture->store);
+}
+
 /* Damage */
 
 static struct fixture *set_up_closed_file(struct trial *trial)
@@ -448,6 +497,8 @@ int main(void)
         PROPERTY(every_view_and_pin_agrees_with_a_versioned_map, 20),
         EXAMPLE(a_flush_over_too_many_pages_is_split),
         PROPERTY(sweeps_add_up_while_another_thread_writes_undoes_and_flushes, 2),
+        EXAMPLE(flushes_are_small_but_leave_the_disk_alone_most_of_the_time),
+        EXAMPLE(overlays_grow_behind_a_slow_flush_up_to_their_limit),
         EXAMPLE(a_flipped_bit_in_a_row_is_damage_and_never_a_miss),
         EXAMPLE(a_file_that_is_cut_short_is_refused),
     };

@@ -248,7 +248,7 @@ static const struct fault {
     {"may lose its store", ruin_store, 1},
     {"may find a bad row", ruin_row, 1},
     {"may have a segment damaged", ruin_segment, 3},
-    {"may have an image damaged", ruin_image, 1},
+    {"may have an image damaged", ruin_image, 2},
     {"may have a twin file damaged", ruin_twin, 1},
     {"may diverge", ruin_digest, 1},
     {"is asked to stop", stop_server, 2},

@@ -172,6 +172,9 @@ void ruin_image(struct machine *victim, uint64_t until_ms)
     if (chosen == NULL || !(has_spare_copy(victim) || may_lose_data(victim)))
         return;
     flip(victim, chosen->cached, chosen->text, roll(trial, chosen->cached->durable.size));
+    /* Most images are replaced before anything would read them. */
+    if (machine_is_up(victim) && one_in(trial, 2))
+        (void)scrub_demand(&victim->server.node->scrub);
     stop_by_chance(victim, until_ms);
 }
 
