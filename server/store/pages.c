@@ -1,5 +1,7 @@
 #include "server/store/pages.h"
 
+#include <sys/mman.h>
+
 #include "server/store/tree.h"
 
 #define NO_PAGE UINT64_MAX
@@ -173,6 +175,26 @@ int pages_check_step(struct pages *pages, struct bytes from, struct bytes to)
         return to.size == 0 ? 0 : MDB_CORRUPTED;
     TRY(descend(pages, AT, pages->next_leaf_key));
     return starts_last_leaf(pages, to) ? 0 : MDB_CORRUPTED;
+}
+
+void pages_read_ahead(struct pages *pages)
+{
+    const struct page_map *map = pages->map;
+
+    if (pages->root == NO_PAGE || pages->depth < 2 ||
+        pages->read_ahead == pages->checked[pages->depth - 2])
+        return;
+    pages->read_ahead = pages->checked[pages->depth - 2];
+    const struct page *branch = (const void *)pages->read_ahead;
+    for (size_t i = 0, run; i < node_count(branch); i += run) {
+        uint64_t first = child_number(node_at(branch, i));
+        for (run = 1; i + run < node_count(branch); run++)
+            if (child_number(node_at(branch, i + run)) != first + run)
+                break;
+        if (first + run <= pages->count)
+            (void)madvise((void *)(map->start + first * map->page_size), run * map->page_size,
+                          MADV_WILLNEED);
+    }
 }
 
 /* A write transaction updates the list of databases only as it commits. */

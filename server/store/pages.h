@@ -36,6 +36,7 @@ struct pages {
     const uint8_t *checked[MAX_TREE_DEPTH]; /* The last one at each depth. */
     struct bytes leaf_key;      /* Where the last leaf's keys start; empty if none precede it. */
     struct bytes next_leaf_key; /* Where the last leaf's keys end; empty if none follow it. */
+    const uint8_t *read_ahead;  /* The last branch that pages_read_ahead has seen to. */
 };
 
 int pages_open(struct pages *pages, const struct page_map *map, MDB_txn *txn, const char *name);
@@ -46,5 +47,9 @@ int pages_check(struct pages *pages, struct bytes key);
 /* Checks that no row is hidden between the key `from` and `to`: the first key of a page, as a
  * read-only transaction gave it, or empty for the end of the database. */
 int pages_check_step(struct pages *pages, struct bytes from, struct bytes to);
+
+/* After a check has passed: has the kernel start to read all the leaves that share a branch with
+ * the last one. They may lie anywhere in the file, so its own read-ahead is no use, and is off. */
+void pages_read_ahead(struct pages *pages);
 
 #endif

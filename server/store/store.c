@@ -399,6 +399,7 @@ struct view store_lend(struct store *store, const struct pin *pin, struct source
                        struct cairn_error *fault)
 {
     lend(store, sources, fault);
+    sources->reads_ahead = true;
     return (struct view){.sources = sources, .txid = pin->mark.position.txid, .pin_id = pin->id};
 }
 

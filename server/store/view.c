@@ -80,7 +80,10 @@ static int check_step(struct sources *sources, unsigned table, struct bytes from
     TRY(table_cursor(sources, table, &cursor));
     if (pages->map == NULL)
         TRY(tree_open_pages(sources->tree, sources->txn, table, pages));
-    return pages_check_step(pages, from, to);
+    TRY(pages_check_step(pages, from, to));
+    if (sources->reads_ahead)
+        pages_read_ahead(pages);
+    return 0;
 }
 
 /* Leaves `row` with an empty key where the table ends. */

@@ -24,6 +24,7 @@ struct sources {
     size_t overlay_count;
     const struct tree *tree;
     struct cairn_error *fault;
+    bool reads_ahead;    /* Its scans are long. */
     size_t skipped_keys; /* That scans have passed over: deleted, or too new for their view. */
 
     MDB_txn *txn;
