@@ -28,7 +28,7 @@ add_library(cairn_node STATIC
     namespace/registry.c namespace/sessions.c namespace/snapshots.c namespace/trash.c
     namespace/validate.c namespace/xattrs.c
     node/advice.c node/apply.c node/chores.c node/comparison.c node/failovers.c node/identity.c
-    node/news.c node/node.c node/racks_file.c node/vitals.c
+    node/news.c node/assembly.c node/node.c node/racks_file.c node/vitals.c
     node/read_point.c node/readiness.c node/reconcile.c node/rescue.c node/scrub.c node/space.c
     node/storage.c node/survey.c node/verdict.c node/watchdog.c node/watermark.c
     operations/acls.c operations/attributes.c operations/call.c operations/create.c
@@ -47,7 +47,7 @@ add_library(cairn_node STATIC
     service/admin.c service/members.c service/status.c
     service/callers.c service/limits.c service/meter.c service/outcomes.c service/tenants.c
     service/operations.c service/readers.c service/service.c service/tasks.c service/transaction.c
-    service/users.c service/waiters.c service/writes.c
+    service/calls.c service/turns.c service/users.c service/waiters.c service/writes.c
     store/copy.c store/flush.c store/loader.c store/overlay.c store/pages.c store/row.c
     store/store.c store/sweep.c store/tree.c store/view.c)
 target_link_libraries(cairn_node PUBLIC cairn_config cairn_proto cairn_edit_pb cairn_peer_pb

@@ -82,6 +82,8 @@ struct node_options {
     const struct store_limits *limits;
 };
 
+/* Opening and closing (assembly.c) */
+
 /* Fails with CAIRN_DAMAGED if its own files cannot rebuild it: see rescue.h. */
 int node_open(struct host *host, const struct node_options *options, struct node **opened,
               struct cairn_error *err);
@@ -92,6 +94,8 @@ bool node_give_up(struct node *node);
 
 /* None of its jobs may be running. */
 void node_close(struct node *node);
+
+/* Events and turns (node.c) */
 
 /* A message from another node. */
 void node_receive(struct node *node, int from, const Peer__Message *message);

@@ -24,10 +24,10 @@ const struct access *describer_access(struct describer *describer, const struct 
 size_t describe(struct describer *describer, struct sight sight, const struct inode *inode,
                 Pb__Inode *out);
 
-/* These three make what they give in the call's arena. The first two append to a repeated field. */
 /* All that its layout says, but for the blocks. */
 void describe_layout(const struct inode *inode, Pb__Inode *out);
 
+/* These three make what they give in the call's arena. The first two append to a repeated field. */
 void describe_acl(struct call *call, const struct access *access, Pb__AclEntry ***entries,
                   size_t *count);
 void describe_xattr(struct call *call, struct xattr xattr, Pb__Xattr ***xattrs, size_t *count);

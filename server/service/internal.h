@@ -50,7 +50,7 @@ struct service {
     struct cairn_error error;
 };
 
-/* service.c */
+/* calls.c */
 
 /* A call with all but its view, its draft and its task. It takes back the arena of the one before.
  * `user` is NULL for an admin request. */
@@ -68,12 +68,10 @@ size_t service_cost_with_reply(const struct call *call, int rc, bool is_shown, s
 void service_pack_reply(const struct service *service, struct call *call, int rc, int redirect,
                         struct buffer *out);
 
+/* service.c */
+
 /* Is a success of this operation recorded, if there is an audit log? */
 bool service_audits(const struct service *service, const struct operation *operation);
-
-/* Meters requests that have just left the queue, to their user's account if that was accepted. */
-void service_count_requests(struct service *service, const struct submission *submission,
-                            size_t count, size_t writes, bool has_user);
 
 /* Puts a caller whose turn is over back in line, if it has more to run and is not to be parked. */
 void service_line_up(struct service *service, struct caller *caller);
@@ -83,6 +81,15 @@ void service_post(struct service *service, struct caller *caller, size_t count);
 
 /* Empties every outbox. Any caller may be gone afterwards. */
 void service_deliver(struct service *service);
+
+/* turns.c */
+
+/* Gives callers turns for one slice. Returns true if more could run. */
+bool turns_run(struct service *service);
+
+/* Meters requests that have just left the queue, to their user's account if that was accepted. */
+void service_count_requests(struct service *service, const struct submission *submission,
+                            size_t count, size_t writes, bool has_user);
 
 /* limits.c */
 
