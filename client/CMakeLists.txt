@@ -1,7 +1,7 @@
 add_library(cairn_client STATIC
             admin_results.c backup_source.c client.c cluster.c endpoint.c engine.c feed_results.c
             follow.c hold.c link.c locator.c members.c mirror.c operations.c owned.c pool.c ranking.c
-            requests.c results.c router.c scan.c settings.c survey.c unary.c unpack.c
+            requests.c results.c router.c scan.c settings.c survey.c unary.c
             datanode_results.c watch.c watcher.c wire.c credentials.c)
 target_include_directories(cairn_client PUBLIC include)
 target_link_libraries(cairn_client PUBLIC cairn_config cairn_proto PkgConfig::uuid)

@@ -6,7 +6,7 @@
 #include "base/clock.h"
 #include "client/requests.h"
 #include "client/unary.h"
-#include "client/unpack.h"
+#include "proto/message.h"
 #include "proto/rpc_pager.h"
 
 /* A scan sends a page about every 100 ms. After this long, see whether reads go elsewhere now. */
@@ -71,7 +71,7 @@ static const char *find_server(struct cairn *client, struct cairn_error *err)
 static enum progress on_message(struct follow *follow, struct bytes packed)
 {
     ProtobufCMessage *page =
-        unpack_reply(method_result_type(method_of(follow->operation)), packed, &follow->arena);
+        message_unpack(method_result_type(method_of(follow->operation)), packed, &follow->arena);
     enum progress progress =
         page != NULL ? follow->deliver(follow, page) : follow_reject_page(follow);
 

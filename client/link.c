@@ -1,6 +1,6 @@
 #include "client/link.h"
 
-#include "client/unpack.h"
+#include "proto/message.h"
 
 static void on_unary_answer(void *context, const struct unary_answer *answer)
 {
@@ -15,7 +15,7 @@ static void on_unary_answer(void *context, const struct unary_answer *answer)
 static void on_stream_message(void *context, struct bytes message)
 {
     struct link *link = context;
-    Pb__Replies *replies = unpack_reply(&pb__replies__descriptor, message, link->calls.arena);
+    Pb__Replies *replies = message_unpack(&pb__replies__descriptor, message, link->calls.arena);
 
     if (replies == NULL) {
         struct outcome why = outcome_of_failure(CAIRN_UNAVAILABLE, MALFORMED_REPLY);

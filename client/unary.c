@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
-#include "client/unpack.h"
+#include "proto/message.h"
 
 struct unary_call {
     struct unary_call *prev, *next;
@@ -111,7 +111,7 @@ static struct unary_answer read_answer(const struct request *request,
     reply->id = request->id;
     if (status->code == GRPC_STATUS_OK) {
         reply->result_case = method->result;
-        *reply_body(reply) = unpack_reply(method_result_type(method), message, arena);
+        *reply_body(reply) = message_unpack(method_result_type(method), message, arena);
     } else {
         reply->result_case = PB__REPLY__RESULT_ERROR;
         reply->error = unpack_error(status, arena);
