@@ -174,6 +174,9 @@ static void a_surplus_replica_is_spared_if_the_other_is_lost_meanwhile(struct tr
     struct item *item = world_write_file(world, 0, 2);
     struct machine *active = world_active(world);
 
+    /* The healer takes a second to come to a change, and trusts no stale DataNode's replica. */
+    world->simulation->config->hadoop.stale_after_ms = CALM_PATIENCE_MS;
+    world->simulation->config->hadoop.dead_after_ms = CALM_PATIENCE_MS;
     calm_idle(world->simulation, A_WHILE_MS);
     world_mute(world, active, true);
     world_set_replication(world, item, 1);
