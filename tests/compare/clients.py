@@ -150,10 +150,11 @@ class ZooKeeperClient(Client):
 class BatchingZooKeeperClient(ZooKeeperClient):
     """It sends `multi`s, of the size that did best in the warm-up."""
     files_used_each_second = 80_000
+    batch = 1000
 
     def warm_up(self, load: Load, active: str) -> None:
         # A reply must be under 1 MiB.
-        sizes = (2, 8, 32) if load.workload == "list" else (30, 200, 1000)
+        sizes = (2, 8, 32) if load.workload == "list" else (300, 1000, 2000)
         rates = {}
         for self.batch in sizes:
             brief = dataclasses.replace(load, seconds=load.seconds / 2)

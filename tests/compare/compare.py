@@ -25,12 +25,12 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--workloads", nargs="+", choices=WORKLOADS, default=WORKLOADS,
                         metavar="NAME", help=f"{', '.join(WORKLOADS)} (all)")
     parser.add_argument("--faults", nargs="+", choices=FAULTS, default=FAULTS, help="(all)")
-    parser.add_argument("--seconds", type=float, default=2, help="of a run (%(default)s)")
+    parser.add_argument("--seconds", type=float, default=1.5, help="of a run (%(default)s)")
     parser.add_argument("--warm-up", type=float, default=12, metavar="SECONDS",
                         help="for a peer, once its trees are made (%(default)s)")
     parser.add_argument("--files", nargs="+", type=int, default=[10_000, 1_000_000], metavar="N",
                         help="the sizes of the trees to work in (%(default)s)")
-    parser.add_argument("--failover-files", type=int, default=10_000_000, metavar="N",
+    parser.add_argument("--failover-files", type=int, default=1_000_000, metavar="N",
                         help="the size of the namespace that fails over (%(default)s)")
     parser.add_argument("--results", type=Path, default=ROOT / "build" / "comparison.json",
                         metavar="FILE", help="to add to; the chart goes beside it (%(default)s)")

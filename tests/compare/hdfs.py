@@ -13,7 +13,7 @@ from zookeeper import ZooKeeper
 PACKAGE = "org.apache.hadoop.hdfs."
 NAMENODE, ZKFC = "server.namenode.NameNode", "tools.DFSZKFailoverController"
 NAMENODES = ("n0", "n1")
-HEAPS = {NAMENODE: ["-Xms6g", "-Xmx6g", "-Xmn1g"]}
+HEAPS = {NAMENODE: ["-Xms7g", "-Xmx7g", "-Xmn2g"]}
 SMALL_HEAP = ["-Xmx1g", "-Xmn256m"]
 
 # No audit log is configured, as Cairn keeps none by default either.

@@ -38,8 +38,9 @@ class Rates:
 
     def peaks(self, client: Client) -> None:
         for workload, files in with_sizes(self.workloads, self.sizes):
-            # A store absorbs scattered writes for a while before they slow it.
-            seconds = self.seconds * (2 if workload == "scattered" else 1)
+            # A store or a heap absorbs writes for a while before they slow it.
+            is_long = workload == "create" or (workload, files) == ("scattered", max(self.sizes))
+            seconds = self.seconds * (2 if is_long else 1)
             self.record(client, Load(workload, Pace.PEAK, seconds, files))
 
     def singles(self, client: Client) -> None:

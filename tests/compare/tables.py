@@ -87,6 +87,8 @@ def cell_of(results: Results, row: Row, column: str, quantities: Sequence[Quanti
         return "failed"
     text = " / ".join(rounded(figure / each.unit) for each in quantities
                       if (figure := results.figure(row, column, each.name)) is not None)
+    if results.figure(row, column, "unsent"):
+        return f"{text} (fell behind)"
     batch = results.figure(row, column, "batch")
     return f"{text} (by {batch:,})" if batch and RATE in quantities else text
 

@@ -57,8 +57,8 @@ class Visit:
 
     def warmed(self, client: Client, seconds: float) -> Client:
         """JVMs that share a few cores take long to compile what they run most."""
-        for workload, share in (("create", 0.75), ("stat", 0.25)):
-            client.run(Load(workload, Pace.PEAK, share * seconds), self.system.await_ready())
+        for workload in ("create", "stat"):
+            client.run(Load(workload, Pace.PEAK, seconds / 2), self.system.await_ready())
         return client
 
     @functools.cached_property
@@ -78,7 +78,8 @@ class Visit:
         for client in self.light_clients:
             self.speed.peaks(client)
         if isinstance(self.system, ZooKeeper):
-            self.speed.peaks(BatchingZooKeeperClient("zookeeper-multi", self.system, self.jvm))
+            batching = BatchingZooKeeperClient("zookeeper-multi", self.system, self.jvm)
+            self.speed.peaks(self.warmed(batching, self.options.warm_up / 2))
 
     def latency(self) -> None:
         for client in self.light_clients:
