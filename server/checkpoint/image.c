@@ -64,20 +64,30 @@ static int write_block(struct image_writer *writer, struct cairn_error *err)
     return 0;
 }
 
+static size_t common_prefix_size(struct bytes a, struct bytes b)
+{
+    size_t most = MIN(a.size, b.size);
+    size_t size = 0;
+
+    while (size + sizeof(uint64_t) <= most &&
+           memcmp(a.data + size, b.data + size, sizeof(uint64_t)) == 0)
+        size += sizeof(uint64_t);
+    while (size < most && a.data[size] == b.data[size])
+        size++;
+    return size;
+}
+
 int image_writer_add(void *context, unsigned table, const struct row *row, struct cairn_error *err)
 {
     struct image_writer *writer = context;
     struct buffer *sizes = &writer->columns[COLUMN_SIZES];
     struct buffer *txids = &writer->columns[COLUMN_TXIDS];
-    size_t shared = 0;
 
     if (table != writer->table || gathered_bytes(writer) >= FULL_FRAME_BYTES)
         TRY(write_block(writer, err));
     writer->table = table;
 
-    size_t common = MIN(row->key.size, writer->last_key_size);
-    while (shared < common && row->key.data[shared] == writer->last_key[shared])
-        shared++;
+    size_t shared = common_prefix_size(row->key, bytes_of(writer->last_key, writer->last_key_size));
     struct bytes fresh = bytes_after(row->key, shared);
     uint8_t *to = buffer_reserve(sizes, 3 * VARINT_MAX_SIZE);
     buffer_end_at(sizes,
