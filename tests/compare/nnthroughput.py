@@ -10,7 +10,7 @@ from results import Figures, Results, Row
 
 OPERATIONS = ("create", "mkdirs", "open", "fileStatus", "rename", "delete")
 THREADS = 32
-CALLS_EACH_SECOND = 3000  # Most of the time goes to making their files.
+CALLS_EACH_SECOND = 4000  # Most of the time goes to making their files.
 
 
 def run(system: NameNodes, jvm: Jvm, operation: str, calls: int) -> Figures:

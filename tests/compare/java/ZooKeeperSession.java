@@ -81,8 +81,9 @@ final class ZooKeeperSession {
           (rc, path, context, name) -> done.accept(Code.get(rc)), null);
       case STAT -> client.exists(first.path(), false,
           (rc, path, context, stat) -> done.accept(Code.get(rc)), null);
+      // The server keeps replies for reuse only in this form, with the stat.
       case LIST -> client.getChildren(first.path(), false,
-          (rc, path, context, names) -> done.accept(Code.get(rc)), null);
+          (rc, path, context, names, stat) -> done.accept(Code.get(rc)), null);
       case DELETE -> client.delete(first.path(), -1,
           (rc, path, context) -> done.accept(Code.get(rc)), null);
       default -> throw new IllegalArgumentException(first.toString());
