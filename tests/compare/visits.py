@@ -27,7 +27,7 @@ SYSTEMS: dict[str, Callable[[Setup], System]] = {
 PARTS = ("rates", "latency", "java", "nnthroughput", "failover")
 
 # The fixed rates of "latency" follow from both peers' peaks, so ZooKeeper waits, idle, for HDFS's.
-# Cairn's peaks come last, as they leave it checkpoints and scrubs to do, which the peers are spared.
+# Cairn's peaks come last, as they leave it checkpoints and scrubs, which the peers are spared.
 SPEED_STOPS = [("zookeeper", "rates"), ("hdfs", "rates"), ("zookeeper", "latency"),
                *(("hdfs", part) for part in ("latency", "java", "nnthroughput")),
                *(("cairn", part) for part in ("latency", "java", "nnthroughput", "rates"))]
