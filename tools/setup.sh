@@ -41,7 +41,7 @@ install_packages() {
 
     if ((EUID != 0)); then
         command -v sudo >/dev/null ||
-            die "there is no sudo; have root run: apt-get install ${missing[*]}"
+            die "there is no sudo; have root run: apt-get update && apt-get install ${missing[*]}"
         as_root=(sudo)
     fi
     say "installing with ${as_root[*]/%/ }apt-get: ${missing[*]}"
