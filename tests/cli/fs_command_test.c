@@ -216,6 +216,31 @@ static void a_name_with_wildcards_stands_only_for_itself(void **state)
         "/star /star/[b] /star/a /star/a/f /star/b\n");
 }
 
+/* Each path needs the one before it, over several rounds. */
+static void many_paths_take_effect_and_are_reported_in_order(void **state)
+{
+    expect_output(*state,
+                  "cairn fs mkdir /many /many/to /many/{1..1500}{,/d}\n"
+                  "cairn fs touch /many/{1..1500}/d/f; cairn fs chmod 600 '/many/*/d/f'\n"
+                  "cairn fs mv /many/{1..1500} /many/to\n"
+                  "paths=$(echo /many/to/{1..1500}/d/{f,absent})\n"
+                  "cairn --json fs stat $paths > out 2>&1; echo $?; grep -c '\"0600\"' out\n"
+                  "grep -o '\"/many[^\"]*' out | cut -c2- | cmp - <(printf '%s\\n' $paths)\n"
+                  "cairn --json fs rm $paths > out 2>&1; echo $?\n"
+                  "grep -o '\"/many[^\"]*' out | cut -c2- | cmp - <(printf '%s\\n' $paths)\n"
+                  "cairn fs rmdir /many/to/{1..1500}{/d,} /many/to; cairn fs find /many",
+                  "1\n1500\n1\n/many\n");
+}
+
+static void touch_keeps_the_order_of_old_and_new_paths(void **state)
+{
+    expect_output(*state,
+                  "cairn fs mkdir -p /order/{a,b}\n"
+                  "cairn fs touch -d 2001-01-01 /order/{f,a,a/f,b/f,b,g,g}\n"
+                  "cairn fs ls -l /order | awk '/ 2001-01-01 / {print $NF}'",
+                  "b\nf\ng\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -233,6 +258,8 @@ int main(void)
         cmocka_unit_test(tree_draws_as_tree_does),
         cmocka_unit_test(patterns_expand_as_in_a_shell),
         cmocka_unit_test(a_name_with_wildcards_stands_only_for_itself),
+        cmocka_unit_test(many_paths_take_effect_and_are_reported_in_order),
+        cmocka_unit_test(touch_keeps_the_order_of_old_and_new_paths),
         cmocka_unit_test(the_cluster_then_stops_cleanly),
     };
 

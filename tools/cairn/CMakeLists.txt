@@ -26,8 +26,8 @@ add_executable(cairn
     feed/events_json.c feed/events_text.c feed/mirror.c feed/subscription.c feed/trigger.c
     feed/watch.c
     fs/access.c fs/acl.c fs/batch.c fs/blocks.c fs/changes.c fs/create.c fs/find.c fs/fs.c
-    fs/inspect.c fs/lease.c fs/list.c fs/load.c fs/ownership.c fs/quota.c fs/remove.c fs/snapshot.c
-    fs/tree.c fs/undelete.c fs/walk.c fs/xattr.c)
+    fs/inspect.c fs/lease.c fs/list.c fs/load.c fs/ownership.c fs/pipeline.c fs/quota.c fs/remove.c
+    fs/snapshot.c fs/tree.c fs/undelete.c fs/walk.c fs/xattr.c)
 target_link_libraries(cairn PRIVATE
     cairn_backup cairn_bench cairn_cli_common cairn_cli_formats cairn_import cairn_server
     PkgConfig::libxml2 PkgConfig::uuid)

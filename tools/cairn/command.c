@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "config/spelling.h"
+#include "tools/cairn/fs/pipeline.h"
 
 static void give(struct invocation *invocation, int key, const char *text)
 {
@@ -153,7 +154,9 @@ static int run(struct invocation *invocation)
     if (!command->is_local)
         TRY(options_open_client(&invocation->options, &invocation->client));
     int status = operands_expand(invocation, command->kinds);
-    if (status == 0)
+    if (status == 0 && command->pipeline != NULL)
+        status = pipeline_run(invocation, *command->pipeline, NULL);
+    else if (status == 0)
         status = command->each != NULL ? invocation_for_each(invocation, command->each, NULL)
                                        : command->run(invocation);
     progress_hide(&invocation->progress);

@@ -65,6 +65,7 @@ struct command {
      * `run` and `main` return the exit status. */
     const struct command *const *subcommands;
     operand_fn *each;
+    const struct pipeline *pipeline;
     int (*run)(struct invocation *invocation);
     int (*main)(int argc, char **argv);
 };

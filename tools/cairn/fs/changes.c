@@ -76,33 +76,28 @@ static void add_to_total(void *context, const struct cairn_error *err,
         progress->total += totals->files + totals->directories;
 }
 
-static void change_operand(struct changes *changes, const char *path)
+static int change_operand(struct invocation *invocation, struct item *item, const void *context)
 {
-    struct invocation *invocation = changes->invocation;
-    struct cairn_inode *inode = NULL;
-    struct cairn_error err;
-    int rc = fs_stat(invocation, path, &inode, &err);
+    struct changes *changes = (struct changes *)context;
+    const char *path = item->operand;
+    struct cairn_inode *opened = NULL;
 
-    if (rc == CAIRN_DENIED) { /* The change to an earlier operand may be about to open the way. */
-        cairn_drain(invocation->client);
-        rc = fs_stat(invocation, path, &inode, &err);
+    if (item->inode == NULL)
+        cairn_drain(invocation->client); /* Earlier operands are reported first. */
+    if (changes->status == EXIT_UNREACHABLE) {
+        invocation->status = EXIT_UNREACHABLE;
+        return 0;
     }
-    if (rc != 0) {
-        invocation_fail(invocation, &err);
-        return;
-    }
+    if (item->err.code == CAIRN_DENIED) /* The change to one of those may have opened the way. */
+        TRY(fs_stat(invocation, path, &opened, &item->err));
+    else if (item->inode == NULL)
+        return (int)item->err.code;
     if (invocation_has(invocation, 'R') && invocation->progress.terminal != NULL)
         cairn_usage_async(invocation->client, &(struct cairn_usage_request){path},
                           &invocation->progress, add_to_total);
-    walk_tree(invocation, path, inode, changes, visit_and_change);
-    cairn_free(inode);
-}
-
-static int status_of(const struct changes *changes)
-{
-    int of_answers = changes->status;
-
-    return MAX(changes->invocation->status, of_answers);
+    walk_tree(invocation, path, opened != NULL ? opened : item->inode, changes, visit_and_change);
+    cairn_free(opened);
+    return 0;
 }
 
 int changes_run(struct invocation *invocation, change_fn *change, const void *context)
@@ -110,9 +105,9 @@ int changes_run(struct invocation *invocation, change_fn *change, const void *co
     struct changes changes = {.invocation = invocation, .change = change, .context = context};
 
     progress_start(&invocation->progress, "changed");
-    for (size_t i = 0; i < invocation->operand_count && status_of(&changes) != EXIT_UNREACHABLE;
-         i++)
-        change_operand(&changes, invocation->operands[i]);
+    int status = pipeline_run(invocation,
+                              (struct pipeline){.stats = true, .finish = change_operand}, &changes);
     cairn_drain(invocation->client);
-    return status_of(&changes);
+    int of_answers = changes.status;
+    return MAX(status, of_answers);
 }

@@ -5,19 +5,16 @@
 #include "tools/cairn/formats/timestamp.h"
 #include "tools/cairn/fs/fs.h"
 
-static int make_directory(struct invocation *invocation, const char *path, const void *attributes,
-                          struct cairn_error *err)
+static void make_directory(struct invocation *invocation, struct item *item, const void *attributes)
 {
     const struct cairn_mkdir_request request = {
-        .path = path,
+        .path = item->path,
         .parents = invocation_has(invocation, 'p'),
         .attributes = *(const struct cairn_attributes *)attributes,
         .exclusive = !invocation_has(invocation, 'p'),
     };
-    struct cairn_written written;
 
-    int rc = cairn_mkdir(invocation->client, &request, &written, err);
-    return fs_finish_write(invocation, path, rc, &written);
+    cairn_mkdir_async(invocation->client, &request, item, item_written);
 }
 
 static int run_mkdir(struct invocation *invocation)
@@ -29,7 +26,7 @@ static int run_mkdir(struct invocation *invocation)
 
     if (mode != NULL && fs_change_mode(mode, true, &attributes.mode, &err) != 0)
         return report(EXIT_USAGE, "%s", err.message);
-    return invocation_for_each(invocation, make_directory, &attributes);
+    return pipeline_run(invocation, (struct pipeline){.start = make_directory}, &attributes);
 }
 
 const struct command mkdir_command = {
@@ -47,42 +44,42 @@ const struct command mkdir_command = {
     .run = run_mkdir,
 };
 
-static int set_times(const struct invocation *invocation, const char *path,
-                     const struct cairn_attributes *times, struct cairn_error *err)
-{
-    const struct cairn_set_attributes_request request = {path, *times};
-    struct cairn_written written;
+struct touch {
+    struct cairn_attributes times;
+    struct cairn_attributes of_new; /* The same, with the umask. */
+};
 
-    int rc = cairn_set_attributes(invocation->client, &request, &written, err);
-    return fs_finish_write(invocation, path, rc, &written);
+static bool is_to_create(const struct invocation *invocation, const struct item *item)
+{
+    return item->inode == NULL && !invocation_has(invocation, 'c') && !fs_ends_in_slash(item->path);
 }
 
-static int touch(struct invocation *invocation, const char *path, const void *context,
-                 struct cairn_error *err)
+static void start_touch(struct invocation *invocation, struct item *item, const void *context)
 {
-    const struct cairn_attributes *times = context;
-    struct cairn_create_request request = {.path = path, .attributes = *times};
-    struct cairn_written written;
+    const struct touch *touch = context;
+    const struct cairn_create_request creation = {.path = item->path, .attributes = touch->of_new};
+    const struct cairn_set_attributes_request change = {item->path, touch->times};
 
-    if (invocation_has(invocation, 'c')) {
-        int rc = set_times(invocation, path, times, err);
-        return rc == CAIRN_NOT_FOUND ? 0 : rc;
-    }
-    if (fs_ends_in_slash(path))
-        return set_times(invocation, path, times, err);
-    request.attributes.has_umask = true;
-    request.attributes.umask = fs_umask();
-    int rc = cairn_create(invocation->client, &request, &written, err);
-    if (rc != CAIRN_EXISTS && rc != CAIRN_DENIED)
-        return fs_finish_write(invocation, path, rc, &written);
+    if (is_to_create(invocation, item))
+        cairn_create_async(invocation->client, &creation, item, item_written);
+    else
+        cairn_set_attributes_async(invocation->client, &change, item, item_written);
+}
 
-    /* A file can be the caller's to touch in a directory that is not theirs to write. */
-    struct cairn_error refusal = *err;
-    if (set_times(invocation, path, times, err) == 0)
+static int finish_touch(struct invocation *invocation, struct item *item, const void *context)
+{
+    const struct touch *touch = context;
+    const struct cairn_set_attributes_request change = {item->path, touch->times};
+    enum cairn_code code = item->err.code;
+    struct cairn_error err;
+
+    if (code == CAIRN_NOT_FOUND && invocation_has(invocation, 'c'))
         return 0;
-    if (err->code == CAIRN_NOT_FOUND)
-        *err = refusal;
-    return (int)err->code;
+    /* A file can be the caller's to touch in a directory that is not theirs to write. */
+    if (is_to_create(invocation, item) && (code == CAIRN_EXISTS || code == CAIRN_DENIED) &&
+        cairn_set_attributes(invocation->client, &change, &item->written, &err) != CAIRN_NOT_FOUND)
+        item->err = err;
+    return item_finish_write(invocation, item);
 }
 
 static int run_touch(struct invocation *invocation)
@@ -108,7 +105,12 @@ static int run_touch(struct invocation *invocation)
         .mtime_ms = time_ms,
         .atime_ms = time_ms,
     };
-    return invocation_for_each(invocation, touch, &times);
+    struct touch touch = {times, times};
+    touch.of_new.has_umask = true;
+    touch.of_new.umask = fs_umask();
+    /* What exists is found first, or its times would be set after the later operands' writes. */
+    bool stats = invocation->operand_count > 1 && !invocation_has(invocation, 'c');
+    return pipeline_run(invocation, (struct pipeline){stats, start_touch, finish_touch}, &touch);
 }
 
 const struct command touch_command = {
@@ -128,30 +130,24 @@ const struct command touch_command = {
     .run = run_touch,
 };
 
-static int link_to(struct invocation *invocation, const char *target, const void *destination,
-                   struct cairn_error *err)
+static void link_to(struct invocation *invocation, struct item *item, const void *destination)
 {
-    struct buffer storage = {0};
+    item->path = fs_destination_of(destination, item->operand, &item->storage);
     const struct cairn_symlink_request request = {
-        .path = fs_destination_of(destination, target, &storage),
+        .path = item->path,
         .attributes = {.has_umask = true, .umask = 0},
         .overwrite = invocation_has(invocation, 'f'),
-        .target = target,
+        .target = item->operand,
     };
-    struct cairn_written written;
-    int rc = cairn_symlink(invocation->client, &request, &written, err);
 
-    if (rc == 0)
-        fs_print_written(invocation, request.path, &written);
-    buffer_free(&storage);
-    return rc;
+    cairn_symlink_async(invocation->client, &request, item, item_written);
 }
 
 static int run_ln(struct invocation *invocation)
 {
     if (!invocation_has(invocation, 's'))
         return report(EXIT_USAGE, "Cairn has no hard links; add -s to make a symlink");
-    return fs_for_each_source(invocation, link_to);
+    return fs_for_each_source(invocation, (struct pipeline){.start = link_to});
 }
 
 const struct command ln_command = {

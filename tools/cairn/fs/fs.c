@@ -41,6 +41,23 @@ int fs_type(const struct invocation *invocation, const char *path, enum cairn_in
     return 0;
 }
 
+static const char *keep_string(struct arena *arena, const char *text)
+{
+    return *text == '\0' ? "" : (const char *)arena_copy(arena, bytes_of_string(text)).data;
+}
+
+struct cairn_inode fs_keep_inode(struct arena *arena, const struct cairn_inode *inode)
+{
+    struct cairn_inode kept = *inode;
+
+    kept.name = keep_string(arena, inode->name);
+    kept.owner = keep_string(arena, inode->owner);
+    kept.group = keep_string(arena, inode->group);
+    kept.content = keep_string(arena, inode->content);
+    kept.target = keep_string(arena, inode->target);
+    return kept;
+}
+
 int fs_list(struct cairn *client, const char *directory, void *context, page_fn *on_page,
             struct cairn_error *err)
 {
@@ -60,7 +77,7 @@ int fs_list(struct cairn *client, const char *directory, void *context, page_fn 
     return 0;
 }
 
-int fs_for_each_source(struct invocation *invocation, operand_fn *each)
+int fs_for_each_source(struct invocation *invocation, struct pipeline pipeline)
 {
     struct destination destination = {.path = invocation_take_last(invocation)};
     enum cairn_inode_type type = CAIRN_FILE;
@@ -77,7 +94,7 @@ int fs_for_each_source(struct invocation *invocation, operand_fn *each)
     if (invocation->operand_count > 1 && !destination.is_directory)
         return report(EXIT_REFUSED, "%s is not a directory, so it cannot take several entries",
                       QUOTED_STRING(destination.path));
-    return invocation_for_each(invocation, each, &destination);
+    return pipeline_run(invocation, pipeline, &destination);
 }
 
 static struct bytes last_name(const char *path)

@@ -4,8 +4,7 @@
 
 #include <sys/types.h>
 
-#include "base/buffer.h"
-#include "tools/cairn/command.h"
+#include "tools/cairn/fs/pipeline.h"
 
 /* Replaces the contents of `path` with "DIRECTORY/NAME", and returns that as a string. */
 const char *fs_join(struct buffer *path, const char *directory, struct bytes name);
@@ -17,6 +16,9 @@ int fs_stat(const struct invocation *invocation, const char *path, struct cairn_
             struct cairn_error *err);
 int fs_type(const struct invocation *invocation, const char *path, enum cairn_inode_type *type,
             struct cairn_error *err);
+
+/* A copy whose strings are in `arena`. Not for an inode with located blocks. */
+struct cairn_inode fs_keep_inode(struct arena *arena, const struct cairn_inode *inode);
 
 /* `page` lasts for the call. False asks for no more. */
 typedef bool page_fn(void *context, const char *directory, const struct cairn_listing *page);
@@ -30,9 +32,9 @@ struct destination {
     bool is_directory;
 };
 
-/* Runs `each` on all operands but the last, which it gets as a `struct destination`. With -T that
- * is never a directory to go into. Returns the exit status. */
-int fs_for_each_source(struct invocation *invocation, operand_fn *each);
+/* Runs `pipeline` on all operands but the last, which it gets as a `struct destination`. With -T
+ * that is never a directory to go into. Returns the exit status. */
+int fs_for_each_source(struct invocation *invocation, struct pipeline pipeline);
 
 /* The path that `source` gets there. It may point into `storage`. */
 const char *fs_destination_of(const struct destination *destination, const char *source,
@@ -47,7 +49,7 @@ int fs_change_mode(const char *change, bool is_directory, uint32_t *mode, struct
 void fs_print_written(const struct invocation *invocation, const char *path,
                       const struct cairn_written *written);
 
-/* For the end of an operand_fn: fs_print_written if `rc`, which it returns, is a success. */
+/* fs_print_written if `rc`, which it returns, is a success. */
 int fs_finish_write(const struct invocation *invocation, const char *path, int rc,
                     const struct cairn_written *written);
 

@@ -44,18 +44,15 @@ static void print_inode(const struct invocation *invocation, const char *path,
         print_field(invocation, "Open", inode->is_open ? "yes" : "no");
 }
 
-static int show_inode(struct invocation *invocation, const char *path, const void *unused,
-                      struct cairn_error *err)
+static int show_inode(struct invocation *invocation, struct item *item, const void *unused)
 {
-    struct cairn_inode *inode = NULL;
-
     (void)unused;
-    TRY(fs_stat(invocation, path, &inode, err));
+    if (item->inode == NULL)
+        return (int)item->err.code;
     if (invocation->options.json)
-        fs_print_inode_json(path, inode);
+        fs_print_inode_json(item->path, item->inode);
     else
-        print_inode(invocation, path, inode);
-    cairn_free(inode);
+        print_inode(invocation, item->path, item->inode);
     return 0;
 }
 
@@ -70,28 +67,26 @@ const struct command stat_command = {
     .min_operands = 1,
     .max_operands = ANY_NUMBER,
     .kinds = {.rest = OPERAND_PATHS},
-    .each = show_inode,
+    .pipeline = &(const struct pipeline){.stats = true, .finish = show_inode},
 };
 
-static int show_target(struct invocation *invocation, const char *path, const void *unused,
-                       struct cairn_error *err)
+static int show_target(struct invocation *invocation, struct item *item, const void *unused)
 {
-    struct cairn_inode *inode = NULL;
-    int rc = 0;
+    const struct cairn_inode *inode = item->inode;
 
     (void)unused;
-    TRY(fs_stat(invocation, path, &inode, err));
-    if (inode->type != CAIRN_SYMLINK) {
-        rc = error_set(err, CAIRN_INVALID_ARGUMENT, "%s is a %s, not a symlink",
-                       QUOTED_STRING(path), inode_type_name(inode->type));
-    } else if (invocation->options.json) {
-        fs_print_inode_json(path, inode);
+    if (inode == NULL)
+        return (int)item->err.code;
+    if (inode->type != CAIRN_SYMLINK)
+        return error_set(&item->err, CAIRN_INVALID_ARGUMENT, "%s is a %s, not a symlink",
+                         QUOTED_STRING(item->path), inode_type_name(inode->type));
+    if (invocation->options.json) {
+        fs_print_inode_json(item->path, inode);
     } else {
         output_name(inode->target, invocation->to_terminal);
         putchar('\n');
     }
-    cairn_free(inode);
-    return rc;
+    return 0;
 }
 
 const struct command readlink_command = {
@@ -102,7 +97,7 @@ const struct command readlink_command = {
     .min_operands = 1,
     .max_operands = ANY_NUMBER,
     .kinds = {.rest = OPERAND_PATHS},
-    .each = show_target,
+    .pipeline = &(const struct pipeline){.stats = true, .finish = show_target},
 };
 
 static int show_totals(struct invocation *invocation, const char *path, const void *unused,

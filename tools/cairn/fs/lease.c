@@ -185,16 +185,13 @@ const struct command close_command = {
     .run = run_close,
 };
 
-static int recover(struct invocation *invocation, const char *path, const void *unused,
-                   struct cairn_error *err)
+static void recover(struct invocation *invocation, struct item *item, const void *unused)
 {
-    const struct cairn_recover_lease_request request = {path,
+    const struct cairn_recover_lease_request request = {item->path,
                                                         invocation_has(invocation, OPTION_FORCE)};
-    struct cairn_written written;
-    int rc = cairn_recover_lease(invocation->client, &request, &written, err);
 
     (void)unused;
-    return fs_finish_write(invocation, path, rc, &written);
+    cairn_recover_lease_async(invocation->client, &request, item, item_written);
 }
 
 const struct command recover_command = {
@@ -211,18 +208,15 @@ const struct command recover_command = {
     .min_operands = 1,
     .max_operands = ANY_NUMBER,
     .kinds = {.rest = OPERAND_PATHS},
-    .each = recover,
+    .pipeline = &(const struct pipeline){.start = recover},
 };
 
-static int truncate_file(struct invocation *invocation, const char *path, const void *length,
-                         struct cairn_error *err)
+static void truncate_file(struct invocation *invocation, struct item *item, const void *length)
 {
-    const struct cairn_truncate_request request = {path, *(const uint64_t *)length,
+    const struct cairn_truncate_request request = {item->path, *(const uint64_t *)length,
                                                    invocation->given[OPTION_CONTENT]};
-    struct cairn_written written;
-    int rc = cairn_truncate(invocation->client, &request, &written, err);
 
-    return fs_finish_write(invocation, path, rc, &written);
+    cairn_truncate_async(invocation->client, &request, item, item_written);
 }
 
 static int run_truncate(struct invocation *invocation)
@@ -230,7 +224,7 @@ static int run_truncate(struct invocation *invocation)
     if (!invocation_has(invocation, 's'))
         return report(EXIT_USAGE, "give the new length, as in -s 0 or -s 4K");
     uint64_t length = options_size(invocation->parser, "--size", invocation->given['s']);
-    return invocation_for_each(invocation, truncate_file, &length);
+    return pipeline_run(invocation, (struct pipeline){.start = truncate_file}, &length);
 }
 
 const struct command truncate_command = {

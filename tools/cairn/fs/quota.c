@@ -8,15 +8,12 @@ enum {
     OPTION_BYTES
 };
 
-static int change_quota(struct invocation *invocation, const char *path, const void *change,
-                        struct cairn_error *err)
+static void change_quota(struct invocation *invocation, struct item *item, const void *change)
 {
     struct cairn_set_quota_request request = *(const struct cairn_set_quota_request *)change;
-    struct cairn_written written;
 
-    request.path = path;
-    int rc = cairn_set_quota(invocation->client, &request, &written, err);
-    return fs_finish_write(invocation, path, rc, &written);
+    request.path = item->path;
+    cairn_set_quota_async(invocation->client, &request, item, item_written);
 }
 
 static int run_set(struct invocation *invocation)
@@ -32,7 +29,7 @@ static int run_set(struct invocation *invocation)
         change.quota.names = options_number(invocation->parser, "--names", names, 1, INT64_MAX);
     if (bytes != NULL)
         change.quota.bytes = options_size(invocation->parser, "--bytes", bytes);
-    return invocation_for_each(invocation, change_quota, &change);
+    return pipeline_run(invocation, (struct pipeline){.start = change_quota}, &change);
 }
 
 static const struct command set_command = {
@@ -58,7 +55,7 @@ static int run_clear(struct invocation *invocation)
     const struct cairn_set_quota_request change = {.clear_names = names || !bytes,
                                                    .clear_bytes = bytes || !names};
 
-    return invocation_for_each(invocation, change_quota, &change);
+    return pipeline_run(invocation, (struct pipeline){.start = change_quota}, &change);
 }
 
 static const struct command clear_command = {

@@ -22,31 +22,32 @@ static int check_trailing_slash(const struct invocation *invocation, const char 
                      QUOTED_STRING(destination->path));
 }
 
-static int move(struct invocation *invocation, const char *source, const void *destination,
-                struct cairn_error *err)
+static void start_move(struct invocation *invocation, struct item *item, const void *destination)
 {
-    TRY(check_trailing_slash(invocation, source, destination, err));
-
-    struct buffer storage = {0};
+    item->path = fs_destination_of(destination, item->operand, &item->storage);
     const struct cairn_rename_request request = {
-        .source = source,
-        .destination = fs_destination_of(destination, source, &storage),
+        .source = item->operand,
+        .destination = item->path,
         .overwrite = invocation_has(invocation, 'f'),
     };
-    struct cairn_written written;
-    int rc = cairn_rename(invocation->client, &request, &written, err);
 
-    if (rc == 0)
-        fs_print_written(invocation, request.destination, &written);
-    else if (rc == CAIRN_EXISTS && !request.overwrite && strcmp(source, request.destination) != 0)
-        error_wrap(err, "nothing is replaced without -f");
-    buffer_free(&storage);
-    return rc;
+    if (check_trailing_slash(invocation, item->operand, destination, &item->err) == 0)
+        cairn_rename_async(invocation->client, &request, item, item_written);
+}
+
+static int finish_move(struct invocation *invocation, struct item *item, const void *unused)
+{
+    (void)unused;
+    if (item->err.code == CAIRN_EXISTS && !invocation_has(invocation, 'f') &&
+        strcmp(item->operand, item->path) != 0)
+        error_wrap(&item->err, "nothing is replaced without -f");
+    return item_finish_write(invocation, item);
 }
 
 static int run_mv(struct invocation *invocation)
 {
-    return fs_for_each_source(invocation, move);
+    return fs_for_each_source(invocation,
+                              (struct pipeline){.start = start_move, .finish = finish_move});
 }
 
 const struct command mv_command = {
@@ -65,27 +66,32 @@ const struct command mv_command = {
     .run = run_mv,
 };
 
-static int remove_entry(struct invocation *invocation, const char *path, const void *unused,
-                        struct cairn_error *err)
+static void start_removal(struct invocation *invocation, struct item *item, const void *unused)
 {
     bool recursive = invocation_has(invocation, 'r') || invocation_has(invocation, 'R');
     const struct cairn_delete_request request = {
-        .path = path,
+        .path = item->path,
         .recursive = recursive,
         .purge = invocation_has(invocation, OPTION_PURGE),
         .only_file = !recursive,
     };
-    struct cairn_written written;
-    int rc = cairn_delete(invocation->client, &request, &written, err);
 
     (void)unused;
-    if (rc == CAIRN_IS_DIRECTORY)
-        return error_set(err, CAIRN_IS_DIRECTORY,
+    cairn_delete_async(invocation->client, &request, item, item_written);
+}
+
+static int finish_removal(struct invocation *invocation, struct item *item, const void *unused)
+{
+    enum cairn_code code = item->err.code;
+
+    (void)unused;
+    if (code == CAIRN_IS_DIRECTORY)
+        return error_set(&item->err, CAIRN_IS_DIRECTORY,
                          "%s is a directory; -r deletes it with all that it holds",
-                         QUOTED_STRING(path));
-    if ((rc == CAIRN_NOT_FOUND || rc == CAIRN_NOT_DIRECTORY) && invocation_has(invocation, 'f'))
+                         QUOTED_STRING(item->path));
+    if ((code == CAIRN_NOT_FOUND || code == CAIRN_NOT_DIRECTORY) && invocation_has(invocation, 'f'))
         return 0;
-    return fs_finish_write(invocation, path, rc, &written);
+    return item_finish_write(invocation, item);
 }
 
 const struct command rm_command = {
@@ -102,18 +108,15 @@ const struct command rm_command = {
     .min_operands = 1,
     .max_operands = ANY_NUMBER,
     .kinds = {.rest = OPERAND_PATHS},
-    .each = remove_entry,
+    .pipeline = &(const struct pipeline){.start = start_removal, .finish = finish_removal},
 };
 
-static int remove_directory(struct invocation *invocation, const char *path, const void *unused,
-                            struct cairn_error *err)
+static void remove_directory(struct invocation *invocation, struct item *item, const void *unused)
 {
-    const struct cairn_delete_request request = {.path = path, .only_directory = true};
-    struct cairn_written written;
+    const struct cairn_delete_request request = {.path = item->path, .only_directory = true};
 
     (void)unused;
-    return fs_finish_write(invocation, path,
-                           cairn_delete(invocation->client, &request, &written, err), &written);
+    cairn_delete_async(invocation->client, &request, item, item_written);
 }
 
 const struct command rmdir_command = {
@@ -124,5 +127,5 @@ const struct command rmdir_command = {
     .min_operands = 1,
     .max_operands = ANY_NUMBER,
     .kinds = {.rest = OPERAND_PATHS},
-    .each = remove_directory,
+    .pipeline = &(const struct pipeline){.start = remove_directory},
 };

@@ -17,24 +17,21 @@ static int conclude(const struct invocation *invocation, int rc,
     return 0;
 }
 
-static int set_allowed(struct invocation *invocation, const char *path, const void *allow,
-                       struct cairn_error *err)
+static void set_allowed(struct invocation *invocation, struct item *item, const void *allow)
 {
-    const struct cairn_allow_snapshots_request request = {path, *(const bool *)allow};
-    struct cairn_written written;
-    int rc = cairn_allow_snapshots(invocation->client, &request, &written, err);
+    const struct cairn_allow_snapshots_request request = {item->path, *(const bool *)allow};
 
-    return fs_finish_write(invocation, path, rc, &written);
+    cairn_allow_snapshots_async(invocation->client, &request, item, item_written);
 }
 
 static int run_allow(struct invocation *invocation)
 {
-    return invocation_for_each(invocation, set_allowed, &(bool){true});
+    return pipeline_run(invocation, (struct pipeline){.start = set_allowed}, &(bool){true});
 }
 
 static int run_disallow(struct invocation *invocation)
 {
-    return invocation_for_each(invocation, set_allowed, &(bool){false});
+    return pipeline_run(invocation, (struct pipeline){.start = set_allowed}, &(bool){false});
 }
 
 static const struct command allow_command = {

@@ -56,17 +56,21 @@ static int list_deleted(struct invocation *invocation, const char *directory, co
     return 0;
 }
 
-static int undelete(struct invocation *invocation, const char *path, const void *inode_id,
-                    struct cairn_error *err)
+static void start_undelete(struct invocation *invocation, struct item *item, const void *inode_id)
 {
-    const char *destination = invocation->given[OPTION_TO];
-    const struct cairn_undelete_request request = {path, destination, *(const uint64_t *)inode_id};
-    struct cairn_written written;
-    int rc = cairn_undelete(invocation->client, &request, &written, err);
+    const struct cairn_undelete_request request = {item->operand, invocation->given[OPTION_TO],
+                                                   *(const uint64_t *)inode_id};
 
-    if (rc == CAIRN_EXISTS && destination == NULL)
-        return error_wrap(err, "choose another place with --to");
-    return fs_finish_write(invocation, destination != NULL ? destination : path, rc, &written);
+    item->path = invocation_given_or(invocation, OPTION_TO, item->operand);
+    cairn_undelete_async(invocation->client, &request, item, item_written);
+}
+
+static int finish_undelete(struct invocation *invocation, struct item *item, const void *unused)
+{
+    (void)unused;
+    if (item->err.code == CAIRN_EXISTS && !invocation_has(invocation, OPTION_TO))
+        error_wrap(&item->err, "choose another place with --to");
+    return item_finish_write(invocation, item);
 }
 
 static int run_undelete(struct invocation *invocation)
@@ -85,7 +89,9 @@ static int run_undelete(struct invocation *invocation)
 
     uint64_t inode_id =
         id != NULL ? options_number(invocation->parser, "--id", id, 1, UINT64_MAX) : 0;
-    return invocation_for_each(invocation, undelete, &inode_id);
+    return pipeline_run(invocation,
+                        (struct pipeline){.start = start_undelete, .finish = finish_undelete},
+                        &inode_id);
 }
 
 const struct command undelete_command = {

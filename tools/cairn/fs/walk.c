@@ -41,27 +41,14 @@ struct walk {
     struct buffer path;
 };
 
-static const char *keep_string(struct arena *arena, const char *text)
-{
-    return *text == '\0' ? "" : (const char *)arena_copy(arena, bytes_of_string(text)).data;
-}
-
 static void keep_entries(struct directory *directory, const struct cairn_listing *listing)
 {
     struct arena *arena = &directory->arena;
 
     directory->entries = arena_alloc(arena, listing->count * sizeof *directory->entries);
-    for (size_t i = 0; i < listing->count; i++) {
-        struct cairn_inode entry = listing->entries[i];
-        if (*entry.name == '\0')
-            continue; /* A file has taken the directory's place. */
-        entry.name = keep_string(arena, entry.name);
-        entry.owner = keep_string(arena, entry.owner);
-        entry.group = keep_string(arena, entry.group);
-        entry.content = keep_string(arena, entry.content);
-        entry.target = keep_string(arena, entry.target);
-        directory->entries[directory->count++] = entry;
-    }
+    for (size_t i = 0; i < listing->count; i++)
+        if (*listing->entries[i].name != '\0') /* Else a file has taken the directory's place. */
+            directory->entries[directory->count++] = fs_keep_inode(arena, &listing->entries[i]);
 }
 
 static void keep_page(void *context, const struct cairn_error *err,

@@ -90,32 +90,26 @@ const struct command getfattr_command = {
     .run = run_getfattr,
 };
 
-static int set_xattr(struct invocation *invocation, const char *path, const void *context,
-                     struct cairn_error *err)
+static void set_xattr(struct invocation *invocation, struct item *item, const void *context)
 {
     const struct buffer *value = context;
     const struct cairn_set_xattr_request request = {
-        .path = path,
+        .path = item->path,
         .name = invocation->given['n'],
         .value = value->data,
         .size = value->size,
         .only_create = invocation_has(invocation, OPTION_CREATE),
         .only_replace = invocation_has(invocation, OPTION_REPLACE),
     };
-    struct cairn_written written;
-    int rc = cairn_set_xattr(invocation->client, &request, &written, err);
 
-    return fs_finish_write(invocation, path, rc, &written);
+    cairn_set_xattr_async(invocation->client, &request, item, item_written);
 }
 
-static int remove_xattr(struct invocation *invocation, const char *path, const void *name,
-                        struct cairn_error *err)
+static void remove_xattr(struct invocation *invocation, struct item *item, const void *name)
 {
-    const struct cairn_remove_xattr_request request = {path, name};
-    struct cairn_written written;
-    int rc = cairn_remove_xattr(invocation->client, &request, &written, err);
+    const struct cairn_remove_xattr_request request = {item->path, name};
 
-    return fs_finish_write(invocation, path, rc, &written);
+    cairn_remove_xattr_async(invocation->client, &request, item, item_written);
 }
 
 static int run_setfattr(struct invocation *invocation)
@@ -127,10 +121,10 @@ static int run_setfattr(struct invocation *invocation)
     if (invocation_has(invocation, 'n') == (removed != NULL) || (removed != NULL && text != NULL))
         return report(EXIT_USAGE, "give either -n NAME [-v VALUE] or -x NAME");
     if (removed != NULL)
-        return invocation_for_each(invocation, remove_xattr, removed);
+        return pipeline_run(invocation, (struct pipeline){.start = remove_xattr}, removed);
 
     int status = text == NULL || escapes_parse_value(&value, text)
-                     ? invocation_for_each(invocation, set_xattr, &value)
+                     ? pipeline_run(invocation, (struct pipeline){.start = set_xattr}, &value)
                      : report(EXIT_USAGE,
                               "%s is not well-formed hex (0x) or base64 (0s); to store it as text, "
                               "put double quotes inside the argument",
