@@ -72,8 +72,8 @@ static struct connection *open_idle(struct pool *pool, const char *address, uint
     struct connection *connection = must_malloc(sizeof *connection);
 
     *connection = (struct connection){
-        .channel = rpc_channel_open_secure(pool->loop, address, pool->options.keepalive_ms,
-                                           &(struct rpc_security){.tls = pool->tls}),
+        .channel = rpc_channel_open(pool->loop, address, pool->options.keepalive_ms,
+                                    &(struct rpc_security){.tls = pool->tls}),
         .expires_ms = now_ms + pool->options.max_lifetime_ms,
         .address = must_strdup(address),
     };

@@ -1,14 +1,7 @@
 #include "client/requests.h"
 
 #include "cairn.h"
-
-static void *new_message(const ProtobufCMessageDescriptor *type, struct arena *arena)
-{
-    void *message = arena_alloc(arena, type->sizeof_message);
-
-    protobuf_c_message_init(type, message);
-    return message;
-}
+#include "proto/message.h"
 
 /* Files */
 
@@ -19,7 +12,7 @@ static Pb__Attributes *encode_attributes(const struct cairn_attributes *from, st
         from->owner == NULL && from->group == NULL)
         return NULL;
 
-    Pb__Attributes *to = new_message(&pb__attributes__descriptor, arena);
+    Pb__Attributes *to = message_new(&pb__attributes__descriptor, arena);
     to->owner = encode_text(from->owner);
     to->group = encode_text(from->group);
     if (from->has_mode) {
@@ -101,7 +94,7 @@ static void encode_stat(const struct cairn_stat_request *from, Pb__StatRequest *
     to->path = encode_text(from->path);
     if (from->locate == NULL)
         return;
-    to->locate = new_message(&pb__locate__descriptor, arena);
+    to->locate = message_new(&pb__locate__descriptor, arena);
     to->locate->offset = from->locate->offset;
     to->locate->length = from->locate->length;
     to->locate->client_ip = encode_text(from->locate->client_ip);
@@ -140,7 +133,7 @@ static void encode_set_quota(const struct cairn_set_quota_request *from, Pb__Set
     to->path = encode_text(from->path);
     to->clear_names = from->clear_names;
     to->clear_bytes = from->clear_bytes;
-    to->quota = new_message(&pb__quota__descriptor, arena);
+    to->quota = message_new(&pb__quota__descriptor, arena);
     if (from->quota.has_names) {
         to->quota->optional_names_case = PB__QUOTA__OPTIONAL_NAMES_NAMES;
         to->quota->names = from->quota.names;
@@ -161,7 +154,7 @@ static void encode_set_acl(const struct cairn_set_acl_request *from, Pb__SetAclR
     for (size_t i = 0; i < from->count; i++) {
         const struct cairn_acl_entry *entry = &from->entries[i];
 
-        to->entries[i] = new_message(&pb__acl_entry__descriptor, arena);
+        to->entries[i] = message_new(&pb__acl_entry__descriptor, arena);
         to->entries[i]->is_default = entry->is_default;
         to->entries[i]->type = (Pb__AclEntry__Type)entry->type;
         to->entries[i]->name = encode_text(entry->name);
@@ -283,7 +276,7 @@ static Pb__Range *encode_range(const struct cairn_range *from, struct arena *are
     if (from->min == 0 && !from->has_max)
         return NULL;
 
-    Pb__Range *to = new_message(&pb__range__descriptor, arena);
+    Pb__Range *to = message_new(&pb__range__descriptor, arena);
     to->min = from->min;
     if (from->has_max) {
         to->optional_max_case = PB__RANGE__OPTIONAL_MAX_MAX;
@@ -323,7 +316,7 @@ static Pb__FeedPosition *encode_position(const struct cairn_position *from, stru
     if (from == NULL)
         return NULL;
 
-    Pb__FeedPosition *to = new_message(&pb__feed_position__descriptor, arena);
+    Pb__FeedPosition *to = message_new(&pb__feed_position__descriptor, arena);
     to->txid = from->txid;
     to->owed_txid = from->owed_txid;
     return to;
@@ -571,7 +564,7 @@ static void encode_operation(Pb__Request__OperationCase operation, const void *f
 
 static void *new_body(Pb__Request__OperationCase operation, struct arena *arena)
 {
-    return new_message(method_request_type(method_of(operation)), arena);
+    return message_new(method_request_type(method_of(operation)), arena);
 }
 
 /* Transactions */
@@ -595,11 +588,11 @@ static const Pb__Request__OperationCase step_operations[] = {
 /* A step of no known kind is left empty, for the node to refuse by its number. */
 static Pb__Step *encode_step(const struct cairn_step *from, struct arena *arena)
 {
-    Pb__Step *to = new_message(&pb__step__descriptor, arena);
+    Pb__Step *to = message_new(&pb__step__descriptor, arena);
 
     if (from->kind == CAIRN_STEP_CONDITION) {
         to->operation_case = PB__STEP__OPERATION_CONDITION;
-        to->condition = new_message(&pb__condition__descriptor, arena);
+        to->condition = message_new(&pb__condition__descriptor, arena);
         to->condition->path = encode_text(from->condition.path);
         to->condition->test = (Pb__Condition__Test)from->condition.test;
         to->condition->txid = from->condition.txid;

@@ -4,6 +4,7 @@
 #include <ctype.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <netdb.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -137,6 +138,18 @@ struct address_text address_format(const char *host, uint64_t port)
     (void)snprintf(formatted.text, sizeof formatted.text,
                    strchr(host, ':') != NULL ? "[%s]:%" PRIu64 : "%s:%" PRIu64, host, port);
     return formatted;
+}
+
+struct address_text address_format_socket(const struct sockaddr *address)
+{
+    bool is_ipv6 = address->sa_family == AF_INET6;
+    char host[NI_MAXHOST];
+
+    if (getnameinfo(address, is_ipv6 ? sizeof(struct sockaddr_in6) : sizeof(struct sockaddr_in),
+                    host, sizeof host, NULL, 0, NI_NUMERICHOST) != 0)
+        return address_format("", 0);
+    return address_format(host, ntohs(is_ipv6 ? ((const struct sockaddr_in6 *)address)->sin6_port
+                                              : ((const struct sockaddr_in *)address)->sin_port));
 }
 
 bool address_same_machine(const struct address *a, const struct address *b)

@@ -27,6 +27,9 @@ struct address_text {
 /* HOST:PORT, with brackets around an IPv6 address. */
 struct address_text address_format(const char *host, uint64_t port);
 
+/* The same of a socket's numeric address. It is ":0" if that is not IP. */
+struct address_text address_format_socket(const struct sockaddr *address);
+
 /* Can we tell without a resolver that the two reach one machine? One socket? */
 bool address_same_machine(const struct address *a, const struct address *b);
 bool address_same_socket(const struct address *a, const struct address *b);

@@ -1,5 +1,13 @@
 #include "proto/message.h"
 
+void *message_new(const ProtobufCMessageDescriptor *type, struct arena *arena)
+{
+    void *message = arena_alloc(arena, type->sizeof_message);
+
+    protobuf_c_message_init(type, message);
+    return message;
+}
+
 static void *allocate(void *arena, size_t size)
 {
     return arena_alloc(arena, size);

@@ -24,6 +24,9 @@ static inline ProtobufCBinaryData string_to_pb(const char *text)
     return to_pb(bytes_of_string(text));
 }
 
+/* An empty message that lives in `arena`. */
+void *message_new(const ProtobufCMessageDescriptor *type, struct arena *arena);
+
 /* Returns a message that lives in `arena` and borrows nothing, or NULL if `bytes` is malformed. */
 void *message_unpack(const ProtobufCMessageDescriptor *type, struct bytes bytes,
                      struct arena *arena);

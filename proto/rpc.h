@@ -64,24 +64,21 @@ struct bytes rpc_status_trailer(const struct rpc_status *status, const char *nam
 
 struct rpc_channel;
 
-/* `address` is HOST:PORT. A connection that is silent for `keepalive_ms` is pinged, and dropped if
- * it stays silent as long again. Answers are read only while some loop of the process is polled.
- * After a failure to connect, calls fail at once until an attempt succeeds; one is made every
- * 100 ms. */
-struct rpc_channel *rpc_channel_open(struct rpc_loop *loop, const char *address,
-                                     uint64_t keepalive_ms);
-
 struct rpc_security {
     struct tls *tls;    /* NULL for plaintext. */
     const char *node;   /* The id that the server must prove; NULL for any node. */
     bool is_not_a_node; /* Then only its host is checked. */
 };
 
-/* The same with TLS. A call ends with UNAUTHENTICATED and the reason if either end refuses the
+/* `address` is HOST:PORT. A connection that is silent for `keepalive_ms` is pinged, and dropped if
+ * it stays silent as long again. Answers are read only while some loop of the process is polled.
+ * After a failure to connect, calls fail at once until an attempt succeeds; one is made every
+ * 100 ms.
+ *
+ * With TLS, a call ends with UNAUTHENTICATED and the reason if either end refuses the
  * other's certificate, or if only one speaks TLS. */
-struct rpc_channel *rpc_channel_open_secure(struct rpc_loop *loop, const char *address,
-                                            uint64_t keepalive_ms,
-                                            const struct rpc_security *security);
+struct rpc_channel *rpc_channel_open(struct rpc_loop *loop, const char *address,
+                                     uint64_t keepalive_ms, const struct rpc_security *security);
 
 /* Has this end a new certificate, or is the server's no longer good? Then open another. */
 bool rpc_channel_is_stale(struct rpc_channel *channel);
@@ -125,7 +122,8 @@ void rpc_stream_pause(struct rpc_stream *stream, bool paused);
 void rpc_stream_close(struct rpc_stream *stream);
 
 /* On a server: like rpc_stream_close, but unless the stream has ended, what is queued is sent
- * first, and then `status`. */
+ * first, and then `status`.
+ * With no `status` this is rpc_stream_close. */
 void rpc_stream_finish(struct rpc_stream *stream, const struct rpc_status *status);
 
 /* Unary calls, on a client */

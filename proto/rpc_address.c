@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "proto/rpc_private.h"
 
 /* Returns 0 or an errno. */
@@ -110,35 +111,32 @@ static bool parse_peer(char *uri, struct sockaddr_storage *address)
 {
     struct sockaddr_in *ipv4 = (struct sockaddr_in *)address;
     struct sockaddr_in6 *ipv6 = (struct sockaddr_in6 *)address;
+    const char *last_colon = strrchr(uri, ':');
     const char *scheme = strsep(&uri, ":");
+    uint64_t port = 0;
 
     *address = (struct sockaddr_storage){0};
-    if (uri == NULL)
+    if (last_colon == NULL || !text_to_number(last_colon + 1, &port))
         return false;
     if (strcmp(scheme, "ipv4") == 0) {
         ipv4->sin_family = AF_INET;
+        ipv4->sin_port = htons((uint16_t)port);
         return inet_pton(AF_INET, strsep(&uri, ":"), &ipv4->sin_addr) == 1;
     }
     if (strcmp(scheme, "ipv6") == 0) {
         uri += strncmp(uri, "%5B", 3) == 0 ? 3 : strspn(uri, "[");
         ipv6->sin6_family = AF_INET6;
+        ipv6->sin6_port = htons((uint16_t)port);
         return inet_pton(AF_INET6, strsep(&uri, "%]"), &ipv6->sin6_addr) == 1;
     }
     return false;
 }
 
-bool rpc_peer_address(grpc_call *call, struct sockaddr_storage *address,
-                      char text[RPC_IP_PORT_SIZE])
+bool rpc_peer_address(grpc_call *call, struct sockaddr_storage *address)
 {
     char *uri = grpc_call_get_peer(call);
-    const char *port = strrchr(uri, ':');
-    char ip[INET6_ADDRSTRLEN] = "";
-    bool parsed =
-        parse_peer(uri, address) && getnameinfo((struct sockaddr *)address, sizeof *address, ip,
-                                                sizeof ip, NULL, 0, NI_NUMERICHOST) == 0;
+    bool parsed = parse_peer(uri, address);
 
-    (void)snprintf(text, RPC_IP_PORT_SIZE, address->ss_family == AF_INET6 ? "[%s]:%.5s" : "%s:%.5s",
-                   ip, parsed ? port + 1 : "0");
     gpr_free(uri);
     return parsed;
 }

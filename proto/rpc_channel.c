@@ -3,9 +3,8 @@
 
 #include "proto/rpc_private.h"
 
-struct rpc_channel *rpc_channel_open_secure(struct rpc_loop *loop, const char *address,
-                                            uint64_t keepalive_ms,
-                                            const struct rpc_security *security)
+struct rpc_channel *rpc_channel_open(struct rpc_loop *loop, const char *address,
+                                     uint64_t keepalive_ms, const struct rpc_security *security)
 {
     struct rpc_channel *channel = must_malloc(sizeof *channel);
     struct tls *tls = security->tls;
@@ -20,12 +19,6 @@ struct rpc_channel *rpc_channel_open_secure(struct rpc_loop *loop, const char *a
                                 tls != NULL ? rpc_channel_credentials(tls, channel->guard)
                                             : grpc_insecure_credentials_create());
     return channel;
-}
-
-struct rpc_channel *rpc_channel_open(struct rpc_loop *loop, const char *address,
-                                     uint64_t keepalive_ms)
-{
-    return rpc_channel_open_secure(loop, address, keepalive_ms, &(struct rpc_security){0});
 }
 
 bool rpc_channel_is_stale(struct rpc_channel *channel)

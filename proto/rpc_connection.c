@@ -27,9 +27,10 @@ static void meet(struct rpc_connection *connection, grpc_call *call,
                  const struct rpc_server_options *options)
 {
     struct sockaddr_storage address;
-    bool has_address = rpc_peer_address(call, &address, connection->address);
+    bool has_address = rpc_peer_address(call, &address);
 
-    connection->caller = (struct rpc_caller){connection->identity.name, connection->address};
+    connection->address = address_format_socket((const struct sockaddr *)&address);
+    connection->caller = (struct rpc_caller){connection->identity.name, connection->address.text};
     connection->is_admitted =
         options->admit == NULL ||
         (has_address && options->admit(options->admit_context, (const struct sockaddr *)&address));
@@ -96,9 +97,9 @@ const char *rpc_connection_refusal(struct rpc_connection *connection, grpc_call 
     if (connection->is_authenticated)
         return NULL;
 
-    char whom[sizeof "the client at " + RPC_IP_PORT_SIZE];
+    char whom[sizeof "the client at " + ADDRESS_SIZE];
     (void)snprintf(whom, sizeof whom, "the %s at %s",
-                   connection->role == TLS_USER ? "client" : "peer", connection->address);
+                   connection->role == TLS_USER ? "client" : "peer", connection->address.text);
     tls_log_refusal(connection->tls, whom, err.message);
     memcpy(connection->refusal, err.message, sizeof connection->refusal);
     connection->refused_until_ms = clock_now_ms() + REFUSAL_MS;

@@ -52,8 +52,8 @@ struct rpc_pager *rpc_pager_open(const char *address, struct tls *tls,
         .sent = {on_sent},
         .received = {on_received},
     };
-    pager->channel = rpc_channel_open_secure(pager->loop, address, KEEPALIVE_MS,
-                                             &(struct rpc_security){.tls = tls});
+    pager->channel =
+        rpc_channel_open(pager->loop, address, KEEPALIVE_MS, &(struct rpc_security){.tls = tls});
     pager->call = rpc_channel_create_call(pager->channel, request->method, request->timeout_ms);
     pager->headers = rpc_metadata_copy(request->headers, request->header_count);
     pager->request = rpc_payload_create(request->message);

@@ -7,6 +7,7 @@
 #include <stdatomic.h>
 
 #include "base/arena.h"
+#include "config/address.h"
 #include "proto/rpc.h"
 
 /* rpc_loop.c */
@@ -97,11 +98,9 @@ grpc_call *rpc_channel_create_call(struct rpc_channel *channel, const char *meth
 
 /* rpc_connection.c */
 
-#define RPC_IP_PORT_SIZE (INET6_ADDRSTRLEN + sizeof "[]:65535")
-
 struct rpc_connection {
     struct rpc_caller caller;
-    char address[RPC_IP_PORT_SIZE];
+    struct address_text address;
     bool is_admitted;
     bool has_called;
 
@@ -134,8 +133,7 @@ void rpc_review_streams(struct rpc_loop *loop);
 int rpc_check_bindable(const char *address, struct cairn_error *err);
 
 /* Returns false if the other end has no IP address. */
-bool rpc_peer_address(grpc_call *call, struct sockaddr_storage *address,
-                      char text[RPC_IP_PORT_SIZE]);
+bool rpc_peer_address(grpc_call *call, struct sockaddr_storage *address);
 
 /* rpc_door.c */
 

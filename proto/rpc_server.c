@@ -128,7 +128,7 @@ static void refuse_unknown(struct rpc_server *server, struct rpc_exchange *excha
 
     if (options->tls == NULL && options->who != NULL &&
         bytes_equal(rpc_slice_bytes(&exchange->details.method), bytes_of_string(RPC_PROBE_METHOD)))
-        refusals_log(&server->refusals, options->who, exchange->connection->address,
+        refusals_log(&server->refusals, options->who, exchange->connection->address.text,
                      "it speaks TLS, and this node's configuration has no [tls]");
     refuse(exchange, GRPC_STATUS_UNIMPLEMENTED, "this server has no such method");
 }

@@ -206,6 +206,10 @@ void rpc_stream_close(struct rpc_stream *stream)
 void rpc_stream_finish(struct rpc_stream *stream, const struct rpc_status *status)
 {
     CHECK(stream->on_server);
+    if (status == NULL) {
+        rpc_stream_close(stream);
+        return;
+    }
     stop_guarding(stream);
     stream->handler = NULL;
     stream->finishing = true;

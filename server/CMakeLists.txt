@@ -21,10 +21,11 @@ add_library(cairn_node STATIC
     io/sealed.c io/signals.c io/trap.c io/twin.c io/workers.c
     mirror/entries.c mirror/merge.c mirror/mirror.c mirror/safeguard.c
     namespace/access.c namespace/acl.c namespace/apply_entry.c namespace/census.c
-    namespace/apply_blocks.c namespace/blocks.c namespace/datanode_rows.c namespace/directories.c namespace/holds.c namespace/layout.c
+    namespace/apply_blocks.c namespace/blocks.c namespace/datanode_rows.c namespace/directories.c
+    namespace/holds.c namespace/layout.c
     namespace/draft.c namespace/edit_reader.c namespace/entry_cache.c namespace/history.c
-    namespace/inode.c namespace/key.c namespace/leases.c namespace/namespace.c
-    namespace/receipts.c namespace/reclaim.c
+    namespace/inode.c namespace/key.c namespace/leases.c namespace/message_table.c
+    namespace/namespace.c namespace/receipts.c namespace/reclaim.c
     namespace/registry.c namespace/sessions.c namespace/snapshots.c namespace/trash.c
     namespace/validate.c namespace/xattrs.c
     node/advice.c node/apply.c node/chores.c node/comparison.c node/failovers.c node/identity.c

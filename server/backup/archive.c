@@ -1,9 +1,7 @@
 #include "server/backup/archive.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <sys/file.h>
 
 #include "base/text.h"
 #include "server/backup/edit_times.h"
@@ -25,10 +23,9 @@ static int lock(struct archive *archive, struct cairn_error *err)
 
     TRY(path_make_directory(directory, err));
     TRY(file_open(&archive->lock, directory, FILE_READ, err));
-    if (flock(archive->lock.fd, LOCK_EX | LOCK_NB) == 0)
-        return 0;
-    if (errno != EWOULDBLOCK)
-        return error_from_errno(err, "cannot lock %s", directory);
+    int rc = file_lock(&archive->lock, err);
+    if (rc != CAIRN_WRONG_STATE)
+        return rc;
     return error_set(err, CAIRN_WRONG_STATE, "another backup is running in %s", directory);
 }
 

@@ -1,6 +1,5 @@
 #include "server/backup/founding.h"
 
-#include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -210,14 +209,6 @@ int founding_finish(struct founding *founding, uint64_t highest_txid, struct fou
 
 /* Closing */
 
-static int remove_one(const char *path, const struct stat *info, int type, struct FTW *place)
-{
-    (void)info;
-    (void)type;
-    (void)place;
-    return remove(path);
-}
-
 /* Rule (2), backwards. */
 static void discard_all(const struct founding *founding)
 {
@@ -225,11 +216,8 @@ static void discard_all(const struct founding *founding)
                                         STORE_FILE,      STORE_FILE "-lock", LOG_DIRECTORY,
                                         IMAGES_DIRECTORY};
 
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        char *path = path_of(founding, names[i]);
-        (void)nftw(path, remove_one, 2, FTW_DEPTH | FTW_PHYS);
-        free(path);
-    }
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        path_discard_in(founding->directory, names[i]);
 }
 
 void founding_close(struct founding *founding)

@@ -148,17 +148,11 @@ int manifest_write(const struct manifest *manifest, struct cairn_error *err)
     char *draft = must_format("%s/" MANIFEST_DRAFT, manifest->directory);
     char *path = path_of(manifest);
     struct buffer contents = {0};
-    struct file file;
 
     encode(manifest, &contents);
-    int rc = file_open(&file, draft, FILE_CREATE, err);
-    if (rc == 0)
-        rc = file_write(&file, 0, buffer_bytes(&contents), err);
-    if (rc == 0)
-        rc = file_sync(&file, err);
+    int rc = path_write(draft, buffer_bytes(&contents), err);
     if (rc == 0)
         rc = path_rename(draft, path, err);
-    file_close(&file);
     buffer_free(&contents);
     free(path);
     free(draft);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/logger.h"
+#include "base/text.h"
 #include "server/io/evidence.h"
 
 #define IMAGE_SUFFIX ".image"
@@ -26,10 +27,9 @@ char *images_draft_path(const struct images *images, const char *purpose)
 
 uint64_t images_txid_of(const char *name)
 {
-    char *suffix;
-    uint64_t txid = strtoull(name, &suffix, 10);
+    uint64_t txid = 0;
 
-    return strcmp(suffix, IMAGE_SUFFIX) == 0 ? txid : 0;
+    return text_take_number(&name, &txid) && strcmp(name, IMAGE_SUFFIX) == 0 ? txid : 0;
 }
 
 static void remove_file(const struct images *images, const char *name)

@@ -15,8 +15,7 @@ struct takers takers_of(const struct datanodes *datanodes)
     struct takers takers = {0};
     uint32_t last_rack = 0;
 
-    FOR_EACH_DATANODE(datanodes, datanode)
-    {
+    FOR_EACH_DATANODE (datanodes, datanode) {
         if (datanode->liveness == DATANODE_DEAD || datanode->service != IN_SERVICE)
             continue;
         takers.spans_racks |= takers.count++ > 0 && datanode->rack_number != last_rack;

@@ -41,8 +41,7 @@ bool datanodes_are_heard(const struct datanodes *datanodes)
 /* The blocks that it planned may have been undone, and their ids may go to others. */
 static void step_down(struct datanodes *datanodes)
 {
-    FOR_EACH_DATANODE(datanodes, datanode)
-    {
+    FOR_EACH_DATANODE (datanodes, datanode) {
         commands_drop_missions(datanode);
         registrant_of(datanode)->active_contacts = 0;
         registrant_of(datanode)->next_prompt_ms = 0;
@@ -59,8 +58,8 @@ static void take_over(const struct review *review)
 {
     struct datanodes *datanodes = review->datanodes;
 
-    FOR_EACH_DATANODE(datanodes, datanode)
-    registrant_of(datanode)->next_prompt_ms = 0;
+    FOR_EACH_DATANODE (datanodes, datanode)
+        registrant_of(datanode)->next_prompt_ms = 0;
     datanodes->are_heard |= block_counters_get(review->view).blocks == 0;
     review_all_later(datanodes, LAP_THOROUGH);
     recovery_inherit(review);

@@ -57,8 +57,8 @@ bool departures_follow(struct departures *departures, struct view view)
     }
     departures_free(departures);
     *departures = fresh;
-    FOR_EACH_DATANODE(fresh.datanodes, datanode)
-    departures_set_service(departures, datanode);
+    FOR_EACH_DATANODE (fresh.datanodes, datanode)
+        departures_set_service(departures, datanode);
     return true;
 }
 

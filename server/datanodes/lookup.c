@@ -58,8 +58,7 @@ struct datanode *datanodes_find_named(const struct datanodes *datanodes, struct 
 {
     struct datanode *found = NULL;
 
-    FOR_EACH_DATANODE(datanodes, datanode)
-    {
+    FOR_EACH_DATANODE (datanodes, datanode) {
         const struct datanode_address *address = &datanode->address;
         if ((found == NULL || datanode->liveness < found->liveness) &&
             (name_fits_host(name, address->ip, address->data_port) ||

@@ -49,8 +49,8 @@ void registry_set_racks(struct datanodes *datanodes, struct racks *racks)
     datanodes->rack_sizes =
         must_calloc((size_t)datanodes->racks.last_number + 1, sizeof *datanodes->rack_sizes);
     datanodes->rack_count = datanodes->alive_count = 0;
-    FOR_EACH_DATANODE(datanodes, datanode)
-    join_rack(datanodes, datanode);
+    FOR_EACH_DATANODE (datanodes, datanode)
+        join_rack(datanodes, datanode);
     healer_sweep(datanodes->healer);
 }
 
@@ -147,8 +147,8 @@ static void forget(struct datanodes *datanodes, struct datanode *datanode)
 
 void registry_free(struct datanodes *datanodes)
 {
-    FOR_EACH_DATANODE(datanodes, datanode)
-    forget(datanodes, datanode);
+    FOR_EACH_DATANODE (datanodes, datanode)
+        forget(datanodes, datanode);
     free(datanodes->registrants);
     free(datanodes->rack_sizes);
     racks_free(&datanodes->racks);
@@ -156,14 +156,14 @@ void registry_free(struct datanodes *datanodes)
 
 static void forget_predecessor(struct datanodes *datanodes, const struct datanode_address *address)
 {
-    FOR_EACH_DATANODE(datanodes, other)
-    if (other->address.data_port == address->data_port &&
-        strcmp(other->address.ip, address->ip) == 0 &&
-        strcmp(other->address.uuid, address->uuid) != 0) {
-        LOG_INFO(datanodes->host->name, "another DataNode has taken the place of %s at %s:%u",
-                 other->address.uuid, address->ip, address->data_port);
-        forget(datanodes, other);
-    }
+    FOR_EACH_DATANODE (datanodes, other)
+        if (other->address.data_port == address->data_port &&
+            strcmp(other->address.ip, address->ip) == 0 &&
+            strcmp(other->address.uuid, address->uuid) != 0) {
+            LOG_INFO(datanodes->host->name, "another DataNode has taken the place of %s at %s:%u",
+                     other->address.uuid, address->ip, address->data_port);
+            forget(datanodes, other);
+        }
 }
 
 /* A free one; else that of the DataNode which has been dead longest; else MAX_DATANODES. */
@@ -310,8 +310,7 @@ void registry_note_lifeline(struct datanodes *datanodes, struct datanode *datano
 
 bool registry_has_reported(const struct datanodes *datanodes, bool must_be_fresh)
 {
-    FOR_EACH_DATANODE(datanodes, datanode)
-    {
+    FOR_EACH_DATANODE (datanodes, datanode) {
         if (datanode->liveness != DATANODE_LIVE)
             continue;
         if (datanode->volume_count == 0)
@@ -352,8 +351,7 @@ void registry_step(struct datanodes *datanodes, uint64_t block_count)
     if (now_ms > datanodes->checked_ms + config->stale_after_ms)
         datanodes->excused_until_ms = now_ms + 2 * config->heartbeat_ms;
     datanodes->checked_ms = now_ms;
-    FOR_EACH_DATANODE(datanodes, datanode)
-    {
+    FOR_EACH_DATANODE (datanodes, datanode) {
         uint64_t silent_ms = now_ms - datanode->heard_ms;
 
         if (datanode->liveness == DATANODE_DEAD || silent_ms < config->stale_after_ms)

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <xxhash.h>
 
+#include "base/text.h"
+
 #define FRAME_MAGIC 0x4d415246U
 #define FRAME_ALIGNMENT ((size_t)8)
 #define WINDOW_SIZE (256 * KIB)
@@ -17,10 +19,9 @@ char *segment_path(const char *directory, uint64_t serial)
 
 uint64_t segment_serial_of(const char *name)
 {
-    char *suffix;
-    uint64_t serial = strtoull(name, &suffix, 10);
+    uint64_t serial = 0;
 
-    return strcmp(suffix, ".log") == 0 ? serial : 0;
+    return text_take_number(&name, &serial) && strcmp(name, ".log") == 0 ? serial : 0;
 }
 
 void segment_encode_header(uint8_t header[SEGMENT_HEADER_SIZE], const struct segment *segment)

@@ -120,7 +120,7 @@ static void dial(struct etcd *etcd, size_t endpoint)
 {
     const struct rpc_security security = {.tls = etcd->tls, .is_not_a_node = true};
 
-    etcd->channels[endpoint] = rpc_channel_open_secure(
+    etcd->channels[endpoint] = rpc_channel_open(
         etcd->loop, etcd->config->endpoints[endpoint].address, KEEPALIVE_MS, &security);
     (void)rpc_channel_connect(etcd->channels[endpoint]);
 }

@@ -92,14 +92,6 @@ static void note_debt(struct scope *scope, const struct occurrence *occurrence, 
 
 /* What is shown */
 
-static bool is_same_place(const Edit__Batch *shared, const Edit__Entry *a, const Edit__Entry *b)
-{
-    return bytes_equal(from_pb(a->name), from_pb(b->name)) &&
-           (a->directory == b->directory || (a->directory != 0 && b->directory != 0 &&
-                                             shared->directories[a->directory - 1]->id ==
-                                                 shared->directories[b->directory - 1]->id));
-}
-
 static Pb__Event__Kind kind_of(const Edit__Batch *shared, const struct occurrence *occurrence)
 {
     const Edit__Change *change = occurrence->change;
@@ -108,7 +100,7 @@ static Pb__Event__Kind kind_of(const Edit__Batch *shared, const struct occurrenc
         return change->revives ? PB__EVENT__KIND__UNDELETE : PB__EVENT__KIND__CREATE;
     if (change->after == NULL)
         return PB__EVENT__KIND__DELETE;
-    if (!is_same_place(shared, change->before, change->after))
+    if (edit_is_rename(shared, change))
         return PB__EVENT__KIND__RENAME;
     return occurrence->lease_kind == EDIT__KIND__END_LEASE ? PB__EVENT__KIND__CLOSE
                                                            : PB__EVENT__KIND__UPDATE;

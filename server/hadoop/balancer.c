@@ -16,11 +16,6 @@ struct selection {
     size_t replicas;
 };
 
-static ProtobufCBinaryData keep_text(struct hadoop_call *call, const char *text)
-{
-    return to_pb(arena_copy(&call->arena, bytes_of_string(text)));
-}
-
 static void add_block(struct hadoop_call *call, struct selection *selection,
                       const struct block *block)
 {
@@ -42,8 +37,8 @@ static void add_block(struct hadoop_call *call, struct selection *selection,
     for (size_t i = 0; i < replicas.count; i++) {
         const struct volume *volume = replicas.items[i].volume;
 
-        out->datanodes[i] = keep_text(call, volume->datanode->address.uuid);
-        out->storage_ids[i] = keep_text(call, volume->id);
+        out->datanodes[i] = HADOOP_JOIN(call, bytes_of_string(volume->datanode->address.uuid));
+        out->storage_ids[i] = HADOOP_JOIN(call, bytes_of_string(volume->id));
         out->storage_types[i] = (Hadoop__StorageType)volume->medium;
     }
     selection->bytes += block->length;

@@ -223,12 +223,14 @@ static int ask_for_missing_after(struct hadoop_call *call, uint64_t block_id)
 static int begin_list_corrupt(struct hadoop_call *call)
 {
     const Hadoop__CorruptFilesRequest *request = call->request;
-    const char *cookie = (const char *)arena_copy(&call->arena, from_pb(request->cookie)).data;
+    struct bytes cookie = arena_copy(&call->arena, from_pb(request->cookie));
+    uint64_t block_id = 0;
 
-    if (strspn(cookie, "0123456789") != request->cookie.len)
+    if (cookie.size > 0 &&
+        !(text_is_valid(cookie) && text_to_number((const char *)cookie.data, &block_id)))
         return hadoop_throw(call, ILLEGAL_ARGUMENT_EXCEPTION, "%s is no cookie of this method",
-                            QUOTED(from_pb(request->cookie)));
-    return ask_for_missing_after(call, strtoull(cookie, NULL, 10));
+                            QUOTED(cookie));
+    return ask_for_missing_after(call, block_id);
 }
 
 /* A client stops at the first response that is empty. */

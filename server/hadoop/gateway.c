@@ -68,7 +68,7 @@ static uint64_t now_ms(const struct hadoop_call *call)
 
 void *hadoop_new(struct hadoop_call *call, const ProtobufCMessageDescriptor *type)
 {
-    return call_new(&(struct call){.arena = &call->arena}, type);
+    return message_new(type, &call->arena);
 }
 
 void *hadoop_append(struct hadoop_call *call, const ProtobufCMessageDescriptor *type, void *items,

@@ -1,6 +1,4 @@
 /* DatanodeProtocol: a DataNode's handshake and heartbeats, and the commands that it is sent. */
-#include <arpa/inet.h>
-
 #include "base/logger.h"
 #include "base/text.h"
 #include "server/datanodes/commands.h"
@@ -60,18 +58,13 @@ static int read_text(struct hadoop_call *call, const char *what, ProtobufCBinary
 static int read_address(struct hadoop_call *call, const Hadoop__DatanodeId *id,
                         struct datanode_address *address)
 {
-    const struct in6_addr *ip = &call->origin.ip;
-
     if ((id->transfer_port | id->http_port | id->https_port | id->ipc_port) > UINT16_MAX)
         return hadoop_throw(call, IO_EXCEPTION, "one of the DataNode's ports is above 65535");
     *address = (struct datanode_address){.data_port = (uint16_t)id->transfer_port,
                                          .info_port = (uint16_t)id->http_port,
                                          .secure_info_port = (uint16_t)id->https_port,
                                          .ipc_port = (uint16_t)id->ipc_port};
-    if (IN6_IS_ADDR_V4MAPPED(ip))
-        inet_ntop(AF_INET, &ip->s6_addr[12], address->ip, sizeof address->ip);
-    else
-        inet_ntop(AF_INET6, ip, address->ip, sizeof address->ip);
+    TRY(read_text(call, "address", hadoop_client_ip(call), address->ip, sizeof address->ip));
     TRY(read_text(call, "UUID", id->uuid, address->uuid, sizeof address->uuid));
     return read_text(call, "host name", id->host, address->host_name, sizeof address->host_name);
 }
@@ -93,7 +86,7 @@ static int register_datanode(struct hadoop_call *call)
         return datanode_call_fail(call, &err);
 
     Hadoop__Registration *granted = hadoop_keep(call, &asked->base);
-    granted->id->ip = to_pb(arena_copy(&call->arena, bytes_of_string(address.ip)));
+    granted->id->ip = hadoop_client_ip(call);
     ((Hadoop__Enrolment *)call->response)->registration = granted;
     return HADOOP_ANSWERED;
 }

@@ -1,6 +1,5 @@
 #include "server/hadoop/port.h"
 
-#include <netdb.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -9,6 +8,7 @@
 
 #include "base/logger.h"
 #include "base/open_files.h"
+#include "config/address.h"
 #include "proto/rpc.h"
 #include "server/hadoop/admission.h"
 #include "server/hadoop/conversation.h"
@@ -386,21 +386,15 @@ bool hadoop_port_flush(struct hadoop_port *port)
 
 static bool identify(struct connection *connection)
 {
-    struct sockaddr_storage peer;
-    int size = sizeof peer;
-    char host[INET6_ADDRSTRLEN];
-    char service[sizeof "65535"];
-    char address[sizeof host + sizeof service + sizeof "[]"];
+    struct sockaddr_storage storage;
+    struct sockaddr *peer = (struct sockaddr *)&storage;
+    int size = sizeof storage;
     struct in6_addr ip;
 
-    if (uv_tcp_getpeername(&connection->socket, (struct sockaddr *)&peer, &size) != 0 ||
-        !ip_of_socket((struct sockaddr *)&peer, &ip) ||
-        getnameinfo((struct sockaddr *)&peer, (socklen_t)size, host, sizeof host, service,
-                    sizeof service, NI_NUMERICHOST | NI_NUMERICSERV) != 0)
+    if (uv_tcp_getpeername(&connection->socket, peer, &size) != 0 || !ip_of_socket(peer, &ip))
         return false;
-    (void)snprintf(address, sizeof address, peer.ss_family == AF_INET6 ? "[%s]:%s" : "%s:%s", host,
-                   service);
-    conversation_begin(&connection->conversation, &port_of(connection)->board, &ip, address);
+    conversation_begin(&connection->conversation, &port_of(connection)->board, &ip,
+                       address_format_socket(peer).text);
     return true;
 }
 

@@ -2,7 +2,6 @@
 
 #include <gnutls/gnutls.h>
 #include <microhttpd.h>
-#include <netdb.h>
 #include <stdlib.h>
 
 #include "base/text.h"
@@ -16,17 +15,6 @@ struct guest {
     bool is_known; /* Its identity has passed, and has not failed since. */
     struct tls_identity identity;
 };
-
-static char *describe_address(const struct sockaddr *address)
-{
-    bool is_ipv6 = address->sa_family == AF_INET6;
-    char host[NI_MAXHOST] = "";
-    char port[NI_MAXSERV] = "";
-
-    getnameinfo(address, is_ipv6 ? sizeof(struct sockaddr_in6) : sizeof(struct sockaddr_in), host,
-                sizeof host, port, sizeof port, NI_NUMERICHOST | NI_NUMERICSERV);
-    return must_format(is_ipv6 ? "[%s]:%s" : "%s:%s", host, port);
-}
 
 static gnutls_datum_t datum_of(char *text)
 {
@@ -60,7 +48,7 @@ struct guest *guest_create(struct MHD_Connection *connection, struct tls *tls)
     const struct sockaddr *address =
         MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr;
 
-    guest->address = describe_address(address);
+    guest->address = must_strdup(address_format_socket(address).text);
     CHECK(ip_of_socket(address, &guest->ip));
     if (tls != NULL) {
         guest->session =

@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "server/backup/point_in_time.h"
 #include "server/checkpoint/restore.h"
@@ -90,18 +89,9 @@ static int fill_directory(struct export_job *job, struct workbench *bench,
     return rc != 0 ? rc : path_rename(paths->draft, paths->current, err);
 }
 
-static void discard(void *directory, const char *name)
-{
-    char *path = must_format("%s/%s", (const char *)directory, name);
-
-    path_discard(path);
-    free(path);
-}
-
 int export_run(struct export_job *job, struct cairn_error *err)
 {
     struct workbench bench;
-    struct cairn_error ignored;
 
     TRY(make_directory(job->directory, err));
     struct paths paths = {must_format("%s/rows", job->directory),
@@ -110,10 +100,9 @@ int export_run(struct export_job *job, struct cairn_error *err)
     workbench_init(&bench);
     int rc = fill_directory(job, &bench, &paths, err);
     workbench_close(&bench);
-    discard((char *)job->directory, "rows");
-    discard((char *)job->directory, "rows-lock");
-    if (path_list(paths.draft, paths.draft, discard, &ignored) == 0)
-        (void)rmdir(paths.draft);
+    path_discard_in(job->directory, "rows");
+    path_discard_in(job->directory, "rows-lock");
+    path_discard_in(job->directory, "current.draft");
     free(paths.store);
     free(paths.draft);
     free(paths.current);

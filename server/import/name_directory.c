@@ -68,15 +68,6 @@ static void note_name(void *context, const char *name)
     }
 }
 
-static bool has(const char *directory, const char *name)
-{
-    char *path = must_format("%s/%s", directory, name);
-    bool exists = path_exists(path);
-
-    free(path);
-    return exists;
-}
-
 static bool is_in_use(const char *current)
 {
     struct flock range = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
@@ -118,7 +109,7 @@ static int survey_first(struct survey *survey, const char *path, struct cairn_er
                          "%s holds no fsimage; name a dfs.namenode.name.dir first", path);
     directory->image_txid = survey->image_txid;
     directory->image_path = name_directory_image_path(survey->current, survey->image_txid);
-    if (has(survey->current, "../previous"))
+    if (path_exists_in(survey->current, "../previous"))
         obstacles_add(survey->obstacles, OBSTACLE_UPGRADE, bytes_of_string(path),
                       "it has a directory \"previous\"");
     return 0;
@@ -146,13 +137,13 @@ static int survey_one(struct survey *survey, const char *path, struct cairn_erro
 {
     bool is_first = survey->directory->image_path == NULL;
 
-    if (!has(survey->current, "VERSION"))
+    if (!path_exists_in(survey->current, "VERSION"))
         return error_set(err, CAIRN_NOT_FOUND,
                          "%s is not a NameNode's or a journal's directory: it has no "
                          "current/VERSION",
                          path);
     TRY((is_first ? survey_first : survey_other)(survey, path, err));
-    if (!has(survey->current, "seen_txid"))
+    if (!path_exists_in(survey->current, "seen_txid"))
         return 0; /* A JournalNode has none, and may go on running. */
     if (is_in_use(survey->current))
         obstacles_add(survey->obstacles, OBSTACLE_RUNNING, bytes_of_string(path),
@@ -223,7 +214,8 @@ int name_directory_read(struct name_directory *directory, const char *const *pat
 
     *directory = (struct name_directory){0};
     for (size_t i = 0; rc == 0 && i < count; i++) {
-        char *current = must_format("%s%s", paths[i], has(paths[i], "current") ? "/current" : "");
+        char *current =
+            must_format("%s%s", paths[i], path_exists_in(paths[i], "current") ? "/current" : "");
         survey.current = current;
         rc = survey_one(&survey, paths[i], err);
         free(current);

@@ -32,14 +32,8 @@ int small_file_read(struct small_file *small, const char *path, struct cairn_err
 
 int small_file_write(char *path, char *text, struct cairn_error *err)
 {
-    struct file file;
+    int rc = path_write(path, bytes_of_string(text), err);
 
-    int rc = file_open(&file, path, FILE_CREATE, err);
-    if (rc == 0)
-        rc = file_write(&file, 0, bytes_of_string(text), err);
-    if (rc == 0)
-        rc = file_sync(&file, err);
-    file_close(&file);
     free(text);
     free(path);
     return rc;

@@ -6,39 +6,19 @@
 #include "base/logger.h"
 #include "server/io/file.h"
 
+#define EVIDENCE_DIRECTORY "damaged"
+
 typedef int place_fn(const char *from, const char *to, struct cairn_error *err);
-
-static char *evidence_directory(const char *data_dir)
-{
-    return must_format("%s/damaged", data_dir);
-}
-
-static void discard_entry(void *directory, const char *name)
-{
-    char *path = must_format("%s/%s", (const char *)directory, name);
-
-    path_discard(path);
-    free(path);
-}
-
-/* A rename replaces a directory only if that is empty. A link to one is not followed. */
-static void make_way(char *path)
-{
-    struct cairn_error ignored;
-
-    if (path_remove(path, &ignored) != 0)
-        (void)path_list(path, path, discard_entry, &ignored);
-}
 
 static int keep(const char *data_dir, const char *path, const char *new_name, place_fn *place,
                 struct cairn_error *err)
 {
     if (!path_exists(path))
         return 0;
-    char *directory = evidence_directory(data_dir);
+    char *directory = must_format("%s/" EVIDENCE_DIRECTORY, data_dir);
     char *to = must_format("%s/%s", directory, new_name);
 
-    make_way(to);
+    path_discard_in(directory, new_name);
     int rc = path_make_directory(directory, err);
     if (rc == 0)
         rc = place(path, to, err);
@@ -72,9 +52,5 @@ void evidence_link(struct host *host, const char *path, const char *new_name)
 
 bool evidence_exists(const char *data_dir)
 {
-    char *directory = evidence_directory(data_dir);
-    bool exists = path_exists(directory);
-
-    free(directory);
-    return exists;
+    return path_exists_in(data_dir, EVIDENCE_DIRECTORY);
 }

@@ -3,9 +3,11 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
 #include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
@@ -47,6 +49,13 @@ void file_close(struct file *file)
         close(file->fd);
     free(file->path);
     *file = (struct file){0};
+}
+
+int file_lock(const struct file *file, struct cairn_error *err)
+{
+    if (flock(file->fd, LOCK_EX | LOCK_NB) == 0)
+        return 0;
+    return failure(errno == EWOULDBLOCK ? CAIRN_WRONG_STATE : CAIRN_IO, "lock", file->path, err);
 }
 
 int file_size(const struct file *file, uint64_t *size, struct cairn_error *err)
@@ -134,6 +143,27 @@ bool path_exists(const char *path)
     return access(path, F_OK) == 0 || errno != ENOENT;
 }
 
+bool path_exists_in(const char *directory, const char *name)
+{
+    char *path = must_format("%s/%s", directory, name);
+    bool exists = path_exists(path);
+
+    free(path);
+    return exists;
+}
+
+int path_write(const char *path, struct bytes contents, struct cairn_error *err)
+{
+    struct file file;
+
+    TRY(file_open(&file, path, FILE_CREATE, err));
+    int rc = file_write(&file, 0, contents, err);
+    if (rc == 0)
+        rc = file_sync(&file, err);
+    file_close(&file);
+    return rc;
+}
+
 int path_sync_name(const char *path, struct cairn_error *err)
 {
     char *copy = must_strdup(path);
@@ -194,6 +224,23 @@ int path_remove(const char *path, struct cairn_error *err)
 void path_discard(const char *path)
 {
     (void)unlink(path);
+}
+
+static int discard_one(const char *path, const struct stat *info, int type, struct FTW *place)
+{
+    (void)info;
+    (void)type;
+    (void)place;
+    (void)remove(path);
+    return 0;
+}
+
+void path_discard_in(const char *directory, const char *name)
+{
+    char *path = must_format("%s/%s", directory, name);
+
+    (void)nftw(path, discard_one, 2, FTW_DEPTH | FTW_PHYS);
+    free(path);
 }
 
 int path_list(const char *path, void *context, void (*visit)(void *context, const char *name),

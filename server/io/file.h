@@ -30,6 +30,9 @@ static inline bool file_is_open(const struct file *file)
     return file->path != NULL;
 }
 
+/* Locks a file or directory until it is closed. CAIRN_WRONG_STATE if another has the lock. */
+int file_lock(const struct file *file, struct cairn_error *err);
+
 int file_size(const struct file *file, uint64_t *size, struct cairn_error *err);
 
 int file_read(const struct file *file, uint64_t offset, void *to, size_t size,
@@ -52,9 +55,13 @@ int file_write_out(const struct file *file, uint64_t offset, struct bytes bytes,
 void file_drop_cache(const struct file *file);
 
 bool path_exists(const char *path);
+bool path_exists_in(const char *directory, const char *name);
 
 /* For large temporary files: $TMPDIR, or else /var/tmp. */
 const char *path_for_scratch(void);
+
+/* Makes or replaces a file, and syncs its contents but not its name. */
+int path_write(const char *path, struct bytes contents, struct cairn_error *err);
 
 /* These four are durable on return. */
 int path_rename(const char *from, const char *to, struct cairn_error *err);
@@ -67,6 +74,9 @@ int path_remove(const char *path, struct cairn_error *err);
 
 /* path_remove, for what a failure has left unfinished: it is that failure that gets reported. */
 void path_discard(const char *path);
+
+/* The same for an entry of `directory`, with all that is below it. No link is followed. */
+void path_discard_in(const char *directory, const char *name);
 
 /* Calls `visit` with each name but "." and "..", in no order. */
 int path_list(const char *path, void *context, void (*visit)(void *context, const char *name),

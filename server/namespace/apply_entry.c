@@ -216,8 +216,7 @@ void apply_entry(const struct applying *applying)
     struct side after = side_of(applying, change->after);
     if (change->before == NULL)
         (change->revives ? revive : make)(applying, &after);
-    else if (before.place.directory_id != after.place.directory_id ||
-             !bytes_equal(before.place.name, after.place.name))
+    else if (edit_is_rename(applying->batch, change))
         move(applying, &before, &after);
     else
         update(applying, &before, &after);

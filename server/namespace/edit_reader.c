@@ -67,3 +67,18 @@ struct bytes edit_entry_path(const Edit__Batch *shared, const Edit__Entry *entry
         start = put_name_before(start, up->name);
     return bytes_of(start, size);
 }
+
+static uint64_t directory_id_of(const Edit__Batch *shared, const Edit__Entry *entry)
+{
+    return entry->directory == 0 ? NO_DIRECTORY : shared->directories[entry->directory - 1]->id;
+}
+
+bool edit_is_rename(const Edit__Batch *shared, const Edit__Change *change)
+{
+    const Edit__Entry *before = change->before;
+    const Edit__Entry *after = change->after;
+
+    return before != NULL && after != NULL &&
+           (directory_id_of(shared, before) != directory_id_of(shared, after) ||
+            !bytes_equal(from_pb(before->name), from_pb(after->name)));
+}

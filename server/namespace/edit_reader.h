@@ -29,6 +29,9 @@ int edit_reader_next(struct edit_reader *reader, const Edit__Change **change,
 struct bytes edit_entry_path(const Edit__Batch *shared, const Edit__Entry *entry,
                              struct arena *arena);
 
+/* Does the change give an entry another name or directory? */
+bool edit_is_rename(const Edit__Batch *shared, const Edit__Change *change);
+
 static inline uint64_t edit_time_ms(const Edit__Batch *shared, const Edit__Change *change)
 {
     return shared->time_ms + (uint64_t)change->time_offset_ms;

@@ -6,6 +6,7 @@
 #include "server/namespace/apply_blocks.h"
 #include "server/namespace/apply_entry.h"
 #include "server/namespace/datanode_rows.h"
+#include "server/namespace/edit_reader.h"
 #include "server/namespace/leases.h"
 #include "server/namespace/receipts.h"
 #include "server/namespace/reclaim.h"
@@ -129,7 +130,7 @@ void namespace_apply(struct namespace *namespace, const Edit__Batch *batch,
                      const Edit__Change *change)
 {
     struct store *store = namespace->store;
-    uint64_t time_ms = batch->time_ms + (uint64_t)change->time_offset_ms;
+    uint64_t time_ms = edit_time_ms(batch, change);
     struct applying applying = {namespace, batch, change, time_ms};
 
     if (!change->continues)

@@ -9,11 +9,12 @@
 #ifndef SERVER_NAMESPACE_RECEIPTS_H
 #define SERVER_NAMESPACE_RECEIPTS_H
 
+#include "base/clock.h"
 #include "edit.pb-c.h"
 #include "server/namespace/key.h"
 #include "server/store/store.h"
 
-#define RECEIPT_KEEP_MS ((uint64_t)10 * 60 * 1000)
+#define RECEIPT_KEEP_MS (10 * MINUTE_MS)
 #define RECEIPT_SWEEP_ROWS 300
 
 struct call_id {

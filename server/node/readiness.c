@@ -1,4 +1,5 @@
 /* What a node can serve at this moment. */
+#include "base/text.h"
 #include "server/node/node.h"
 
 #define MAX_UNCOMMITTED_EDITS 32768
@@ -67,13 +68,12 @@ int node_check_room(const struct node *node, struct cairn_error *err)
 {
     const struct replica *replica = &node->replica;
     char full[MAX_MEMBERS * (NODE_ID_SIZE + 1)] = "";
-    char *end = full;
 
     if (replica_room(replica) != ROOM_NOWHERE)
         return 0;
     FOR_EACH_SEAT (replica_membership(replica)->nodes, i)
         if (i == node->self ? replica->progress.is_full : replica->peers[i].is_full)
-            end = stpcpy(stpcpy(end, end > full ? ", " : ""), roster_id(node->roster, i));
+            text_join(full, sizeof full, ", ", roster_id(node->roster, i));
     return error_set(err, CAIRN_NO_SPACE, "no space for the write: the disk is full on %s", full);
 }
 

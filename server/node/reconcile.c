@@ -128,7 +128,7 @@ static int replace_store(struct storage *storage, const struct cairn_error *dama
 {
     const char *directory = storage->directory;
 
-    if (path_exists(storage->store_path) && !verdict_exists(directory, VERDICT_STORE_DAMAGED)) {
+    if (path_exists(storage->store_path) && !path_exists_in(directory, VERDICT_STORE_DAMAGED)) {
         verdict_discard(directory, VERDICT_STORE_REBUILT);
         TRY(verdict_record(directory, VERDICT_STORE_DAMAGED, damage->message, err));
     }
@@ -160,7 +160,7 @@ static int rebuild_store(struct storage *storage, const struct cairn_error *dama
 static int open_as_they_are(struct storage *storage, bool *needs_reset, struct cairn_error *err)
 {
     if (verdict_check(storage->directory, VERDICT_STORE_DAMAGED, err) != 0)
-        return verdict_exists(storage->directory, VERDICT_STORE_REBUILT)
+        return path_exists_in(storage->directory, VERDICT_STORE_REBUILT)
                    ? error_wrap(err, "a store that was just rebuilt has failed too")
                    : NEEDS_OTHER_STORE;
     if (!path_exists(storage->store_path)) {
@@ -191,7 +191,7 @@ int reconcile_store_and_log(struct storage *storage, struct cairn_error *err)
     TRY(editlog_settle(storage->log, err));
     if (needs_reset)
         editlog_reset(storage->log, store_flushed(storage->store).position);
-    if (verdict_exists(storage->directory, VERDICT_STORE_REBUILT))
+    if (path_exists_in(storage->directory, VERDICT_STORE_REBUILT))
         storage->proof_txid = editlog_last(storage->log).txid;
     return 0;
 }

@@ -6,24 +6,15 @@
 #include "server/node/reconcile.h"
 #include "server/node/verdict.h"
 
-static bool holds(const char *directory, const char *name)
-{
-    char *path = must_format("%s/%s", directory, name);
-    bool exists = path_exists(path);
-
-    free(path);
-    return exists;
-}
-
 /* For a directory with no identity. Nothing is ever set aside in one that may not be Cairn's. */
 static int check_is_empty(const char *directory, struct cairn_error *err)
 {
-    if (holds(directory, WATERMARK_FILE) || holds(directory, STORE_FILE) ||
-        holds(directory, LOG_DIRECTORY "/bounds"))
+    if (path_exists_in(directory, WATERMARK_FILE) || path_exists_in(directory, STORE_FILE) ||
+        path_exists_in(directory, LOG_DIRECTORY "/bounds"))
         return error_set(err, CAIRN_DAMAGED,
                          "%s/" IDENTITY_FILE " is missing, though the directory holds data",
                          directory);
-    if (holds(directory, LOG_DIRECTORY) || holds(directory, IMAGES_DIRECTORY))
+    if (path_exists_in(directory, LOG_DIRECTORY) || path_exists_in(directory, IMAGES_DIRECTORY))
         return error_set(err, CAIRN_INVALID_ARGUMENT,
                          "%s has a \"" LOG_DIRECTORY "\" or an \"" IMAGES_DIRECTORY
                          "\", and no identity; give data_dir an empty directory",
@@ -35,7 +26,7 @@ static int open_identity(struct identity *identity, struct host *host, const str
                          int self, struct cairn_error *err)
 {
     const char *directory = config->nodes[self].data_dir;
-    bool is_new = !holds(directory, IDENTITY_FILE);
+    bool is_new = !path_exists_in(directory, IDENTITY_FILE);
 
     if (is_new)
         TRY(check_is_empty(directory, err));
@@ -99,7 +90,7 @@ bool storage_peek(struct host *host, const struct config *config, int self, uuid
     struct identity identity = {.config = config};
     struct cairn_error ignored;
 
-    if (holds(config->nodes[self].data_dir, IDENTITY_FILE))
+    if (path_exists_in(config->nodes[self].data_dir, IDENTITY_FILE))
         (void)open_identity(&identity, host, config, self, &ignored);
     uuid_copy(cluster_id, identity.promise.cluster_id);
     bool is_alone = identity_is_alone(&identity);
@@ -113,7 +104,7 @@ int storage_set_aside(const char *directory, const struct cairn_error *damage,
     static const char *const parts[] = {IDENTITY_FILE, WATERMARK_FILE, LOG_DIRECTORY,
                                         IMAGES_DIRECTORY, STORE_FILE};
 
-    if (!holds(directory, VERDICT_NODE_DAMAGED))
+    if (!path_exists_in(directory, VERDICT_NODE_DAMAGED))
         TRY(verdict_record(directory, VERDICT_NODE_DAMAGED, damage->message, err));
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         TRY(evidence_move(directory, parts[i], parts[i], err));

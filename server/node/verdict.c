@@ -30,15 +30,6 @@ int verdict_record(const char *data_dir, const char *verdict, const char *cause,
     return rc;
 }
 
-bool verdict_exists(const char *data_dir, const char *verdict)
-{
-    char *path = verdict_path(data_dir, verdict);
-    bool exists = path_exists(path);
-
-    free(path);
-    return exists;
-}
-
 /* Leaves `cause` empty unless the file holds a line of text. */
 static void read_cause(const char *path, char cause[CAIRN_MESSAGE_SIZE])
 {

@@ -21,8 +21,6 @@
 int verdict_record(const char *data_dir, const char *verdict, const char *cause,
                    struct cairn_error *err);
 
-bool verdict_exists(const char *data_dir, const char *verdict);
-
 /* Fails with CAIRN_DAMAGED, and the cause, if the verdict is there. */
 int verdict_check(const char *data_dir, const char *verdict, struct cairn_error *err);
 

@@ -13,10 +13,7 @@
 
 void *call_new(struct call *call, const ProtobufCMessageDescriptor *type)
 {
-    ProtobufCMessage *message = arena_alloc(call->arena, type->sizeof_message);
-
-    protobuf_c_message_init(type, message);
-    return message;
+    return message_new(type, call->arena);
 }
 
 void *call_result(struct call *call)
@@ -73,6 +70,27 @@ int call_end_page(struct call *call, bool is_empty, bool is_last)
         return CALL_AGAIN;
     task->last_page_ms = now_ms;
     return CALL_PAGE;
+}
+
+ProtobufCBinaryData call_copy_to_page(struct call *call, struct bytes text)
+{
+    spend(&call->budget, 1 + text.size / PAGE_BYTES_PER_COST);
+    return to_pb(arena_copy(call->arena, text));
+}
+
+void call_enter_if_allowed(struct call *call, const struct inode *directory,
+                           ProtobufCBinaryData **denied, size_t *denied_count)
+{
+    struct tour *tour = &call->task->tour;
+
+    if (user_may(call->user, call->view, directory, MAY_READ | MAY_SEARCH)) {
+        tour_enter(tour, directory);
+        return;
+    }
+    /* Each costs at least 1, so a slice has no more than this. */
+    if (*denied == NULL)
+        *denied = arena_alloc(call->arena, (call->budget + 2) * sizeof **denied);
+    (*denied)[(*denied_count)++] = call_copy_to_page(call, path_shown(buffer_bytes(&tour->path)));
 }
 
 struct walker call_walker(struct call *call)

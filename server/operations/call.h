@@ -82,6 +82,14 @@ int call_pin(struct call *call);
 /* Ends a slice of a scan, whose result is the page. */
 int call_end_page(struct call *call, bool is_empty, bool is_last);
 
+/* A copy of `text` for a scan's page, which is charged to the budget. */
+#define PAGE_BYTES_PER_COST 64
+ProtobufCBinaryData call_copy_to_page(struct call *call, struct bytes text);
+
+/* Has the task's tour enter `directory` if the user may list it, or else adds it to `denied`. */
+void call_enter_if_allowed(struct call *call, const struct inode *directory,
+                           ProtobufCBinaryData **denied, size_t *denied_count);
+
 struct walker call_walker(struct call *call);
 
 /* The mirrors that a write must leave alone, as namespace_mirror_paths gives them. */

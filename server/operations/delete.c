@@ -15,9 +15,8 @@ static int check_type(struct call *call, const struct walk *walk)
     const Pb__DeleteRequest *request = call->request->delete_;
     bool is_directory = walk_last(walk)->inode.type == INODE_DIRECTORY;
 
-    if (request->only_directory && !is_directory)
-        return error_set(call->err, CAIRN_NOT_DIRECTORY, "%s is not a directory",
-                         QUOTED(walk->path));
+    if (request->only_directory)
+        TRY(call_expect_directory(call, walk));
     if (request->only_file && is_directory)
         return error_set(call->err, CAIRN_IS_DIRECTORY, "%s is a directory", QUOTED(walk->path));
     return 0;

@@ -16,7 +16,6 @@
 
 #define NAME_COST 16
 #define LEVEL_COST 4
-#define BYTES_PER_COST 64
 
 #define KIND(name) PB__DIFFERENCE__KIND__##name
 
@@ -32,7 +31,7 @@ struct diff {
 
 static ProtobufCBinaryData relative(struct call *call, struct bytes path)
 {
-    spend(&call->budget, path.size / BYTES_PER_COST);
+    spend(&call->budget, path.size / PAGE_BYTES_PER_COST);
     return to_pb(arena_copy(call->arena, bytes_after(path, MIN(path.size, 1))));
 }
 
@@ -137,11 +136,10 @@ static void report_departure(struct diff *diff, const struct inode *old)
 static void report_arrival(struct diff *diff, const struct inode *new)
 {
     struct bytes old_path;
-    struct place place;
     struct inode old;
 
     if (!locate(diff, diff->from, new->id, &old_path) ||
-        !inode_get_place(diff->from, new->id, &place) || !inode_get(diff->from, place, &old)) {
+        !inode_get_by_id(diff->from, new->id, &old)) {
         report_here(diff, KIND(CREATED));
         return;
     }
@@ -184,14 +182,12 @@ static int find_end(struct call *call, const struct walk *walk, size_t keeper,
     struct walk to_keeper = {
         .path = walk_prefix(walk, keeper + 1), .steps = walk->steps, .count = keeper + 1};
     uint64_t id = walk_last(walk)->inode.id;
-    struct place place;
     struct bytes path;
 
     TRY(snapshots_find(call, &to_keeper, from_pb(name), end));
     struct sight sight = {call->view, end->txid};
-    if (end->root.id == id ||
-        (spell_path(&walker, sight, end->root.id, id, &path) &&
-         inode_get_place(sight, id, &place) && inode_get(sight, place, &end->root)))
+    if (end->root.id == id || (spell_path(&walker, sight, end->root.id, id, &path) &&
+                               inode_get_by_id(sight, id, &end->root)))
         return 0;
     return error_set_because(call->err, CAIRN_NOT_FOUND, CAIRN_SNAPSHOT_RULE,
                              "%s is not in the snapshot %s", QUOTED(walk->path),

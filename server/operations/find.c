@@ -6,8 +6,6 @@
 #include "server/operations/pattern.h"
 #include "server/operations/plan.h"
 
-#define BYTES_PER_COST 64
-
 struct search {
     struct call *call;
     const Pb__FindRequest *request;
@@ -57,36 +55,17 @@ static bool matches(struct search *search, struct bytes name, const struct inode
                       request->mtime_ms));
 }
 
-static ProtobufCBinaryData copy_path(struct call *call)
-{
-    struct bytes path = path_shown(buffer_bytes(&call->task->tour.path));
-
-    spend(&call->budget, 1 + path.size / BYTES_PER_COST);
-    return to_pb(arena_copy(call->arena, path));
-}
-
-static void note_denied(struct search *search)
-{
-    struct call *call = search->call;
-    Pb__Found *page = search->page;
-
-    /* Each costs at least 1, so a slice has no more than this. */
-    if (page->denied == NULL)
-        page->denied = arena_alloc(call->arena, (call->budget + 2) * sizeof *page->denied);
-    page->denied[page->n_denied++] = copy_path(call);
-}
-
 static void add_match(struct search *search, const struct inode *inode)
 {
     struct call *call = search->call;
     Pb__Found *page = search->page;
     Pb__Inode *out = call_append(call, &pb__inode__descriptor, &page->inodes, &page->n_inodes);
 
-    out->name = copy_path(call);
+    out->name = call_copy_to_page(call, path_shown(buffer_bytes(&call->task->tour.path)));
     out->type = (Pb__InodeType)inode->type;
     if (!search->request->paths_only)
         spend(&call->budget,
-              describe(&search->describer, search->sight, inode, out) / BYTES_PER_COST);
+              describe(&search->describer, search->sight, inode, out) / PAGE_BYTES_PER_COST);
 }
 
 /* The totals say which directories are worth entering. */
@@ -120,12 +99,8 @@ static int visit(void *context, struct bytes name, const struct inode *inode)
     call->task->count++;
     if (matches(search, name, inode, tour->depth))
         add_match(search, inode);
-    if (inode->type != INODE_DIRECTORY || !is_at_most(tour->depth + 1, search->request->depth))
-        return 0;
-    if (user_may(call->user, call->view, inode, MAY_READ | MAY_SEARCH))
-        tour_enter(tour, inode);
-    else
-        note_denied(search);
+    if (inode->type == INODE_DIRECTORY && is_at_most(tour->depth + 1, search->request->depth))
+        call_enter_if_allowed(call, inode, &search->page->denied, &search->page->n_denied);
     return 0;
 }
 

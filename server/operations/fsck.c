@@ -8,7 +8,6 @@
 #include "server/operations/handlers.h"
 #include "server/operations/path.h"
 
-#define BYTES_PER_COST 64
 #define BLOCK_COST 3
 #define LIST_PAGE_ITEMS 100
 
@@ -45,18 +44,12 @@ static unsigned check(struct checker *checker, const struct block *block)
     return checker->assessment.troubles;
 }
 
-static ProtobufCBinaryData copy_text(struct call *call, struct bytes text)
-{
-    spend(&call->budget, 1 + text.size / BYTES_PER_COST);
-    return to_pb(arena_copy(call->arena, text));
-}
-
 static void describe_block(struct checker *checker, const struct block *block, struct bytes path,
                            Pb__TroubledBlock *out)
 {
     const struct assessment *assessment = &checker->assessment;
 
-    out->path = copy_text(checker->call, path);
+    out->path = call_copy_to_page(checker->call, path);
     out->inode_id = block->file_id;
     out->id = block->id;
     out->length = block->length;
@@ -73,10 +66,10 @@ static void describe_block(struct checker *checker, const struct block *block, s
 static void describe_open_file(struct call *call, struct bytes path, uint64_t id,
                                const struct lease *lease, Pb__OpenFile *out)
 {
-    out->path = copy_text(call, path);
+    out->path = call_copy_to_page(call, path);
     out->inode_id = id;
-    out->user = copy_text(call, lease->holder.user);
-    out->holder = copy_text(call, lease->holder.name);
+    out->user = call_copy_to_page(call, lease->holder.user);
+    out->holder = call_copy_to_page(call, lease->holder.name);
 }
 
 /* It asks for no rights. Returns false if the inode is not in the live tree. */
@@ -84,10 +77,8 @@ static bool find_live(struct call *call, uint64_t id, struct bytes *path, struct
 {
     struct walker walker = call_walker(call);
     size_t levels_before = call->levels;
-    struct place place;
     bool is_live = spell_path(&walker, present(call->view), ROOT_ID, id, path) &&
-                   inode_get_place(present(call->view), id, &place) &&
-                   inode_get(present(call->view), place, inode);
+                   inode_get_by_id(present(call->view), id, inode);
 
     spend(&call->budget, 2 + call->levels - levels_before);
     return is_live;
@@ -160,10 +151,8 @@ static void check_run(struct inspection *inspection, const struct block_run *run
     struct block block;
 
     for (size_t i = 0; i < run->count; i++) {
-        if (!block_get(call->view, run->extents[i].block_id, &block)) {
-            view_report_damage(call->view, "a file's block is missing");
+        if (!block_get_listed(call->view, run->extents[i].block_id, &block))
             continue;
-        }
         block.file_id = progress->file_id; /* Another file may list it too. */
         progress->in_tree.blocks++;
         progress->in_tree.bytes += block.length;
@@ -201,32 +190,16 @@ static void check_file(struct inspection *inspection, const struct inode *file)
     check_earlier_pages(inspection);
 }
 
-static void note_denied(struct inspection *inspection)
-{
-    struct call *call = inspection->call;
-    Pb__CheckedBlocks *page = inspection->page;
-
-    /* Each costs at least 1, so a slice has no more than this. */
-    if (page->denied == NULL)
-        page->denied = arena_alloc(call->arena, (call->budget + 2) * sizeof *page->denied);
-    page->denied[page->n_denied++] =
-        copy_text(call, path_shown(buffer_bytes(&call->task->tour.path)));
-}
-
 static int visit(void *context, struct bytes name, const struct inode *inode)
 {
     struct inspection *inspection = context;
-    struct call *call = inspection->call;
+    Pb__CheckedBlocks *page = inspection->page;
 
     (void)name;
     if (inode_has_blocks(inode))
         check_file(inspection, inode);
-    else if (inode->type != INODE_DIRECTORY)
-        return 0;
-    else if (user_may(call->user, call->view, inode, MAY_READ | MAY_SEARCH))
-        tour_enter(&call->task->tour, inode);
-    else
-        note_denied(inspection);
+    else if (inode->type == INODE_DIRECTORY)
+        call_enter_if_allowed(inspection->call, inode, &page->denied, &page->n_denied);
     return 0;
 }
 

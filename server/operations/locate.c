@@ -40,22 +40,17 @@ Pb__LocatedBlock *describe_block(struct call *call, const struct block *block, u
     return describe_in_pool(call, &pool, block, offset);
 }
 
-/* A reply is packed before any DataNode is heard again. */
-static ProtobufCBinaryData borrow(const char *text)
-{
-    return to_pb(bytes_of_string(text));
-}
-
+/* A reply is packed before any DataNode is heard again, so this borrows its strings. */
 void location_fill(Pb__Location *out, const struct volume *volume)
 {
     const struct datanode_address *address = &volume->datanode->address;
 
-    out->datanode = borrow(address->uuid);
-    out->volume = borrow(volume->id);
+    out->datanode = string_to_pb(address->uuid);
+    out->volume = string_to_pb(volume->id);
     out->medium = volume->medium;
-    out->ip = borrow(address->ip);
-    out->host = borrow(address->host_name);
-    out->rack = borrow(volume->datanode->rack);
+    out->ip = string_to_pb(address->ip);
+    out->host = string_to_pb(address->host_name);
+    out->rack = string_to_pb(volume->datanode->rack);
     out->data_port = address->data_port;
     out->ipc_port = address->ipc_port;
     out->http_port = address->info_port;

@@ -36,10 +36,10 @@ static bool is_known_to_be_empty(const struct datanodes *datanodes, const struct
 {
     if (block->length > 0 || datanodes_recovery_prospect(datanodes, block) != RECOVERY_POINTLESS)
         return false;
-    FOR_EACH_DATANODE(datanodes, datanode)
-    for (uint64_t marks = block->pipeline; marks != 0; marks >>= MARK_BITS)
-        if (datanode->liveness == DATANODE_LIVE && mark_of(datanode) == (marks & MARK_MASK))
-            return true;
+    FOR_EACH_DATANODE (datanodes, datanode)
+        for (uint64_t marks = block->pipeline; marks != 0; marks >>= MARK_BITS)
+            if (datanode->liveness == DATANODE_LIVE && mark_of(datanode) == (marks & MARK_MASK))
+                return true;
     return block->pipeline == 0;
 }
 

@@ -133,14 +133,12 @@ int subtree_require(struct call *call, struct sight sight, const struct inode *r
 /* The root as the pin sees it, where it may have another place and access. */
 static bool find_root(struct sight sight, const struct task *task, struct inode *root)
 {
-    struct place place;
-
     if (sight.as_of != 0) {
         *root = task->checking_root;
         return snapshots_newest(sight.view, sight.as_of) ==
                sight.as_of; /* It may have been deleted. */
     }
-    return inode_get_place(sight, task->checking.id, &place) && inode_get(sight, place, root);
+    return inode_get_by_id(sight, task->checking.id, root);
 }
 
 static void note_passed(struct task *task)

@@ -49,8 +49,8 @@ static void add_pool(struct upkeep *upkeep)
     pool.created_ms = upkeep->draft->time_ms;
     (void)snprintf(id, sizeof id, "BP-%" PRIu64 "-0.0.0.0-%" PRIu64, pool.namespace_id,
                    pool.created_ms);
-    pool.cluster_id = to_pb(bytes_of_string(cluster_id));
-    pool.id = to_pb(bytes_of_string(id));
+    pool.cluster_id = string_to_pb(cluster_id);
+    pool.id = string_to_pb(id);
     change.kind = EDIT__KIND__SET_POOL;
     change.pool = &pool;
     draft_add(upkeep->draft, &change);

@@ -3,12 +3,13 @@
 #ifndef SERVER_OPERATIONS_UPKEEP_H
 #define SERVER_OPERATIONS_UPKEEP_H
 
+#include "base/clock.h"
 #include "config/config.h"
 #include "server/editlog/editlog.h"
 #include "server/namespace/draft.h"
 #include "server/namespace/receipts.h"
 
-#define SESSION_IDLE_MS ((uint64_t)10 * 60 * 1000)
+#define SESSION_IDLE_MS (10 * MINUTE_MS)
 #define CHORE_COUNT 8
 
 struct upkeep {

@@ -111,10 +111,10 @@ static int spell_out_id(const struct walker *walker, struct bytes *path, struct 
 {
     struct bytes rest = bytes_after(*path, strlen(BY_ID_PREFIX) - 1);
     const char *digits = (const char *)arena_copy(walker->arena, path_take_name(&rest)).data;
-    uint64_t id = strtoull(digits, NULL, 10);
+    uint64_t id = 0;
     struct walk walk = {0};
 
-    if (digits[0] == '\0' || digits[strspn(digits, "0123456789")] != '\0')
+    if (!text_to_number(digits, &id))
         return error_set(err, CAIRN_INVALID_PATH, "%s is not a valid path: an inode id is a number",
                          QUOTED(*path));
     TRY(walk_to_id(walker, id, &walk, err));

@@ -65,7 +65,8 @@ static int refuse_for_recovery(struct call *call, const struct walk *walk)
                              QUOTED(walk->path));
 }
 
-int writer_expect_free(struct call *call, const struct walk *walk)
+/* Fails with CAIRN_LEASE_HELD if the walk's last inode has a writer within the soft limit. */
+static int expect_no_writer(struct call *call, const struct walk *walk)
 {
     struct lease lease;
 
@@ -85,7 +86,7 @@ static int take_from_overdue_writer(struct block_file *file)
 {
     struct lease lease;
 
-    TRY(writer_expect_free(file->call, &file->walk));
+    TRY(expect_no_writer(file->call, &file->walk));
     if (lease_get(file->call->view, file->inode.id, &lease) && !recovery_take_over(file))
         return refuse_for_recovery(file->call, &file->walk);
     return 0;
@@ -96,7 +97,7 @@ int writer_oust_overdue(struct call *call, const struct walk *walk)
     struct block_file file;
 
     if (!inode_has_blocks(&walk_last(walk)->inode))
-        return writer_expect_free(call, walk);
+        return expect_no_writer(call, walk);
     block_file_open(&file, call, walk);
     return take_from_overdue_writer(&file);
 }
@@ -223,7 +224,7 @@ static int append_with_blocks(struct call *call, struct walk *walk, Pb__LocatedB
         Pb__Layout usual = PB__LAYOUT__INIT;
         usual.replication = (uint32_t)call->config->hadoop.replication;
         usual.block_size = call->config->hadoop.block_bytes;
-        TRY(writer_expect_free(call, walk));
+        TRY(expect_no_writer(call, walk));
         TRY(layout_plan(call, &usual, &with_blocks));
         layout_of(&with_blocks, &file.layout);
     }
@@ -245,7 +246,7 @@ int plan_append(struct call *call)
     if (request->with_blocks)
         TRY(append_with_blocks(call, &walk, &last));
     else
-        TRY(inode_has_blocks(inode) ? refuse_for_blocks(call) : writer_expect_free(call, &walk));
+        TRY(inode_has_blocks(inode) ? refuse_for_blocks(call) : expect_no_writer(call, &walk));
     writer_change_lease(call->draft, EDIT__KIND__OPEN_LEASE, inode->id, holder);
     (void)writer_answer_opened(call, inode);
     call->reply.written->length = inode->length;
@@ -358,7 +359,7 @@ int plan_truncate(struct call *call)
         return refuse_for_blocks(call);
     if (reshape_is_truncating(&file, request->length))
         return answer_for(&file);
-    TRY(has_blocks ? take_from_overdue_writer(&file) : writer_expect_free(call, &walk));
+    TRY(has_blocks ? take_from_overdue_writer(&file) : expect_no_writer(call, &walk));
     if (request->length > file.inode.length)
         return error_set(call->err, CAIRN_INVALID_ARGUMENT,
                          "%s has %" PRIu64 " bytes, and truncating cannot lengthen it",

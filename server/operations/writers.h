@@ -12,10 +12,8 @@ int writer_check_holder(struct bytes name, struct cairn_error *err);
 bool writer_is_overdue(struct view view, const struct lease *lease, uint64_t active_since_ms,
                        uint64_t now_ms, uint64_t limit_ms);
 
-/* Fails with CAIRN_LEASE_HELD if the walk's last inode has a writer within the soft limit. */
-int writer_expect_free(struct call *call, const struct walk *walk);
-
-/* The same, and a file with blocks is taken from an overdue writer. That stays if the request is
+/* Fails with CAIRN_LEASE_HELD if the walk's last inode has a writer within the soft limit.
+ * A file with blocks is taken from an overdue writer. That stays if the request is
  * refused, as it is until the file's recovery has ended. */
 int writer_oust_overdue(struct call *call, const struct walk *walk);
 

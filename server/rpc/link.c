@@ -97,8 +97,7 @@ void dialer_tick(struct dialer *dialer, struct link_owner *owner, int to, Peer__
             .to = to,
             .version = seat->version,
             .kind = kind,
-            .channel =
-                rpc_channel_open_secure(owner->loop, seat->peer_address, KEEPALIVE_MS, &security),
+            .channel = rpc_channel_open(owner->loop, seat->peer_address, KEEPALIVE_MS, &security),
         };
     if (dialer->stream == NULL && rpc_channel_connect(dialer->channel))
         greet(dialer);

@@ -22,10 +22,7 @@ static void end(struct incoming *link, const struct rpc_status *status)
 
     if (link->from != NO_NODE)
         peers->incoming[link->from][link->kind] = NULL;
-    if (status != NULL)
-        rpc_stream_finish(link->stream, status);
-    else
-        rpc_stream_close(link->stream);
+    rpc_stream_finish(link->stream, status);
     DL_DELETE(peers->all_incoming, link);
     free(link);
 }

@@ -29,18 +29,10 @@ struct answer {
     struct arena arena;
 };
 
-static void *new_part(struct answer *answer, const ProtobufCMessageDescriptor *type)
-{
-    void *part = arena_alloc(&answer->arena, type->sizeof_message);
-
-    protobuf_c_message_init(type, part);
-    return part;
-}
-
 static void answer_error(struct answer *answer, grpc_status_code code, const char *message)
 {
     ReflectionPb__ErrorResponse *error =
-        new_part(answer, &reflection_pb__error_response__descriptor);
+        message_new(&reflection_pb__error_response__descriptor, &answer->arena);
 
     error->error_code = (int32_t)code;
     error->error_message = string_to_pb(message);
@@ -55,7 +47,7 @@ static void answer_file(struct answer *answer, const struct declaration *declara
         return;
     }
     ReflectionPb__FileDescriptorResponse *files =
-        new_part(answer, &reflection_pb__file_descriptor_response__descriptor);
+        message_new(&reflection_pb__file_descriptor_response__descriptor, &answer->arena);
 
     files->n_file_descriptor_proto = 1;
     files->file_descriptor_proto = ARENA_NEW(&answer->arena, ProtobufCBinaryData);
@@ -72,7 +64,7 @@ static void answer_extensions(struct answer *answer, const struct declaration *m
         return;
     }
     ReflectionPb__ExtensionNumberResponse *numbers =
-        new_part(answer, &reflection_pb__extension_number_response__descriptor);
+        message_new(&reflection_pb__extension_number_response__descriptor, &answer->arena);
 
     numbers->base_type_name = to_pb(message->name);
     answer->response.message_response_case = ANSWER(ALL_EXTENSION_NUMBERS);
@@ -82,14 +74,14 @@ static void answer_extensions(struct answer *answer, const struct declaration *m
 static void answer_services(struct answer *answer, const struct reflection_index *index)
 {
     ReflectionPb__ListServiceResponse *list =
-        new_part(answer, &reflection_pb__list_service_response__descriptor);
+        message_new(&reflection_pb__list_service_response__descriptor, &answer->arena);
 
     list->service = arena_alloc(&answer->arena, index->count * sizeof(void *));
     for (size_t i = 0; i < index->count; i++) {
         if (index->declarations[i].kind != DECLARATION_SERVICE)
             continue;
         ReflectionPb__ServiceResponse *service =
-            new_part(answer, &reflection_pb__service_response__descriptor);
+            message_new(&reflection_pb__service_response__descriptor, &answer->arena);
         service->name = to_pb(index->declarations[i].name);
         list->service[list->n_service++] = service;
     }
@@ -132,10 +124,7 @@ static void end_inquiry(void *context, const struct rpc_status *status)
 {
     struct inquiry *inquiry = context;
 
-    if (status != NULL)
-        rpc_stream_finish(inquiry->stream, status);
-    else
-        rpc_stream_close(inquiry->stream);
+    rpc_stream_finish(inquiry->stream, status);
     DL_DELETE(inquiry->reflection->inquiries, inquiry);
     inquiry->reflection->inquiry_count--;
     free(inquiry);

@@ -33,10 +33,7 @@ static void drop_from_strangers(struct client_stream *client)
 static void end(struct client_stream *client, const struct rpc_status *status)
 {
     service_forget(client->streams->service, &client->caller);
-    if (status != NULL)
-        rpc_stream_finish(client->stream, status);
-    else
-        rpc_stream_close(client->stream);
+    rpc_stream_finish(client->stream, status);
     drop_from_strangers(client);
     DL_DELETE(client->streams->open, client);
     free(client);

@@ -1,6 +1,5 @@
 #include "server/rpc/unary.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <utlist.h>
@@ -145,11 +144,9 @@ static int read_number(const struct rpc_exchange *exchange, const char *name, st
                        uint64_t *number, struct cairn_error *err)
 {
     struct bytes value = copy_header(exchange, name, arena);
-    const char *digits = (const char *)value.data;
 
-    errno = 0;
-    *number = strtoull(digits, NULL, 10);
-    if (errno != 0 || strspn(digits, "0123456789") != value.size)
+    *number = 0;
+    if (value.size > 0 && !text_to_number((const char *)value.data, number))
         return error_set(err, CAIRN_INVALID_ARGUMENT, "the header %s is %s, which is no number",
                          name, QUOTED(value));
     return 0;
@@ -160,17 +157,15 @@ static int fill_submission(struct submission *submission, const struct method *m
                            struct cairn_error *err)
 {
     struct arena *arena = &submission->arena;
-    Pb__Batch *batch = ARENA_NEW(arena, Pb__Batch);
-    Pb__Request *request = ARENA_NEW(arena, Pb__Request);
+    Pb__Batch *batch = message_new(&pb__batch__descriptor, arena);
+    Pb__Request *request = message_new(&pb__request__descriptor, arena);
 
-    pb__request__init(request);
     request->operation_case = method->operation;
     *request_body(request) = message_unpack(method_request_type(method), message, arena);
     if (*request_body(request) == NULL)
         return error_set(err, CAIRN_INVALID_ARGUMENT, "the message is not a well-formed %s",
                          method_request_type(method)->short_name);
 
-    pb__batch__init(batch);
     batch->requests = ARENA_NEW(arena, Pb__Request *);
     batch->requests[batch->n_requests++] = request;
     batch->user = to_pb(copy_header(exchange, HEADER_USER_BINARY, arena));

@@ -1,5 +1,6 @@
 /* Calling a handler, and keeping the task of one that needs more than a slice. A caller has at most
  * one, for the request at the head of its queue. */
+#include "base/clock.h"
 #include "server/operations/subtree.h"
 #include "server/service/internal.h"
 #include "server/service/transaction.h"
@@ -8,7 +9,7 @@
 #define MAX_PINS_OF_TENANT (MAX_PINS * 3 / 8)
 
 /* A pin makes flushes keep old rows. */
-#define MAX_PINNED_MS ((uint64_t)10 * 60 * 1000)
+#define MAX_PINNED_MS (10 * MINUTE_MS)
 
 static bool has_lost_store(const struct service *service, const struct caller *caller)
 {

@@ -43,7 +43,7 @@ void users_free(struct users *users)
     }
 }
 
-struct user *users_superuser(struct users *users)
+static struct user *users_superuser(struct users *users)
 {
     users->superuser.name = bytes_of_string(node_superuser(users->node));
     users->superuser.is_superuser = true;

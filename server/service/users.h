@@ -16,8 +16,6 @@ struct users {
 /* No job may be running. */
 void users_free(struct users *users);
 
-struct user *users_superuser(struct users *users);
-
 /* `*user` lasts until the next call. Returns CALL_WAIT while the groups are being looked up, and
  * CAIRN_UNAVAILABLE if they cannot be: without them a group's denial would be missed. */
 int users_find(struct users *users, struct bytes name, struct user **user, struct cairn_error *err);

@@ -81,14 +81,6 @@ void *exchange_throw_missing(struct exchange *exchange)
                           QUOTED(exchange->query.path));
 }
 
-void *exchange_new(struct exchange *exchange, const ProtobufCMessageDescriptor *type)
-{
-    void *message = arena_alloc(&exchange->arena, type->sizeof_message);
-
-    protobuf_c_message_init(type, message);
-    return message;
-}
-
 static const void *run(struct exchange *exchange, struct relay *relay)
 {
     const void *response = NULL;

@@ -9,8 +9,7 @@
 #include "server/webhdfs/webhdfs.h"
 
 /* Empty messages, in the exchange's arena: as in NEW_MESSAGE(exchange, path_request). */
-void *exchange_new(struct exchange *exchange, const ProtobufCMessageDescriptor *type);
-#define NEW_MESSAGE(exchange, stem) exchange_new(exchange, &hadoop__##stem##__descriptor)
+#define NEW_MESSAGE(exchange, stem) message_new(&hadoop__##stem##__descriptor, &(exchange)->arena)
 
 /* Has a mistake been found? One in the query becomes the answer here. */
 bool exchange_has_failed(struct exchange *exchange);

@@ -3,8 +3,8 @@
 void caller_open_secure(struct caller *caller, const char *address, struct tls *tls)
 {
     *caller = (struct caller){.loop = rpc_loop_create()};
-    caller->channel = rpc_channel_open_secure(caller->loop, address, PATIENCE_MS,
-                                              &(struct rpc_security){.tls = tls});
+    caller->channel =
+        rpc_channel_open(caller->loop, address, PATIENCE_MS, &(struct rpc_security){.tls = tls});
 }
 
 void caller_open(struct caller *caller, const char *address)

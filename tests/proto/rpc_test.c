@@ -446,7 +446,8 @@ static void a_channel_fails_while_its_server_is_away_and_then_recovers(void **st
 static void use_shortest_keepalive(struct fixture *f)
 {
     rpc_channel_close(f->caller.channel);
-    f->caller.channel = rpc_channel_open(f->caller.loop, f->port.address, RPC_MIN_KEEPALIVE_MS);
+    f->caller.channel = rpc_channel_open(f->caller.loop, f->port.address, RPC_MIN_KEEPALIVE_MS,
+                                         &(struct rpc_security){0});
 }
 
 /* By default a server hangs up at the third ping too many in five minutes, so at the fourth. */

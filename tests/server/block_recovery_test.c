@@ -104,8 +104,8 @@ static void a_recovery_that_missed_a_datanode_drops_no_block(struct trial *trial
 static void start_cold(struct world *world)
 {
     world->simulation->config->hadoop.startup_wait_ms = 2 * A_WHILE_MS;
-    FOR_EACH_MOCK(world->mocks, datanode)
-    mock_stop(datanode);
+    FOR_EACH_MOCK (world->mocks, datanode)
+        mock_stop(datanode);
     FOR_EACH_MACHINE (world->simulation, machine)
         world_crash(world, machine, 0);
 }

@@ -19,16 +19,16 @@ static bool is_whole(struct world *world)
             if (!machine_is_up(machine) || item_count_known(machine, item) != item->replication)
                 return false;
     }
-    FOR_EACH_MOCK(world->mocks, datanode)
-    held += datanode->replica_count;
+    FOR_EACH_MOCK (world->mocks, datanode)
+        held += datanode->replica_count;
     return held == wanted;
 }
 
 static void mend_all(struct world *world)
 {
-    FOR_EACH_MOCK(world->mocks, datanode)
-    if (!datanode->is_up)
-        mock_start(datanode);
+    FOR_EACH_MOCK (world->mocks, datanode)
+        if (!datanode->is_up)
+            mock_start(datanode);
     /* A copy that a stopped DataNode has dropped is asked for again only after this long. */
     for (uint64_t until_ms = world->simulation->now_ms + COPY_PATIENCE_MS;
          !is_whole(world) && world->simulation->now_ms < until_ms;)
@@ -70,10 +70,11 @@ static void make_file(struct world *world, size_t index)
 
     world_settle(world);
     const Pb__LocatedBlock *block = world_open_file(world, item, 1 + (uint32_t)roll(trial, 3));
-    FOR_EACH_MOCK(world->mocks, datanode)
-    for (size_t i = 0; i < block->n_locations; i++)
-        if (!datanode->is_up && datanode == mocks_find(world->mocks, block->locations[i]->datanode))
-            mock_start(datanode);
+    FOR_EACH_MOCK (world->mocks, datanode)
+        for (size_t i = 0; i < block->n_locations; i++)
+            if (!datanode->is_up &&
+                datanode == mocks_find(world->mocks, block->locations[i]->datanode))
+                mock_start(datanode);
     bool is_abandoned = one_in(trial, 3);
     mocks_write(world->mocks, block, item->block.length,
                 is_abandoned ? STATE_BEING_WRITTEN : STATE_FINALIZED);

@@ -1,6 +1,7 @@
 /* The edit log against a list of batches, and after each kind of harm to its files. */
 #include <unistd.h>
 
+#include "server/checkpoint/images.h"
 #include "server/editlog/editlog.h"
 #include "server/editlog/remains.h"
 #include "tests/server/damage.h"
@@ -525,6 +526,17 @@ static void its_remains_lead_past_dropped_ends_with_no_bounds_or_headers(struct 
     remains_close(&remains);
 }
 
+static void only_digits_name_a_segment_or_an_image(void **state)
+{
+    (void)state;
+    assert_int_equal(segment_serial_of("000000000012.log"), 12);
+    assert_int_equal(segment_serial_of("-1.log"), 0);
+    assert_int_equal(segment_serial_of(" 1.log"), 0);
+    assert_int_equal(segment_serial_of("18446744073709551616.log"), 0);
+    assert_int_equal(images_txid_of("00000000000000000012.image"), 12);
+    assert_int_equal(images_txid_of("-1.image"), 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -539,6 +551,7 @@ int main(void)
         PROPERTY(damage_that_reaches_beyond_the_store_is_refused, 20),
         EXAMPLE(a_segment_that_the_store_holds_may_be_missing),
         EXAMPLE(a_segment_of_another_version_is_refused),
+        cmocka_unit_test(only_digits_name_a_segment_or_an_image),
         EXAMPLE(a_failed_write_is_never_called_synced),
         PROPERTY(its_remains_lead_past_dropped_ends_with_no_bounds_or_headers, 20),
     };

@@ -204,8 +204,8 @@ static void giving_up_on_a_dead_datanode_loses_no_byte_that_was_known(struct tri
     solo_do(herd->solo, SNAPSHOT_REQUEST(trial, CREATE_SNAPSHOT, "/s", "then"));
     herd_begin_writing(herd, "/empty", 2);
     assert_int_equal(count_missing(herd), 0);
-    FOR_EACH_MOCK(herd->mocks, datanode)
-    mock_stop(datanode);
+    FOR_EACH_MOCK (herd->mocks, datanode)
+        mock_stop(datanode);
     for (size_t i = 0; i < COUNT_OF(cut_paths); i++) {
         Pb__Request *truncate = PATH_REQUEST(trial, TRUNCATE, cut_paths[i]);
         truncate->truncate->length = SMALL / 2;
@@ -219,8 +219,8 @@ static void giving_up_on_a_dead_datanode_loses_no_byte_that_was_known(struct tri
     assert_forced_shut(herd, "/empty", 0);
     for (size_t i = 0; i < COUNT_OF(cut_paths); i++)
         assert_forced_shut(herd, cut_paths[i], SMALL / 2);
-    FOR_EACH_MOCK(herd->mocks, datanode)
-    mock_start(datanode);
+    FOR_EACH_MOCK (herd->mocks, datanode)
+        mock_start(datanode);
     herd_run(herd, 2 * A_WHILE_MS);
     const Pb__CheckedBlocks *all = check_as(herd, "", "/");
     assert_string_equal(findings(trial, all), "");

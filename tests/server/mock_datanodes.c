@@ -255,9 +255,9 @@ void mock_lose_volume(struct mock_datanode *datanode, size_t volume)
 
 struct mock_datanode *mocks_find(struct mocks *mocks, ProtobufCBinaryData uuid)
 {
-    FOR_EACH_MOCK(mocks, datanode)
-    if (bytes_equal(from_pb(uuid), bytes_of_string(datanode->uuid)))
-        return datanode;
+    FOR_EACH_MOCK (mocks, datanode)
+        if (bytes_equal(from_pb(uuid), bytes_of_string(datanode->uuid)))
+            return datanode;
     fail_msg("no DataNode is %s", text_of(mocks->trial, uuid));
     return NULL;
 }
@@ -279,8 +279,8 @@ size_t mocks_count_replicas(struct mocks *mocks, uint64_t block_id)
 {
     size_t count = 0;
 
-    FOR_EACH_MOCK(mocks, datanode)
-    count += mock_find(datanode, block_id) != NULL;
+    FOR_EACH_MOCK (mocks, datanode)
+        count += mock_find(datanode, block_id) != NULL;
     return count;
 }
 
@@ -546,8 +546,7 @@ struct mocks *mocks_open(struct trial *trial, struct test_node *const *nodes, si
     mocks->heartbeat_ms = HEARTBEAT_MS;
     for (; mocks->node_count < node_count; mocks->node_count++)
         mocks->nodes[mocks->node_count] = nodes[mocks->node_count];
-    FOR_EACH_MOCK(mocks, datanode)
-    {
+    FOR_EACH_MOCK (mocks, datanode) {
         datanode->mocks = mocks;
         datanode->index = (size_t)(datanode - mocks->datanodes);
         datanode->uuid = trial_format(trial, "uuid-%zu", datanode->index);
@@ -567,23 +566,23 @@ static bool can_call(const struct mock_datanode *datanode, size_t node)
 void mocks_step(struct mocks *mocks, uint64_t now_ms)
 {
     mocks->now_ms = now_ms;
-    FOR_EACH_MOCK(mocks, datanode)
-    for (size_t i = 0; i < mocks->node_count; i++) {
-        struct mock_link *link = &datanode->links[i];
+    FOR_EACH_MOCK (mocks, datanode)
+        for (size_t i = 0; i < mocks->node_count; i++) {
+            struct mock_link *link = &datanode->links[i];
 
-        if (link->result != NULL && link->result->call == NULL)
-            take_result(link);
-        if (link->result == NULL && can_call(datanode, i) && now_ms >= link->quiet_until_ms)
-            call_next(link);
-    }
+            if (link->result != NULL && link->result->call == NULL)
+                take_result(link);
+            if (link->result == NULL && can_call(datanode, i) && now_ms >= link->quiet_until_ms)
+                call_next(link);
+        }
 }
 
 void mocks_hang_up(struct mocks *mocks, const struct test_node *node)
 {
-    FOR_EACH_MOCK(mocks, datanode)
-    for (size_t i = 0; i < mocks->node_count; i++)
-        if (mocks->nodes[i] == node)
-            disconnect(&datanode->links[i]);
+    FOR_EACH_MOCK (mocks, datanode)
+        for (size_t i = 0; i < mocks->node_count; i++)
+            if (mocks->nodes[i] == node)
+                disconnect(&datanode->links[i]);
 }
 
 bool mocks_is_quiet(const struct mocks *mocks)

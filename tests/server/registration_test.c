@@ -35,8 +35,8 @@ static void after_a_cold_start_a_reader_is_told_to_try_again(struct trial *trial
     struct item *lost = world_write_file(world, 1, 1);
 
     mock_lose(world_find_holder(world, lost), lost->block.id);
-    FOR_EACH_MOCK(world->mocks, datanode)
-    mock_stop(datanode);
+    FOR_EACH_MOCK (world->mocks, datanode)
+        mock_stop(datanode);
     FOR_EACH_MACHINE (world->simulation, machine)
         world_crash(world, machine, 0);
     calm_do(world_active(world), mkdir_request(trial, "/names-need-not-wait", 0));

@@ -17,8 +17,8 @@ static void no_replica_goes_before_the_delete_has_committed(struct trial *trial)
     connection_open(&connection, &active->server);
     assert_ok(connection_send(&connection, batch_of(trial, world_purge_request(world, item))),
               &trial->err);
-    FOR_EACH_MOCK(world->mocks, datanode)
-    mock_report_soon(datanode);
+    FOR_EACH_MOCK (world->mocks, datanode)
+        mock_report_soon(datanode);
     calm_idle(world->simulation, 280);
     assert_null(connection.arrivals);
     assert_int_equal(world->mocks->deletions, 0);
@@ -209,8 +209,8 @@ static void a_new_active_trusts_no_replica_until_it_is_reported_again(struct tri
     world_crash(world, old, CALM_PATIENCE_MS);
     FOR_EACH_MACHINE (world->simulation, machine) {
         world_mute(world, machine, false);
-        FOR_EACH_MOCK(world->mocks, datanode)
-        datanode->links[machine->index].news = NULL;
+        FOR_EACH_MOCK (world->mocks, datanode)
+            datanode->links[machine->index].news = NULL;
     }
     assert_int_equal(item_count_known(world_active(world), item), 2);
     calm_await(world->simulation, item_count_known(world_active(world), item) == 1);

@@ -123,9 +123,9 @@ static uint64_t count_replicas(const struct bench *bench)
 {
     uint64_t count = 0;
 
-    FOR_EACH_DATANODE(bench->solo->node.node->datanodes, datanode)
-    for (size_t i = 0; i < datanode->volume_count; i++)
-        count += datanode->volumes[i]->replica_count;
+    FOR_EACH_DATANODE (bench->solo->node.node->datanodes, datanode)
+        for (size_t i = 0; i < datanode->volume_count; i++)
+            count += datanode->volumes[i]->replica_count;
     return count;
 }
 

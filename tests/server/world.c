@@ -15,8 +15,8 @@ size_t world_count_good(struct world *world, const struct item *item)
 {
     size_t count = 0;
 
-    FOR_EACH_MOCK(world->mocks, datanode)
-    count += replica_is_of(mock_find(datanode, item->block.id), item);
+    FOR_EACH_MOCK (world->mocks, datanode)
+        count += replica_is_of(mock_find(datanode, item->block.id), item);
     return count;
 }
 
@@ -64,8 +64,8 @@ struct world *world_open(struct trial *trial, size_t datanode_count)
 
 void world_close(struct world *world)
 {
-    FOR_EACH_MOCK(world->mocks, datanode)
-    mock_stop(datanode);
+    FOR_EACH_MOCK (world->mocks, datanode)
+        mock_stop(datanode);
     simulation_close(world->simulation);
 }
 
@@ -89,14 +89,14 @@ void machine_deafen(struct machine *machine, uint64_t until_ms)
 
 void world_ignore_commands(struct world *world, bool ignores)
 {
-    FOR_EACH_MOCK(world->mocks, datanode)
-    datanode->ignores_commands = ignores;
+    FOR_EACH_MOCK (world->mocks, datanode)
+        datanode->ignores_commands = ignores;
 }
 
 void world_mute(struct world *world, const struct machine *machine, bool is_mute)
 {
-    FOR_EACH_MOCK(world->mocks, datanode)
-    datanode->links[machine->index].is_mute = is_mute;
+    FOR_EACH_MOCK (world->mocks, datanode)
+        datanode->links[machine->index].is_mute = is_mute;
 }
 
 /* Files */
@@ -192,17 +192,17 @@ uint64_t world_count_doubted(struct world *world)
     const struct datanodes *datanodes = world_active(world)->server.node->datanodes;
     uint64_t count = 0;
 
-    FOR_EACH_DATANODE(datanodes, datanode)
-    for (size_t i = 0; i < datanode->volume_count; i++)
-        count += datanode->volumes[i]->doubted_count;
+    FOR_EACH_DATANODE (datanodes, datanode)
+        for (size_t i = 0; i < datanode->volume_count; i++)
+            count += datanode->volumes[i]->doubted_count;
     return count;
 }
 
 struct mock_datanode *world_find_holder(struct world *world, const struct item *item)
 {
-    FOR_EACH_MOCK(world->mocks, datanode)
-    if (datanode->is_up && replica_is_of(mock_find(datanode, item->block.id), item))
-        return datanode;
+    FOR_EACH_MOCK (world->mocks, datanode)
+        if (datanode->is_up && replica_is_of(mock_find(datanode, item->block.id), item))
+            return datanode;
     fail_msg("nobody holds %s", item->path);
     return NULL;
 }

@@ -367,9 +367,9 @@ static void step_datanodes(struct authors *authors)
     FOR_EACH_MACHINE (simulation, machine) {
         if (machine->is_at_work)
             return;
-        FOR_EACH_MOCK(authors->mocks, datanode)
-        datanode->links[machine->index].is_mute =
-            simulation->now_ms < MAX(machine->paused_until_ms, machine->unreachable_until_ms);
+        FOR_EACH_MOCK (authors->mocks, datanode)
+            datanode->links[machine->index].is_mute =
+                simulation->now_ms < MAX(machine->paused_until_ms, machine->unreachable_until_ms);
     }
     mocks_step(authors->mocks, simulation->now_ms);
 }
@@ -397,8 +397,7 @@ static const struct manuscript *find_kept(const struct authors *authors, const P
 
 static bool has_sound_replica(struct mocks *mocks, const Pb__Block *block)
 {
-    FOR_EACH_MOCK(mocks, datanode)
-    {
+    FOR_EACH_MOCK (mocks, datanode) {
         const struct mock_replica *replica = mock_find(datanode, block->id);
         if (replica != NULL && replica->stamp == block->stamp && replica->length == block->length &&
             replica->state == STATE_FINALIZED)
@@ -447,10 +446,10 @@ static const char *check_listing(struct authors *authors, const Pb__Listing *lis
         violation("%zu files with blocks are left, of %zu", kept_count, count_kept(authors));
     if (block_counters_get(tip).blocks != block_count)
         return "the index has a block that no file lists";
-    FOR_EACH_MOCK(authors->mocks, datanode)
-    for (size_t i = 0; i < datanode->replica_count; i++)
-        if (!block_get(tip, datanode->replicas[i].id, &block))
-            return "a DataNode keeps a replica of no block";
+    FOR_EACH_MOCK (authors->mocks, datanode)
+        for (size_t i = 0; i < datanode->replica_count; i++)
+            if (!block_get(tip, datanode->replicas[i].id, &block))
+                return "a DataNode keeps a replica of no block";
     authors->simulation->coverage->recovered_blocks += authors->mocks->recoveries;
     authors->simulation->coverage->deleted_replicas += authors->mocks->deletions;
     return NULL;

@@ -47,8 +47,7 @@ static size_t count_staying(const struct keeper *keeper, const struct mock_repli
 {
     size_t count = 0;
 
-    FOR_EACH_MOCK(keeper->simulation->mocks, datanode)
-    {
+    FOR_EACH_MOCK (keeper->simulation->mocks, datanode) {
         const struct mock_replica *other = mock_find(datanode, replica->id);
         count += datanode != keeper->leaver && other != NULL && other->state == STATE_FINALIZED &&
                  other->stamp == replica->stamp && other->length == replica->length;

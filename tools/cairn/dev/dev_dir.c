@@ -1,15 +1,12 @@
 #include "tools/cairn/dev/dev_dir.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #include "base/text.h"
 #include "config/address.h"
-#include "server/io/file.h"
 #include "tools/cairn/accounts.h"
 #include "tools/cairn/local_file.h"
 
@@ -24,13 +21,10 @@ uint16_t dev_port_of(const char *address)
 
 static int lock(struct dev_dir *dir, struct cairn_error *err)
 {
-    dir->fd = open(dir->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (dir->fd < 0)
-        return error_from_errno(err, "cannot open %s", QUOTED_STRING(dir->path));
-    if (flock(dir->fd, LOCK_EX | LOCK_NB) == 0)
-        return 0;
-    if (errno != EWOULDBLOCK)
-        return error_from_errno(err, "cannot lock %s", QUOTED_STRING(dir->path));
+    TRY(file_open(&dir->lock, dir->path, FILE_READ, err));
+    int rc = file_lock(&dir->lock, err);
+    if (rc != CAIRN_WRONG_STATE)
+        return rc;
     return error_set(err, CAIRN_WRONG_STATE,
                      "another `cairn dev` is running in %s; stop it, or choose another --dir and "
                      "--port",
@@ -65,7 +59,7 @@ static int write_config(const struct dev_dir *dir, struct dev_shape shape, struc
 
 static int create(struct dev_dir *dir, struct dev_shape shape, struct cairn_error *err)
 {
-    if (!dir->is_unformatted && faccessat(dir->fd, "n1/data", F_OK, 0) == 0)
+    if (!dir->is_unformatted && path_exists_in(dir->path, "n1/data"))
         return error_set(err, CAIRN_WRONG_STATE,
                          "%s holds a cluster's data but no cluster.ini; put that back, or delete "
                          "the directory to start again",
@@ -100,7 +94,6 @@ int dev_dir_open(struct dev_dir *dir, const char *path, struct dev_shape shape,
         .path = path,
         .config_path = must_format("%s/cluster.ini", path),
         .marker_path = must_format("%s/unformatted", path),
-        .fd = -1,
     };
     TRY(local_make_parents(dir->config_path, err));
     TRY(lock(dir, err));
@@ -113,8 +106,7 @@ int dev_dir_open(struct dev_dir *dir, const char *path, struct dev_shape shape,
 
 void dev_dir_close(struct dev_dir *dir)
 {
-    if (dir->fd >= 0)
-        close(dir->fd);
+    file_close(&dir->lock);
     free(dir->config_path);
     free(dir->marker_path);
 }

@@ -9,6 +9,7 @@
 #define TOOLS_CAIRN_DEV_DEV_DIR_H
 
 #include "config/config.h"
+#include "server/io/file.h"
 
 #define DEV_DEFAULT_PORT 7400
 #define DEV_MAX_NODES 9
@@ -25,7 +26,7 @@ struct dev_dir {
     const char *path; /* Borrowed. */
     char *config_path;
     char *marker_path;
-    int fd; /* Holds the lock. */
+    struct file lock;
     bool is_new;
     bool is_unformatted;
     struct config config;

@@ -32,25 +32,13 @@ struct segment_dump {
     struct buffer text;
 };
 
-static bool moves(const Edit__Batch *batch, const Edit__Change *change)
-{
-    const Edit__Entry *before = change->before;
-    const Edit__Entry *after = change->after;
-
-    if (before == NULL || after == NULL || before->directory == 0 || after->directory == 0)
-        return false;
-    return batch->directories[before->directory - 1]->id !=
-               batch->directories[after->directory - 1]->id ||
-           !bytes_equal(from_pb(before->name), from_pb(after->name));
-}
-
 static const char *name_entry_change(const Edit__Batch *batch, const Edit__Change *change)
 {
     if (change->before == NULL)
         return change->revives ? "undelete" : "create";
     if (change->after == NULL)
         return "delete";
-    return moves(batch, change) ? "rename" : "update";
+    return edit_is_rename(batch, change) ? "rename" : "update";
 }
 
 static void add_change(struct segment_dump *dump, const Edit__Batch *batch,
@@ -184,7 +172,7 @@ static int print_change(struct segment_dump *dump, uint64_t txid, const Edit__Ba
     add_change(dump, batch, change);
     if (entry != NULL) {
         add_path(dump, PATH, batch, entry);
-        if (moves(batch, change))
+        if (edit_is_rename(batch, change))
             add_path(dump, OLD_PATH, batch, change->before);
         add_inode(records, batch, entry, time_ms);
     }
