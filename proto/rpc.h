@@ -122,8 +122,7 @@ void rpc_stream_pause(struct rpc_stream *stream, bool paused);
 void rpc_stream_close(struct rpc_stream *stream);
 
 /* On a server: like rpc_stream_close, but unless the stream has ended, what is queued is sent
- * first, and then `status`.
- * With no `status` this is rpc_stream_close. */
+ * first, and then `status`. With no `status` this is rpc_stream_close. */
 void rpc_stream_finish(struct rpc_stream *stream, const struct rpc_status *status);
 
 /* Unary calls, on a client */

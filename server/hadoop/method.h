@@ -4,10 +4,10 @@
  *
  *     static int begin_get_acl(struct hadoop_call *call)
  *     {
- *         const Hadoop__GetAclStatusRequest *request = call->request;
+ *         const Hadoop__PathRequest *request = call->request;
  *         Pb__GetAclRequest *get = hadoop_prepare(call, PB__REQUEST__OPERATION_GET_ACL);
  *
- *         get->path = request->src;
+ *         get->path = request->path;
  *         return HADOOP_ASK;
  *     }
  *
@@ -102,7 +102,7 @@ struct hadoop_method {
     bool is_at_most_once;
 };
 
-/* As in {"mkdirs", HADOOP_MESSAGES(mkdirs), .begin = ...}, for MkdirsRequest and MkdirsResponse. */
+/* As in {"append", HADOOP_MESSAGES(append), .begin = ...}, for AppendRequest and AppendResponse. */
 #define HADOOP_MESSAGES(stem) \
     &hadoop__##stem##_request__descriptor, &hadoop__##stem##_response__descriptor
 
@@ -137,8 +137,7 @@ bool hadoop_is_observer(const struct node *node);
 
 /* For a `begin` that answers by itself. Each returns 0, HADOOP_THROWN or HADOOP_WAIT. */
 int hadoop_require_active(struct hadoop_call *call);
-int hadoop_require_reader(
-    struct hadoop_call *call); /* Or an observer, if the client accepts one. */
+int hadoop_require_reader(struct hadoop_call *call); /* An observer too, if the client agrees. */
 int hadoop_require_superuser(struct hadoop_call *call);
 /* `*user` lasts until the row's function returns. */
 int hadoop_find_user(struct hadoop_call *call, struct user **user);

@@ -21,7 +21,7 @@ enum lane {
     LANE_BACKGROUND, /* Images and scans, a slice to a job. */
     LANE_SCRUB,      /* The same, at leisure: it rests between jobs. */
     LANE_FEED,       /* Reading old log for watchers. */
-    LANE_ACCOUNTS,   /* Looking up users' groups. */
+    LANE_ACCOUNTS,   /* Looking up users' groups, and reading the racks file. */
     LANE_READ,       /* Clients' reads, side by side on the cores that the loop leaves. */
     LANE_COUNT,
 };

@@ -82,8 +82,9 @@ int call_pin(struct call *call);
 /* Ends a slice of a scan, whose result is the page. */
 int call_end_page(struct call *call, bool is_empty, bool is_last);
 
-/* A copy of `text` for a scan's page, which is charged to the budget. */
 #define PAGE_BYTES_PER_COST 64
+
+/* A copy of `text` for a scan's page, which is charged to the budget. */
 ProtobufCBinaryData call_copy_to_page(struct call *call, struct bytes text);
 
 /* Has the task's tour enter `directory` if the user may list it, or else adds it to `denied`. */

@@ -1,4 +1,4 @@
-/* Who is calling, and what that lets them do to an inode. For the loop only. */
+/* Who is calling, and what that lets them do to an inode. For one thread at a time. */
 #ifndef SERVER_OPERATIONS_USER_H
 #define SERVER_OPERATIONS_USER_H
 

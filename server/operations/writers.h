@@ -12,9 +12,9 @@ int writer_check_holder(struct bytes name, struct cairn_error *err);
 bool writer_is_overdue(struct view view, const struct lease *lease, uint64_t active_since_ms,
                        uint64_t now_ms, uint64_t limit_ms);
 
-/* Fails with CAIRN_LEASE_HELD if the walk's last inode has a writer within the soft limit.
- * A file with blocks is taken from an overdue writer. That stays if the request is
- * refused, as it is until the file's recovery has ended. */
+/* Fails with CAIRN_LEASE_HELD if the walk's last inode has a writer within the soft limit. A file
+ * with blocks is taken from an overdue writer. That stays if the request is refused, as it is until
+ * the file's recovery has ended. */
 int writer_oust_overdue(struct call *call, const struct walk *walk);
 
 void writer_change_lease(struct draft *draft, Edit__Kind kind, uint64_t inode_id,

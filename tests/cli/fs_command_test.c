@@ -224,9 +224,9 @@ static void many_paths_take_effect_and_are_reported_in_order(void **state)
                   "cairn fs touch /many/{1..1500}/d/f; cairn fs chmod 600 '/many/*/d/f'\n"
                   "cairn fs mv /many/{1..1500} /many/to\n"
                   "paths=$(echo /many/to/{1..1500}/d/{f,absent})\n"
-                  "cairn --json fs stat $paths > out 2>&1; echo $?; grep -c '\"0600\"' out\n"
+                  "cairn --json fs stat $paths > out 2>&1 || echo $?; grep -c '\"0600\"' out\n"
                   "grep -o '\"/many[^\"]*' out | cut -c2- | cmp - <(printf '%s\\n' $paths)\n"
-                  "cairn --json fs rm $paths > out 2>&1; echo $?\n"
+                  "cairn --json fs rm $paths > out 2>&1 || echo $?\n"
                   "grep -o '\"/many[^\"]*' out | cut -c2- | cmp - <(printf '%s\\n' $paths)\n"
                   "cairn fs rmdir /many/to/{1..1500}{/d,} /many/to; cairn fs find /many",
                   "1\n1500\n1\n/many\n");
