@@ -3,6 +3,7 @@ import argparse
 import contextlib
 import dataclasses
 import functools
+import os
 import sys
 import tempfile
 import time
@@ -27,9 +28,11 @@ SYSTEMS: dict[str, Callable[[Setup], System]] = {
 PARTS = ("rates", "latency", "java", "nnthroughput", "failover")
 
 # The fixed rates of "latency" follow from both peers' peaks, so ZooKeeper waits, idle, for HDFS's.
+# Its batches, which are part of "rates", fill its heaps, so they wait until HDFS has gone.
 # Cairn's peaks come last, as they leave it checkpoints and scrubs, which the peers are spared.
-SPEED_STOPS = [("zookeeper", "rates"), ("hdfs", "rates"), ("zookeeper", "latency"),
-               *(("hdfs", part) for part in ("latency", "java", "nnthroughput")),
+SPEED_STOPS = [("zookeeper", "rates"),
+               *(("hdfs", part) for part in ("rates", "latency", "java", "nnthroughput")),
+               ("zookeeper", "latency"), ("zookeeper", "batches"),
                *(("cairn", part) for part in ("latency", "java", "nnthroughput", "rates"))]
 FAILOVER_STOPS = [(name, "failover") for name in SYSTEMS]
 
@@ -78,9 +81,11 @@ class Visit:
     def rates(self) -> None:
         for client in self.light_clients:
             self.speed.peaks(client)
-        if isinstance(self.system, ZooKeeper):
-            batching = BatchingZooKeeperClient("zookeeper-multi", self.system, self.jvm)
-            self.speed.peaks(self.warmed(batching, self.options.warm_up / 2))
+
+    def batches(self) -> None:
+        assert isinstance(self.system, ZooKeeper)
+        batching = BatchingZooKeeperClient("zookeeper-multi", self.system, self.jvm)
+        self.speed.peaks(self.warmed(batching, self.options.warm_up / 2))
 
     def latency(self) -> None:
         for client in self.light_clients:
@@ -115,6 +120,7 @@ def travel(stops: Sequence[tuple[str, str]], results: Results, options: argparse
             started, stack = time.monotonic(), stacks[name]
             try:
                 if name not in visits:
+                    os.sync()  # Or the last system's writes would slow this one's syncs.
                     scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="cairn-"))
                     inodes = options.failover_files if part == "failover" else 1
                     setup = Setup(Path(scratch), stack, part == "failover", inodes)
@@ -130,6 +136,7 @@ def travel(stops: Sequence[tuple[str, str]], results: Results, options: argparse
 
 
 def visit_all(results: Results, options: argparse.Namespace) -> None:
+    wanted = {*options.parts, *(["batches"] if "rates" in options.parts else [])}
     for stops in (SPEED_STOPS, FAILOVER_STOPS):
         travel([(name, part) for name, part in stops
-                if name in options.peers and part in options.parts], results, options)
+                if name in options.peers and part in wanted], results, options)
