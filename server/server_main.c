@@ -30,7 +30,8 @@
 #define MAX_SPACE_PAUSE_MS 5000
 #define STAY_AWAKE_NS 200000
 #define MAX_EVENTS_BETWEEN_TURNS 256
-#define MAX_READERS 47 /* Each may hold two of the 126 read transactions that LMDB allows. */
+#define MAX_READERS 47      /* Each may hold two of the 126 read transactions that LMDB allows. */
+#define SHORT_TURN_NS 20000 /* After a longer one, look for several events before the next. */
 #define LONG_TURN_NS 200000
 #define IDLE_POLLS_AFTER_LONG_TURN 16
 
@@ -371,8 +372,9 @@ static void serve(struct server *server)
         }
         uint64_t started_ns = clock_now_ns();
         bool has_more = take_turn(server);
-        bool was_long = clock_now_ns() - started_ns >= LONG_TURN_NS;
-        bool has_events = (has_more || was_long) && take_events(loop, was_long);
+        uint64_t turn_ns = clock_now_ns() - started_ns;
+        bool has_events =
+            (has_more || turn_ns > SHORT_TURN_NS) && take_events(loop, turn_ns >= LONG_TURN_NS);
         if (!has_more && !has_events)
             await_event(server);
     }

@@ -7,7 +7,8 @@
 #include "proto/protocol.h"
 
 /* Past any of these the stream is not read, and flow control holds the client back. */
-#define MAX_QUEUED_BATCHES 2
+#define MAX_QUEUED_BATCHES 64
+#define MAX_QUEUED_BYTES (256 * KIB) /* Unless they are of one batch. */
 #define MAX_UNANSWERED 32768
 #define MAX_UNSENT_BYTES (2 * MIB)
 
@@ -39,6 +40,12 @@ static void end(struct client_stream *client, const struct rpc_status *status)
     free(client);
 }
 
+static bool has_enough_queued(const struct caller *caller)
+{
+    return caller->queued >= MAX_QUEUED_BATCHES ||
+           (caller->queued > 1 && caller->queued_bytes >= MAX_QUEUED_BYTES);
+}
+
 /* May end the stream. */
 static void regulate(void *context)
 {
@@ -57,7 +64,7 @@ static void regulate(void *context)
     service_set_congested(client->streams->service, caller, unsent_bytes >= MAX_UNSENT_BYTES);
     /* A batch that is past a limit is never queued, so only its refusals can hold back the next. */
     rpc_stream_pause(client->stream,
-                     caller->queued >= MAX_QUEUED_BATCHES || caller->unanswered >= MAX_UNANSWERED ||
+                     has_enough_queued(caller) || caller->unanswered >= MAX_UNANSWERED ||
                          (caller->exceeded != NULL && (unsent_bytes > 0 || caller->has_mail)));
 }
 

@@ -178,6 +178,7 @@ static void enqueue(struct service *service, struct caller *caller, struct submi
     submission->read_ticket = read_point_ticket(&node->read_point);
     submission->arrived_ms = node->replica.progress.now_ms;
     caller->queue_end = submission;
+    caller->queued_bytes += submission->bytes;
     service->meter.queued_requests += submission->batch->n_requests;
     limits_add_bytes(service, submission->tenant, submission->bytes);
 }
@@ -214,6 +215,7 @@ static void drop_first_submission(struct service *service, struct caller *caller
 
     caller->queue = submission->next_queued;
     caller->queued--;
+    caller->queued_bytes -= submission->bytes;
     service->meter.queued_requests -= submission->batch->n_requests - submission->next;
     limits_remove_bytes(service, submission->tenant, submission->bytes);
     tenants_release(&service->tenants, submission->tenant);

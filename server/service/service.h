@@ -51,6 +51,7 @@ struct caller {
 
     /* Read by the transport. */
     size_t queued;                /* Submissions that have not all started. */
+    size_t queued_bytes;          /* What those take. */
     size_t unanswered;            /* Requests. */
     struct tenant *tenant;        /* Whose connection it counts as; NULL until it counts as one. */
     const struct limit *exceeded; /* Once this is set, all that it submits is refused. */
