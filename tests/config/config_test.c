@@ -282,6 +282,20 @@ static void a_node_listens_only_where_it_trusts(void **state)
     assert_contains(err.message, "will not listen at 192.0.2.1:2");
 }
 
+static void a_name_for_loopback_is_refused_if_a_peer_is_elsewhere(void **state)
+{
+    struct config config;
+    struct cairn_error err;
+
+    load(*state, NODE_2("localhost:1", "localhost:2", "/d"), &config);
+    config.nodes[config.node_count++] =
+        (struct node_config){.id = "far", .peer_address = "[::1]:3"};
+    assert_ok(config_check_listen(&config, 0, &err), &err);
+    (void)stpcpy(config.nodes[1].peer_address, "192.0.2.1:3");
+    assert_int_equal(config_check_listen(&config, 0, &err), CAIRN_INVALID_ARGUMENT);
+    assert_contains(err.message, "means loopback, where far could not reach it");
+}
+
 static void the_examples_load(void **state)
 {
     static const char *const examples[] = {EXAMPLES "/one-node.ini", EXAMPLES "/three-nodes.ini",
@@ -310,6 +324,7 @@ int main(void)
         cmocka_unit_test(an_unreadable_file_is_an_io_error),
         cmocka_unit_test(trust_ends_at_the_edge_of_a_network),
         cmocka_unit_test(a_node_listens_only_where_it_trusts),
+        cmocka_unit_test(a_name_for_loopback_is_refused_if_a_peer_is_elsewhere),
         cmocka_unit_test(the_examples_load),
     };
 

@@ -214,8 +214,11 @@ static void with_a_majority_damaged_nothing_is_served_or_erased(struct trial *tr
         machines[i].stalled_until_ms[LANE_FLUSH] = UINT64_MAX;
     run_for(run, 500);
     for (int i = 0; i < 2; i++) {
+        uint64_t stored_txid = store_flushed(machines[i].server.node->storage.store).position.txid;
         stop(&machines[i]);
-        assert_true(durable_log_pick_spot(machines[i].disk, UINT64_MAX, false, &spots[i]));
+        do /* The store would make up for an earlier one. */
+            assert_true(durable_log_pick_spot(machines[i].disk, UINT64_MAX, false, &spots[i]));
+        while (spots[i].txid <= stored_txid);
         disk_flip(machines[i].disk, spots[i].file, spots[i].offset);
     }
     run->is_quiet = true;
