@@ -38,6 +38,31 @@ void message_pack(struct buffer *out, const ProtobufCMessage *message);
  * of its fields, so a repeated field can be written an element at a time. */
 void message_pack_field(struct buffer *out, uint32_t field, const ProtobufCMessage *message);
 
+/* The same in one pass instead of two, for a message that is known to pack into `most_bytes`. */
+void message_pack_small_field(struct buffer *out, uint32_t field, const ProtobufCMessage *message,
+                              size_t most_bytes);
+
+/* Has the message end with these fields, which it borrows, when it is packed. */
+void message_attach(ProtobufCMessage *message, struct bytes packed_fields, struct arena *arena);
+
+static inline uint8_t *put_tag_of_sized(uint8_t *to, unsigned field)
+{
+    return put_varint(to, field << 3 | PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED);
+}
+
+/* What was written after the byte at `start` gets its size there, and moves if that takes more. */
+static inline uint8_t *end_sized(uint8_t *start, const uint8_t *end)
+{
+    size_t size = (size_t)(end - start) - 1;
+    uint8_t head[VARINT_MAX_SIZE];
+    size_t head_size = (size_t)(put_varint(head, size) - head);
+
+    if (head_size > 1)
+        memmove(start + head_size, start + 1, size);
+    (void)put_varint(start, size);
+    return start + head_size + size;
+}
+
 /* One field of a packed message, for where unpacking all of it would cost too much. */
 struct packed_field {
     uint64_t number;

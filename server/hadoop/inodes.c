@@ -71,27 +71,9 @@ static uint8_t *put_number(uint8_t *to, unsigned field, uint64_t number)
     return put_varint(put_varint(to, field << 3), number);
 }
 
-static uint8_t *put_tag_of_sized(uint8_t *to, unsigned field)
-{
-    return put_varint(to, field << 3 | PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED);
-}
-
 static uint8_t *put_field(uint8_t *to, unsigned field, struct bytes bytes)
 {
     return put_sized(put_tag_of_sized(to, field), bytes);
-}
-
-/* What was written after the byte at `start` gets its size there, and moves if that takes more. */
-static uint8_t *end_sized(uint8_t *start, const uint8_t *end)
-{
-    size_t size = (size_t)(end - start) - 1;
-    uint8_t head[VARINT_MAX_SIZE];
-    size_t head_size = (size_t)(put_varint(head, size) - head);
-
-    if (head_size > 1)
-        memmove(start + head_size, start + 1, size);
-    (void)put_varint(start, size);
-    return start + head_size + size;
 }
 
 /* The numbers are those of hdfs.proto. */
@@ -132,8 +114,8 @@ static void pack_entry(struct entry_packer *base, const Pb__Inode *entry)
 
     status.permission = &permission;
     fill_status(packer->call, entry, &status);
-    if (packer->count++ > 0) /* protobuf-c writes the first one's. */
-        to = put_tag_of_sized(to, ENTRIES_FIELD);
+    packer->count++;
+    to = put_tag_of_sized(to, ENTRIES_FIELD);
     buffer_end_at(&base->packed, end_sized(to, put_status(to + 1, &status)));
 }
 
@@ -151,16 +133,11 @@ void hadoop_pack_entries(struct hadoop_call *call)
     call->release = release_packer;
 }
 
-/* protobuf-c sends what it takes for an unknown field as it is. */
 size_t hadoop_attach_entries(struct hadoop_call *call, Hadoop__Listing *listing)
 {
     const struct status_packer *packer = CONTAINER_OF(call->packer, struct status_packer, base);
-    ProtobufCMessageUnknownField *all = ARENA_NEW(&call->arena, ProtobufCMessageUnknownField);
 
-    *all = (ProtobufCMessageUnknownField){ENTRIES_FIELD, PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED,
-                                          packer->base.packed.size, packer->base.packed.data};
-    listing->base.unknown_fields = all;
-    listing->base.n_unknown_fields = packer->count > 0;
+    message_attach(&listing->base, buffer_bytes(&packer->base.packed), &call->arena);
     return packer->count;
 }
 

@@ -56,6 +56,7 @@ struct call {
     struct task *task;
     struct follower *follower;   /* For a request of the feed's. */
     struct entry_packer *packer; /* May be NULL. */
+    bool is_shown;               /* Its reply will be looked at as it is, and not only packed. */
     size_t budget;
     size_t levels;       /* Of all the paths that it has followed. */
     struct arena *arena; /* Lasts until the reply has been packed. */

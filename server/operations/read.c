@@ -13,6 +13,7 @@
 #define DEFAULT_PAGE_ENTRIES 1000U
 #define MAX_PAGE_ENTRIES 10000U
 #define MAX_PAGE_BYTES MIB
+#define ENTRIES_FIELD 1
 
 static bool is_open(struct sight sight, const struct inode *inode)
 {
@@ -53,6 +54,7 @@ struct page {
     struct describer describer;
     Pb__Listing *listing;
     size_t count, bytes, replicas;
+    struct buffer packed; /* The entries, if they go neither to the listing nor to a packer. */
 };
 
 static void pack_entry(struct page *page, struct sight sight, struct bytes name,
@@ -62,8 +64,13 @@ static void pack_entry(struct page *page, struct sight sight, struct bytes name,
     Pb__Inode entry = PB__INODE__INIT;
 
     entry.name = to_pb(name);
-    page->bytes += name.size + describe(&page->describer, sight, inode, &entry);
-    packer->pack(packer, &entry);
+    size_t bytes = name.size + describe(&page->describer, sight, inode, &entry);
+    page->bytes += bytes;
+    if (packer != NULL)
+        packer->pack(packer, &entry);
+    else /* `bytes` has all of its strings, and each field takes a tag and a number. */
+        message_pack_small_field(&page->packed, ENTRIES_FIELD, &entry.base,
+                                 bytes + 2 * VARINT_MAX_SIZE * pb__inode__descriptor.n_fields);
 }
 
 static int append_entry(struct page *page, struct sight sight, struct bytes name,
@@ -93,8 +100,10 @@ static int append_entry(struct page *page, struct sight sight, struct bytes name
 static int add_entry(struct page *page, struct sight sight, struct bytes name,
                      const struct inode *inode)
 {
+    const struct call *call = page->describer.call;
+
     page->count++;
-    if (page->describer.call->packer == NULL)
+    if (call->packer == NULL && (call->is_shown || call->request->list->locate != NULL))
         return append_entry(page, sight, name, inode);
     pack_entry(page, sight, name, inode);
     return 0;
@@ -172,6 +181,9 @@ int read_list(struct call *call)
                        request->limit == 0 ? DEFAULT_PAGE_ENTRIES
                                            : MIN(request->limit, MAX_PAGE_ENTRIES));
     name_scan_close(&scan);
+    message_attach(&page.listing->base, arena_copy(call->arena, buffer_bytes(&page.packed)),
+                   call->arena);
+    buffer_free(&page.packed);
     return rc;
 }
 

@@ -20,7 +20,6 @@ struct errand {
     Pb__Request *const *requests;
     size_t request_count;
     struct bytes signature;
-    bool is_shown;
     struct user user;
     struct buffer names; /* The user's, and their groups'. */
     struct sources sources;
@@ -87,7 +86,7 @@ static size_t read_next(struct errand *errand)
     if (rc < 0)
         return 0;
 
-    bool is_shown = rc == 0 && errand->is_shown;
+    bool is_shown = rc == 0 && call->is_shown;
     call->levels += (errand->sources.skipped_keys - skipped_keys) / SKIPPED_KEYS_PER_LEVEL;
     if (!is_shown)
         service_pack_reply(errand->service, call, rc, NO_NODE, &errand->replies);
@@ -129,7 +128,7 @@ static void hand_in(struct service *service, struct errand *errand)
     outcomes_publish(service, &errand->outcomes, submission->arrived_ns);
     buffer_append(&caller->outbox, buffer_bytes(&errand->replies));
     service_post(service, caller, errand->answered);
-    if (errand->is_shown && errand->last_result == 0)
+    if (errand->call.is_shown && errand->last_result == 0)
         caller->show(caller, &errand->call.reply);
 }
 
@@ -195,7 +194,6 @@ static void send_out(struct errand *errand, struct caller *caller, const struct 
     errand->request_count = count;
     errand->answered = 0;
     errand->signature = submission->signature;
-    errand->is_shown = caller->show != NULL;
     errand->blank = (struct call){
         .user = &errand->user,
         .config = node->config,
@@ -205,6 +203,7 @@ static void send_out(struct errand *errand, struct caller *caller, const struct 
         .is_from_hadoop = caller->is_from_hadoop,
         .task = &errand->task,
         .packer = caller->packer,
+        .is_shown = caller->show != NULL,
         .budget = SLICE_BUDGET,
         .arena = &errand->arena,
         .reply = PB__REPLY__INIT,

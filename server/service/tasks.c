@@ -94,6 +94,7 @@ int tasks_run(struct service *service, struct caller *caller, const struct opera
     caller->task.may_not_pin =
         caller->follower == NULL && caller->queue->tenant->pins >= MAX_PINS_OF_TENANT;
     call->is_from_hadoop = caller->is_from_hadoop;
+    call->is_shown = caller->show != NULL;
     call->follower = caller->follower;
     call->packer = caller->packer;
     call->task = &caller->task;
