@@ -56,14 +56,18 @@ void message_pack_small_field(struct buffer *out, uint32_t field, const Protobuf
 }
 
 /* protobuf-c writes an unknown field's tag, and then its bytes as they are. */
-void message_attach(ProtobufCMessage *message, struct bytes packed_fields, struct arena *arena)
+ProtobufCMessageUnknownField message_as_unknown(struct bytes packed_fields)
 {
     struct reader reader = reader_of(packed_fields);
     uint64_t tag = take_varint(&reader);
 
+    return (ProtobufCMessageUnknownField){(uint32_t)(tag >> 3), (ProtobufCWireType)(tag & 7),
+                                          reader.rest.size, (uint8_t *)reader.rest.data};
+}
+
+void message_attach(ProtobufCMessage *message, struct bytes packed_fields, struct arena *arena)
+{
     message->unknown_fields = ARENA_NEW(arena, ProtobufCMessageUnknownField);
-    *message->unknown_fields =
-        (ProtobufCMessageUnknownField){(uint32_t)(tag >> 3), (ProtobufCWireType)(tag & 7),
-                                       reader.rest.size, (uint8_t *)reader.rest.data};
+    *message->unknown_fields = message_as_unknown(packed_fields);
     message->n_unknown_fields = packed_fields.size > 0;
 }

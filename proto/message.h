@@ -42,7 +42,10 @@ void message_pack_field(struct buffer *out, uint32_t field, const ProtobufCMessa
 void message_pack_small_field(struct buffer *out, uint32_t field, const ProtobufCMessage *message,
                               size_t most_bytes);
 
-/* Has the message end with these fields, which it borrows, when it is packed. */
+/* Stands for one or more fields that are packed already, and borrows them. */
+ProtobufCMessageUnknownField message_as_unknown(struct bytes packed_fields);
+
+/* Has the message end with those, if there are any, when it is packed. */
 void message_attach(ProtobufCMessage *message, struct bytes packed_fields, struct arena *arena);
 
 static inline uint8_t *put_tag_of_sized(uint8_t *to, unsigned field)

@@ -2,9 +2,6 @@
 
 #include "server/hadoop/exceptions.h"
 
-/* Of a field whose number is below 16. */
-#define TAG_SIZE 1
-
 struct gathering {
     struct buffer packed;
     size_t count;
@@ -22,9 +19,8 @@ static struct gathering *begin(struct hadoop_call *call, ProtobufCMessage *list)
         &list->descriptor->fields[list->descriptor->n_fields - 1];
     struct gathering *gathering = call->state = ARENA_NEW(&call->arena, struct gathering);
 
-    CHECK(last->label == PROTOBUF_C_LABEL_REPEATED && last->id < 16);
-    *gathering = (struct gathering){
-        .field = {.tag = last->id, .wire_type = PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED}};
+    CHECK(last->label == PROTOBUF_C_LABEL_REPEATED);
+    *gathering = (struct gathering){.field.tag = last->id};
     call->release = release;
     list->unknown_fields = &gathering->field;
     list->n_unknown_fields = 1;
@@ -35,10 +31,8 @@ int hadoop_gather(struct hadoop_call *call, ProtobufCMessage *list, const Protob
 {
     struct gathering *gathering = call->state != NULL ? call->state : begin(call, list);
 
-    /* protobuf-c sends an unknown field as its tag and then its bytes, whatever those are. */
     message_pack_field(&gathering->packed, gathering->field.tag, entry);
-    gathering->field.data = gathering->packed.data + TAG_SIZE;
-    gathering->field.len = gathering->packed.size - TAG_SIZE;
+    gathering->field = message_as_unknown(buffer_bytes(&gathering->packed));
 
     size_t bytes = gathering->packed.size + call->arena.used;
     if (++gathering->count > GATHERING_MAX_ENTRIES || bytes > GATHERING_MAX_BYTES)

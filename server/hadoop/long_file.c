@@ -4,7 +4,6 @@
 #include "server/hadoop/located.h"
 
 #define BLOCKS_FIELD 2 /* Of LocatedBlocks. */
-#define TAG_SIZE 1
 #define MAX_REPLICAS ((size_t)40000)
 #define MAX_PARTS 256 /* More than those can take. */
 #define MAX_ATTEMPTS 3
@@ -69,7 +68,7 @@ static int add_part(struct hadoop_call *call, struct long_file *file, const Pb__
         arena_reset(&scratch.arena);
         file->replicas += MAX(blocks->blocks[i]->n_locations, 1U);
     }
-    struct bytes kept = arena_copy(&call->arena, bytes_after(buffer_bytes(&packed), TAG_SIZE));
+    struct bytes kept = arena_copy(&call->arena, buffer_bytes(&packed));
     call->active_may_know_more |= scratch.active_may_know_more;
     arena_free(&scratch.arena);
     buffer_free(&packed);
@@ -77,8 +76,7 @@ static int add_part(struct hadoop_call *call, struct long_file *file, const Pb__
         return hadoop_throw(call, IO_EXCEPTION,
                             "the range of the file has over %zu replicas; ask for a part of it",
                             MAX_REPLICAS);
-    file->parts[file->part_count++] = (ProtobufCMessageUnknownField){
-        BLOCKS_FIELD, PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED, kept.size, (uint8_t *)kept.data};
+    file->parts[file->part_count++] = message_as_unknown(kept);
     return hadoop_hold(call, call->arena.used);
 }
 
