@@ -41,14 +41,8 @@ void wire_pack_batch(struct buffer *out, const struct batch *batch, struct bytes
 {
     Pb__Batch rest = PB__BATCH__INIT;
 
-    /* A node pays for each run of writes, and could lend a run of reads to another thread. So the
-     * reads go first: they would not see these writes anyway, which have yet to commit. */
     for (size_t i = 0; i < batch->count; i++)
-        if (batch->requests[i].sequence == 0)
-            pack_request(out, &batch->requests[i]);
-    for (size_t i = 0; i < batch->count; i++)
-        if (batch->requests[i].sequence != 0)
-            pack_request(out, &batch->requests[i]);
+        pack_request(out, &batch->requests[i]);
     rest.user = to_pb(user);
     rest.session = to_pb(batch->session);
     rest.acknowledged = batch->acknowledged;
