@@ -164,11 +164,6 @@ void outcomes_publish(struct service *service, struct outcomes *outcomes, uint64
         audit_append(service->audit, buffer_bytes(&outcomes->records));
     if (outcomes->refusals.size > 0)
         audit_offer(service->audit, buffer_bytes(&outcomes->refusals));
-    outcomes_clear(outcomes);
-}
-
-void outcomes_clear(struct outcomes *outcomes)
-{
     outcomes->tally.size = outcomes->records.size = outcomes->refusals.size = 0;
 }
 

@@ -35,9 +35,8 @@ void outcomes_add_rest(struct service *service, struct outcomes *outcomes,
 /* Makes each of them CAIRN_OUTCOME_UNKNOWN. */
 void outcomes_doubt(struct outcomes *outcomes);
 
-/* These two leave none. */
+/* Leaves none. */
 void outcomes_publish(struct service *service, struct outcomes *outcomes, uint64_t arrived_ns);
-void outcomes_clear(struct outcomes *outcomes);
 
 void outcomes_free(struct outcomes *outcomes);
 

@@ -9,7 +9,7 @@
 #define ERRANDS_PER_THREAD 2
 #define CACHE_LINES 4096
 
-struct errand {
+struct read_errand {
     struct job job;
     struct service *service;
     bool is_out;
@@ -31,7 +31,7 @@ struct errand {
     struct task task;
     struct call blank, call; /* What each call starts as, and the last one. */
 
-    size_t answered, last_cost;
+    size_t answered, cost, last_cost;
     int last_result;
     struct buffer replies;
     struct outcomes outcomes;
@@ -45,7 +45,7 @@ void service_use_readers(struct service *service, size_t thread_count, size_t le
     readers->errands = must_calloc(readers->errand_count, sizeof *readers->errands);
     readers->least_cost = least_cost;
     for (size_t i = 0; i < readers->errand_count; i++) {
-        struct errand *errand = &readers->errands[i];
+        struct read_errand *errand = &readers->errands[i];
         errand->service = service;
         errand->cache = entry_cache_create(CACHE_LINES);
         errand->outcomes.clock = &errand->clock;
@@ -56,7 +56,7 @@ void service_use_readers(struct service *service, size_t thread_count, size_t le
 void readers_free(struct readers *readers)
 {
     for (size_t i = 0; i < readers->errand_count; i++) {
-        struct errand *errand = &readers->errands[i];
+        struct read_errand *errand = &readers->errands[i];
         if (errand->is_out)
             store_take_back(errand->service->node->storage.store, &errand->sources);
         pthread_mutex_destroy(&errand->lock);
@@ -71,8 +71,8 @@ void readers_free(struct readers *readers)
 
 /* On a reader's thread */
 
-/* Returns its cost, or 0 if it needs more than a view and one slice. */
-static size_t read_next(struct errand *errand)
+/* Returns false if it needs more than a view and one slice. */
+static bool read_next(struct read_errand *errand)
 {
     struct call *call = &errand->call;
     size_t skipped_keys = errand->sources.skipped_keys;
@@ -83,8 +83,10 @@ static size_t read_next(struct errand *errand)
     call->request = errand->requests[errand->answered];
     int rc = errand->last_result = operation_of(call->request)->handle(call);
     task_end(&errand->task, NULL);
-    if (rc < 0)
-        return 0;
+    if (rc < 0) {
+        errand->cost += service_cost_of(call, rc);
+        return false;
+    }
 
     bool is_shown = rc == 0 && call->is_shown;
     call->levels += (errand->sources.skipped_keys - skipped_keys) / SKIPPED_KEYS_PER_LEVEL;
@@ -92,36 +94,38 @@ static size_t read_next(struct errand *errand)
         service_pack_reply(errand->service, call, rc, NO_NODE, &errand->replies);
     outcomes_add(errand->service, &errand->outcomes, errand->signature, call, rc);
     errand->answered++;
-    return errand->last_cost =
-               service_cost_with_reply(call, rc, is_shown, errand->replies.size - size_before);
+    errand->last_cost =
+        service_cost_with_reply(call, rc, is_shown, errand->replies.size - size_before);
+    errand->cost += errand->last_cost;
+    return true;
 }
 
 static int run_errand(struct job *job, struct cairn_error *err)
 {
-    struct errand *errand = CONTAINER_OF(job, struct errand, job);
+    struct read_errand *errand = CONTAINER_OF(job, struct read_errand, job);
 
     (void)err;
     pthread_mutex_lock(&errand->lock);
-    for (size_t cost = 0, step = 1; step > 0 && cost < SLICE_COST && errand->caller != NULL &&
-                                    errand->answered < errand->request_count;
-         cost += step)
-        step = read_next(errand);
+    for (bool goes_on = errand->caller != NULL; goes_on;)
+        goes_on = read_next(errand) && errand->answered < errand->request_count &&
+                  errand->cost < SLICE_COST;
     pthread_mutex_unlock(&errand->lock);
     return 0;
 }
 
 /* On the loop */
 
-static void hand_in(struct service *service, struct errand *errand)
+static void hand_in(struct service *service, struct read_errand *errand)
 {
     struct caller *caller = errand->caller;
     struct submission *submission = caller->queue;
 
+    tenants_charge(&service->tenants, submission->tenant, errand->cost);
     submission->needs_loop = errand->last_result < 0;
     if (errand->answered == 0)
         return;
-    service->readers.last_costs[errand->requests[errand->answered - 1]->operation_case] =
-        errand->last_cost;
+    submission->tenant->last_read = errand->requests[errand->answered - 1]->operation_case;
+    submission->tenant->last_read_cost = errand->last_cost;
     service->meter.lent_reads += errand->answered;
     submission->next += errand->answered;
     service_count_requests(service, submission, errand->answered, 0, true);
@@ -135,7 +139,7 @@ static void hand_in(struct service *service, struct errand *errand)
 /* After a fault the requests are left as they were, for the loop to refuse. */
 static void finish_errand(struct job *job)
 {
-    struct errand *errand = CONTAINER_OF(job, struct errand, job);
+    struct read_errand *errand = CONTAINER_OF(job, struct read_errand, job);
     struct service *service = errand->service;
     struct host *host = service->node->host;
 
@@ -148,14 +152,14 @@ static void finish_errand(struct job *job)
         service_line_up(service, errand->caller);
     }
     store_take_back(service->node->storage.store, &errand->sources);
-    outcomes_clear(&errand->outcomes);
+    outcomes_free(&errand->outcomes);
     arena_reset(&errand->arena);
     buffer_free(&errand->replies);
     errand->is_out = false;
 }
 
 /* Entries that were right at one txid stay right until a directory's entry changes. */
-static void ready_cache(struct errand *errand, const struct node *node, uint64_t txid)
+static void ready_cache(struct read_errand *errand, const struct node *node, uint64_t txid)
 {
     if (entry_cache_last_change(node->namespace.cache) > errand->cache_txid ||
         node->storage.install_count != errand->cache_install_count)
@@ -165,7 +169,7 @@ static void ready_cache(struct errand *errand, const struct node *node, uint64_t
 }
 
 /* The loop may learn other groups meanwhile, or forget the user. */
-static void copy_user(struct errand *errand, const struct user *user)
+static void copy_user(struct read_errand *errand, const struct user *user)
 {
     errand->names.size = 0;
     buffer_append(&errand->names, user->name);
@@ -177,7 +181,7 @@ static void copy_user(struct errand *errand, const struct user *user)
     };
 }
 
-static void send_out(struct errand *errand, struct caller *caller, const struct user *user,
+static void send_out(struct read_errand *errand, struct caller *caller, const struct user *user,
                      size_t count)
 {
     const struct service *service = errand->service;
@@ -192,7 +196,7 @@ static void send_out(struct errand *errand, struct caller *caller, const struct 
         errand->clock = *audit_clock(service->audit);
     errand->requests = submission->batch->requests + submission->next;
     errand->request_count = count;
-    errand->answered = 0;
+    errand->answered = errand->cost = 0;
     errand->signature = submission->signature;
     errand->blank = (struct call){
         .user = &errand->user,
@@ -216,7 +220,7 @@ static void send_out(struct errand *errand, struct caller *caller, const struct 
     node->host->submit(node->host, LANE_READ, &errand->job);
 }
 
-static struct errand *idle_errand(const struct readers *readers)
+static struct read_errand *idle_errand(const struct readers *readers)
 {
     for (size_t i = 0; i < readers->errand_count; i++)
         if (!readers->errands[i].is_out)
@@ -224,33 +228,33 @@ static struct errand *idle_errand(const struct readers *readers)
     return NULL;
 }
 
-size_t readers_lend(struct service *service, struct caller *caller, const struct user *user)
+bool readers_lend(struct service *service, struct caller *caller, const struct user *user)
 {
     const struct readers *readers = &service->readers;
     const struct submission *submission = caller->queue;
+    const struct tenant *tenant = submission->tenant;
     size_t end = submission->next;
     size_t cost = 0;
 
     if (caller->has_task || submission->needs_loop || !tenants_have_several(&service->tenants) ||
         !node_can_scan(service->node))
-        return 0;
-    for (; end < submission->batch->n_requests && cost < SLICE_COST; end++) {
+        return false;
+    for (; end < submission->batch->n_requests && end - submission->next < SLICE_COST; end++) {
         const Pb__Request *request = submission->batch->requests[end];
         const struct operation *operation = operation_of(request);
         if (operation == NULL || !operation->needs_only_view)
             break;
-        cost += MAX(readers->last_costs[request->operation_case], 1);
+        cost += request->operation_case == tenant->last_read ? MAX(tenant->last_read_cost, 1) : 1;
     }
-    struct errand *errand = cost > 0 && cost >= readers->least_cost ? idle_errand(readers) : NULL;
-    if (errand == NULL)
-        return 0;
-    send_out(errand, caller, user, end - submission->next);
-    return cost;
+    struct read_errand *errand = cost >= readers->least_cost ? idle_errand(readers) : NULL;
+    if (errand != NULL)
+        send_out(errand, caller, user, end - submission->next);
+    return errand != NULL;
 }
 
 void readers_forget(struct caller *caller)
 {
-    struct errand *errand = caller->errand;
+    struct read_errand *errand = caller->errand;
 
     if (errand == NULL)
         return;

@@ -13,18 +13,17 @@
 
 /* All zeros lends nothing. */
 struct readers {
-    struct errand *errands; /* In the order of use, so that the same few caches stay warm. */
+    struct read_errand *errands; /* In the order of use, so that the same few caches stay warm. */
     size_t errand_count;
     size_t least_cost;
-    size_t last_costs[UINT8_MAX + 1]; /* By operation: the guess at what the next will cost. */
 };
 
 /* No job may be running. */
 void readers_free(struct readers *readers);
 
 /* Lends the caller's next requests, the first of which has been admitted, if that is worth while.
- * Returns about what they will cost, or 0 if it has not. */
-size_t readers_lend(struct service *service, struct caller *caller, const struct user *user);
+ * Their cost is charged when they are back. */
+bool readers_lend(struct service *service, struct caller *caller, const struct user *user);
 
 /* Takes back whatever it has lent of the caller's, unanswered. That may wait for one errand. */
 void readers_forget(struct caller *caller);

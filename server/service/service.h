@@ -64,10 +64,10 @@ struct caller {
     bool writes_are_barred;
     bool has_unrecorded_refusal; /* Of its last write, which has not used its sequence. */
     struct task task;
-    struct follower *follower; /* With a request of the feed's. */
-    struct errand *errand;     /* While a reader has its next requests. It is then not in line. */
-    bool is_parked;            /* It is not among the runnable, though it has a request. */
-    bool has_task;             /* It has lasted beyond one slice. */
+    struct follower *follower;  /* With a request of the feed's. */
+    struct read_errand *errand; /* While a reader has its next requests. It is then not in line. */
+    bool is_parked;             /* It is not among the runnable, though it has a request. */
+    bool has_task;              /* It has lasted beyond one slice. */
     bool has_sent_page, holds_pin;
     uint64_t task_started_ms, task_install_count;
     bool has_mail;

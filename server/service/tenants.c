@@ -62,6 +62,15 @@ void tenants_dequeue(struct tenants *tenants, struct caller *caller)
         DL_DELETE(tenants->runnable, tenant);
 }
 
+void tenants_charge(struct tenants *tenants, struct tenant *tenant, size_t cost)
+{
+    tenant->clock += cost;
+    if (tenant->runnable == NULL)
+        return;
+    DL_DELETE(tenants->runnable, tenant);
+    line_up(tenants, tenant);
+}
+
 bool tenants_have_several(const struct tenants *tenants)
 {
     const struct tenant *first = tenants->runnable;

@@ -18,6 +18,10 @@ struct tenant {
     size_t pins;
     size_t uncommitted_cost;
 
+    /* Its last read, by which the cost of the next of that kind is guessed. */
+    Pb__Request__OperationCase last_read;
+    size_t last_read_cost;
+
     uint64_t clock;
     struct caller *runnable; /* In the order of their turns. */
     size_t runnable_count;
@@ -46,6 +50,9 @@ void tenants_release(struct tenants *tenants, struct tenant *tenant);
 /* A caller waits in the line of its first submission's tenant. */
 void tenants_enqueue(struct tenants *tenants, struct caller *caller);
 void tenants_dequeue(struct tenants *tenants, struct caller *caller);
+
+/* For work that was done outside any turn. */
+void tenants_charge(struct tenants *tenants, struct tenant *tenant, size_t cost);
 
 /* Is more than one caller in line? */
 bool tenants_have_several(const struct tenants *tenants);

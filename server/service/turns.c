@@ -102,8 +102,8 @@ static size_t answer(struct service *service, struct caller *caller, struct user
     if (is_shown)
         caller->show(caller, &call.reply);
     size_t cost = service_cost_with_reply(&call, rc, is_shown, caller->outbox.size - size_before);
-    if (rc == 0)
-        service->readers.last_costs[request->operation_case] = cost;
+    submission->tenant->last_read = request->operation_case;
+    submission->tenant->last_read_cost = cost;
     return cost;
 }
 
@@ -132,11 +132,9 @@ static size_t run_next(struct service *service, struct caller *caller, struct tu
         return TURN_COST / 8;
     }
 
-    if (rc == 0 && operation->needs_only_view && submission->next == turn->first) {
-        size_t cost = readers_lend(service, caller, turn->user);
-        if (cost > 0)
-            return cost;
-    }
+    if (rc == 0 && operation->needs_only_view && submission->next == turn->first &&
+        readers_lend(service, caller, turn->user))
+        return 1;
     return answer(service, caller, turn->user, rc);
 }
 

@@ -15,7 +15,7 @@
 struct store;
 
 struct store_limits {
-    size_t overlay_bytes;    /* The most for one overlay, and half of that for all. */
+    size_t overlay_bytes;    /* The most for one overlay. All together may hold twice that. */
     uint64_t overlay_age_ms; /* One is frozen by this age, so that a restart has little to apply. */
     size_t flush_pages;
 };

@@ -101,6 +101,18 @@ static void each_pattern_writes_where_it_says(void **state)
 }
 
 /* However slow the machine is: each call that falls due is made or counted. */
+static void listings_are_whole_when_other_threads_read_them(void **state)
+{
+    expect_both_ways(*state,
+                     "lent() { for port in 2 12 22; do curl -s --noproxy '*' "
+                     "127.0.0.1:$((PORT + port))/metrics; done | "
+                     "awk '/^cairn_lent_reads/ { sum += $2 } END { print sum }'; }\n"
+                     "before=$(lent); run list --files 4000 --seconds 1 --clients 8 |\n"
+                     "jq '.errors, (.entries_per_second / .ops_per_second | round)'\n"
+                     "echo $(($(lent) > before))",
+                     "0\n250\n1\n");
+}
+
 static void a_rate_fixes_the_number_of_calls(void **state)
 {
     expect_both_ways(*state,
@@ -229,6 +241,7 @@ int main(void)
         cmocka_unit_test(every_benchmark_does_what_it_says),
         cmocka_unit_test(jobs_leave_only_their_output),
         cmocka_unit_test(each_pattern_writes_where_it_says),
+        cmocka_unit_test(listings_are_whole_when_other_threads_read_them),
         cmocka_unit_test(a_rate_fixes_the_number_of_calls),
         cmocka_unit_test(latency_counts_from_when_a_call_was_due),
         cmocka_unit_test(a_slow_reader_holds_up_nobody_and_loses_nothing),

@@ -89,6 +89,8 @@ static void renewal_keeps_each_lifetime_unless_told_otherwise(void **state)
                   INIT HERE "{ cairn admin cert issue ada --valid 12h; cairn admin cert renew; "
                             "cairn admin cert renew; } >/dev/null; " ADA_AND_ADMIN,
                   "12\n8760\n");
+    expect_output(*state, HERE "cairn admin cert issue ada --replace >/dev/null; " ADA_AND_ADMIN,
+                  "12\n8760\n");
     expect_output(*state, HERE "cairn admin cert renew --valid 2d >/dev/null; " ADA_AND_ADMIN,
                   "48\n48\n");
 }

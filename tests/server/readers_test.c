@@ -178,6 +178,50 @@ static void what_takes_slices_goes_back_to_the_loop(struct trial *trial)
     solo_close(solo);
 }
 
+static void list_large(struct solo *solo, const char *user, size_t count,
+                       struct connection **connections, size_t connection_count)
+{
+    Pb__Batch *batch = new_batch(solo->trial, count);
+
+    batch->user = string_to_pb(user);
+    while (batch->n_requests < count)
+        batch_add(batch, list_request(solo->trial, "/large", "", 0));
+    for (size_t i = 0; i < connection_count; i++)
+        connections[i] = send_anew(solo, batch);
+}
+
+static size_t unanswered_on(struct connection *const *connections, size_t count)
+{
+    size_t sum = 0;
+
+    for (size_t i = 0; i < count; i++)
+        sum += connections[i]->caller.unanswered;
+    return sum;
+}
+
+/* An errand does several of a stream's listings, and only one for a lone call. */
+static void lent_reads_count_toward_their_users_share(struct trial *trial)
+{
+    struct solo *solo = open_with_readers(trial);
+    Pb__Batch *files = new_batch(trial, 500);
+    struct connection *streams[10];
+    struct connection *calls[200];
+
+    while (files->n_requests < 500)
+        batch_add(files, create_request(trial, trial_format(trial, "/large/%zu", files->n_requests),
+                                        PARENTS));
+    (void)solo_send(solo, files);
+    list_large(solo, "", 100, streams, COUNT_OF(streams));
+    list_large(solo, "ada", 1, calls, COUNT_OF(calls));
+    while (unanswered_on(calls, COUNT_OF(calls)) > 50) {
+        test_node_turn(&solo->node);
+        test_host_drain(&solo->node.host);
+    }
+    assert_true(lent_reads(solo) > 100);
+    assert_in_range(1000 - unanswered_on(streams, COUNT_OF(streams)), 125, 175);
+    solo_close(solo);
+}
+
 static void a_caller_may_leave_before_or_after_the_reader_has_run(struct trial *trial)
 {
     struct solo *solo = open_with_readers(trial);
@@ -279,6 +323,7 @@ int main(void)
         EXAMPLE(a_slow_reader_sees_the_time_of_its_turn),
         EXAMPLE(a_reader_sees_nothing_that_has_not_committed),
         EXAMPLE(what_takes_slices_goes_back_to_the_loop),
+        EXAMPLE(lent_reads_count_toward_their_users_share),
         EXAMPLE(a_caller_may_leave_before_or_after_the_reader_has_run),
         EXAMPLE(damage_that_a_reader_meets_is_never_served),
         EXAMPLE(threads_read_while_the_loop_writes_flushes_and_drops_callers),

@@ -484,6 +484,19 @@ static int complete_bundle(struct authority *authority, const char *dir, const c
                         bytes_of_string(authority_format(authority, "CAIRN_NODE=%s\n", node)), err);
 }
 
+/* That of the certificate which is about to be replaced, if there is one. */
+static uint64_t lifetime_at(struct authority *authority, const char *path)
+{
+    certificates *old = NULL;
+    struct cairn_error ignored;
+
+    if (pem_load_certificates(path, &old, &ignored) != 0)
+        return USUAL_VALIDITY_MS;
+    uint64_t lifetime_ms = lifetime_to_keep(authority, sk_X509_value(old, 0));
+    certificates_free(old);
+    return lifetime_ms;
+}
+
 int authority_issue(struct authority *authority, const struct request_for_bundle *request,
                     struct bundle *bundle, struct cairn_error *err)
 {
@@ -505,8 +518,9 @@ int authority_issue(struct authority *authority, const struct request_for_bundle
         add_host(&hosts, bytes_of_string(request->more_hosts[i]));
 
     TRY(place_bundle(authority, request, bundle, err));
-    TRY(sign(authority, &holder, &hosts, request->validity_ms, bundle->certificate, &bundle->pair,
-             err));
+    uint64_t validity_ms = request->validity_ms != 0 ? request->validity_ms
+                                                     : lifetime_at(authority, bundle->certificate);
+    TRY(sign(authority, &holder, &hosts, validity_ms, bundle->certificate, &bundle->pair, err));
     TRY(complete_bundle(authority, bundle->dir, request->node, err));
     return request->dir == NULL ? update_bundle(authority, bundle->dir, NULL, err) : 0;
 }

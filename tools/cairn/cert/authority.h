@@ -57,8 +57,8 @@ struct request_for_bundle {
     const char *node;
     const char *const *more_hosts;
     size_t more_host_count;
-    uint64_t validity_ms;
-    const char *dir; /* NULL for its usual place. */
+    uint64_t validity_ms; /* 0 for that of the one it replaces, or else the usual. */
+    const char *dir;      /* NULL for its usual place. */
     bool may_replace;
 };
 

@@ -17,11 +17,6 @@ static int read_validity(const char *text, uint64_t *validity_ms, struct cairn_e
     return 0;
 }
 
-uint64_t cert_validity_or(const struct cert_run *run, uint64_t usual_ms)
-{
-    return run->validity_ms != 0 ? run->validity_ms : usual_ms;
-}
-
 int cert_with_authority(struct invocation *invocation, bool needs_config, cert_work_fn *work)
 {
     const char *path = options_config_path(invocation->given[OPTION_CONFIG]);

@@ -36,8 +36,6 @@ typedef int cert_work_fn(struct cert_run *run, struct cairn_error *err);
  * work may get an authority that is all zeros. */
 int cert_with_authority(struct invocation *invocation, bool needs_config, cert_work_fn *work);
 
-uint64_t cert_validity_or(const struct cert_run *run, uint64_t usual_ms);
-
 /* show.c. The first takes the run as its context. */
 held_fn cert_show;
 int cert_show_file(struct cert_run *run, const char *path, struct cairn_error *err);

@@ -112,7 +112,7 @@ static int issue(struct cert_run *run, struct cairn_error *err)
     struct request_for_bundle request = {
         .user = invocation->operand_count > 0 ? invocation->operands[0] : NULL,
         .node = invocation->given[OPTION_NODE],
-        .validity_ms = cert_validity_or(run, USUAL_VALIDITY_MS),
+        .validity_ms = run->validity_ms,
         .dir = invocation->given[OPTION_OUT],
         .may_replace = invocation_has(invocation, OPTION_REPLACE),
     };
@@ -150,7 +150,7 @@ const struct command cert_issue_command = {
     .options = OPTIONS(
         {"node", OPTION_NODE, "ID", 0, "For this node of the configuration", 0},
         {"host", OPTION_HOST, "HOST", 0, "Another name or address of the node; may be repeated", 0},
-        VALID_OPTION("365d"),
+        VALID_OPTION("365d, or as long as the one replaced"),
         {"out", OPTION_OUT, "DIR", 0, "Where (default users/USER or hosts/ID, by the CA)", 0},
         {"replace", OPTION_REPLACE, NULL, 0, "Even over a certificate that is there", 0},
         {"pkcs12", OPTION_PKCS12, NULL, 0, "Also write client.p12, for a browser", 0},

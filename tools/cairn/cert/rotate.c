@@ -9,7 +9,8 @@ static int new_ca(struct cert_run *run, struct cairn_error *err)
     struct authority *authority = &run->authority;
     bool is_first = !path_exists(authority_shared_file(authority, TLS_CA_FILE));
 
-    TRY(authority_new_ca(authority, cert_validity_or(run, USUAL_CA_VALIDITY_MS), err));
+    TRY(authority_new_ca(authority, run->validity_ms != 0 ? run->validity_ms : USUAL_CA_VALIDITY_MS,
+                         err));
     TRY(cert_show_cas(run, err));
     if (run->invocation->options.json)
         return 0;
